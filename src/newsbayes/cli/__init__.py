@@ -1,0 +1,1 @@
+"""The command line. It sits on top and calls the flows."""

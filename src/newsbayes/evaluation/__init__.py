@@ -1,0 +1,1 @@
+"""Metrics, error analysis, the gate and drift."""

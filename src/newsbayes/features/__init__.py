@@ -1,0 +1,1 @@
+"""Terms: finding, counting, selecting and weighting them."""

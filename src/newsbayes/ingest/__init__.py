@@ -1,0 +1,1 @@
+"""Users' files to article rows, and tables back to files."""

@@ -1,0 +1,1 @@
+"""Estimators, calibration, the model file format and the registry."""

@@ -1,0 +1,1 @@
+"""HTML, Markdown and charts, rendered from results."""

@@ -1,0 +1,1 @@
+"""The workspace on disk: articles, labels, predictions and the cache."""

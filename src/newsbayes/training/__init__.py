@@ -1,0 +1,1 @@
+"""From stored articles to a candidate model."""
