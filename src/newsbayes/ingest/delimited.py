@@ -1,0 +1,179 @@
+"""CSV and its relatives."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import astuple
+from itertools import islice
+
+from newsbayes.ingest.columns import Roles, assign_roles, known_keys, name_key
+from newsbayes.ingest.escaping import unguarded
+from newsbayes.ingest.faults import ContentError
+from newsbayes.ingest.lines import RECORD_CHARS, is_cut
+from newsbayes.ingest.options import ReadOptions
+from newsbayes.ingest.tables import (
+    CUT_OFF,
+    HEAD_ROWS,
+    Record,
+    Table,
+    find_header,
+    read_header,
+    usual_width,
+)
+
+_SEPARATORS = {
+    "\t": "TSV",
+    ",": "CSV",
+    ";": "CSV with semicolons",
+    "|": "CSV with bars",
+    "\x01": "CSV with Ctrl-A",
+}
+
+
+def has_header(head: list[str], options: ReadOptions) -> bool:
+    """Whether the first lines of a .txt hold a table's header, and not just a line saying 正文."""
+    text = known_keys(options, ("title", "body"))
+    for separator in _SEPARATORS:
+        rows = [row for _, row in _head_rows(head, separator)]
+        index = find_header(rows, options)
+        if index is None or not any(name_key(cell) in text for cell in rows[index]):
+            continue
+        if len(rows[index]) > 1 and usual_width(rows[index:]) > 1:
+            return True
+    return False
+
+
+def read_delimited(head: list[str], lines: Iterator[str], options: ReadOptions) -> Table:
+    """The table in the lines, whose first ones are also given as the head."""
+    separator = max(_SEPARATORS, key=lambda candidate: _fit(head, candidate, options))
+    rows = _head_rows(head, separator)
+    header = read_header([row for _, row in rows], options)
+    skipped = rows[header.rows_above_data - 1][0] if header.rows_above_data else 0
+    roles = assign_roles(header.names, options)
+    feed = _Feed(islice(lines, skipped, None))
+    records = _records(feed, skipped + 1, separator, header.names, roles)
+    return Table(_SEPARATORS[separator] if len(header.names) > 1 else "CSV", records, roles)
+
+
+def _head_rows(head: list[str], separator: str) -> list[tuple[int, list[str]]]:
+    """The first rows, each with the number of the line that it ends on."""
+    csv.field_size_limit(RECORD_CHARS)
+    reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+    return [(reader.line_num, row) for row in islice(reader, HEAD_ROWS)]
+
+
+def _fit(head: list[str], separator: str, options: ReadOptions) -> tuple[int, int, float]:
+    """How well a separator explains the lines: by the names it finds, then by even rows."""
+    rows = [row for _, row in _head_rows(head, separator) if row]
+    index = find_header(rows, options)
+    if index is not None:
+        known = known_keys(options)
+        names = sum(name_key(cell) in known for cell in rows[index])
+        return names, len(rows[index]), separator == ","
+    width = usual_width(rows)
+    evenness = sum(len(row) == width for row in rows) / len(rows) if width > 1 else 0
+    return 0, width == len(options.columns or ()), round(evenness, 1)
+
+
+class _Feed:
+    """Lines for the csv module that remembers those of the current row and can take some back."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self.lines = lines
+        self.taken: list[str] = []
+        self.returned: deque[str] = deque()
+        self.is_exhausted = False
+        self.reread_chars = 0
+
+    def __iter__(self) -> Iterator[str]:
+        taken, returned, lines = self.taken, self.returned, self.lines
+        self.is_exhausted = False
+        chars = 0
+        while (line := returned.popleft() if returned else next(lines, None)) is not None:
+            chars = chars + len(line) if taken else 0
+            taken.append(line)
+            if chars > RECORD_CHARS:
+                raise csv.Error
+            yield line
+        self.is_exhausted = True
+
+    def keep_first_line(self, position: int) -> None:
+        rest = self.taken[1:]
+        del self.taken[1:]
+        self.returned.extendleft(reversed(rest))
+        # Quotes that reopen on every line would have each row read to the end of the file.
+        self.reread_chars += sum(map(len, rest)) + 100 * len(rest)
+        if self.reread_chars > 8 * RECORD_CHARS + 5_000 * position:
+            raise ContentError(
+                f"its quotes do not pair up, from line {position} on. "
+                "Save it again with a CSV library, or as JSON Lines."
+            )
+
+
+def _records(
+    feed: _Feed, position: int, separator: str, names: list[str], roles: Roles
+) -> Iterator[Record]:
+    width = len(names)
+    needed = 1 + max(names.index(name) for role in astuple(roles) for name in role)
+    taken = feed.taken
+    reader = None
+    while True:
+        position += len(taken)
+        taken.clear()
+        reader = reader or csv.reader(feed, delimiter=separator, strict=True, skipinitialspace=True)
+        try:
+            row = next(reader, None)
+            if row is None:
+                return
+            is_sound = len(taken) == 1 or needed <= len(row) <= width or not any(row[width:])
+        except csv.Error:
+            is_sound, row = False, []
+            if feed.is_exhausted and not _is_stray_quote(taken, separator, width):
+                yield position, {names[0]: "".join(taken)}, CUT_OFF
+                return
+        if not is_sound or (len(taken) > 1 and len(row) < needed and taken[-1][-1:] == "\n"):
+            feed.keep_first_line(position)
+            reader = None
+            row = _split_loosely(taken[0].rstrip("\n"), separator, width)
+        fault = None
+        if len(row) != width:
+            if not taken[0].strip():
+                continue
+            if width == 1:
+                row = [taken[0].rstrip("\n")]
+            elif len(row) < width and taken[-1][-1] != "\n":
+                fault = CUT_OFF
+            elif len(row) < needed or any(cell.strip() for cell in row[width:]):
+                fault = f"broken: {len(row)} cells for {width} columns; check its quotes"
+                row[width - 1 :] = [separator.join(row[width - 1 :])]
+            row = (row + [""] * width)[:width]
+        elif row == names:
+            fault = "repeats the header"
+        if is_cut(taken[-1]):
+            fault = CUT_OFF
+        if len(taken) > 1 or "'" in taken[0]:
+            row = [unguarded(cell) for cell in row]
+        yield position, dict(zip(names, row, strict=True)), fault
+
+
+def _is_stray_quote(lines: list[str], separator: str, width: int) -> bool:
+    """Whether a quote still open at the end of the file swallowed whole rows, or was cut off."""
+    if len(lines) == 1 or width == 1:
+        return lines[-1].endswith("\n")
+    filled = [line for line in lines if line.strip()]
+    return 2 * sum(line.count(separator) == width - 1 for line in filled) > len(filled)
+
+
+def _split_loosely(line: str, separator: str, width: int) -> list[str]:
+    """The cells of a line whose writer did not escape its quotes."""
+    pieces = line.split(separator)
+    if len(pieces) > width:
+        sep = re.escape(separator)
+        # A quoted cell runs to the first quote before a separator, but never past another opening.
+        cell = rf'(?:^|{sep})("(?:(?!{sep}").)*?"(?={sep}|$)|[^{sep}]*)'
+        pieces = re.findall(cell, line)
+    return [
+        piece[1:-1].replace('""', '"') if len(piece) > 1 and piece[0] == piece[-1] == '"' else piece
+        for piece in pieces
+    ]

@@ -1,0 +1,96 @@
+"""Finding the files under the paths a user gives, and the labels that their folders imply."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from newsbayes.errors import UserError
+
+_CLUTTER = re.compile(
+    r"(\.|~\$).*|.*\.(part|partial|tmp|crdownload)|thumbs\.db|desktop\.ini|__macosx|_success", re.I
+)
+_DATE = re.compile(r"(19|20)\d\d|\d\d?[-_.月]\d\d?(?!\d)|\d[月日]|(?<![a-z\d])\d{6,}", re.I)
+_SITE = re.compile(
+    r".*\.[a-z]{2,6}|.*(网|日报|晚报|时报)"
+    r"|(sina|sohu|163|netease|qq|tencent|ifeng|toutiao|baidu|xinhua|people|chinanews|cctv|thepaper"
+    r"|huanqiu|caixin|weibo|weixin|wechat|新浪|搜狐|网易|腾讯|凤凰|头条|今日头条|百度|新华社|央视|澎湃"
+    r"|财新|微博|微信)[-_]?(net|news|新闻)?",
+    re.I,
+)
+_CONTAINER = re.compile(
+    r"(inbox|data|raw|new|news|articles|pages|html|txt|texts?|files|output|downloads?|crawl|batch"
+    r"|corpus|train|test|dev|val|unlabell?ed|新闻|数据|语料|训练集|测试集|未分类|待分类|新建文件夹)"
+    r"[-_ (\d)]*",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file to read, and the label that its place under the given folder would give it."""
+
+    path: Path
+    folder_label: str | None = None
+
+
+def discover(paths: Sequence[Path]) -> list[SourceFile]:
+    """Every file in or under the paths, sorted, each once."""
+    found: dict[Path, SourceFile] = {}
+    for given in paths:
+        root = given.expanduser().resolve()
+        if not root.exists():
+            raise UserError(f"{given} does not exist. Give the path of a news file or a folder.")
+        if root.is_dir():
+            files = list(_walk(root, (), {root}))
+        elif root.is_file():
+            files = [SourceFile(root)]
+        else:
+            raise UserError(f"{given} is not a regular file. Save its content to a file first.")
+        for file in files:
+            real = file.path.resolve()
+            if real not in found or found[real].folder_label is None:
+                found[real] = file
+    return sorted(found.values(), key=lambda file: file.path)
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is hidden, a lock, or a download that is not finished."""
+    return _CLUTTER.fullmatch(name) is not None
+
+
+def folder_label(folders: Sequence[str]) -> str | None:
+    """The innermost folder that is not named for a date, a site or mere storage."""
+    label = None
+    in_date = False
+    for name in folders:
+        # The 03 and the 05 of 2024/03/05 are dates only because of what they stand in.
+        in_date = bool(_DATE.search(name)) or (in_date and name.isdigit())
+        if not (in_date or _SITE.fullmatch(name) or _CONTAINER.fullmatch(name)):
+            label = name.strip()
+    return label or None
+
+
+def _walk(folder: Path, trail: tuple[str, ...], visited: set[Path]) -> Iterator[SourceFile]:
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError as error:
+        raise UserError(f"{folder} cannot be listed: {error.strerror}. Check its rights.") from None
+    label = folder_label(trail)
+    # A browser saves the pictures and frames of story.html in story_files.
+    assets = {
+        f"{Path(entry.name).stem}_files"
+        for entry in entries
+        if entry.name.lower().endswith((".html", ".htm"))
+    }
+    for entry in entries:
+        path = folder / entry.name
+        if is_clutter(entry.name) or entry.name in assets:
+            continue
+        if os.path.isfile(entry):  # noqa: PTH113 (false, not an error, for a link that loops)
+            yield SourceFile(path, label)
+        elif os.path.isdir(entry) and path.resolve() not in visited:  # noqa: PTH112
+            visited.add(path.resolve())
+            yield from _walk(path, (*trail, entry.name), visited)

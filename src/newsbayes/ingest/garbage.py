@@ -1,0 +1,38 @@
+"""Telling Chinese text from what a wrong encoding makes of it.
+
+News is written almost wholly in the everyday characters, level 1 of GB2312 or of Big5. Bytes read
+in the wrong encoding land all over the code space, and about half of them miss that set.
+"""
+
+import re
+
+_SAMPLE_CHARS = 200
+_MIN_ODD_CHARS = 4
+_MAX_ODD_SHARE = 0.35
+
+
+def _level_one(encoding: str, first: int, last: int, trails: list[int]) -> str:
+    codes = (bytes((lead, trail)) for lead in range(first, last + 1) for trail in trails)
+    return "".join(code.decode(encoding, "ignore") for code in codes)
+
+
+_HIGH = list(range(0xA1, 0xFF))
+_ODD = re.compile(
+    "[^\t\n\r -~\xa0·×°"
+    "\u2000-\u27bf\u3000-\u301f\ufe0f\ufe30-\ufe6f\uff01-\uff65\uffe0-\uffe6\U0001f000-\U0001faff"
+    + _level_one("gb2312", 0xB0, 0xD7, _HIGH)
+    + _level_one("big5", 0xA4, 0xC5, [*range(0x40, 0x7F), *_HIGH])
+    + "]"
+)
+
+
+def is_garbage(text: str) -> bool:
+    """Whether the text looks mis-decoded. A few rare characters or damaged bytes do not count."""
+    if len(text) > 2 * _SAMPLE_CHARS:
+        text = text[:: len(text) // _SAMPLE_CHARS]
+    odd = _ODD.findall(text)
+    if len(odd) < _MIN_ODD_CHARS:
+        return "\ufffd" in odd and 2 * len(odd) >= len(text)
+    # ASCII survives any wrong encoding, so it says little, but it must outweigh a few accents.
+    ascii_chars = len(text.encode("ascii", "ignore"))
+    return len(odd) > _MAX_ODD_SHARE * (len(text) - 0.75 * ascii_chars)

@@ -1,0 +1,89 @@
+"""How files are read: the [read], [[sources]] and [limits] settings."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+
+class ReadOptions(BaseModel):
+    """What a file does not say about itself. A column is a name or a number counted from 1."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    title_column: str | None = Field(None, description="The column that holds the title.")
+    body_column: str | None = Field(None, description="The column that holds the text.")
+    label_column: str | None = Field(None, description="The column that holds the label.")
+    id_column: str | None = Field(None, description="The column that holds the source's own id.")
+    url_column: str | None = Field(None, description="The column that holds the URL.")
+    date_column: str | None = Field(None, description="The column that holds the time published.")
+    columns: tuple[str, ...] | None = Field(
+        None, description="Names for the columns of a table that has no header, in order."
+    )
+    encoding: str | None = Field(
+        None, description="The encoding of text that is not UTF-8, UTF-16 or GB18030, such as big5."
+    )
+    label_from: Literal["auto", "column", "folder", "file"] = Field(
+        "auto",
+        description="Where labels come from: a column, the folder's name or the file's name. "
+        "auto takes the column in tables, and the folder for texts and pages of one article.",
+    )
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_text_encoding(cls, name: str | None) -> str | None:
+        if name is not None:
+            try:
+                b"news".decode(name, "replace")
+            except (LookupError, ValueError):
+                raise ValueError(
+                    f"{name!r} is not an encoding; try utf-8, gb18030, big5 or utf-16"
+                ) from None
+        return name
+
+
+class Source(ReadOptions):
+    """Options for the files whose path matches a pattern."""
+
+    match: str = Field(
+        min_length=1,
+        description="A glob for the end of a path, such as sina/*.csv, or for a folder on it.",
+    )
+
+    def matches(self, path: Path) -> bool:
+        pattern = self.match.lower().removeprefix("./").replace("**/", "").strip("/")
+        return fnmatchcase(f"/{path.as_posix().lower()}/", f"*/{pattern}/*")
+
+
+class Limits(BaseModel):
+    """Input past these is refused."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    article_chars: int = Field(
+        1_000_000, ge=1, le=4_000_000, description="The most characters in a title and body."
+    )
+    file_bytes: int = Field(4_000_000_000, ge=1, description="The largest file.")
+    unpacked_bytes: int = Field(
+        4_000_000_000, ge=1, description="The most that one gzip, zip or workbook may unpack to."
+    )
+    document_bytes: int = Field(
+        250_000_000,
+        ge=1,
+        description="The largest file that is held in memory whole: a JSON document or, "
+        "unpacked, a workbook. CSV, JSON Lines and Parquet are streamed.",
+    )
+    nesting: int = Field(3, ge=1, le=20, description="The most levels of archives in archives.")
+    classes: int = Field(200, ge=2, description="The most distinct labels.")
+
+
+def options_for(
+    path: Path, defaults: ReadOptions, sources: Sequence[Source], flags: ReadOptions
+) -> ReadOptions:
+    """Flags over the matching sources (a later one over an earlier one) over the defaults."""
+    chosen = {}
+    for layer in (defaults, *(source for source in sources if source.matches(path)), flags):
+        chosen.update(layer.model_dump(exclude_unset=True, exclude_none=True, exclude={"match"}))
+    return ReadOptions(**chosen)

@@ -1,0 +1,95 @@
+"""How a file would be read, for `ingest --dry-run`."""
+
+from contextlib import closing
+from dataclasses import asdict
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from newsbayes.ingest.columns import assign_roles, excerpt
+from newsbayes.ingest.faults import FileError
+from newsbayes.ingest.files import SourceFile
+from newsbayes.ingest.options import Limits, ReadOptions
+from newsbayes.ingest.reading import read_rows
+from newsbayes.ingest.tables import Table
+
+_CHECKED_ROWS = 2_000
+_SHOWN_ROWS = 3
+
+
+class PreviewRow(BaseModel):
+    """The start of a row's values."""
+
+    position: int
+    member: str | None
+    title: str
+    body: str
+    label: str | None
+    source_id: str | None
+    url: str | None
+    published_at: datetime | None
+    reason: str | None
+
+
+class Preview(BaseModel):
+    """What the first rows of a file show, or the error. An archive is told by its first table."""
+
+    path: Path
+    format: str | None = None
+    encoding: str | None = None
+    roles: dict[str, str] = {}
+    unused_columns: list[str] = []
+    rows: list[PreviewRow] = []
+    rows_checked: int = 0
+    rejected: int = 0
+    labelled: int = 0
+    error: str | None = None
+
+    def render(self) -> str:
+        """Plain text, safe to print."""
+        if self.error:
+            return self.error
+        lines = [f"{self.path}: {', '.join(filter(None, (self.format, self.encoding))) or 'empty'}"]
+        lines += [f"  {role}: column {excerpt(name, 60)}" for role, name in self.roles.items()]
+        if self.unused_columns:
+            lines.append(f"  not used: {excerpt(', '.join(self.unused_columns), 200)}")
+        scope = "the first " if self.rows_checked == _CHECKED_ROWS else ""
+        lines.append(
+            f"  of {scope}{self.rows_checked:,} rows, {self.labelled:,} labelled and "
+            f"{self.rejected:,} rejected"
+        )
+        for row in self.rows:
+            shown = row.model_dump(exclude={"position", "member"})
+            values = " | ".join(f"{k}: {excerpt(v, 200)}" for k, v in shown.items() if v)
+            lines.append(f"  {excerpt(row.member, 60)} row {row.position}: {values}")
+        return "\n".join(lines)
+
+
+def preview(file: SourceFile, options: ReadOptions, limits: Limits) -> Preview:
+    """Reads the first rows of the file and stores nothing."""
+    result = Preview(path=file.path)
+    tables: list[Table] = []
+    columns: dict[str, None] = {}
+    try:
+        with closing(read_rows(file, options, limits, on_table=tables.append)) as rows:
+            for row in islice(rows, _CHECKED_ROWS):
+                result.rows_checked += 1
+                result.rejected += row.reason is not None
+                result.labelled += row.reason is None and row.label is not None
+                if len(tables) == 1:
+                    columns |= dict.fromkeys(row.cells)
+                if len(result.rows) < _SHOWN_ROWS:
+                    values = {name: getattr(row, name) for name in PreviewRow.model_fields}
+                    values |= {"title": excerpt(row.title, 40), "body": excerpt(row.body, 40)}
+                    result.rows.append(PreviewRow(**values))
+    except FileError as error:
+        return Preview(path=file.path, error=str(error))
+    if tables:
+        roles = asdict(tables[0].roles or assign_roles(list(columns), options))
+        used = {name for names in roles.values() for name in names}
+        result.format, result.encoding = tables[0].format, tables[0].encoding
+        result.roles = {role: " or ".join(names) for role, names in roles.items() if names}
+        result.unused_columns = [name for name in columns if name not in used]
+    return result

@@ -1,0 +1,119 @@
+"""What every format is read into: a table of records with named cells."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from newsbayes.ingest.columns import (
+    Roles,
+    check_columns,
+    known_keys,
+    name_key,
+    named_columns,
+    show_columns,
+)
+from newsbayes.ingest.faults import ContentError
+from newsbayes.ingest.options import ReadOptions
+
+Record = tuple[int, dict[str, object], str | None]
+"""A position, the cells by column, and what is broken about them, if anything."""
+
+HEAD_ROWS = 40
+"""How far down a header is looked for."""
+CUT_OFF = "broken: the file ends in the middle of this row"
+_MAX_NAME_CHARS = 80
+
+
+@dataclass
+class Table:
+    format: str
+    records: Iterator[Record]
+    roles: Roles | None = None
+    """None where the keys may differ from record to record."""
+    sheet: str | None = None
+    encoding: str | None = None
+    is_one_article: bool = False
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    rows_above_data: int
+
+
+def find_header(head: Sequence[Sequence[object]], options: ReadOptions) -> int | None:
+    """The index of the row with the most known column names, if any row looks like a header."""
+    known = known_keys(options)
+    text = known_keys(options, ("title", "body"))
+    best, best_score = None, (False, 0)
+    widest_above = 0
+    for index, row in enumerate(head):
+        cells = [str(cell) for cell in row if cell not in (None, "")]
+        if cells and max(map(len, cells)) <= _MAX_NAME_CHARS:
+            keys = {name_key(cell) for cell in cells}
+            score = (bool(keys & text), len(keys & known))
+            # One known word below rows that are as full is a value, such as the label 文本.
+            if score > best_score and (score[1] > 1 or len(cells) > widest_above):
+                best, best_score = index, score
+        widest_above = max(widest_above, len(cells))
+    return best
+
+
+def read_header(head: Sequence[Sequence[object]], options: ReadOptions) -> Header:
+    """The columns of a grid, given its first rows. Refuses one that has no text column."""
+    index = find_header(head, options)
+    width = usual_width(head)
+    named = named_columns(options)
+    if index is not None:
+        header = Header(_unique_names(head[index]), index + 1)
+    elif options.columns:
+        if len(options.columns) > width:
+            raise ContentError(
+                f"--columns gives {len(options.columns)} names for {width} columns: "
+                f"{show_columns(_sample(_unique_names([''] * width), head))}.\n"
+                "Give one name for each, in order."
+            )
+        padding = [""] * (width - len(options.columns))
+        names = _unique_names([*options.columns, *padding])
+        is_repeated = [str(cell).strip() for cell in head[0]] == names
+        header = Header(names, int(is_repeated))
+    elif named:
+        header = Header(_unique_names([""] * width), 0)
+        if not all(name.isdecimal() for name in named.values()):
+            first = next((i for i, row in enumerate(head) if len(row) == width), 0)
+            header = Header(_unique_names(head[first]), first + 1)
+    else:
+        full = [row for row in head if len(row) == width]
+        raise ContentError(
+            "it has no header that names a title or a body. Its columns: "
+            f"{show_columns(_sample(_unique_names([''] * width), full))}.\n"
+            "Without a header, name them in order with --columns, such as --columns "
+            "id,title,body,label (columns in newsbayes.toml); with one, use --title-column and "
+            "--body-column."
+        )
+    check_columns(_sample(header.names, head[header.rows_above_data :]), options)
+    return header
+
+
+def usual_width(rows: Sequence[Sequence[object]]) -> int:
+    widths = Counter(len(row) for row in rows if row)
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _sample(names: list[str], rows: Sequence[Sequence[object]]) -> dict[str, object]:
+    columns = zip_longest(*rows)
+    return {
+        name: next((cell for cell in next(columns, ()) if cell not in (None, "")), "")
+        for name in names
+    }
+
+
+def _unique_names(cells: Sequence[object]) -> list[str]:
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = ("" if cell is None else str(cell)).strip().strip("\ufeff") or f"column_{number}"
+        while name in names:
+            name += f" #{number}"
+        names[name] = None
+    return list(names)

@@ -1,0 +1,101 @@
+"""Cells to titles, bodies, labels and ids, so that every format gives the same strings."""
+
+import ast
+import json
+import re
+import warnings
+from decimal import Decimal
+
+from newsbayes.text.markup import plain_text
+
+_NULLS = frozenset({"nan", "NaN", "None", "null", "NULL", "N/A", "#N/A", "NA", "<NA>", "\\N"})
+_NEEDS_CLEANING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufeff<&]")
+_LINE_END = re.compile("\r\n?|[\x0b\x0c]")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff]")
+_LIST = re.compile(r"""\[\s*(?:u?['"].*['"],?\s*)?\]""", re.S)
+_WHOLE_NUMBER = re.compile(r"-?\d+\.0+")
+
+
+def text_of(cell: object) -> str:
+    """A title or a body. The items of a list, real or printed, become its lines."""
+    if not isinstance(cell, str):
+        if isinstance(cell, list):
+            return "\n".join(filter(None, map(text_of, cell)))
+        cell = _printed(cell)
+    if _NEEDS_CLEANING.search(cell):
+        if (items := _list_in(cell.strip())) is not None:
+            return text_of(items)
+        # Entities can spell control characters too, so these go both before and after.
+        cell = _without_controls(cell)
+        if (plain := plain_text(cell)) != cell:
+            cell = plain_text(_without_controls(plain))
+    cell = cell.strip()
+    if len(cell) < 5 and cell in _NULLS:
+        return ""
+    if cell and cell[0] == "[" and (items := _list_in(cell)) is not None:
+        return text_of(items)
+    return cell
+
+
+def name_of(cell: object) -> str | None:
+    """An id or a URL as it was written."""
+    if isinstance(cell, str) and (items := _list_in(cell)) is not None:
+        cell = items
+    if isinstance(cell, list):
+        return ",".join(filter(None, map(name_of, cell))) or None
+    text = _printed(cell)
+    if not text.isprintable():
+        text = _without_controls(text)
+    text = text.strip()
+    return text if text and text not in _NULLS else None
+
+
+def label_of(cell: object) -> str | None:
+    """A label. A column of numbers with a gap in it is saved as 1.0, 2.0, which mean 1, 2."""
+    label = name_of(cell)
+    if label and "." in label and _WHOLE_NUMBER.fullmatch(label):
+        return label.partition(".")[0]
+    return label
+
+
+def storable(text: str) -> str:
+    """The text without lone surrogates, which JSON can spell but UTF-8 cannot."""
+    return text.encode("utf-8", "ignore").decode()
+
+
+def _without_controls(text: str) -> str:
+    if "\r" in text or "\x0b" in text or "\x0c" in text:
+        text = _LINE_END.sub("\n", text)
+    return _INVISIBLE.sub("", text)
+
+
+def _printed(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    if cell is None or cell != cell:
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(Decimal(repr(cell))))
+    if isinstance(cell, bytes):
+        return cell.decode("utf-8", "replace")
+    if isinstance(cell, dict):
+        # {"$oid": ...} from MongoDB, {"rendered": ...} from WordPress, {"id": 3, "name": "体育"}.
+        if len(cell) == 1:
+            return _printed(*cell.values())
+        return _printed(cell.get("name") or cell.get("rendered")) or text_of([*cell.values()])
+    return str(cell)
+
+
+def _list_in(text: str) -> list[object] | None:
+    """The list of strings that the text prints, as crawlers save the result of an XPath."""
+    if not text.startswith("[") or not _LIST.fullmatch(text):
+        return None
+    with warnings.catch_warnings(action="ignore"):
+        for parse in (json.loads, ast.literal_eval):
+            try:
+                items = parse(text)
+            except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                continue
+            if isinstance(items, list):
+                return items
+    return None
