@@ -1,0 +1,53 @@
+"""Files and folders that appear whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+UNFINISHED = ".unfinished-"
+
+
+@contextmanager
+def publishing(path: Path) -> Iterator[Path]:
+    """Yields a hidden name to write a file or a folder to, then renames it to `path`.
+
+    A file replaces an older one. Folders are named for their content, so an older one stays.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{UNFINISHED}{os.urandom(8).hex()}")
+    try:
+        yield draft
+        for written in (*draft.rglob("*"), draft):
+            _flush(written)
+        try:
+            draft.replace(path)
+        except OSError:
+            if not (draft.is_dir() and path.is_dir()):
+                raise
+        _flush(path.parent)
+    finally:
+        remove(draft)
+
+
+def write_text(path: Path, text: str) -> None:
+    with publishing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def remove(path: Path) -> None:
+    """Deletes a file or a folder, if it is there. A folder loses its name before its content."""
+    if path.is_dir():
+        shutil.rmtree(path.replace(path.with_name(f"{UNFINISHED}{os.urandom(8).hex()}")))
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _flush(path: Path) -> None:
+    """Without this, a power cut can keep the rename and lose the content."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

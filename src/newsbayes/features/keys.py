@@ -1,0 +1,67 @@
+"""Integer keys for words and n-grams. Stored models depend on every constant here."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from newsbayes.text.tokens import bounds_of
+
+Hashes = NDArray[np.uint64]
+
+# A key is a hash's top 40 bits. The other 24 hold a position or a class while sorting.
+# Among three million terms about four pairs share a key, and are then counted as one term.
+LOW_BITS = np.uint64(24)
+LOW_MASK = np.uint64((1 << 24) - 1)
+KEY_MASK = ~LOW_MASK
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_SPREAD = np.uint64(0xD6E8FEB86659FD93)
+
+
+def mix(values: Hashes) -> Hashes:
+    """Scramble in place, one to one."""
+    values *= _GOLDEN
+    values ^= values >> np.uint64(32)
+    values *= _SPREAD
+    return values
+
+
+def hash_runs(hashes: Hashes, n: int) -> Hashes:
+    """The hash of the n items from each position on: (len - n + 1,)."""
+    runs = hashes[: max(len(hashes) - n + 1, 0)]
+    for offset in range(1, n):
+        runs = runs ^ (runs >> np.uint64(29))
+        runs *= _SPREAD
+        runs += hashes[offset : offset + len(runs)]
+    return runs
+
+
+def hash_spans(chars: NDArray[np.uint32], bounds: NDArray[np.int64]) -> Hashes:
+    """The hash of each non-empty span of characters: (len(bounds) - 1,)."""
+    place = np.arange(len(chars), dtype=np.int64)
+    place -= np.repeat(bounds[:-1], np.diff(bounds))
+    place <<= 21  # above the largest code point
+    place |= chars
+    sums = np.zeros(len(chars) + 1, np.uint64)
+    np.cumsum(mix(place.view(np.uint64)), out=sums[1:])
+    return mix(np.diff(sums[bounds]))
+
+
+def hash_words(words: tuple[str, ...]) -> Hashes:
+    """The hashes that these strings have as tokens."""
+    chars = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
+    return hash_spans(chars, bounds_of(np.array([len(word) for word in words], np.int64)))
+
+
+def locate(keys: Hashes, wanted: Hashes) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Where each wanted key stands in sorted `keys`, and whether it is there at all."""
+    if not len(keys):
+        return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), np.bool_)
+    places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return places, keys[places] == wanted
+
+
+def run_bounds(values: NDArray[np.integer]) -> NDArray[np.intp]:
+    """The bounds of each run of equal values: (n_runs + 1,)."""
+    edges = np.ones(len(values) + 1, np.bool_)
+    np.not_equal(values[1:], values[:-1], out=edges[1:-1])
+    return np.flatnonzero(edges)

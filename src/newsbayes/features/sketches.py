@@ -1,0 +1,85 @@
+"""Find copies and near-copies: MinHash sketches, and groups in about linear time."""
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from newsbayes.features.keys import hash_runs, hash_spans, mix, run_bounds
+from newsbayes.features.terms import batches, is_letter
+from newsbayes.text.tokens import bounds_of
+
+Sketches = NDArray[np.uint16]  # (n_articles, BINS)
+
+BINS = 64
+_BAND = 4  # bins that must all agree for two articles to be compared at all
+_SHINGLE = 4  # letters in a row
+# Two headlines can differ in one character and be different news. Below this many letters, only
+# the same letters in the same order make a copy.
+_SHORTEST = 50
+_AGREEMENT = 0.55  # the share of bins, which estimates the share of shingles in common
+_NEIGHBOURS = 3  # how many others in its bucket an article is compared with
+
+
+def sketch_column(tokens: pl.DataFrame) -> pl.Series:
+    """A sketch of each normalised `text`. Spaces and punctuation play no part."""
+    parts = [_sketch(batch["text"]) for batch in batches(tokens)]
+    flat = np.concatenate([np.empty((0, BINS), np.uint16), *parts]).ravel()
+    return pl.Series("sketch", pa.FixedSizeListArray.from_arrays(flat, BINS))
+
+
+def _sketch(texts: pl.Series) -> Sketches:
+    chars = np.frombuffer("".join(texts.to_list()).encode("utf-32-le"), np.uint32)
+    places = np.flatnonzero(is_letter(chars))
+    letters = chars[places]
+    bounds = np.searchsorted(places, bounds_of(texts.str.len_chars().to_numpy()))
+    lengths = np.diff(bounds)
+    article = np.repeat(np.arange(len(texts)), lengths)
+
+    # One-permutation MinHash: a shingle's top bits choose its bin, and each bin keeps its least.
+    shingles = mix(hash_runs(mix(letters.astype(np.uint64)), _SHINGLE))
+    inside = article[: len(shingles)] == article[_SHINGLE - 1 :]
+    bins = article[: len(shingles)] * BINS + (shingles >> np.uint64(58)).view(np.int64)
+    empty = np.iinfo(np.uint64).max
+    least = np.full((len(texts), BINS), empty, np.uint64)
+    np.minimum.at(least.ravel(), bins[inside], shingles[inside])
+
+    short = lengths < _SHORTEST
+    whole = hash_spans(letters[short[article]], bounds_of(lengths[short]))
+    least[short] = mix(whole[:, None] + np.arange(BINS, dtype=np.uint64))
+    # An empty bin borrows from a fixed other one. The steps are far apart, so that the bins of
+    # one band do not all borrow the same shingle.
+    own = least.copy()
+    for step in range(1, BINS):
+        rows, columns = np.nonzero(least == empty)
+        if not len(rows):
+            break
+        least[rows, columns] = own[rows, (columns + step * 27) % BINS]
+    return (least >> np.uint64(32)).astype(np.uint16)
+
+
+def copy_groups(sketches: Sketches) -> NDArray[np.intp]:
+    """For each row, the first row of its group of copies.
+
+    With rows in the order of their ids, the groups do not depend on the order of arrival.
+    """
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    count = len(sketches)
+    bands = np.ascontiguousarray(sketches).view(np.uint64)
+    links = np.empty(0, np.int64)
+    for band in range(BINS // _BAND):
+        order = np.argsort(bands[:, band], kind="stable")
+        values = bands[order, band]
+        # Neighbours in a bucket, not all its pairs: shared boilerplate makes large buckets.
+        for distance in range(1, _NEIGHBOURS + 1):
+            same = np.flatnonzero(values[distance:] == values[:-distance])
+            first, second = order[same], order[same + distance]
+            alike = (sketches[first] == sketches[second]).mean(axis=1) >= _AGREEMENT
+            links = np.union1d(links, first[alike] * count + second[alike])
+    graph = sparse.coo_array((np.ones(len(links), bool), divmod(links, count)), (count, count))
+    component = connected_components(graph, directed=False)[1]
+    order = np.argsort(component, kind="stable")
+    firsts: NDArray[np.intp] = order[run_bounds(component[order])[:-1]][component]
+    return firsts

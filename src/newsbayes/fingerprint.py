@@ -1,0 +1,16 @@
+"""Names for content that stay the same in every release, process and library version."""
+
+import hashlib
+import json
+
+
+def fingerprint(*parts: object) -> str:
+    """Sixteen hex digits that stand for these JSON values."""
+    data = json.dumps(parts, sort_keys=True, ensure_ascii=True, separators=(",", ":"))
+    return hashlib.blake2b(data.encode(), digest_size=8).hexdigest()
+
+
+def article_id(title: str, body: str) -> str:
+    """Thirty-two hex digits from an article's decoded text. Stored data depends on this."""
+    text = f"{len(title)}:{title}{body}" if title and body else f"0:{title or body}"
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()

@@ -1,0 +1,225 @@
+"""The settings as one typed model: flag, then environment, then newsbayes.toml, then default."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from newsbayes.errors import UserError
+from newsbayes.ingest.options import Limits, ReadOptions, Source
+from newsbayes.recipes import (
+    BayesOptions,
+    Bounds,
+    PaperOptions,
+    Recipe,
+    RecipeName,
+    Section,
+    Targets,
+)
+from newsbayes.text.spec import Engine
+
+SETTINGS_FILE = "newsbayes.toml"
+
+
+class TextOptions(Section):
+    """Segmenting. Paths count from the workspace."""
+
+    engine: Engine = Field("rjieba", description="rjieba, or jieba itself, which is far slower.")
+    dictionary: Path | None = Field(None, description="A user dictionary in jieba's format.")
+    stop_words: Path | None = Field(None, description="A list that replaces the built-in one.")
+    keep_words: tuple[str, ...] = Field((), description="Words that are never stop words.")
+    encoding: str | None = Field(None, description="Of both files, unless UTF-8, UTF-16 or GB18030.")
+
+
+class LabelOptions(Section):
+    """Labels."""
+
+    map: dict[str, str] = Field({}, description='Renames or merges labels; "" drops one.')
+
+
+class GateOptions(Section):
+    """A candidate is held back when a fall is both beyond noise and larger than these."""
+
+    macro_f1_drop: float = Field(0.01, ge=0, le=1, description="The fall allowed in macro F1.")
+    recall_drop: float = Field(0.10, ge=0, le=1, description="The fall allowed in a class's recall.")
+
+
+class DriftOptions(Section):
+    """A day drifts when a measure passes its limit by more than noise."""
+
+    unseen_words: float = Field(1.3, gt=0, description="Unseen words, as a multiple of expected.")
+    class_shift: float = Field(0.25, gt=0, description="The share of articles that changed class.")
+    confidence_drop: float = Field(0.15, gt=0, description="The fall in mean confidence.")
+
+
+class Schedule(Section):
+    """When `serve` runs the flows."""
+
+    train: str = Field("0 2 * * *", description="Cron for the nightly retraining.")
+    score: str = Field("0 7 * * *", description="Cron for the daily scoring.")
+    timezone: str = Field("Asia/Shanghai", description="Of the schedules and of predictions' dates.")
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_time_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone, such as Asia/Shanghai") from None
+        return name
+
+
+class ServerOptions(Section):
+    """Where `serve` listens."""
+
+    host: str = Field("127.0.0.1", description="Beyond loopback, Prefect's authentication is needed.")
+    port: int = Field(4200, ge=1, le=65535, description="The port of the API and the UI.")
+
+
+class AlertOptions(Section):
+    """Who hears of a failure, a held-back candidate or drift."""
+
+    urls: tuple[SecretStr, ...] = Field((), description="Apprise URLs.")
+
+
+class Retention(Section):
+    """What a night keeps of older work. The live model and the one before it always stay."""
+
+    models: int = Field(10, ge=1, description="How many model versions.")
+    reports: int = Field(30, ge=1, description="How many reports of each kind.")
+
+
+class StorageOptions(Section):
+    """The article store."""
+
+    shard_chars: int = Field(2_000_000, ge=1, le=50_000_000, description="The size of a shard.")
+    settle_seconds: float = Field(
+        2, ge=0, le=600, description="How long an inbox file must stay unchanged to be read."
+    )
+
+
+class DaskOptions(Section):
+    """Several machines."""
+
+    scheduler: str | None = Field(None, description="A running scheduler, as tcp://HOST:8786.")
+
+
+class Settings(BaseSettings):
+    """Each key is also an environment variable, such as NEWSBAYES_TEXT__ENGINE."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="NEWSBAYES_", env_nested_delimiter="__", extra="forbid", frozen=True
+    )
+
+    recipe: RecipeName = Field("bayes", description="bayes, nbsvm or paper.")
+    workers: int = Field(0, ge=0, description="Processes for the heavy steps; 0 is one a core.")
+    text: TextOptions = TextOptions()
+    labels: LabelOptions = LabelOptions()
+    targets: Targets = Targets()
+    bayes: BayesOptions = BayesOptions()
+    paper: PaperOptions = PaperOptions()
+    bounds: Bounds = Bounds()
+    read: ReadOptions = ReadOptions()
+    sources: tuple[Source, ...] = ()
+    limits: Limits = Limits()
+    gate: GateOptions = GateOptions()
+    drift: DriftOptions = DriftOptions()
+    schedule: Schedule = Schedule()
+    server: ServerOptions = ServerOptions()
+    alerts: AlertOptions = AlertOptions()
+    retention: Retention = Retention()
+    storage: StorageOptions = StorageOptions()
+    dask: DaskOptions = DaskOptions()
+
+    @model_validator(mode="after")
+    def _one_target_a_class(self) -> Self:
+        if both := self.targets.precision.keys() & self.targets.recall.keys():
+            raise ValueError(f"{min(both)} has a precision and a recall target; keep one")
+        return self
+
+    def chosen_recipe(self) -> Recipe:
+        """The recipe, without the sections that it does not read."""
+        common = Recipe(name=self.recipe, targets=self.targets, bounds=self.bounds)
+        own = {"paper": self.paper} if self.recipe == "paper" else {"bayes": self.bayes}
+        return common.model_copy(update=own)
+
+    def worker_count(self) -> int:
+        allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+        return self.workers or allowed or os.cpu_count() or 1
+
+
+def load_settings(
+    workspace: Path, *, snippet: Path | None = None, flags: Mapping[str, object] | None = None
+) -> Settings:
+    """The workspace's settings. A `snippet` file counts as flags do, and None is no flag."""
+    file = workspace / SETTINGS_FILE
+    from_file = _read_toml(file) if file.is_file() else {}
+    from_snippet = _read_toml(snippet) if snippet else {}
+    from_flags = {name: value for name, value in (flags or {}).items() if value is not None}
+
+    class Layered(Settings):
+        @classmethod
+        def settings_customise_sources(
+            cls,
+            settings_cls: type[BaseSettings],
+            init_settings: PydanticBaseSettingsSource,
+            env_settings: PydanticBaseSettingsSource,
+            dotenv_settings: PydanticBaseSettingsSource,
+            file_secret_settings: PydanticBaseSettingsSource,
+        ) -> tuple[PydanticBaseSettingsSource, ...]:
+            first, second, last = (
+                InitSettingsSource(settings_cls, layer)
+                for layer in (from_flags, from_snippet, from_file)
+            )
+            return first, second, env_settings, last
+
+    try:
+        return Settings.model_construct(**dict(Layered()))
+    except ValidationError as error:
+        raise UserError(describe_invalid(error, f"{snippet or file} or the environment")) from None
+    except SettingsError as error:
+        raise UserError(f"A NEWSBAYES_ variable is not valid JSON: {error}.") from None
+
+
+def describe_invalid(error: ValidationError, where: str) -> str:
+    """The first fault and its fix. It leaves the value out, which may be an alert's secret URL."""
+    fault = error.errors(include_input=False)[0]
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] != "extra_forbidden":
+        cause = fault["msg"].removeprefix("Value error, ")
+        return f"Invalid setting{key and ' '}{key}: {cause}.\nCorrect it in {where}."
+    close = get_close_matches(key, _keys(), n=1, cutoff=0.6)
+    fix = f"Did you mean {close[0]}? Correct it" if close else "Remove it"
+    return f"Unknown setting {key}.\n{fix} in {where}."
+
+
+def _keys() -> list[str]:
+    sections = {name: field.default for name, field in Settings.model_fields.items()}
+    tables = {name: value for name, value in sections.items() if isinstance(value, BaseModel)}
+    return [*sections, *(f"{name}.{key}" for name, table in tables.items() for key, _ in table)]
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8, which TOML must be. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(
+            f"{path} is not valid TOML: {error}.\n"
+            'Correct that line; a Chinese key needs quotes, as in "财经" = 0.98.'
+        ) from None

@@ -1,0 +1,143 @@
+"""The four stored tables: their columns, and reading what a manifest lists of them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from newsbayes import atomic
+from newsbayes.fingerprint import fingerprint
+from newsbayes.store.workspace import Manifest, Shard, Workspace
+
+_INSTANT = pl.Datetime("us", "UTC")
+
+ARTICLES = pl.Schema(
+    {
+        "article_id": pl.String,
+        "title": pl.String,
+        "body": pl.String,
+        "source_id": pl.String,
+        "url": pl.String,
+        "published_at": pl.Datetime("us"),
+        "ingested_at": _INSTANT,
+    }
+)
+LABELS = pl.Schema(
+    {
+        "article_id": pl.String,
+        "label": pl.String,  # null where a changed file holds the article, now without a label
+        "file": pl.String,
+        "member": pl.String,
+        "position": pl.Int64,
+        "kind": pl.String,  # "source" or "review"
+        "recorded_at": _INSTANT,
+        "file_id": pl.String,
+        "sequence": pl.Int64,
+    }
+)
+LEDGER = pl.Schema(
+    {
+        "sequence": pl.Int64,
+        "file": pl.String,
+        "file_id": pl.String,  # the content and the reader's settings
+        "content": pl.String,
+        "size_bytes": pl.Int64,
+        "modified_ns": pl.Int64,
+        "flags": pl.String,  # as JSON; they apply again when the same path is read without flags
+        "folder_label": pl.String,
+        "ingested_at": _INSTANT,
+        "rows_read": pl.Int64,
+        "added": pl.Int64,
+        "updated": pl.Int64,
+        "duplicates": pl.Int64,
+        "rejected": pl.Int64,
+        "labelled": pl.Int64,
+    }
+)
+REJECTED = pl.Schema(
+    {
+        "file": pl.String,
+        "member": pl.String,
+        "position": pl.Int64,
+        "reason": pl.String,
+        "excerpt": pl.String,
+        "rejected_at": _INSTANT,
+        "sequence": pl.Int64,
+    }
+)
+
+# As `article_text` joins them.
+ARTICLE_TEXT = pl.concat_str(
+    pl.col("title").replace("", None), pl.col("body").replace("", None),
+    separator="\n", ignore_nulls=True,
+).alias("text")  # fmt: skip
+
+ARTICLE_CHARS = (pl.col("title").str.len_chars() + pl.col("body").str.len_chars()).cast(pl.Int64)
+
+# An id is a hash already, so its first 64 bits serve wherever a number is needed.
+ID_NUMBER = pl.col("article_id").str.head(16).str.to_integer(base=16, dtype=pl.UInt64)
+
+
+def scan(paths: Sequence[Path], schema: pl.Schema) -> pl.LazyFrame:
+    """Parquet files as one table. A workspace's path may hold * or [, which are no patterns."""
+    if not paths:
+        return pl.LazyFrame(schema=schema)
+    return pl.scan_parquet(list(paths), glob=False, hive_partitioning=False)
+
+
+def read(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame:
+    return scan([path], pl.Schema()).select(columns or pl.all()).collect()
+
+
+def write(table: pl.DataFrame, path: Path) -> None:
+    with atomic.publishing(path) as draft:
+        table.write_parquet(draft, compression="zstd", compression_level=1)
+
+
+def articles(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
+    return scan([workspace.part("articles", shard.name) for shard in manifest.articles], ARTICLES)
+
+
+def article_shards(workspace: Workspace, manifest: Manifest) -> pl.DataFrame:
+    """Each article_id and the name of its `shard`, without reading any text."""
+    sizes = np.array([shard.articles for shard in manifest.articles], np.int64)
+    names = pl.Series("shard", [shard.name for shard in manifest.articles], dtype=pl.String)
+    ids = articles(workspace, manifest).select("article_id").collect()
+    return ids.with_columns(names.gather(np.repeat(np.arange(len(sizes)), sizes)))
+
+
+def labels(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
+    return scan([workspace.part("labels", name) for name in manifest.labels], LABELS)
+
+
+def ledger(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
+    return scan([workspace.part("ledger", name) for name in manifest.ledger], LEDGER)
+
+
+def write_shard(workspace: Workspace, table: pl.DataFrame) -> Shard:
+    """It counts once a manifest lists it."""
+    shard = Shard(
+        name=fingerprint(table["article_id"].str.join().item()),
+        articles=table.height,
+        chars=table.select(ARTICLE_CHARS.sum()).item(),
+    )
+    write(table.select(ARTICLES.names()), workspace.part("articles", shard.name))
+    return shard
+
+
+def sweep(workspace: Workspace, manifest: Manifest) -> None:
+    """Deletes the parts that the manifest does not list. The caller holds the "store" lock."""
+    listed = {
+        *(workspace.part("articles", shard.name) for shard in manifest.articles),
+        *(workspace.part("labels", name) for name in manifest.labels),
+        *(workspace.part("ledger", name) for name in manifest.ledger),
+        *(workspace.part("rejected", name) for name in manifest.rejected),
+    }
+    # Only names of our own making: a user's file that strayed here is never deleted.
+    for table in ("articles", "labels", "ledger", "rejected"):
+        for pattern in ("[0-9a-f]" * 16 + ".parquet", f"{atomic.UNFINISHED}*"):
+            for path in set((workspace.root / table).glob(pattern)) - listed:
+                atomic.remove(path)
+    for path in workspace.root.glob(f"{atomic.UNFINISHED}*"):
+        atomic.remove(path)

@@ -1,0 +1,43 @@
+"""When two labels are the same class."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+
+def class_key(label: str) -> str:
+    """Equal for labels that differ only by case, width or spaces."""
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
+def class_names(uses: Mapping[str, int], mapping: Mapping[str, str]) -> dict[str, str | None]:
+    """The class of each label as written, or None for one that `mapping` drops.
+
+    A class is spelled as `mapping` spells it, or else as most of its `uses` do.
+    """
+    renamed = {class_key(old): new for old, new in mapping.items()}
+    targets = {label: renamed.get(class_key(label), label) for label in uses}
+    spellings: Counter[str] = Counter()
+    for label, count in uses.items():
+        spellings[_tidy(targets[label])] += count
+    ranked = sorted(spellings, key=lambda spelling: (-spellings[spelling], spelling))
+    names = _by_key([*sorted(map(_tidy, mapping.values())), *ranked])
+    return {label: names[class_key(target)] or None for label, target in targets.items()}
+
+
+def respell(
+    labels: Iterable[str], classes: Iterable[str], mapping: Mapping[str, str] | None = None
+) -> dict[str, str | None]:
+    """Each label through `mapping`, and spelled as in `classes` where it is one of them."""
+    known = _by_key(classes)
+    names = class_names(Counter(labels), mapping or {})
+    return {label: name and known.get(class_key(name), name) for label, name in names.items()}
+
+
+def _by_key(spellings: Iterable[str]) -> dict[str, str]:
+    """The first spelling of each class."""
+    return {class_key(spelling): spelling for spelling in reversed(list(spellings))}
+
+
+def _tidy(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", label).split())

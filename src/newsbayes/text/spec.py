@@ -1,0 +1,38 @@
+"""Everything that decides how a text becomes words. A model carries its own copy."""
+
+from importlib.metadata import version
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from newsbayes.fingerprint import fingerprint
+from newsbayes.text.normalise import NORMALISER_VERSION
+
+Engine = Literal["rjieba", "jieba"]
+
+
+class DictionaryWord(BaseModel):
+    """A user's word. Without a frequency it gets one that keeps it whole."""
+
+    model_config = ConfigDict(frozen=True)
+
+    word: str
+    frequency: int | None = None
+    tag: str = "n"
+
+
+class TextSpec(BaseModel):
+    """The engine, the user dictionary and the stop words, by value."""
+
+    model_config = ConfigDict(frozen=True)
+
+    engine: Engine = "rjieba"
+    normaliser: int = NORMALISER_VERSION
+    dictionary: tuple[DictionaryWord, ...] = ()
+    stop_words: tuple[str, ...] = ()
+
+    def token_fingerprint(self) -> str:
+        """Names the token cache. Stop words are dropped later, so they play no part."""
+        return fingerprint(
+            self.model_dump(exclude={"stop_words"}), version(self.engine), version("opencc")
+        )
