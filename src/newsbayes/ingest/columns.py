@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from newsbayes.ingest.faults import ContentError
 from newsbayes.ingest.options import ReadOptions
@@ -57,7 +58,8 @@ def named_columns(options: ReadOptions) -> dict[str, str]:
     return {role: name for role in _TIERS if (name := getattr(options, f"{role}_column"))}
 
 
-def known_keys(options: ReadOptions, roles: Sequence[str] = tuple(_TIERS)) -> frozenset[str]:
+@lru_cache(maxsize=64)
+def known_keys(options: ReadOptions, roles: tuple[str, ...] = tuple(_TIERS)) -> frozenset[str]:
     """The keys of the names that mark a column as having one of the roles."""
     named = named_columns(options)
     keys = {key for role in roles for tier in _TIERS[role] for key in tier}

@@ -53,7 +53,9 @@ def _parse(cell: object) -> datetime | None:
     if match := _YEAR_LAST.match(text):
         month, day = sorted((int(match[1]), int(match[2])))
         return _with_clock(int(match[3]), month, day, match) if day > 12 or day == month else None
-    return parsedate_to_datetime(text)
+    has_year = re.search(r"\d{4}", text)
+    # Mail and RSS dates, and by the same parser 5 March 2024 and Mar 5, 2024, given a time.
+    return parsedate_to_datetime(text if ":" in text else f"{text} 00:00") if has_year else None
 
 
 def _from_number(number: float) -> datetime | None:

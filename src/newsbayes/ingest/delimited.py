@@ -21,6 +21,7 @@ from newsbayes.ingest.tables import (
     read_header,
     usual_width,
 )
+from newsbayes.text.markup import plain_text
 
 _SEPARATORS = {
     "\t": "TSV",
@@ -29,6 +30,7 @@ _SEPARATORS = {
     "|": "CSV with bars",
     "\x01": "CSV with Ctrl-A",
 }
+_TOKEN = re.compile(r"\w{1,4}|[!-~]+")
 
 
 def has_header(head: list[str], options: ReadOptions) -> bool:
@@ -44,8 +46,32 @@ def has_header(head: list[str], options: ReadOptions) -> bool:
     return False
 
 
+def looks_like_table(head: list[str]) -> bool:
+    """Whether a .txt without a header has even rows, unlike the paragraphs of an article."""
+    if all("_!_" in line for line in head[:3]):
+        return True
+    lines = [plain_text(line).lstrip() for line in head]  # &nbsp; is no field
+    for separator in _SEPARATORS:
+        rows = [row for _, row in _head_rows(lines, separator) if row]
+        width = usual_width(rows)
+        even = [row for row in rows if len(row) == width]
+        if width < 2 or len(even) < max(2, 0.7 * len(rows)):
+            continue
+        if separator in "\t\x01":
+            return True
+        # Prose has commas too, but its lines do not all start or end with an id or a label.
+        if len(even) > 2 and any(
+            all(_TOKEN.fullmatch(row[end]) for row in even) for end in (0, -1)
+        ):
+            return True
+    return False
+
+
 def read_delimited(head: list[str], lines: Iterator[str], options: ReadOptions) -> Table:
     """The table in the lines, whose first ones are also given as the head."""
+    if all("_!_" in line for line in head[:3]):  # Toutiao's dumps; csv takes one character only
+        head = [line.replace("_!_", "\t") for line in head]
+        lines = (line.replace("_!_", "\t") for line in lines)
     separator = max(_SEPARATORS, key=lambda candidate: _fit(head, candidate, options))
     rows = _head_rows(head, separator)
     header = read_header([row for _, row in rows], options)
@@ -126,13 +152,15 @@ def _records(
             row = next(reader, None)
             if row is None:
                 return
-            is_sound = len(taken) == 1 or needed <= len(row) <= width or not any(row[width:])
+            # Several lines that do not make a row were joined by a stray quote, or were cut off.
+            is_whole = len(row) >= needed or taken[-1][-1] != "\n"
+            is_sound = len(taken) == 1 or (is_whole and not any(row[width:]))
         except csv.Error:
             is_sound, row = False, []
             if feed.is_exhausted and not _is_stray_quote(taken, separator, width):
                 yield position, {names[0]: "".join(taken)}, CUT_OFF
                 return
-        if not is_sound or (len(taken) > 1 and len(row) < needed and taken[-1][-1:] == "\n"):
+        if not is_sound:
             feed.keep_first_line(position)
             reader = None
             row = _split_loosely(taken[0].rstrip("\n"), separator, width)

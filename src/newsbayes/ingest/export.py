@@ -201,9 +201,9 @@ def _with_continuations(frame: pl.DataFrame) -> pl.DataFrame:
             columns[name] = pieces.list.get(index, null_on_oob=True)
         if long_texts := sum(count > 1 for count in counts):
             logger.warning(
-                "%d texts in %r are longer than an Excel cell; they go on in %r.",
-                long_texts,
+                "Column %r is too long for an Excel cell in %d row(s), and goes on in %r.",
                 column.name,
+                long_texts,
                 continuation_name(column.name, 2),
             )
     return pl.DataFrame(columns)

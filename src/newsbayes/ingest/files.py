@@ -13,12 +13,13 @@ _CLUTTER = re.compile(
 )
 _DATE = re.compile(r"(19|20)\d\d|\d\d?[-_.月]\d\d?(?!\d)|\d[月日]|(?<![a-z\d])\d{6,}", re.I)
 _SITE = re.compile(
-    r".*\.[a-z]{2,6}|.*(网|日报|晚报|时报)"
+    r".*\.[a-z]{2,6}|.*((?<![联电])网|日报|晚报|时报)"
     r"|(sina|sohu|163|netease|qq|tencent|ifeng|toutiao|baidu|xinhua|people|chinanews|cctv|thepaper"
     r"|huanqiu|caixin|weibo|weixin|wechat|新浪|搜狐|网易|腾讯|凤凰|头条|今日头条|百度|新华社|央视|澎湃"
     r"|财新|微博|微信)[-_]?(net|news|新闻)?",
     re.I,
 )
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _CONTAINER = re.compile(
     r"(inbox|data|raw|new|news|articles|pages|html|txt|texts?|files|output|downloads?|crawl|batch"
     r"|corpus|train|test|dev|val|unlabell?ed|新闻|数据|语料|训练集|测试集|未分类|待分类|新建文件夹)"
@@ -68,8 +69,20 @@ def folder_label(folders: Sequence[str]) -> str | None:
         # The 03 and the 05 of 2024/03/05 are dates only because of what they stand in.
         in_date = bool(_DATE.search(name)) or (in_date and name.isdigit())
         if not (in_date or _SITE.fullmatch(name) or _CONTAINER.fullmatch(name)):
-            label = name.strip()
+            label = readable_name(name).strip()
     return label or None
+
+
+def own_folder_label(path: Path) -> str | None:
+    """The file's own folder, for a user who asks for that: any name but a date or the inbox."""
+    name = path.parent.name
+    is_date = _DATE.search(name) or (name.isdigit() and folder_label(path.parts[-4:-1]) != name)
+    return None if is_date or name == "inbox" else readable_name(name)
+
+
+def readable_name(name: str) -> str:
+    """Unzipping an archive from Chinese Windows leaves names in GBK, which arrive as surrogates."""
+    return os.fsencode(name).decode("gb18030", "ignore") if _UNDECODED.search(name) else name
 
 
 def _walk(folder: Path, trail: tuple[str, ...], visited: set[Path]) -> Iterator[SourceFile]:

@@ -14,15 +14,16 @@ from newsbayes.ingest.columns import assign_roles, check_columns, named_columns
 from newsbayes.ingest.decoding import detect_encoding, open_text
 from newsbayes.ingest.faults import ContentError, LimitError, check_size
 from newsbayes.ingest.files import folder_label, is_clutter
-from newsbayes.ingest.json_records import read_json
+from newsbayes.ingest.json_records import has_a_value_a_line, read_json
 from newsbayes.ingest.lines import read_lines
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.pages import read_page
 from newsbayes.ingest.parquet import read_parquet
-from newsbayes.ingest.tables import Table, usual_width
+from newsbayes.ingest.tables import Table
 from newsbayes.ingest.workbooks import check_workbook, is_workbook, read_workbook
 
-_JSON = {".json", ".jsonl", ".ndjson", ".jl", ".jsonlines"}
+_JSON_LINES = {".jsonl", ".ndjson", ".jl", ".jsonlines"}
+_JSON = {".json", *_JSON_LINES}
 _DELIMITED = {".csv", ".tsv", ".tab", ".psv"}
 _PAGES = {".html", ".htm", ".shtml", ".xhtml"}
 _PLAIN = {".txt", ".text", ".dat", ".train", ".test", ".dev", ".valid", ""}
@@ -33,6 +34,7 @@ _SOGOU_START = re.compile(r"(<\?xml[^>]*>\s*)?(<\w+>\s*)?<doc>")
 _PAGE_START = re.compile(r"<!doctype html|<html", re.I)
 _HEAD_CHARS = 500_000
 _HEAD_LINES = 400
+_FEW_LINES = 3
 _FORMATS = "CSV, TSV, Excel, Parquet, JSON, JSON Lines, .txt or HTML, plain or in gzip or zip"
 
 
@@ -85,7 +87,7 @@ class Opener:
             )
         else:
             text = open_text(stream, self.options.encoding)
-            table = self._text_table(text, suffix, size_bytes)
+            table = self._text_table(text, suffix, size_bytes, place)
             table.encoding = text.encoding
             yield place, table
 
@@ -120,7 +122,7 @@ class Opener:
                 yield from self._workbook(stream, place)
                 return
             place = self._deeper(place)
-            members = _members(archive)
+            members = _members(archive, self.options.encoding)
             # Zipping a folder puts its name above everything, and that name is no class.
             roots = {path.parts[0] for path, _ in members}
             for path, member in members:
@@ -143,7 +145,7 @@ class Opener:
             else:
                 yield place.inside(sheet[0]), sheet[1]
 
-    def _text_table(self, text: TextIO, suffix: str, size_bytes: int) -> Table:
+    def _text_table(self, text: TextIO, suffix: str, size_bytes: int, place: Place) -> Table:
         options = self.options
         head = io.StringIO(text.read(_HEAD_CHARS).removeprefix("\ufeff")).readlines()[:_HEAD_LINES]
         start = "".join(head).lstrip()[:500]
@@ -154,8 +156,9 @@ class Opener:
             return plain.read_sogou(lines)
         if suffix in _PAGES or (suffix in _PLAIN and _PAGE_START.match(start)):
             return read_page(text)
-        if suffix in _JSON or _JSON_START.match(start):
-            return read_json(head, text, size_bytes, options, self.limits)
+        is_lines = has_a_value_a_line(head, suffix in _JSON_LINES)
+        if suffix in _JSON or (suffix not in _DELIMITED and is_lines) or _JSON_START.match(start):
+            return read_json(is_lines, text, size_bytes, options, self.limits)
         if suffix == ".xml":
             raise ContentError(f"the only XML read is Sogou's <doc> dump. Save it as {_FORMATS}.")
         if delimited.has_header(head, options):
@@ -165,28 +168,32 @@ class Opener:
             roles = assign_roles(options.columns, options)
             return plain.read_line_articles(lines, options.columns[0], roles)
         is_described = options.columns or any(map(str.isdecimal, named_columns(options).values()))
+        # In a class's folder, a line or two with a tab in them are still one article.
+        is_in_class = place.folder_label and options.label_from in ("auto", "folder")
+        if suffix in _PLAIN and is_in_class and not is_described and len(head) < _FEW_LINES:
+            return plain.read_article(text, self.limits)
         may_be_lines = suffix != ".csv" and not is_described
         if may_be_lines and (table := plain.read_labelled_lines(head, lines)):
             return table
-        if suffix in _DELIMITED or is_described or _is_tabbed(head):
+        if suffix in _DELIMITED or is_described or delimited.looks_like_table(head):
             return delimited.read_delimited(head, lines, options)
         if options.label_from == "file":
             return plain.read_line_articles(lines, "text")
         return plain.read_article(text, self.limits)
 
 
-def _is_tabbed(head: list[str]) -> bool:
-    """Whether nearly all lines have the same number of tabs inside, as no article's do."""
-    rows = [line.strip().split("\t") for line in head if line.strip()]
-    width = usual_width(rows)
-    return len(rows) > 1 and width > 1 and sum(len(row) == width for row in rows) > 0.8 * len(rows)
-
-
-def _members(archive: zipfile.ZipFile) -> list[tuple[PurePosixPath, zipfile.ZipInfo]]:
+def _members(
+    archive: zipfile.ZipFile, given_encoding: str | None
+) -> list[tuple[PurePosixPath, zipfile.ZipInfo]]:
     files = [member for member in archive.infolist() if not member.is_dir()]
     # Chinese Windows writes names in GBK and macOS in UTF-8, and neither says so.
     raw = {m: m.filename.encode("cp437") for m in files if not m.flag_bits & 0x800}
-    encoding = detect_encoding(b"\n".join(raw.values()))
+    try:
+        encoding = detect_encoding(b"\n".join(raw.values()))
+    except ContentError:
+        if given_encoding is None:
+            raise
+        encoding = given_encoding
     names = [raw[m].decode(encoding, "replace") if m in raw else m.filename for m in files]
     paths = (PurePosixPath(name.replace("\\", "/")) for name in names)
     return sorted(

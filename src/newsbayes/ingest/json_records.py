@@ -11,30 +11,37 @@ from newsbayes.ingest.faults import ContentError, check_size
 from newsbayes.ingest.lines import read_lines
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.tables import CUT_OFF, Record, Table
+from newsbayes.ingest.values import python_literal
 
 _DECODER = json.JSONDecoder(strict=False)
+_OBJECT = re.compile(r"""\[?\{\s*["']""")
+_NO_VALUE = re.compile(r"[\[\], ]*+")
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_LIST_KEYS = frozenset(
+    {"data", "items", "list", "result", "results", "articles", "news", "rows", "records", "entries"}
+)
 _MAX_DEPTH = 8
+_KEPT_CHARS = 100_000
 _MAX_RECORDS_WITHOUT_TEXT = 1_000
 
 
 def read_json(
-    head: list[str], text: TextIO, size_bytes: int, options: ReadOptions, limits: Limits
+    is_lines: bool, text: TextIO, size_bytes: int, options: ReadOptions, limits: Limits
 ) -> Table:
-    if _has_a_value_a_line(head):
+    if is_lines:
         return Table("JSON Lines", _checked(_line_records(text, options), options))
     check_size("as one JSON document, it is", size_bytes, limits.document_bytes, "document_bytes")
     return Table("JSON", _checked(_document_records(text, options), options))
 
 
-def _has_a_value_a_line(head: list[str]) -> bool:
+def has_a_value_a_line(head: list[str], is_named_so: bool) -> bool:
     """True of Scrapy's arrays too, which thus survive being cut off or appended to."""
     lines = [bare for line in head if (bare := line.strip()).strip("[],")]
-    if len(lines) < 2 or lines[0].lstrip("[ ") == "{" or lines[0].endswith(("[", "{")):
+    if not lines or lines[0].endswith(("[", "{")):
         return False
-    whole = sum(line.startswith("{") and line.rstrip(",]").endswith("}") for line in lines)
-    return 2 * whole >= len(lines) or all(line[0] + line[-1] == "[]" for line in lines)
+    whole = sum(bool(_OBJECT.match(line)) and line.rstrip(",]").endswith("}") for line in lines)
+    return is_named_so or (len(lines) > 1 and 2 * whole >= len(lines))
 
 
 def _decode(text: str, start: int = 0) -> tuple[object, int]:
@@ -45,22 +52,34 @@ def _decode(text: str, start: int = 0) -> tuple[object, int]:
     return value, end
 
 
+def _decode_line(line: str, start: int) -> tuple[object, int]:
+    try:
+        return _decode(line, start)
+    except ValueError:
+        # Many crawlers write str(item) where they mean json.dumps(item).
+        item = python_literal(line) if start == 0 and line.endswith("}") else None
+        if not isinstance(item, dict):
+            raise
+        return _decode(json.dumps(item, default=str, skipkeys=True))[0], len(line)
+
+
 def _line_records(text: TextIO, options: ReadOptions) -> Iterator[Record]:
     finder = _ArticleFinder(options)
     for position, line in enumerate(read_lines(text), 1):
-        rest = line.strip()
-        if rest.startswith("[{") and not rest.endswith("]"):
-            rest = rest[1:]
-        while rest.strip("[], "):
+        values = line.strip()
+        end = int(values.startswith("[{") and not values.endswith("]"))
+        # A crawler that forgets the line ends leaves several values on a line.
+        while not _NO_VALUE.fullmatch(values, end):
             try:
-                value, end = _decode(rest)
-            except (ValueError, RecursionError):
+                value, end = _decode_line(values, end)
+            except (ValueError, TypeError, RecursionError):
                 fault = "broken: not valid JSON" if line.endswith("\n") else CUT_OFF
-                yield position, {"line": rest}, fault
+                yield position, {"line": values[end : end + _KEPT_CHARS]}, fault
                 break
             for cells in finder.rows_in(value):
                 yield position, cells, None
-            rest = rest[end:].lstrip(", ")
+            while values.startswith((",", " ", "\t"), end):
+                end += 1
 
 
 def _document_records(text: TextIO, options: ReadOptions) -> Iterator[Record]:
@@ -76,7 +95,7 @@ def _document_records(text: TextIO, options: ReadOptions) -> Iterator[Record]:
         except json.JSONDecodeError as error:
             raise ContentError(
                 f"it is not valid JSON at line {error.lineno}, column {error.colno} "
-                f"({error.msg.removesuffix(' at')}). It may be cut off: export it again."
+                f"({error.msg.removesuffix(' at')}). Mend that place, or export it again."
             ) from None
         except RecursionError:
             raise ContentError(
@@ -144,11 +163,6 @@ class _ArticleFinder:
                 if not isinstance(value, dict) or "rendered" in value:
                     return True
         return False
-
-
-_LIST_KEYS = frozenset(
-    {"data", "items", "list", "result", "results", "articles", "news", "rows", "records", "entries"}
-)
 
 
 def _key_test(keys: frozenset[str]) -> Callable[[str], bool]:

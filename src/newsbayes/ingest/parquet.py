@@ -9,6 +9,7 @@ from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.tables import Record, Table
 
 _BATCH_ROWS = 128
+_BATCH_BYTES = 8_000_000
 
 
 def read_parquet(stream: IO[bytes], options: ReadOptions, limits: Limits) -> Table:
@@ -20,16 +21,21 @@ def read_parquet(stream: IO[bytes], options: ReadOptions, limits: Limits) -> Tab
     unpacked_bytes = sum(group.total_byte_size for group in groups)
     check_size("unpacked, it is", unpacked_bytes, limits.unpacked_bytes, "unpacked_bytes")
     names = file.schema_arrow.names
-    first = next(_records(file, 1), None)
+    first = next(_records(file, 1, limits), None)
     check_columns(first[1] if first else dict.fromkeys(names), options)
-    return Table("Parquet", _records(file, _BATCH_ROWS), assign_roles(names, options))
+    row_bytes = max(unpacked_bytes // max(1, file.metadata.num_rows), len(str(first)))
+    batch_rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES // row_bytes))
+    return Table("Parquet", _records(file, batch_rows, limits), assign_roles(names, options))
 
 
-def _records(file: Any, batch_rows: int) -> Iterator[Record]:
+def _records(file: Any, batch_rows: int, limits: Limits) -> Iterator[Record]:
     import pyarrow as pa
 
-    position = 0
+    position = unpacked_bytes = 0
     for batch in file.iter_batches(batch_rows, use_threads=False):
+        # The footer counts a repeated text once.
+        unpacked_bytes += batch.get_total_buffer_size()
+        check_size("unpacked, it is", unpacked_bytes, limits.unpacked_bytes, "unpacked_bytes")
         for index, field in enumerate(batch.schema):
             if pa.types.is_timestamp(field.type) and field.type.unit == "ns":
                 # pandas writes nanoseconds, which Python's datetime cannot hold.

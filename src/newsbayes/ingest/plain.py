@@ -1,4 +1,4 @@
-"""Text that is no table: label-and-text lines, an article a line, an article a file, Sogou dumps."""
+"""Text that is no table: labelled lines, an article a line, an article a file, Sogou dumps."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -14,8 +14,10 @@ _TEXT = Roles(body=("text",))
 _LABELLED = Roles(body=("text",), label=("label",))
 _SOGOU = Roles(title=("contenttitle",), body=("content",), id=("docno",), url=("url",))
 _FASTTEXT_LABEL = re.compile(r"__label__([^\s,]+)(?: ?,(?=\s))?")
-_LABEL = re.compile(r"\w[\w .&/、-]{0,23}")
+_LABEL = re.compile(r"\w[\w .&/、-]*")
 _SURELY_A_LABEL = re.compile(r"[^\W\d]{1,4}|[A-Za-z_]{1,24}")
+_QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
+_MAX_LABEL_CHARS = 24
 _DOC_TAG = re.compile("(</?doc>)")
 
 _Split = Callable[[str], tuple[str, str] | None]
@@ -49,10 +51,10 @@ def read_labelled_lines(head: list[str], lines: Iterator[str]) -> Table | None:
     filled = [line.rstrip("\n") for line in head if line.strip()]
     if 2 * sum("__label__" in line for line in filled) >= len(filled):
         return Table("fastText lines", _labelled(lines, _split_fasttext), _LABELLED)
-    if len(filled) < 2 or 2 * sum(line.strip().count("\t") == 1 for line in filled) < len(filled):
+    if 2 * sum(line.strip().count("\t") == 1 for line in filled) < len(filled):
         return None
-    if filled[0].isascii() and not filled[1].isascii():  # a header, in words we do not know
-        return None
+    if filled[0].isascii() and "\t" in filled[0] and not "".join(filled[1:2]).isascii():
+        return None  # a header, in words that we do not know
     fitting = [split for split in (_label_first, _label_last) if _splits_well(filled, split)]
     if len(fitting) != 1:
         return None
@@ -61,12 +63,21 @@ def read_labelled_lines(head: list[str], lines: Iterator[str]) -> Table | None:
 
 def _label_first(line: str) -> tuple[str, str] | None:
     label, tab, text = line.partition("\t")
-    return (label, text) if tab and len(label.strip()) <= 24 else None
+    return _pair(label, text) if tab else None
 
 
 def _label_last(line: str) -> tuple[str, str] | None:
     text, tab, label = line.rpartition("\t")
-    return (label, text) if tab and len(label.strip()) <= 24 else None
+    return _pair(label, text) if tab else None
+
+
+def _pair(label: str, text: str) -> tuple[str, str] | None:
+    if len(label.strip()) > _MAX_LABEL_CHARS:
+        return None
+    # pandas and Excel put a text with quotes in quotes, and double those inside.
+    if _QUOTED.fullmatch(text) and ('""' in text or "\t" in text or label.startswith('"')):
+        text = text[1:-1].replace('""', '"')
+    return label.strip('"'), text
 
 
 def _split_fasttext(line: str) -> tuple[str, str]:
@@ -77,14 +88,15 @@ def _splits_well(lines: list[str], split: _Split) -> bool:
     """Labels are short and they repeat, which ids and titles do not."""
     pairs = [pair for pair in map(split, lines) if pair and _LABEL.fullmatch(pair[0].strip())]
     labels = [label.strip() for label, _ in pairs]
-    if len(pairs) < max(2, 0.9 * (len(lines) - 1)):
+    if not pairs or len(pairs) < 0.7 * len(lines):
         return False
     if sum(map(len, labels)) >= sum(len(text) for _, text in pairs):
         return False
     if len(set(labels)) <= 0.7 * len(labels):
         return True
     return len(labels) < 30 and all(
-        _SURELY_A_LABEL.fullmatch(label) or (split is _label_last and len(label) <= 2)
+        _SURELY_A_LABEL.fullmatch(label)
+        or (split is _label_last and label.isdecimal() and len(label) < 3)
         for label in labels
     )
 
@@ -107,7 +119,8 @@ def read_sogou(lines: Iterator[str]) -> Table:
 
 def _sogou_records(lines: Iterator[str]) -> Iterator[Record]:
     # The dump is not XML: it has bare ampersands, and often no root.
-    start, parts, chars = 0, [], 0
+    parts: list[str] = []
+    start = chars = 0
     for position, line in enumerate(lines, 1):
         for piece in _DOC_TAG.split(line):
             if piece == "<doc>":

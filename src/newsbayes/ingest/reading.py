@@ -9,7 +9,7 @@ from typing import TypeVar
 from newsbayes.ingest.columns import Roles, assign_roles, excerpt, settings_for
 from newsbayes.ingest.dates import date_of
 from newsbayes.ingest.faults import ContentError, FileError, check_size
-from newsbayes.ingest.files import SourceFile, folder_label
+from newsbayes.ingest.files import SourceFile, own_folder_label, readable_name
 from newsbayes.ingest.formats import Opener, Place
 from newsbayes.ingest.garbage import is_garbage
 from newsbayes.ingest.options import Limits, ReadOptions
@@ -38,7 +38,7 @@ def read_rows(
     """
     place = Place(file.path.name, file.folder_label)
     if options.label_from == "folder" and place.folder_label is None:
-        place = Place(place.name, folder_label([file.path.parent.name]))
+        place = Place(place.name, own_folder_label(file.path))
     try:
         size_bytes = file.path.stat().st_size
         check_size("it is", size_bytes, limits.file_bytes, "file_bytes")
@@ -63,13 +63,15 @@ def read_rows(
         raise FileError(f"{file.path}{inside}: {error}") from None
     except (FileNotFoundError, PermissionError) as error:
         raise FileError(f"{file.path}: {error.strerror}. Check the path and its rights.") from None
+    except MemoryError:
+        raise FileError(f"{file.path}: it does not fit into memory. Split it.") from None
     except BaseException as error:
         # Each library has its own errors for damaged input, and a Rust panic is no Exception.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
+        cause = excerpt(error, 100) or type(error).__name__
         raise FileError(
-            f"{file.path}: it is damaged or cut off ({excerpt(error, 100) or type(error).__name__}). "
-            "Copy or export it again."
+            f"{file.path}: it is damaged or cut off ({cause}). Copy or export it again."
         ) from error
 
 
@@ -114,7 +116,7 @@ def _rejection(text: str, article_chars: int) -> str | None:
 
 def _label_of_place(place: Place, table: Table, options: ReadOptions) -> str | None:
     if options.label_from == "file":
-        return label_of(PurePosixPath(place.name).stem)
+        return label_of(readable_name(PurePosixPath(place.name).stem))
     if options.label_from == "folder" or (options.label_from == "auto" and table.is_one_article):
         return label_of(place.folder_label)
     return None

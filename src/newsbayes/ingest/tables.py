@@ -23,6 +23,7 @@ HEAD_ROWS = 40
 """How far down a header is looked for."""
 CUT_OFF = "broken: the file ends in the middle of this row"
 _MAX_NAME_CHARS = 80
+_MAX_NOTES = 5
 
 
 @dataclass
@@ -47,16 +48,20 @@ def find_header(head: Sequence[Sequence[object]], options: ReadOptions) -> int |
     known = known_keys(options)
     text = known_keys(options, ("title", "body"))
     best, best_score = None, (False, 0)
-    widest_above = 0
+    above: list[int] = []
     for index, row in enumerate(head):
         cells = [str(cell) for cell in row if cell not in (None, "")]
         if cells and max(map(len, cells)) <= _MAX_NAME_CHARS:
             keys = {name_key(cell) for cell in cells}
             score = (bool(keys & text), len(keys & known))
-            # One known word below rows that are as full is a value, such as the label 文本.
-            if score > best_score and (score[1] > 1 or len(cells) > widest_above):
+            # Known words below rows that are as full are values, such as the label 文本.
+            as_full = sum(width >= len(cells) for width in above)
+            if score > best_score and as_full <= (_MAX_NOTES if score[1] > 1 else 0):
                 best, best_score = index, score
-        widest_above = max(widest_above, len(cells))
+        above.append(len(cells))
+        # The row after a header may be the second of two. Anything further down is data.
+        if best is not None and best < index and best_score[0] and above[best] >= len(cells) > 0:
+            break
     return best
 
 

@@ -11,8 +11,9 @@ from newsbayes.text.markup import plain_text
 _NULLS = frozenset({"nan", "NaN", "None", "null", "NULL", "N/A", "#N/A", "NA", "<NA>", "\\N"})
 _NEEDS_CLEANING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufeff<&]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c]")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff]")
 _LIST = re.compile(r"""\[\s*(?:u?['"].*['"],?\s*)?\]""", re.S)
+_MAX_LITERAL_CHARS = 2_000_000
 _WHOLE_NUMBER = re.compile(r"-?\d+\.0+")
 
 
@@ -30,6 +31,8 @@ def text_of(cell: object) -> str:
         if (plain := plain_text(cell)) != cell:
             cell = plain_text(_without_controls(plain))
     cell = cell.strip()
+    if " \n" in cell:
+        cell = "\n".join(line.rstrip(" ") for line in cell.split("\n"))
     if len(cell) < 5 and cell in _NULLS:
         return ""
     if cell and cell[0] == "[" and (items := _list_in(cell)) is not None:
@@ -58,9 +61,13 @@ def label_of(cell: object) -> str | None:
     return label
 
 
-def storable(text: str) -> str:
-    """The text without lone surrogates, which JSON can spell but UTF-8 cannot."""
-    return text.encode("utf-8", "ignore").decode()
+def python_literal(text: str) -> object:
+    """The value that Python's str() printed as the text, or None."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.literal_eval(text) if len(text) < _MAX_LITERAL_CHARS else None
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return None
 
 
 def _without_controls(text: str) -> str:
@@ -90,12 +97,8 @@ def _list_in(text: str) -> list[object] | None:
     """The list of strings that the text prints, as crawlers save the result of an XPath."""
     if not text.startswith("[") or not _LIST.fullmatch(text):
         return None
-    with warnings.catch_warnings(action="ignore"):
-        for parse in (json.loads, ast.literal_eval):
-            try:
-                items = parse(text)
-            except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-                continue
-            if isinstance(items, list):
-                return items
-    return None
+    try:
+        items = json.loads(text)
+    except (ValueError, RecursionError):
+        items = python_literal(text)
+    return items if isinstance(items, list) else None

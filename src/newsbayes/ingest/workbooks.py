@@ -14,8 +14,9 @@ from newsbayes.ingest.tables import HEAD_ROWS, Header, Record, Table, read_heade
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
-_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
-_MAX_CELLS = 30_000_000
+_COLUMN = re.compile(rb' r="([A-Z]{1,3})\d')
+_ROW = re.compile(rb' r="(\d+)"')
+_MAX_CELLS = 12_000_000
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
@@ -31,15 +32,16 @@ def check_workbook(archive: zipfile.ZipFile, limits: Limits) -> None:
     for name in archive.namelist():
         if not name.startswith("xl/worksheets/"):
             continue
-        with archive.open(name) as sheet:
-            extent = _EXTENT.search(sheet.read(4096))
-        if extent:
-            width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(extent[1])))
-            if width * int(extent[2]) > _MAX_CELLS:
-                raise LimitError(
-                    f"a sheet reaches to cell {extent[1].decode()}{int(extent[2])}, which makes "
-                    f"over {_MAX_CELLS:,} cells. Delete the unused rows and columns, or save as CSV."
-                )
+        sheet = archive.read(name)
+        columns = {match[1] for match in _COLUMN.finditer(sheet)}
+        last = max(columns, key=lambda letters: (len(letters), letters), default=b"A")
+        width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(last)))
+        height = max(map(int, _ROW.findall(sheet)), default=1)
+        if width * height > _MAX_CELLS:
+            raise LimitError(
+                f"a sheet reaches to cell {last.decode()}{height}, which makes over "
+                f"{_MAX_CELLS:,} cells. Delete unused rows and columns, or save it as CSV."
+            )
 
 
 def read_workbook(

@@ -1,0 +1,123 @@
+from datetime import UTC, date, datetime
+
+import pytest
+
+from newsbayes.ingest.dates import date_of
+from newsbayes.ingest.decoding import read_text
+from newsbayes.ingest.faults import FileError
+from newsbayes.ingest.garbage import is_garbage
+from newsbayes.ingest.values import label_of, name_of, text_of
+
+SENTENCE = "主队在加时赛中以两分险胜，球迷在场外庆祝到深夜。"
+TRADITIONAL = "主隊在延長賽中以兩分險勝，球迷在場外慶祝到深夜。"
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("['\\r\\n  第一段', ' ', '第二段\\u3000']", "第一段\n第二段"),
+        ('["<p>第一段</p>", "第二段"]', "第一段\n第二段"),
+        ("第一段 \r\n第二段\0", "第一段\n第二段"),
+        ("[]", ""),
+        ("[组图] 开幕式 [完]", "[组图] 开幕式 [完]"),
+        ("\x1b[32m获胜\x1b[0m", "获胜"),
+        ({"rendered": "<p>获胜</p>"}, "获胜"),
+        (float("nan"), ""),
+        ("NULL", ""),
+        (2024, "2024"),
+    ],
+)
+def test_text(cell, text):
+    assert text_of(cell) == text
+
+
+@pytest.mark.parametrize(
+    ("cell", "label"),
+    [(1.0, "1"), ("1.0", "1"), (0, "0"), ("01", "01"), ("1.5", "1.5"), (" 体育\n", "体育")],
+)
+def test_labels(cell, label):
+    assert label_of(cell) == label
+
+
+@pytest.mark.parametrize("cell", [None, " ", "nan", float("nan"), [], "[]"])
+def test_missing_labels(cell):
+    assert label_of(cell) is None
+
+
+def test_ids_stay_as_written():
+    assert [name_of(cell) for cell in ("007", 10**24 + 1)] == ["007", f"1{'0' * 23}1"]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024年3月5日 08:30",
+        "2024年03月05日 星期二 上午8时30分",
+        "2024/3/5 8:30",
+        "２０２４－０３－０５ ０８：３０",
+        "2024-03-05T00:30:00Z",
+        "[' 2024年03月05日 08:30\\u3000来源：', ' ']",
+        "Tue, 05 Mar 2024 00:30:00 GMT",
+        "202403050830",
+        1709598600,
+        "1709598600000",
+        {"$date": 1709598600000},
+        45356 + 8.5 / 24,
+        datetime(2024, 3, 5, 0, 30, tzinfo=UTC),
+    ],
+)
+def test_times_are_in_beijing_time(cell):
+    assert date_of(cell) == datetime(2024, 3, 5, 8, 30)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024.3.15",
+        20240315,
+        "15/03/2024",
+        "3/15/2024",
+        "15 March 2024",
+        "Mar 15, 2024",
+        date(2024, 3, 15),
+    ],
+)
+def test_days(cell):
+    assert date_of(cell) == datetime(2024, 3, 15)
+
+
+@pytest.mark.parametrize("cell", ["7分钟前", "03/05/2024", "2024-13-45", "3月5日", 0, 1e300, None])
+def test_unreadable_and_ambiguous_dates_are_dropped(cell):
+    assert date_of(cell) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "written", "read"),
+    [
+        (TRADITIONAL, "big5", "gb18030"),
+        (SENTENCE, "utf-8", "gbk"),
+        (SENTENCE, "utf-8", "latin-1"),
+        (SENTENCE, "gbk", "utf-8"),
+    ],
+)
+@pytest.mark.parametrize("repeats", [1, 100])
+def test_misread_text_is_garbage(text, written, read, repeats):
+    assert is_garbage((text * repeats).encode(written).decode(read, "replace"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [SENTENCE, TRADITIONAL, "鑫淼夺冠", "夺冠🎉🎉🎉🎉", "A café in Zürich", SENTENCE + "\ufffd"],
+)
+def test_rare_characters_are_not_garbage(text):
+    assert not is_garbage(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
+def test_word_lists_are_read_in_the_usual_encodings(encoding, save):
+    assert read_text(save("words.txt", "云计算\r\n区块链", encoding), None) == "云计算\n区块链"
+
+
+def test_a_missing_word_list_is_a_plain_error(tmp_path):
+    with pytest.raises(FileError, match=r"words\.txt"):
+        read_text(tmp_path / "words.txt", None)
