@@ -83,3 +83,7 @@ def test_too_many_rows_for_a_sheet_leave_the_old_file(save, tmp_path):
 def test_a_bad_output_path_is_refused(name, cause, tmp_path):
     with pytest.raises(UserError, match=cause):
         check_output_path(tmp_path / name)
+
+
+def test_rows_without_cells_keep_their_count():
+    assert cells_frame([{}, {}]).height == 2

@@ -67,6 +67,8 @@ FORMS = {
     "reply.json": json.dumps({"code": 0, "title": "要闻", "data": {"total": 4, "list": RECORDS}}),
     "hits.json": json.dumps({"hits": {"hits": [{"_source": record} for record in RECORDS]}}),
     "by_id.json": json.dumps(dict(enumerate(RECORDS))),
+    "columns.json": json.dumps({k: dict(enumerate(r[k] for r in RECORDS)) for k in RECORDS[0]}),
+    "split.json": json.dumps({"columns": [*RECORDS[0]], "data": ARTICLES}),
     "page.json": json.dumps({"content": RECORDS, "size": 4}),
     "scrapy.json": "[\n{},\n{}\n][\n{},\n{}\n]".format(*map(json.dumps, RECORDS)),
     "lines.jsonl": lines(),
@@ -252,3 +254,15 @@ def test_a_very_long_line_without_spaces(save, read):
 
 def test_json_values_without_line_ends(save, read):
     assert articles(read(save("a.jsonl", lines().replace("\n", "")))) == ARTICLES
+
+
+def test_an_array_a_line_is_a_row_without_a_header(save, read):
+    path = save("a.jsonl", lines(ARTICLES))
+    with pytest.raises(FileError, match="no column is named"):
+        read(path)
+    assert articles(read(path, columns=("title", "body", "label"))) == ARTICLES
+
+
+def test_what_an_article_links_to_is_not_an_article(save, read):
+    record = {"title": "获胜", "content": {"html": "<p>正文</p>"}, "data": [{"title": "配图"}]}
+    assert articles(read(save("a.json", json.dumps(record)))) == [("获胜", "正文", None)]

@@ -37,16 +37,20 @@ def has_header(head: list[str], options: ReadOptions) -> bool:
     """Whether the first lines of a .txt hold a table's header, and not just a line saying 正文."""
     text = known_keys(options, ("title", "body"))
     for separator in _SEPARATORS:
+        if not any(separator in line for line in head):
+            continue
         rows = [row for _, row in _head_rows(head, separator)]
         index = find_header(rows, options)
         if index is None or not any(name_key(cell) in text for cell in rows[index]):
             continue
-        if len(rows[index]) > 1 and usual_width(rows[index:]) > 1:
+        # "&nbsp;正文" is no header, though it splits at a semicolon.
+        names = [cell for cell in rows[index] if not cell.strip().startswith("&")]
+        if len(names) == len(rows[index]) > 1 and usual_width(rows[index:]) > 1:
             return True
     return False
 
 
-def looks_like_table(head: list[str]) -> bool:
+def looks_like_table(head: list[str], is_in_class: bool) -> bool:
     """Whether a .txt without a header has even rows, unlike the paragraphs of an article."""
     if all("_!_" in line for line in head[:3]):
         return True
@@ -59,6 +63,8 @@ def looks_like_table(head: list[str]) -> bool:
             continue
         if separator in "\t\x01":
             return True
+        if is_in_class:
+            continue
         # Prose has commas too, but its lines do not all start or end with an id or a label.
         if len(even) > 2 and any(
             all(_TOKEN.fullmatch(row[end]) for row in even) for end in (0, -1)

@@ -38,6 +38,8 @@ def check_output_path(path: Path) -> None:
 def cells_frame(cells: Sequence[Mapping[str, object]]) -> pl.DataFrame:
     """The rows' own columns. One of mixed types becomes text, with JSON for lists and objects."""
     names = dict.fromkeys(name for row in cells for name in row)
+    if not names:
+        return pl.DataFrame(height=len(cells))
     return pl.DataFrame({name: _column([row.get(name) for row in cells]) for name in names})
 
 

@@ -168,14 +168,14 @@ class Opener:
             roles = assign_roles(options.columns, options)
             return plain.read_line_articles(lines, options.columns[0], roles)
         is_described = options.columns or any(map(str.isdecimal, named_columns(options).values()))
-        # In a class's folder, a line or two with a tab in them are still one article.
-        is_in_class = place.folder_label and options.label_from in ("auto", "folder")
+        # In a class's folder, it takes more to show that a text is not one article.
+        is_in_class = bool(place.folder_label) and options.label_from in ("auto", "folder")
         if suffix in _PLAIN and is_in_class and not is_described and len(head) < _FEW_LINES:
             return plain.read_article(text, self.limits)
         may_be_lines = suffix != ".csv" and not is_described
         if may_be_lines and (table := plain.read_labelled_lines(head, lines)):
             return table
-        if suffix in _DELIMITED or is_described or delimited.looks_like_table(head):
+        if suffix in _DELIMITED or is_described or delimited.looks_like_table(head, is_in_class):
             return delimited.read_delimited(head, lines, options)
         if options.label_from == "file":
             return plain.read_line_articles(lines, "text")

@@ -76,7 +76,9 @@ def _line_records(text: TextIO, options: ReadOptions) -> Iterator[Record]:
                 fault = "broken: not valid JSON" if line.endswith("\n") else CUT_OFF
                 yield position, {"line": values[end : end + _KEPT_CHARS]}, fault
                 break
-            for cells in finder.rows_in(value):
+            # On a line, an array of plain values is one row's cells, not several articles.
+            is_row = isinstance(value, list) and not any(isinstance(v, dict) for v in value)
+            for cells in finder.rows_in([value] if is_row else value):
                 yield position, cells, None
             while values.startswith((",", " ", "\t"), end):
                 end += 1
@@ -101,7 +103,7 @@ def _document_records(text: TextIO, options: ReadOptions) -> Iterator[Record]:
             raise ContentError(
                 "its JSON is nested too deeply. Save the articles as a flat array."
             ) from None
-        for cells in finder.rows_in(value):
+        for cells in finder.rows_in(finder.by_row(value)):
             position += 1
             yield position, cells, None
 
@@ -113,6 +115,24 @@ class _ArticleFinder:
         self.is_text = _key_test(known_keys(options, ("title", "body")))
         self.is_body = _key_test(known_keys(options, ("body",)) - {"description", "desc"})
         self.columns = options.columns
+
+    def by_row(self, document: object) -> object:
+        """A table that pandas saved by column, or as names and rows, as an array of objects."""
+        match document:
+            case {"columns": [*names], "data": [[*_], *_] as rows}:
+                return [dict(zip(map(str, names), row, strict=False)) for row in rows]
+            case dict() if any(map(self.is_text, document)):
+                columns = [
+                    dict(enumerate(column)) if isinstance(column, list) else column
+                    for column in document.values()
+                ]
+                first = columns[0]
+                is_even = all(isinstance(c, dict) and c.keys() == first.keys() for c in columns)
+                if is_even and not any(isinstance(cell, dict | list) for cell in first.values()):
+                    return [
+                        dict(zip(document, (c[i] for c in columns), strict=True)) for i in first
+                    ]
+        return document
 
     def rows_in(self, value: object) -> list[dict[str, object]]:
         if isinstance(value, list):
@@ -154,13 +174,16 @@ class _ArticleFinder:
                 rows += found
         return rows
 
-    @staticmethod
-    def _has(item: dict[str, object], is_wanted: Callable[[str], bool]) -> bool:
+    def _has(self, item: dict[str, object], is_wanted: Callable[[str], bool]) -> bool:
+        """Whether a wanted key holds text, and not further articles as "content" may."""
         for key, value in item.items():
             if is_wanted(key):
                 if isinstance(value, list):
                     value = value[0] if value else ""
-                if not isinstance(value, dict) or "rendered" in value:
+                if not isinstance(value, dict) or not any(
+                    self.is_text(name) or isinstance(inner, dict | list)
+                    for name, inner in value.items()
+                ):
                     return True
         return False
 

@@ -32,7 +32,7 @@ def text_of(cell: object) -> str:
             cell = plain_text(_without_controls(plain))
     cell = cell.strip()
     if " \n" in cell:
-        cell = "\n".join(line.rstrip(" ") for line in cell.split("\n"))
+        cell = "\n".join([line.rstrip(" ") for line in cell.split("\n")])
     if len(cell) < 5 and cell in _NULLS:
         return ""
     if cell and cell[0] == "[" and (items := _list_in(cell)) is not None:
