@@ -40,7 +40,9 @@ class TextOptions(Section):
     dictionary: Path | None = Field(None, description="A user dictionary in jieba's format.")
     stop_words: Path | None = Field(None, description="A list that replaces the built-in one.")
     keep_words: tuple[str, ...] = Field((), description="Words that are never stop words.")
-    encoding: str | None = Field(None, description="Of both files, unless UTF-8, UTF-16 or GB18030.")
+    encoding: str | None = Field(
+        None, description="Of both files, unless UTF-8, UTF-16 or GB18030."
+    )
 
 
 class LabelOptions(Section):
@@ -53,7 +55,9 @@ class GateOptions(Section):
     """A candidate is held back when a fall is both beyond noise and larger than these."""
 
     macro_f1_drop: float = Field(0.01, ge=0, le=1, description="The fall allowed in macro F1.")
-    recall_drop: float = Field(0.10, ge=0, le=1, description="The fall allowed in a class's recall.")
+    recall_drop: float = Field(
+        0.10, ge=0, le=1, description="The fall allowed in a class's recall."
+    )
 
 
 class DriftOptions(Section):
@@ -69,7 +73,9 @@ class Schedule(Section):
 
     train: str = Field("0 2 * * *", description="Cron for the nightly retraining.")
     score: str = Field("0 7 * * *", description="Cron for the daily scoring.")
-    timezone: str = Field("Asia/Shanghai", description="Of the schedules and of predictions' dates.")
+    timezone: str = Field(
+        "Asia/Shanghai", description="Of the schedules and of predictions' dates."
+    )
 
     @field_validator("timezone")
     @classmethod
@@ -84,7 +90,9 @@ class Schedule(Section):
 class ServerOptions(Section):
     """Where `serve` listens."""
 
-    host: str = Field("127.0.0.1", description="Beyond loopback, Prefect's authentication is needed.")
+    host: str = Field(
+        "127.0.0.1", description="Beyond loopback, Prefect's authentication is needed."
+    )
     port: int = Field(4200, ge=1, le=65535, description="The port of the API and the UI.")
 
 

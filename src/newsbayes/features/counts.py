@@ -78,7 +78,7 @@ def recode(cells: Cells, class_indices: NDArray[np.integer], sign: int = 1) -> N
 
 def select_cells(cells: Cells, wanted: NDArray[np.bool_]) -> Cells:
     """As `cells[wanted]`, which copies records field by field and is several times slower."""
-    return np.compress(wanted, cells.view(f"V{CELL.itemsize}")).view(CELL)
+    return np.asarray(np.compress(wanted, cells.view(f"V{CELL.itemsize}")).view(CELL))
 
 
 def term_frequencies(cells: Cells) -> tuple[NDArray[np.intp], NDArray[np.int64]]:

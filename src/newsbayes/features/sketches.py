@@ -46,7 +46,7 @@ def _sketch(texts: pl.Series) -> Sketches:
 
     short = lengths < _SHORTEST
     whole = hash_spans(letters[short[article]], bounds_of(lengths[short]))
-    least[short] = mix(whole[:, None] + np.arange(BINS, dtype=np.uint64))
+    least[short] = mix(np.add.outer(whole, np.arange(BINS, dtype=np.uint64)))
     # An empty bin borrows from a fixed other one. The steps are far apart, so that the bins of
     # one band do not all borrow the same shingle.
     own = least.copy()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -24,7 +25,7 @@ from newsbayes.features.views import PartsOfSpeech, View
 from newsbayes.text.tags import TAGS
 from newsbayes.text.tokens import Tokens, bounds_of
 
-BATCH_CHARS = 1_500_000
+BATCH_CHARS = 2_000_000
 
 _INITIALS = {"nouns": "n", "verbs": "v", "nouns+verbs": "nv"}
 
@@ -151,11 +152,11 @@ def is_letter(chars: NDArray[np.uint32]) -> NDArray[np.bool_]:
     return letters
 
 
-def batches(table: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Consecutive slices of a token table, each small enough to sort in the processor's cache."""
+def batches(table: pl.DataFrame, chars: int = BATCH_CHARS) -> Iterator[pl.DataFrame]:
+    """Consecutive slices of a table with a `text`, each of about this many characters."""
     starts = bounds_of(table["text"].str.len_chars().to_numpy())[:-1]
-    edges = run_bounds(starts // BATCH_CHARS).tolist()
-    for start, end in zip(edges, edges[1:], strict=False):
+    edges = run_bounds(starts // chars).tolist()
+    for start, end in pairwise(edges):
         yield table.slice(start, end - start)
 
 

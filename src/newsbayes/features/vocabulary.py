@@ -71,7 +71,8 @@ class Bags:
     def of(cls, terms: Terms, keys: Hashes) -> Self:
         places, found = locate(keys, terms.keys)
         others = terms.frequencies[:, np.flatnonzero(~found)]
-        outside = np.bincount(others.indices, sublinear(others.data) ** 2, others.shape[0])
+        squares = sublinear(others.data) ** 2
+        outside = np.bincount(others.indices, squares, others.shape[0]).astype(np.float64)
         known = terms.frequencies[:, np.flatnonzero(found)].tocsr()
         columns = places[found].astype(np.int32)[known.indices]
         shape = (known.shape[0], len(keys))

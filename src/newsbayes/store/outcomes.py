@@ -63,7 +63,9 @@ class Judge:
         # This hash lives only as long as the run, so its changing between versions is harmless.
         pairs = pl.select(pl.when(keys.is_not_null()).then(numbers ^ keys.hash())).to_series()
         relabels = pl.Series(self._labelled.first_sight(pairs))
-        relabels &= keys.ne_missing(self._current_keys(batch["article_id"], relabels & pl.Series(stored)))
+        relabels &= keys.ne_missing(
+            self._current_keys(batch["article_id"], relabels & pl.Series(stored))
+        )
         return batch.with_columns(
             reason=pl.coalesce("reason", pl.when(unknown).then(pl.lit(_NOT_STORED)))
         ).with_columns(

@@ -12,19 +12,19 @@ BATCH_ROWS = 50_000
 
 STAGED = pl.Schema(
     {
-        "sequence": pl.Int64,
-        "member": pl.String,
-        "position": pl.Int64,
-        "article_id": pl.String,
-        "title": pl.String,
-        "body": pl.String,
-        "source_id": pl.String,
-        "url": pl.String,
+        "sequence": pl.Int64(),
+        "member": pl.String(),
+        "position": pl.Int64(),
+        "article_id": pl.String(),
+        "title": pl.String(),
+        "body": pl.String(),
+        "source_id": pl.String(),
+        "url": pl.String(),
         "published_at": pl.Datetime("us"),
-        "label": pl.String,
-        "is_review": pl.Boolean,
-        "reason": pl.String,
-        "excerpt": pl.String,
+        "label": pl.String(),
+        "is_review": pl.Boolean(),
+        "reason": pl.String(),
+        "excerpt": pl.String(),
     }
 )
 

@@ -14,56 +14,56 @@ _INSTANT = pl.Datetime("us", "UTC")
 
 ARTICLES = pl.Schema(
     {
-        "article_id": pl.String,
-        "title": pl.String,
-        "body": pl.String,
-        "source_id": pl.String,
-        "url": pl.String,
+        "article_id": pl.String(),
+        "title": pl.String(),
+        "body": pl.String(),
+        "source_id": pl.String(),
+        "url": pl.String(),
         "published_at": pl.Datetime("us"),
         "ingested_at": _INSTANT,
     }
 )
 LABELS = pl.Schema(
     {
-        "article_id": pl.String,
-        "label": pl.String,  # null where a changed file holds the article, now without a label
-        "file": pl.String,
-        "member": pl.String,
-        "position": pl.Int64,
-        "kind": pl.String,  # "source" or "review"
+        "article_id": pl.String(),
+        "label": pl.String(),  # null where a changed file holds the article, now without a label
+        "file": pl.String(),
+        "member": pl.String(),
+        "position": pl.Int64(),
+        "kind": pl.String(),  # "source" or "review"
         "recorded_at": _INSTANT,
-        "file_id": pl.String,
-        "sequence": pl.Int64,
+        "file_id": pl.String(),
+        "sequence": pl.Int64(),
     }
 )
 LEDGER = pl.Schema(
     {
-        "sequence": pl.Int64,
-        "file": pl.String,
-        "file_id": pl.String,  # the content and the reader's settings
-        "content": pl.String,
-        "size_bytes": pl.Int64,
-        "modified_ns": pl.Int64,
-        "flags": pl.String,  # as JSON; they apply again when the same path is read without flags
-        "folder_label": pl.String,
+        "sequence": pl.Int64(),
+        "file": pl.String(),
+        "file_id": pl.String(),  # the content and the reader's settings
+        "content": pl.String(),
+        "size_bytes": pl.Int64(),
+        "modified_ns": pl.Int64(),
+        "flags": pl.String(),  # as JSON; they apply again when the same path is read without flags
+        "folder_label": pl.String(),
         "ingested_at": _INSTANT,
-        "rows_read": pl.Int64,
-        "added": pl.Int64,
-        "updated": pl.Int64,
-        "duplicates": pl.Int64,
-        "rejected": pl.Int64,
-        "labelled": pl.Int64,
+        "rows_read": pl.Int64(),
+        "added": pl.Int64(),
+        "updated": pl.Int64(),
+        "duplicates": pl.Int64(),
+        "rejected": pl.Int64(),
+        "labelled": pl.Int64(),
     }
 )
 REJECTED = pl.Schema(
     {
-        "file": pl.String,
-        "member": pl.String,
-        "position": pl.Int64,
-        "reason": pl.String,
-        "excerpt": pl.String,
+        "file": pl.String(),
+        "member": pl.String(),
+        "position": pl.Int64(),
+        "reason": pl.String(),
+        "excerpt": pl.String(),
         "rejected_at": _INSTANT,
-        "sequence": pl.Int64,
+        "sequence": pl.Int64(),
     }
 )
 

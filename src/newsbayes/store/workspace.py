@@ -1,6 +1,7 @@
 """One folder that holds everything: where each part lives, and who may write to it."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from pydantic import BaseModel, ConfigDict
 
 from newsbayes import atomic
 from newsbayes.errors import UserError
+from newsbayes.fingerprint import fingerprint
 from newsbayes.versioned import read_versioned
 
 logger = logging.getLogger(__name__)
@@ -55,6 +57,12 @@ class Workspace:
     @classmethod
     def at(cls, path: str | Path) -> Self:
         return cls(Path(path).expanduser().resolve())
+
+    @property
+    def slug(self) -> str:
+        """Tells this workspace from others on a shared Prefect server, in names and keys."""
+        name = re.sub("[^a-z0-9]+", "-", self.root.name.lower()).strip("-")[:30] or "workspace"
+        return f"{name}-{fingerprint(str(self.root))[:4]}"
 
     @property
     def inbox(self) -> Path:

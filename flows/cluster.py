@@ -1,0 +1,68 @@
+"""Join an existing Dask cluster, once its workers have shown that they can do the work."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Any
+
+from prefect.task_runners import TaskRunner
+
+from newsbayes.errors import UserError
+from newsbayes.store.workspace import Workspace
+
+_MUST_MATCH = ("newsbayes", "prefect", "rjieba", "jieba", "opencc", "polars")
+_PATIENCE_SECONDS = 20
+
+
+@contextmanager
+def cluster_runner(address: str, workspace: Workspace) -> Iterator[TaskRunner[Any]]:
+    try:
+        from prefect_dask.task_runners import DaskTaskRunner
+    except ImportError:
+        raise UserError(
+            "A Dask scheduler is set, but the dask extra is not installed.\n"
+            'Run `pip install ".[dask]"` in the checkout, or remove scheduler under [dask].'
+        ) from None
+
+    with DaskTaskRunner(address=address, client_kwargs={"timeout": _PATIENCE_SECONDS}) as runner:
+        try:
+            client: Any = runner.client
+            client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+        except (OSError, ValueError):
+            raise UserError(
+                f"No Dask scheduler with a worker answers at {address}.\n"
+                "Start `dask scheduler` and `dask worker`, or correct scheduler under [dask]."
+            ) from None
+        _check_workers(client, workspace)
+        yield runner
+
+
+def _check_workers(client: Any, workspace: Workspace) -> None:
+    # Defined here so that it travels by value, and runs even where newsbayes is not installed.
+    def look(marker: str, packages: tuple[str, ...]) -> tuple[bool, dict[str, str]]:
+        import os
+        from importlib.metadata import distributions
+
+        found = {package.name.lower(): package.version for package in reversed([*distributions()])}
+        return os.access(marker, os.W_OK), {name: found.get(name, "none") for name in packages}
+
+    # A fresh name, because another folder at the same path would have a manifest too.
+    marker = workspace.root / ".locks" / f"cluster-{os.urandom(8).hex()}"
+    marker.touch()
+    try:
+        answers = client.run(look, str(marker), _MUST_MATCH)
+    finally:
+        marker.unlink()
+    for worker, (sees_workspace, versions) in answers.items():
+        for name, theirs in versions.items():
+            if theirs != version(name):
+                raise UserError(
+                    f"The Dask worker {worker} has {name} {theirs}, and this machine "
+                    f"{version(name)}.\nInstall the same versions there, and restart the worker."
+                )
+        if not sees_workspace:
+            raise UserError(
+                f"The Dask worker {worker} cannot see or write to {workspace.root}.\n"
+                "Mount the workspace at the same path on every machine."
+            )

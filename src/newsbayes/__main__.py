@@ -1,0 +1,6 @@
+"""`python -m newsbayes`"""
+
+from newsbayes.cli.app import main
+
+if __name__ == "__main__":
+    main()

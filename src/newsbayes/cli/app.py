@@ -1,0 +1,57 @@
+"""The `newsbayes` command: which commands there are, and how a run ends."""
+
+import logging
+import sys
+
+import typer
+
+from newsbayes.cli import models, pipeline, store
+from newsbayes.cli.launch import RunFailedError
+from newsbayes.errors import UserError
+from newsbayes.reports.escaping import terminal_text
+
+app = typer.Typer(
+    help="Files Chinese news into categories.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+for command in (
+    pipeline.demo,
+    store.init,
+    pipeline.ingest,
+    pipeline.train,
+    pipeline.score,
+    pipeline.evaluate,
+    models.explain,
+    store.review,
+    store.status,
+    store.files,
+    store.withdraw,
+    store.restore,
+):
+    app.command()(command)
+app.add_typer(models.models, name="models")
+
+
+def main() -> None:
+    """Exits with 2 after a user's mistake, and with 1 after a run that failed."""
+    progress = logging.getLogger("newsbayes")
+    progress.addHandler(logging.StreamHandler())
+    progress.propagate = False
+    try:
+        sys.exit(app(standalone_mode=False))
+    except UserError as error:
+        _stop(2, str(error))
+    except (RunFailedError, OSError) as error:
+        _stop(1, f"The run failed. {error}")
+    except typer.Abort:
+        _stop(130, "Interrupted.")
+    except typer.TyperException as error:
+        _stop(2, f"{error.format_message()}\nSee `newsbayes --help`.".strip())
+
+
+def _stop(status: int, message: str) -> None:
+    print(terminal_text(message), file=sys.stderr)
+    sys.exit(status)

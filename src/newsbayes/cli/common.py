@@ -1,0 +1,71 @@
+"""What the commands share: their common options, and how they print."""
+
+import inspect
+import json
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic import BaseModel, ValidationError
+
+from newsbayes.errors import UserError
+from newsbayes.ingest.options import ReadOptions
+from newsbayes.reports.escaping import terminal_text
+from newsbayes.settings import describe_invalid
+
+DEFAULT_WORKSPACE = Path("workspace")
+
+WorkspaceOption = Annotated[
+    Path,
+    typer.Option("--workspace", "-w", envvar="NEWSBAYES_WORKSPACE", help="The workspace's folder."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+WorkersOption = Annotated[int | None, typer.Option(min=1, help="How many processes to use.")]
+BaselineOption = Annotated[
+    bool, typer.Option("--baseline", help="Also score a TF-IDF logistic regression in the report.")
+]
+Paths = Annotated[list[Path] | None, typer.Argument(help="Files or folders.", show_default=False)]
+
+
+def emit(as_json: bool, data: BaseModel | dict[str, Any], text: str) -> None:
+    plain = data.model_dump(mode="json") if isinstance(data, BaseModel) else data
+    print(json.dumps(plain, ensure_ascii=False, default=str) if as_json else terminal_text(text))
+
+
+def absolute(paths: list[Path] | None) -> list[Path]:
+    """Checked here too, so that a slip of the keys is answered before Prefect has started."""
+    for path in paths or []:
+        if not path.expanduser().exists():
+            raise UserError(f"{path} does not exist. Give the path of a news file or a folder.")
+    return [path.expanduser().resolve() for path in paths or []]
+
+
+def with_read_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command a flag for each of the ReadOptions, and passes them to it as `read`."""
+    signature = inspect.signature(command)
+    flags = []
+    for name, field in ReadOptions.model_fields.items():
+        names = [f"--{name.replace('_', '-')}", *["--text-column"] * (name == "body_column")]
+        option = typer.Option(*names, help=field.description, rich_help_panel="Reading files")
+        kind = inspect.Parameter.KEYWORD_ONLY
+        flags.append(
+            inspect.Parameter(name, kind, default=None, annotation=Annotated[str | None, option])
+        )
+
+    @wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        given = {flag.name: value for flag in flags if (value := arguments.pop(flag.name))}
+        if "columns" in given:
+            given["columns"] = given["columns"].replace("，", ",").split(",")
+        try:
+            read = ReadOptions(**given)
+        except ValidationError as error:
+            raise UserError(describe_invalid(error, "the command")) from None
+        command(**arguments, read=read)
+
+    own = [parameter for parameter in signature.parameters.values() if parameter.name != "read"]
+    wrapper.__dict__["__signature__"] = signature.replace(parameters=[*own, *flags])
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *flags)}
+    return wrapper

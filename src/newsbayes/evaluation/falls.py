@@ -1,0 +1,52 @@
+"""Whether one model really does worse than another on the same articles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from newsbayes.evaluation.metrics import Metrics
+
+_RESAMPLES = 400
+# A night makes some twenty comparisons, and a year has 365 nights.
+_STANDARD_ERRORS = 3.0
+
+
+@dataclass(frozen=True)
+class Change:
+    measure: str
+    before: float
+    after: float
+    standard_error: float
+
+    def is_fall(self, allowed: float) -> bool:
+        return self.before - self.after > max(allowed, _STANDARD_ERRORS * self.standard_error)
+
+
+def changes(
+    true: NDArray[np.integer],
+    before: NDArray[np.integer],
+    after: NDArray[np.integer],
+    classes: Sequence[str],
+) -> list[Change]:
+    """Macro F1 first, then each class's recall, with errors from a paired bootstrap."""
+    kinds, counts = np.unique(np.column_stack([true, before, after]), axis=0, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(len(true), counts / len(true), _RESAMPLES)
+    draws = np.vstack([counts, draws]).astype(np.float64)  # the first is the data itself
+    one_hot = np.eye(len(classes))
+
+    def measures(predicted: NDArray[np.integer]) -> NDArray[np.float64]:
+        of_true = one_hot[kinds[:, 0]]
+        right = of_true * (predicted == kinds[:, 0])[:, None]
+        sums = ((draws @ part).astype(np.int64) for part in (right, of_true, one_hot[predicted]))
+        metrics = Metrics(*sums)
+        # Over the classes that have articles, so that both models average over the same ones.
+        macro = metrics.f1[:, metrics.support[0] > 0].mean(axis=1)
+        return np.column_stack([macro, metrics.recall])
+
+    old, new = measures(kinds[:, 1]), measures(kinds[:, 2])
+    errors = (new - old)[1:].std(axis=0)
+    names = ["Macro F1", *(f"Recall of {name}" for name in classes)]
+    rows = zip(names, old[0].tolist(), new[0].tolist(), errors.tolist(), strict=True)
+    return [Change(*row) for row in rows]

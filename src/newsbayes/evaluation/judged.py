@@ -1,0 +1,92 @@
+"""Labelled articles beside what a model that had not seen them made of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from newsbayes.evaluation.metrics import Metrics, calibration_error, confusion
+from newsbayes.models.card import ModelCard, Scores
+from newsbayes.models.linear import LinearModel
+from newsbayes.models.thresholds import Decisions
+
+
+@dataclass(frozen=True)
+class Judged:
+    """`table` has a row an article.
+
+    Its columns: `article_id`; the tokens (`text`, `lengths`, `tags`); `label`, and the `file` and
+    `position` that gave it; `rivals`, the labels that exact copies had instead; `group`, shared
+    by near-copies; `fold`; and in `evaluate`, `is_copy` for copies of training articles.
+    """
+
+    kind: Literal["train", "evaluate"]
+    card: ModelCard
+    table: pl.DataFrame
+    decisions: Decisions
+    """With the model's thresholds. In training, those were chosen on these same rows."""
+    model_for: Callable[[int, NDArray[np.intp]], LinearModel]
+    """The model that scored a fold, good for the given rows of `table` only."""
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        """The model's classes, then the labels that it does not know."""
+        unknown = set(self.table["label"].unique()) - set(self.card.classes)
+        return (*self.card.classes, *sorted(unknown))
+
+    @cached_property
+    def true(self) -> NDArray[np.int64]:
+        index = self.table["label"].cast(pl.Enum(self.classes)).to_physical()
+        return index.to_numpy().astype(np.int64)
+
+    @cached_property
+    def predicted(self) -> NDArray[np.intp]:
+        """What scores are taken from. Training leaves out recall targets, which saw the rows."""
+        if self.kind == "train":
+            return np.asarray(self.decisions.probabilities.argmax(axis=1))
+        return self.decisions.predicted
+
+    @property
+    def confidence(self) -> NDArray[np.float64]:
+        return self.decisions.probability_of(self.predicted)
+
+    @property
+    def scores(self) -> Scores:
+        return scores_of(self.true, self.predicted, self.confidence, len(self.classes))
+
+    def evidence(self, rows: NDArray[np.intp], *, top: int) -> pl.DataFrame:
+        """`row`, `term` and `weight`: positive for the prediction, negative for the label.
+
+        Where the prediction is right or the label unknown, the runner-up takes the label's place.
+        """
+        usable = (self.true != self.predicted) & (self.true < len(self.card.classes))
+        others = self.decisions.probabilities.copy()
+        others[np.arange(len(others)), self.predicted] = -1
+        rivals = np.where(usable, self.true, others.argmax(axis=1))
+        folds = self.table["fold"].to_numpy()[rows]
+        parts = [pl.DataFrame(schema={"row": pl.Int64, "term": pl.String, "weight": pl.Float32})]
+        for fold in np.unique(folds).tolist():
+            own = rows[folds == fold]
+            model = self.model_for(fold, own)
+            found = model.evidence(self.table[own], self.predicted[own], rivals[own], top=top)
+            parts.append(found.with_columns(row=own.astype(np.int64)[found["row"].to_numpy()]))
+        return pl.concat(parts)
+
+
+def scores_of(
+    true: NDArray[np.integer],
+    predicted: NDArray[np.integer],
+    confidence: NDArray[np.floating],
+    n_classes: int,
+) -> Scores:
+    metrics = Metrics.of(confusion(true, predicted, n_classes))
+    return Scores(
+        articles=len(true),
+        accuracy=float(metrics.accuracy),
+        macro_f1=float(metrics.macro_f1),
+        ece=calibration_error(confidence, true == predicted),
+    )

@@ -1,0 +1,65 @@
+"""The scorers of `bayes`: five readings of the same counts, in every view."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from newsbayes.features.counts import WEIGHT_UNIT
+from newsbayes.features.views import View
+from newsbayes.features.vocabulary import Vocabulary
+from newsbayes.features.weighting import inverse_frequencies
+from newsbayes.models.estimator import dense_counts
+from newsbayes.models.naive_bayes import Floats, Margins, complement, multinomial
+
+# The readings smooth from hardly at all to heavily. How much of each a model takes is the
+# combiner's choice, so the smoothing in effect comes from the training data.
+SMOOTHING = {"multinomial": 0.1, "favour": 0.1, "complement": 3.0, "share": 0.3, "centroid": 0.0}
+
+
+def readings(counts: Floats, margins: Margins) -> Iterator[Floats]:
+    """In the order of SMOOTHING; each is (n_classes, n_terms)."""
+    evidence = multinomial(counts, margins, alpha=SMOOTHING["multinomial"])
+    evidence -= evidence.mean(axis=0)
+    # Multinomial, with each term trusted as far as it points to one class. Naive Bayes otherwise
+    # counts a thousand correlated, vague terms as a thousand witnesses.
+    odds = np.exp(evidence)
+    yield evidence * (odds.max(axis=0) / odds.sum(axis=0))
+    # Only what speaks for a class, and strong evidence more than weak.
+    yield np.square(np.maximum(evidence, 0))
+    yield complement(counts, margins, alpha=SMOOTHING["complement"])
+    # P(c | v) - P(c). Unlike a logarithm it is bounded, so one term cannot veto a class.
+    totals = np.maximum(margins.class_totals, 1e-6).astype(counts.dtype)[:, None]
+    term_totals = counts.sum(axis=0)
+    yield (counts - term_totals * (totals / totals.sum())) / (term_totals + SMOOTHING["share"])
+    # The square root of P(v | c): the class's centroid under the Hellinger distance.
+    yield np.sqrt(counts / totals)
+
+
+class Stacked:
+    """An `Estimator`."""
+
+    def __init__(self, views: Sequence[View], vocabularies: Sequence[Vocabulary]) -> None:
+        self.scorers = [f"{view.name}/{reading}" for view in views for reading in SMOOTHING]
+        self.offsets = np.zeros((len(self.scorers), len(vocabularies[0].class_sizes)))
+        self.idf = [inverse_frequencies(v.df, v.articles, "sublinear-l2") for v in vocabularies]
+        self._counts = [_weighted(*pair) for pair in zip(vocabularies, self.idf, strict=True)]
+        self._margins = [
+            Margins(
+                np.bincount(counts.indices, counts.data, counts.shape[1]).astype(np.float64),
+                int(np.count_nonzero(idf)),
+            )
+            for counts, idf in zip(self._counts, self.idf, strict=True)
+        ]
+
+    def tables(self, view: int, terms: NDArray[np.intp]) -> Iterator[tuple[int, Floats]]:
+        counts = dense_counts(self._counts[view], terms)
+        return enumerate(readings(counts, self._margins[view]), start=view * len(SMOOTHING))
+
+
+def _weighted(vocabulary: Vocabulary, idf: NDArray[np.float32]) -> sparse.csr_array:
+    weights = vocabulary.matrix("weight")
+    weights.data = weights.data.astype(np.float32)
+    weights.data *= np.repeat(idf / np.float32(WEIGHT_UNIT), np.diff(weights.indptr))
+    return weights

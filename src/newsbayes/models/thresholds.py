@@ -1,0 +1,153 @@
+"""From probabilities to decisions: which class, and whether a person should look."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from newsbayes.errors import UserError
+from newsbayes.models.naive_bayes import Floats
+from newsbayes.recipes import Targets
+from newsbayes.text.class_names import respell
+
+# More likely wrong than right is never accepted, however good the average is.
+_LEAST_CONFIDENCE = 0.5
+# A target counts as met when the estimate, less this many standard errors, reaches it. A threshold
+# that only just met it on the training data would miss it on new data half of the time.
+_CAUTION = 1.0
+
+
+class Threshold(BaseModel):
+    """A target, and what it became."""
+
+    model_config = ConfigDict(frozen=True)
+
+    measure: Literal["accuracy", "precision", "recall"]
+    label: str | None
+    target: float
+    reachable: bool
+    threshold: float | None
+    """Accuracy and precision: less confidence goes to review. None sends the whole class there.
+    Recall: this much probability takes the class even from a likelier one. None changes nothing.
+    """
+
+
+@dataclass(frozen=True)
+class Decisions:
+    probabilities: NDArray[np.float64]  # (n_articles, n_classes)
+    predicted: NDArray[np.intp]
+    runner_up: NDArray[np.intp]
+    needs_review: NDArray[np.bool_]
+
+    @classmethod
+    def stack(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls))
+        )
+
+    @property
+    def confidence(self) -> NDArray[np.float64]:
+        return self.probability_of(self.predicted)
+
+    def probability_of(self, classes: NDArray[np.integer]) -> NDArray[np.float64]:
+        return np.take_along_axis(self.probabilities, classes[:, None], axis=1)[:, 0]
+
+
+def decide(
+    probabilities: NDArray[np.float64],
+    known_words: NDArray[np.integer],
+    classes: Sequence[str],
+    thresholds: Sequence[Threshold],
+) -> Decisions:
+    claims = np.full(len(classes), np.inf)
+    accepts = np.full(len(classes), _LEAST_CONFIDENCE)
+    for rule in thresholds:
+        which = slice(None) if rule.label is None else classes.index(rule.label)
+        value = np.inf if rule.threshold is None else rule.threshold
+        if rule.measure == "recall":
+            claims[which] = value
+        else:
+            accepts[which] = np.maximum(accepts[which], value)
+    rows = np.arange(len(probabilities))
+    predicted = (probabilities + (probabilities >= claims)).argmax(axis=1)
+    others = probabilities.copy()
+    others[rows, predicted] = -1
+    doubtful = probabilities[rows, predicted] < accepts[predicted]
+    return Decisions(probabilities, predicted, others.argmax(axis=1), doubtful | (known_words == 0))
+
+
+def target_classes(targets: Targets, classes: Sequence[str]) -> dict[str, int]:
+    """The index of each class that has a target, by the name that the user gave it."""
+    names = respell([*targets.precision, *targets.recall], classes)
+    for given, name in names.items():
+        if name not in classes:
+            raise UserError(
+                f"There is a target for {given!r}, which is not a class.\n"
+                f"Under [targets], name one of: {', '.join(classes[:30])}."
+            )
+    return {given: classes.index(name or "") for given, name in names.items()}
+
+
+def choose_thresholds(
+    probabilities: NDArray[np.float64],
+    true: NDArray[np.integer],
+    classes: Sequence[str],
+    targets: Targets,
+) -> tuple[Threshold, ...]:
+    """From out-of-fold probabilities. Recall goes first, because it changes what is predicted."""
+    indices = target_classes(targets, classes)
+    rules = [
+        _recall_rule(probabilities[true == indices[name]], indices[name], classes, target)
+        for name, target in sorted(targets.recall.items())
+    ]
+    decisions = decide(probabilities, np.ones(len(true), np.int64), classes, rules)
+    confidence, right = decisions.confidence, decisions.predicted == true
+    for name, target in sorted(targets.precision.items()):
+        of_class = decisions.predicted == indices[name]
+        least = _least_confidence(confidence[of_class], right[of_class], target)
+        rules.append(_rule("precision", classes[indices[name]], target, least, least is not None))
+    least = _least_confidence(confidence, right, targets.accuracy)
+    # With too few examples to show the target, the calibrated confidence is the best guide left.
+    threshold = max(_LEAST_CONFIDENCE, targets.accuracy if least is None else least)
+    return (_rule("accuracy", None, targets.accuracy, threshold, least is not None), *rules)
+
+
+def _least_confidence(confidence: Floats, right: NDArray[np.bool_], target: float) -> float | None:
+    """The lowest confidence at and above which the share that is right meets the target."""
+    order = np.argsort(-confidence, kind="stable")
+    ranked = confidence[order]
+    met = _cautious(np.cumsum(right[order]), np.arange(1, len(order) + 1)) >= target
+    met[:-1] &= ranked[:-1] > ranked[1:]  # a threshold cannot part equal confidences
+    return float(ranked[met][-1]) if met.any() else None
+
+
+def _recall_rule(members: Floats, index: int, classes: Sequence[str], target: float) -> Threshold:
+    """`members` holds the probabilities of the class's own articles."""
+    found = members.argmax(axis=1) == index
+    missed = np.sort(members[~found, index])[::-1]
+    met = _cautious(found.sum() + np.arange(len(missed) + 1), max(len(members), 1)) >= target
+    needed = int(met.argmax())
+    threshold = float(missed[needed - 1]) if needed else None
+    return _rule("recall", classes[index], target, threshold, bool(met.any()))
+
+
+def _cautious(hits: NDArray[np.integer], trials: NDArray[np.integer] | int) -> Floats:
+    """Wilson's lower bound."""
+    z2 = _CAUTION**2
+    margin = _CAUTION * np.sqrt(hits * (1 - hits / trials) + z2 / 4)
+    return np.asarray((hits + z2 / 2 - margin) / (trials + z2))
+
+
+def _rule(
+    measure: Literal["accuracy", "precision", "recall"],
+    label: str | None,
+    target: float,
+    threshold: float | None,
+    reachable: bool,
+) -> Threshold:
+    return Threshold(
+        measure=measure, label=label, target=target, threshold=threshold, reachable=reachable
+    )

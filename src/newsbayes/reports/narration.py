@@ -1,0 +1,183 @@
+"""Each kind of result in an operator's words: what came in, what happened, what to do next."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from newsbayes.reports.summary import Step, Summary
+from newsbayes.results import (
+    Drift,
+    EvaluateResult,
+    FileFault,
+    GateResult,
+    IngestResult,
+    ScoreResult,
+    TrainResult,
+)
+
+_NAMED = 10
+
+
+def command(workspace: Path, *words: str) -> str:
+    return shlex.join(["newsbayes", *words, "--workspace", str(workspace)])
+
+
+def narrate_ingest(result: IngestResult, workspace: Path) -> Summary:
+    changed = result.added or result.updated
+    return Summary(
+        "Ingested" if changed else "Nothing new",
+        f"{result.added:,} articles added, {result.updated:,} relabelled.",
+        _arrivals(result),
+        _repairs(result.files_failed, workspace),
+    )
+
+
+def narrate_train(result: TrainResult, workspace: Path) -> Summary:
+    gate, version, live = result.gate, result.model_version, result.live_version
+    scores = f"accuracy {result.accuracy:.3f} and macro F1 {result.macro_f1:.3f} out of fold"
+    headline = {
+        "Promoted": f"{version} is live, with {scores}.",
+        "Held back": f"{version} did not pass the gate. {live} stays live.",
+        "Nothing new": f"Labels and settings are as they were for {version}. {live} stays live.",
+    }[result.state]
+    model = [
+        f"{version}: {result.articles:,} labelled articles, {scores}.",
+        f"This run segmented {result.segmented:,} articles and counted {result.counted:,}.",
+        *_comparison(gate),
+        *([f"New classes: {', '.join(gate.new_classes)}."] if gate and gate.new_classes else []),
+    ]
+    held_back = result.state == "Held back"
+    steps = _repairs(result.ingest.files_failed, workspace)
+    if gate and held_back and gate.suspects:
+        withdraw = command(workspace, "withdraw", gate.suspects[0].withdraw_as)
+        steps.append(Step("Check the first file named. If its labels are wrong:", withdraw))
+    if version != live:
+        promote = command(workspace, "models", "promote", version)
+        steps.append(Step(f"To put {version} live all the same:", promote))
+    sections = {
+        "Why": list(gate.reasons) if gate else [],
+        "New labels that disagree most": _suspects(gate) if gate and held_back else [],
+        **_arrivals(result.ingest),
+        "The model": model,
+        "Findings": [] if held_back else list(result.findings),
+    }
+    steps.append(Step("The report says why the model errs:", result.report))
+    return Summary(result.state, headline, sections, steps, is_alarming=held_back)
+
+
+def narrate_score(result: ScoreResult, workspace: Path) -> Summary:
+    headline = {
+        "Nothing new": "Every stored article already has a label or a prediction.",
+        "Empty inbox": "No article has arrived for this day.",
+    }.get(
+        result.state,
+        f"{result.model_version} labelled {result.scored:,} articles; "
+        f"{result.needs_review:,} need review.",
+    )
+    failed = result.ingest.files_failed if result.ingest else result.files_failed
+    sections = {
+        "Alarms": list(result.drift.alarms) if result.drift else [],
+        **(_arrivals(result.ingest) if result.ingest else {"Not read": _faults(failed)}),
+        "Against the training data": _drift(result.drift) if result.drift else [],
+        "Not labelled": [f"{result.unlabelled:,} rows; the column reason says why."]
+        * bool(result.unlabelled),
+    }
+    steps = _repairs(failed, workspace)
+    if result.state == "Empty inbox":
+        steps.append(Step("Check that the crawler runs and writes to:", str(workspace / "inbox")))
+    if result.state == "Drift":
+        steps.append(Step("The news has moved. Label some of it, so that the next model follows."))
+    if result.ingest and (result.needs_review or result.state == "Drift"):
+        steps.append(
+            Step("Export the doubtful articles for a person:", command(workspace, "review"))
+        )
+    if result.scored:
+        steps.append(Step("The predictions are in:", result.output))
+    is_alarming = result.state in ("Drift", "Empty inbox")
+    return Summary(result.state, headline, sections, steps, is_alarming)
+
+
+def narrate_evaluate(result: EvaluateResult, workspace: Path) -> Summary:
+    facts = [f"{result.left_out:,} rows were rejected or have no label."] * bool(result.left_out)
+    if result.copies_of_training:
+        rest = result.accuracy_without_copies
+        facts.append(
+            f"{result.copies_of_training:,} rows are copies of training articles"
+            + (f"; without them, accuracy is {rest:.3f}." if rest is not None else ": all of them.")
+        )
+    return Summary(
+        "Evaluated",
+        f"{result.model_version} on {result.articles:,} articles: accuracy {result.accuracy:.3f}, "
+        f"macro F1 {result.macro_f1:.3f}, calibration error {result.ece:.3f}.",
+        {
+            "Not read": _faults(result.files_failed),
+            "Rows": facts,
+            "Findings": list(result.findings),
+        },
+        [
+            *_repairs(result.files_failed, workspace),
+            Step("The report says why the model errs:", result.report),
+        ],
+    )
+
+
+def _arrivals(result: IngestResult) -> dict[str, list[str]]:
+    came = [
+        f"{result.rows_read:,} rows from {result.files_read:,} new or changed files: "
+        f"{result.added:,} added, {result.updated:,} updated, {result.duplicates:,} duplicates, "
+        f"{result.rejected:,} rejected. {result.labelled:,} had a label."
+    ]
+    if result.files_known:
+        came.append(f"{result.files_known:,} files had been read before.")
+    came += [f"Still being written: {file}" for file in result.files_waiting[:_NAMED]]
+    rejected = [f"{r.rows:,} in {r.file}: {r.reason}" for r in result.rejections[:_NAMED]]
+    return {
+        "What came in": came,
+        "Not read": _faults(result.files_failed),
+        "Rejected rows": rejected,
+    }
+
+
+def _faults(faults: Sequence[FileFault]) -> list[str]:
+    more = [f"… and {len(faults) - _NAMED:,} more files."] if len(faults) > _NAMED else []
+    return [*(fault.message for fault in faults[:_NAMED]), *more]
+
+
+def _repairs(faults: Sequence[FileFault], workspace: Path) -> list[Step]:
+    return [
+        Step(
+            "Mend or remove the files that were not read. To see how one would be read:",
+            command(workspace, "ingest", "--dry-run", fault.file),
+        )
+        for fault in faults[:1]
+    ]
+
+
+def _comparison(gate: GateResult | None) -> list[str]:
+    if gate is None or gate.live_macro_f1 is None or gate.candidate_macro_f1 is None:
+        return []
+    return [
+        f"On the same {gate.articles:,} articles, macro F1 is {gate.live_macro_f1:.3f} for "
+        f"{gate.live_version} and {gate.candidate_macro_f1:.3f} for this candidate "
+        f"({gate.candidate_macro_f1 - gate.live_macro_f1:+.3f})."
+    ]
+
+
+def _suspects(gate: GateResult) -> list[str]:
+    return [
+        f"{suspect.file}: the live model disagrees with {suspect.disagreement:.0%} of "
+        f"{suspect.articles:,} new labels; {gate.live_error_rate:.0%} is usual."
+        for suspect in gate.suspects
+    ]
+
+
+def _drift(drift: Drift) -> list[str]:
+    moved = sorted(drift.class_shares, key=lambda entry: -abs(entry.share - entry.expected))[:3]
+    shares = ", ".join(f"{c.label} {c.share:.0%} (usually {c.expected:.0%})" for c in moved)
+    words = ", ".join(f"{entry.word[:20]} ({entry.articles})" for entry in drift.new_words[:20])
+    return [
+        f"Unseen words: {drift.unseen_words:.2f} times the expected share.",
+        f"Mean confidence: {drift.mean_confidence:.2f}, usually {drift.expected_confidence:.2f}.",
+        f"Class shares that moved most: {shares}.",
+        *([f"New words, with their articles: {words}."] if words else []),
+    ]

@@ -1,0 +1,1 @@
+"""Labelling stored articles and given files, and the review queue."""

@@ -1,0 +1,125 @@
+"""What many tests need: sample news, and ways to run the product."""
+
+import json
+import os
+import random
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+
+from newsbayes.cli.launch import launch
+
+ROOT = Path(__file__).parent.parent
+
+
+def shared(name):
+    """A path under the shared folder beside the checkout; the test is skipped without it."""
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        pytest.skip(f"../shared/{name} is not there")
+    return path
+
+
+def sample(name="labelled"):
+    """The demo's model-written articles, as dicts."""
+    text = (files("newsbayes.demo") / f"{name}.jsonl").read_text("utf-8")
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def invented(count, seed, labels=("汽车", "娱乐", "军事", "体育", "科技"), noise=0.35):
+    """Any number of distinct articles, from pieces of the sample's; `noise` of other classes'."""
+    generator = random.Random(seed)
+    pools = {}
+    for article in sample():
+        pools[article["label"]] = pools.get(article["label"], "") + article["body"]
+
+    def piece(label):
+        pool = pools[generator.choice(sorted(pools)) if generator.random() < noise else label]
+        start = generator.randrange(len(pool) - 6)
+        return pool[start : start + 6]
+
+    chosen = [labels[number % len(labels)] for number in range(count)]
+    return [{"body": "，".join(piece(label) for _ in range(7)), "label": label} for label in chosen]
+
+
+def without_labels(articles):
+    return [{key: value for key, value in row.items() if key != "label"} for row in articles]
+
+
+def write_jsonl(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
+    return path
+
+
+def configure(workspace, toml):
+    workspace.mkdir(parents=True, exist_ok=True)
+    (workspace / "newsbayes.toml").write_text(toml, "utf-8")
+
+
+def train(workspace, *paths, **parameters):
+    """The train flow, in this process. It needs the `server` fixture, as all flows do."""
+    return launch("train", workspace, paths=list(paths), **parameters)
+
+
+def cli(*arguments, env=None, cwd=None):
+    """The command, in a process of its own."""
+    return subprocess.run(
+        [sys.executable, "-m", "newsbayes", *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        timeout=300,
+    )
+
+
+def cli_json(*arguments, **options):
+    done = cli(*arguments, "--json", **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def snapshot(folder):
+    """Every file's content, but for the locks."""
+    paths = (path for path in folder.rglob("*") if path.is_file() and ".locks" not in path.parts)
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def api(url, route, body=None):
+    """A GET or, with a body, a POST to a Prefect server."""
+    data = None if body is None else json.dumps(body).encode()
+    request = urllib.request.Request(f"{url}/{route}", data, {"Content-Type": "application/json"})
+    with urllib.request.urlopen(request, timeout=30) as reply:
+        return json.load(reply)
+
+
+def eventually(look, seconds=120):
+    """The first true value of `look()`."""
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.2)
+    return found
+
+
+def wait_for_server(url):
+    def is_up():
+        try:
+            return api(url, "health")
+        except OSError:
+            return False
+
+    eventually(is_up, 180)
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
