@@ -90,4 +90,5 @@ def term_frequencies(cells: Cells) -> tuple[NDArray[np.intp], NDArray[np.int64]]
 def sum_runs(values: NDArray[np.integer], bounds: NDArray[np.integer]) -> NDArray[np.int64]:
     totals = np.zeros(len(values) + 1, np.int64)
     np.cumsum(values, out=totals[1:])
-    return np.diff(totals[bounds])
+    sums: NDArray[np.int64] = np.diff(totals[bounds])
+    return sums

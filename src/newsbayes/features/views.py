@@ -18,6 +18,10 @@ class View(BaseModel):
     last_chars: int | None = None
 
     @property
+    def is_end(self) -> bool:
+        return bool(self.first_chars or self.last_chars)
+
+    @property
     def name(self) -> str:
         """As the vocabulary and the reports call it: word1, char2, word1-first60."""
         first = f"-first{self.first_chars}" if self.first_chars else ""

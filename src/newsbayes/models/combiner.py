@@ -15,10 +15,11 @@ from scipy.optimize import minimize
 
 from newsbayes.models.naive_bayes import Floats
 
-_PRIOR_WEIGHT = 4.0  # what all scorers together start from, in standard deviations
-_SHARED_PENALTY = 10.0
+_PRIOR_WEIGHT = 3.0  # what all scorers together start from, in standard deviations
+_SHARED_PENALTY = 5.0
 _BIAS_PENALTY = 1.0
 _CORRECTION_PENALTY = 200.0
+_FEW_ARTICLES = 4_000  # at this many, that penalty is doubled, and it rises on as they get fewer
 _MOST_INPUTS = 1_500  # past this, classes are corrected from the first step's sum alone
 _ITERATIONS = 20
 
@@ -40,15 +41,20 @@ class Combiner:
         return logits
 
 
-def fit_combiner(scores: NDArray[np.float32], classes: NDArray[np.integer]) -> Combiner:
-    """`scores` is (n_scorers, n_classes, n_articles), and `classes` the true ones."""
+def fit_combiner(
+    scores: NDArray[np.float32], classes: NDArray[np.integer], shares: Floats
+) -> Combiner:
+    """`scores` is (n_scorers, n_classes, n_articles), and `classes` the true ones.
+
+    `shares` (n_scorers,) says in what proportions to mix the scorers until the data says otherwise.
+    """
     n_scorers, n_classes, n_articles = scores.shape
     inputs = scores - scores.mean(axis=1, keepdims=True)
     spread = np.sqrt(np.einsum("kcn,kcn->k", inputs, inputs) / max(n_classes * n_articles, 1))
     scale = (np.where(spread > 1e-5, 1, 0) / np.maximum(spread, 1e-5)).astype(np.float32)
     inputs *= scale[:, None, None]
 
-    weights, bias = _fit_shared(inputs, classes)
+    weights, bias = _fit_shared(inputs, classes, shares)
     summed = np.tensordot(weights, inputs, axes=1)
     logits = summed + bias[:, None]
     mixing = weights[:, None, None] * np.eye(n_classes, dtype=np.float32)
@@ -63,11 +69,11 @@ def fit_combiner(scores: NDArray[np.float32], classes: NDArray[np.integer]) -> C
 
 
 def _fit_shared(
-    inputs: NDArray[np.float32], classes: NDArray[np.integer]
+    inputs: NDArray[np.float32], classes: NDArray[np.integer], shares: Floats
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     n_scorers, n_classes, n_articles = inputs.shape
     flat = inputs.reshape(n_scorers, n_classes * n_articles)
-    start = np.concatenate([np.full(n_scorers, _PRIOR_WEIGHT / n_scorers), np.zeros(n_classes)])
+    start = np.concatenate([_PRIOR_WEIGHT * shares / shares.sum(), np.zeros(n_classes)])
     penalty = np.repeat([_SHARED_PENALTY, _BIAS_PENALTY], [n_scorers, n_classes])
     curvature = np.diag(penalty)
     curvature[:n_scorers, :n_scorers] += 0.05 * (flat @ flat.T) / n_classes
@@ -89,12 +95,13 @@ def _fit_correction(
 ) -> NDArray[np.float32]:
     """(n_inputs, n_classes), from `inputs` (n_inputs, n_articles)."""
     n_classes = len(logits)
-    curvature = 0.2 * (inputs @ inputs.T) / n_classes + _CORRECTION_PENALTY * np.eye(len(inputs))
+    penalty = _CORRECTION_PENALTY * (1 + _FEW_ARTICLES / max(len(classes), 1))
+    curvature = 0.2 * (inputs @ inputs.T) / n_classes + penalty * np.eye(len(inputs))
 
     def loss(step: NDArray[np.float32]) -> tuple[float, Floats]:
         value, slope = _cross_entropy(logits + step.T @ inputs, classes)
         size = float(np.square(step).sum())
-        return value + _CORRECTION_PENALTY * size / 2, inputs @ slope.T + _CORRECTION_PENALTY * step
+        return value + penalty * size / 2, inputs @ slope.T + penalty * step
 
     return _minimise(loss, curvature, (len(inputs), n_classes))
 

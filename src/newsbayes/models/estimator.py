@@ -25,6 +25,10 @@ class Estimator(Protocol):
         """(n_scorers, n_classes)"""
 
     @property
+    def shares(self) -> Floats:
+        """(n_scorers,) The proportions in which to mix them, until the data says otherwise."""
+
+    @property
     def idf(self) -> Sequence[NDArray[np.float32]]:
         """For each view (n_terms,), with zero for the terms that play no part."""
 

@@ -30,7 +30,7 @@ class WithSvm:
         vectors: Sequence[Vectors],
         classes: NDArray[np.integer],
     ) -> None:
-        lengths = [_END if view.first_chars or view.last_chars else _WHOLE for view in views]
+        lengths = [_END if view.is_end else _WHOLE for view in views]
         blocks = [v.matrix * length for v, length in zip(vectors, lengths, strict=True)]
         weights, intercepts = _fit(sparse.hstack(blocks, "csr"), classes, base.offsets.shape[1])
         by_view = np.split(weights, np.cumsum([block.shape[1] for block in blocks])[:-1], axis=1)
@@ -38,6 +38,7 @@ class WithSvm:
         self._base = base
         self.scorers = [*base.scorers, "svm"]
         self.offsets = np.vstack([base.offsets, intercepts])
+        self.shares = np.append(base.shares, base.shares.sum() / 2)
         self.idf = base.idf
 
     def tables(self, view: int, terms: NDArray[np.intp]) -> Iterator[tuple[int, Floats]]:

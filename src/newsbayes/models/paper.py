@@ -18,6 +18,7 @@ class Paper:
     """An `Estimator` with one scorer. N-grams of every length compete for the same places."""
 
     scorers = ("multinomial",)
+    shares = np.ones(1)
 
     def __init__(self, vocabularies: Sequence[Vocabulary], options: PaperOptions) -> None:
         class_sizes = vocabularies[0].class_sizes

@@ -15,19 +15,19 @@ from newsbayes.models.naive_bayes import Floats, Margins, complement, multinomia
 
 # The readings smooth from hardly at all to heavily. How much of each a model takes is the
 # combiner's choice, so the smoothing in effect comes from the training data.
-SMOOTHING = {"multinomial": 0.1, "favour": 0.1, "complement": 3.0, "share": 0.3, "centroid": 0.0}
+SMOOTHING = {"multinomial": 0.1, "complement": 3.0, "share": 0.3, "root": 0.0, "centroid": 0.0}
+
+_END_SHARE = 0.3  # of a view of the text's ends, beside one of the whole text
 
 
-def readings(counts: Floats, margins: Margins) -> Iterator[Floats]:
-    """In the order of SMOOTHING; each is (n_classes, n_terms)."""
+def readings(counts: Floats, margins: Margins, class_norms: Floats) -> Iterator[Floats]:
+    """In the order of SMOOTHING; each is (n_classes, n_terms), as `counts` is."""
     evidence = multinomial(counts, margins, alpha=SMOOTHING["multinomial"])
     evidence -= evidence.mean(axis=0)
     # Multinomial, with each term trusted as far as it points to one class. Naive Bayes otherwise
     # counts a thousand correlated, vague terms as a thousand witnesses.
     odds = np.exp(evidence)
     yield evidence * (odds.max(axis=0) / odds.sum(axis=0))
-    # Only what speaks for a class, and strong evidence more than weak.
-    yield np.square(np.maximum(evidence, 0))
     yield complement(counts, margins, alpha=SMOOTHING["complement"])
     # P(c | v) - P(c). Unlike a logarithm it is bounded, so one term cannot veto a class.
     totals = np.maximum(margins.class_totals, 1e-6).astype(counts.dtype)[:, None]
@@ -35,6 +35,8 @@ def readings(counts: Floats, margins: Margins) -> Iterator[Floats]:
     yield (counts - term_totals * (totals / totals.sum())) / (term_totals + SMOOTHING["share"])
     # The square root of P(v | c): the class's centroid under the Hellinger distance.
     yield np.sqrt(counts / totals)
+    # And its centroid under the cosine, which is the best of these on very little data.
+    yield counts / np.maximum(class_norms, 1e-6).astype(counts.dtype)[:, None]
 
 
 class Stacked:
@@ -45,9 +47,13 @@ class Stacked:
         self.offsets = np.zeros((len(self.scorers), len(vocabularies[0].class_sizes)))
         self.idf = [inverse_frequencies(v.df, v.articles, "sublinear-l2") for v in vocabularies]
         self._counts = [_weighted(*pair) for pair in zip(vocabularies, self.idf, strict=True)]
+        self.shares = np.repeat(
+            [_END_SHARE if view.is_end else 1 for view in views], len(SMOOTHING)
+        )
+        self._norms = [np.sqrt(_class_sums(counts, counts.data**2)) for counts in self._counts]
         self._margins = [
             Margins(
-                np.bincount(counts.indices, counts.data, counts.shape[1]).astype(np.float64),
+                _class_sums(counts, counts.data),
                 int(np.count_nonzero(idf)),
             )
             for counts, idf in zip(self._counts, self.idf, strict=True)
@@ -55,7 +61,13 @@ class Stacked:
 
     def tables(self, view: int, terms: NDArray[np.intp]) -> Iterator[tuple[int, Floats]]:
         counts = dense_counts(self._counts[view], terms)
-        return enumerate(readings(counts, self._margins[view]), start=view * len(SMOOTHING))
+        return enumerate(
+            readings(counts, self._margins[view], self._norms[view]), start=view * len(SMOOTHING)
+        )
+
+
+def _class_sums(counts: sparse.csr_array, values: Floats) -> Floats:
+    return np.bincount(counts.indices, values, counts.shape[1]).astype(np.float64)
 
 
 def _weighted(vocabulary: Vocabulary, idf: NDArray[np.float32]) -> sparse.csr_array:

@@ -77,7 +77,7 @@ class Fit:
             scored = list(pool.map(self._score, self._folds))
             self.scores = np.concatenate([scores for scores, _ in scored], axis=2)
             self.familiarity = Familiarity.stack([familiarity for _, familiarity in scored])
-            self.scorers = whole.scorers
+            self.scorers, self.shares = whole.scorers, whole.shares
 
             # The last of each list has seen every fold, and is the one that is published.
             self._combiners = list(pool.map(self._combine, range(FOLDS + 1)))
@@ -150,7 +150,9 @@ class Fit:
         if len(self.scorers) == 1:
             return Combiner.identity(self.scores.shape[1])
         rows = self._fold_of != held_out
-        return fit_combiner(np.compress(rows, self.scores, axis=2), self._classes[rows])
+        return fit_combiner(
+            np.compress(rows, self.scores, axis=2), self._classes[rows], self.shares
+        )
 
     def _calibrate(self, held_out: int) -> Calibration:
         rows = self._fold_of != held_out
