@@ -49,7 +49,9 @@ def select_terms(
 ) -> NDArray[np.bool_]:
     """The union of each class's top terms: (n_terms,), from two (n_terms, n_classes) matrices.
 
-    A class chooses among the terms that occur in it. Of equal terms the earlier wins.
+    A class chooses among the terms that occur in it. Of terms with equal scores the more frequent
+    wins, and then the earlier. That matters to mutual information, under which all the terms that
+    no other class holds are equal.
     """
     totals = df.sum(axis=1).astype(np.float64)
     articles = int(class_sizes.sum())
@@ -62,8 +64,17 @@ def select_terms(
         terms = counts.indices[column]
         occurrences, holders = (m.data[column].astype(np.float64) for m in (counts, frequencies))
         scores = term_scores(selector, occurrences, holders, totals[terms], size, articles)
-        selected[terms[np.argsort(-scores, kind="stable")[:per_class]]] = True
+        selected[terms[_top(scores, occurrences, per_class)]] = True
     return selected
+
+
+def _top(scores: NDArray[np.floating], counts: NDArray[np.floating], n: int) -> NDArray[np.intp]:
+    """The places of the n best, in no order. Only those tied for the last place are sorted."""
+    if len(scores) <= n:
+        return np.arange(len(scores))
+    last = np.partition(scores, -n)[-n]
+    above, tied = np.flatnonzero(scores > last), np.flatnonzero(scores == last)
+    return np.append(above, tied[np.argsort(-counts[tied], kind="stable")[: n - len(above)]])
 
 
 def _entropy(total: int, *parts: NDArray[np.floating] | int) -> NDArray[np.floating]:

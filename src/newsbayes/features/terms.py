@@ -107,6 +107,10 @@ class TermFinder:
         separator = " " if view.unit == "word" else ""
         return pl.select(term=pl.concat_str(pieces, separator=separator)).to_series()
 
+    def words(self) -> tuple[Hashes, NDArray[np.int32]]:
+        """The hash of each word that counts, in order, and its article."""
+        return self._words.hashes, self._words.article
+
     def _units(self, view: View) -> _Units:
         return self._words if view.unit == "word" else self._chars
 

@@ -1,0 +1,35 @@
+"""The `study` command."""
+
+from newsbayes.cli.common import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    Paths,
+    WorkersOption,
+    WorkspaceOption,
+    absolute,
+    emit,
+    with_read_flags,
+)
+from newsbayes.cli.launch import launch
+from newsbayes.ingest.options import ReadOptions
+from newsbayes.reports.study_summary import narrate_study
+from newsbayes.store.workspace import Workspace
+
+
+@with_read_flags
+def study(
+    read: ReadOptions,
+    paths: Paths = None,
+    workers: WorkersOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Repeat the paper's experiments, compare classifiers, and write the best settings.
+
+    Given files are studied alone and are not stored, so no later model learns from them. Without
+    any, the inbox is ingested and the workspace's labelled articles are studied. The live model
+    never changes.
+    """
+    given = absolute(paths)
+    result = launch("study", workspace, paths=given, read=read, workers=workers)
+    emit(as_json, result, narrate_study(result, Workspace.at(workspace).root, given).text())

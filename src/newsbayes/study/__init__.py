@@ -1,0 +1,1 @@
+"""The parameter study: the paper's experiments, and a comparison of classifiers."""
