@@ -36,7 +36,7 @@ def evaluate(
     given = read_files(paths, settings, read)
     rows = labelled_rows(given, model, settings.labels.map, settings.limits.classes)
     judged = judge(model, store.models / model.version, rows, label_texts(run, model, rows))
-    report = write_report(store, judged, baseline)
+    report = write_report(store, settings, judged, baseline)
 
     is_copy = judged.table["is_copy"].to_numpy()
     right = (judged.true == judged.predicted)[~is_copy]

@@ -92,7 +92,7 @@ def _decide(run: Run, plan: Plan, baseline: bool) -> tuple[tuple[str, ...], Gate
     with run.stage("estimate", f"Estimating {plan.version} and scoring it out of fold."):
         candidate = estimate(plan, run.settings.worker_count())
     with run.stage("report", "Writing the report."):
-        report = write_report(run.workspace, candidate.judged, baseline)
+        report = write_report(run.workspace, run.settings, candidate.judged, baseline)
     with run.stage("gate"):
         verdict = gate(candidate, run.settings.gate)
     with run.stage("publish"):

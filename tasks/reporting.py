@@ -4,15 +4,20 @@ from prefect.artifacts import create_markdown_artifact, create_table_artifact
 
 from newsbayes.evaluation.judged import Judged
 from newsbayes.reports.error_report import Report, write_error_report
+from newsbayes.settings import Settings
 from newsbayes.store.report_folders import new_report_folder
 from newsbayes.store.workspace import Workspace
 from newsbayes.tasks.step import step
 
 
 @step("report", "evaluate and write the report")
-def write_report(workspace: Workspace, judged: Judged, with_baseline: bool) -> Report:
+def write_report(
+    workspace: Workspace, settings: Settings, judged: Judged, with_baseline: bool
+) -> Report:
     folder = new_report_folder(workspace, judged.kind, judged.card.version)
-    report = write_error_report(judged, folder, with_baseline=with_baseline)
+    report = write_error_report(
+        judged, folder, workspace=workspace, settings=settings, with_baseline=with_baseline
+    )
     prefix = f"{workspace.slug}-{judged.kind}"
     create_markdown_artifact(report.markdown, key=f"{prefix}-report", description="Error report")
     for name, rows in report.tables.items():

@@ -1,0 +1,50 @@
+"""present settings, and a snippet over them -> a model each -> the same unseen articles -> gain"""
+
+from pathlib import Path
+
+from newsbayes.errors import UserError
+from newsbayes.evaluation.gain import measure_gain
+from newsbayes.flows.run import Ending, Run, operated
+from newsbayes.flows.train import prepare
+from newsbayes.ingest.options import ReadOptions
+from newsbayes.reports.trial_narration import narrate_trial
+from newsbayes.tasks.reading import read_files
+from newsbayes.tasks.trial import predict_unseen
+from newsbayes.training.plan import Plan
+
+
+@operated("try")
+def try_remedy(
+    workspace: Path,
+    settings_file: Path,
+    paths: list[Path] | None = None,
+    read: ReadOptions | None = None,
+    workers: int | None = None,
+) -> Ending:
+    """Measure what a snippet of settings gains, and leave the store and the live model alone.
+
+    Args:
+        workspace: The workspace's folder, as an absolute path.
+        settings_file: A TOML file whose settings win over the workspace's.
+        paths: Labelled files to measure on. Without any, the folds that suggest no remedies.
+        read: Columns and encoding, where the files do not make them plain.
+        workers: How many processes to use.
+    """
+    runs = [Run(workspace, snippet, workers=workers) for snippet in (None, settings_file)]
+    store = runs[0].workspace
+    given = read_files(paths, runs[0].settings, read) if paths else None
+    with store.lock("study"):
+        manifest = store.manifest()
+        plans = [Plan(store, manifest, run.settings) for run in runs]
+        if plans[0].version == plans[1].version:
+            raise UserError(
+                f"{settings_file} gives the same model as the workspace's settings do.\n"
+                "Try a snippet before you put it in newsbayes.toml."
+            )
+        predictions = []
+        for run, plan in zip(runs, plans, strict=True):
+            prepare(run, plan)
+            with run.stage("estimate", f"Predicting with {plan.version}."):
+                predictions.append(predict_unseen(plan, run.settings, given))
+    result = measure_gain(*predictions)
+    return result, narrate_trial(result, store.root, settings_file)
