@@ -12,6 +12,7 @@ from prefect import Task, unmapped
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner, ThreadPoolTaskRunner
 
+from newsbayes.allocator import reuse_freed_memory
 from newsbayes.flows.cluster import cluster_runner
 from newsbayes.flows.worker_process import prepare_worker
 from newsbayes.settings import Settings
@@ -33,6 +34,7 @@ class Pool:
     def __init__(
         self, workspace: Workspace, settings: Settings, engine: Engine, chars: int
     ) -> None:
+        reuse_freed_memory()
         self._workspace, self._settings = workspace, settings
         worthwhile = settings.workers > 1 or chars >= _WORTH_PROCESSES[engine]
         self._in_processes = worthwhile and settings.worker_count() > 1

@@ -28,10 +28,10 @@ class BayesOptions(Section):
             *(View(unit="word", n=n) for n in range(1, self.word_ngrams + 1)),
             *(View(unit="char", n=n) for n in range(1, self.char_ngrams + 1)),
             # How an article opens and closes says more than its middle does.
-            View(unit="char", n=2, first_chars=5),
-            View(unit="char", n=2, last_chars=5),
-            View(unit="char", n=2, first_chars=60),
-            View(unit="char", n=2, last_chars=40),
+            View(unit="char", n=2, first=5),
+            View(unit="char", n=2, last=5),
+            View(unit="char", n=2, first=60),
+            View(unit="char", n=2, last=40),
         )
 
 

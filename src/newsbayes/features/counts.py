@@ -32,18 +32,20 @@ def count_cells(terms: Terms, classes: NDArray[np.integer]) -> Cells:
     if (np.diff(classes) < 0).any():
         raise ValueError("articles must be sorted by class")
     matrix = terms.frequencies
-    counts = matrix.data.astype(np.int64)
+    counts, rows = matrix.data.astype(np.int64), matrix.indices.astype(np.intp)
     # A table of whole numbers, because a vectorised logarithm may round differently on another
     # processor, and a cluster's workers must agree to the last bit.
-    sublinear = np.rint((1 + np.log(np.arange(1, counts.max(initial=0) + 1))) * 1024)[counts - 1]
-    norms = np.sqrt(np.bincount(matrix.indices, sublinear * sublinear, len(classes)))
+    sublinear = np.rint((1 + np.log(np.arange(1, counts.max(initial=0) + 1))) * 1024).take(
+        counts - 1
+    )
+    norms = np.sqrt(np.bincount(rows, sublinear * sublinear, len(classes)))
     sublinear *= WEIGHT_UNIT
-    sublinear /= norms[matrix.indices]
+    sublinear /= norms.take(rows)
     ids = np.repeat(terms.keys, np.diff(matrix.indptr))
-    ids |= classes.astype(np.uint64)[matrix.indices]
+    ids |= classes.astype(np.uint64).take(rows)
     bounds = run_bounds(ids)
     cells = np.empty(len(bounds) - 1, CELL)
-    cells["cell"] = ids[bounds[:-1]]
+    cells["cell"] = ids.take(bounds[:-1])
     cells["df"] = np.diff(bounds)
     cells["count"] = sum_runs(counts, bounds)
     cells["weight"] = sum_runs(np.rint(sublinear).astype(np.int64), bounds)
@@ -56,13 +58,13 @@ def add_cells(parts: Sequence[Cells]) -> Cells:
         return parts[0]
     ids = np.concatenate([np.empty(0, np.uint64), *(part["cell"] for part in parts)])
     order = np.argsort(ids, kind="stable")  # which merges sorted runs in linear time
-    ids = ids[order]
+    ids = ids.take(order)
     bounds = run_bounds(ids)
     cells = np.empty(len(bounds) - 1, CELL)
-    cells["cell"] = ids[bounds[:-1]]
+    cells["cell"] = ids.take(bounds[:-1])
     for name in SUMS:
         values = np.concatenate([np.empty(0, np.int64), *(part[name] for part in parts)])
-        cells[name] = sum_runs(values[order], bounds)
+        cells[name] = sum_runs(values.take(order), bounds)
     return cells if cells["df"].all() else select_cells(cells, cells["df"] != 0)
 
 
@@ -90,5 +92,5 @@ def term_frequencies(cells: Cells) -> tuple[NDArray[np.intp], NDArray[np.int64]]
 def sum_runs(values: NDArray[np.integer], bounds: NDArray[np.integer]) -> NDArray[np.int64]:
     totals = np.zeros(len(values) + 1, np.int64)
     np.cumsum(values, out=totals[1:])
-    sums: NDArray[np.int64] = np.diff(totals[bounds])
+    sums: NDArray[np.int64] = np.diff(totals.take(bounds))
     return sums

@@ -1,5 +1,7 @@
 """Integer keys for words and n-grams. Stored models depend on every constant here."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,14 +27,21 @@ def mix(values: Hashes) -> Hashes:
     return values
 
 
+def chain_hashes(columns: Sequence[Hashes]) -> Hashes:
+    """The hash of each row of items, in their order. It is computed in the first column."""
+    hashes = columns[0]
+    for column in columns[1:]:
+        hashes ^= hashes >> np.uint64(29)
+        hashes *= _SPREAD
+        hashes += column
+    return hashes
+
+
 def hash_runs(hashes: Hashes, n: int) -> Hashes:
     """The hash of the n items from each position on: (len - n + 1,)."""
-    runs = hashes[: max(len(hashes) - n + 1, 0)]
-    for offset in range(1, n):
-        runs = runs ^ (runs >> np.uint64(29))
-        runs *= _SPREAD
-        runs += hashes[offset : offset + len(runs)]
-    return runs
+    count = max(len(hashes) - n + 1, 0)
+    following = [hashes[offset : offset + count] for offset in range(1, n)]
+    return chain_hashes([hashes[:count].copy(), *following])
 
 
 def hash_spans(chars: NDArray[np.uint32], bounds: NDArray[np.int64]) -> Hashes:
@@ -43,7 +52,7 @@ def hash_spans(chars: NDArray[np.uint32], bounds: NDArray[np.int64]) -> Hashes:
     place |= chars
     sums = np.zeros(len(chars) + 1, np.uint64)
     np.cumsum(mix(place.view(np.uint64)), out=sums[1:])
-    return mix(np.diff(sums[bounds]))
+    return mix(np.diff(sums.take(bounds)))
 
 
 def hash_words(words: tuple[str, ...]) -> Hashes:
@@ -57,7 +66,7 @@ def locate(keys: Hashes, wanted: Hashes) -> tuple[NDArray[np.intp], NDArray[np.b
     if not len(keys):
         return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), np.bool_)
     places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return places, keys[places] == wanted
+    return places, keys.take(places) == wanted
 
 
 def run_bounds(values: NDArray[np.integer]) -> NDArray[np.intp]:

@@ -19,11 +19,12 @@ _SHINGLE = 4  # letters in a row
 _SHORTEST = 50
 _AGREEMENT = 0.55  # the share of bins, which estimates the share of shingles in common
 _NEIGHBOURS = 3  # how many others in its bucket an article is compared with
+_BATCH_CHARS = 100_000  # which stay in the processor's cache
 
 
 def sketch_column(tokens: pl.DataFrame) -> pl.Series:
     """A sketch of each normalised `text`. Spaces and punctuation play no part."""
-    parts = [_sketch(batch["text"]) for batch in batches(tokens)]
+    parts = [_sketch(batch["text"]) for batch in batches(tokens, _BATCH_CHARS)]
     flat = np.concatenate([np.empty((0, BINS), np.uint16), *parts]).ravel()
     return pl.Series("sketch", pa.FixedSizeListArray.from_arrays(flat, BINS))
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -15,7 +16,7 @@ from newsbayes.features.keys import (
     KEY_MASK,
     LOW_MASK,
     Hashes,
-    hash_runs,
+    chain_hashes,
     hash_spans,
     hash_words,
     mix,
@@ -44,9 +45,11 @@ class _Units:
     """The words or the characters of a batch, in order."""
 
     hashes: Hashes
-    article: NDArray[np.int32]
-    starts: NDArray[np.int64]
-    ends: NDArray[np.int64]
+    bounds: NDArray[np.int64]  # (n_articles + 1,) into hashes
+
+    @cached_property
+    def article(self) -> NDArray[np.int32]:
+        return np.repeat(np.arange(len(self.bounds) - 1, dtype=np.int32), np.diff(self.bounds))
 
 
 class TermFinder:
@@ -61,58 +64,56 @@ class TermFinder:
 
     def find(self, view: View, parts_of_speech: PartsOfSpeech = "all") -> Terms:
         """The view's terms; with `parts_of_speech`, those whose every word is of such a kind."""
-        units = self._units(view)
-        runs = hash_runs(units.hashes, view.n)
-        article = units.article[: len(runs)]
-        wanted = article == units.article[view.n - 1 :]
-        if view.first_chars:
-            wanted &= units.starts[: len(runs)] < self._char_bounds[article] + view.first_chars
-        if view.last_chars:
-            wanted &= units.ends[view.n - 1 :] > self._char_bounds[article + 1] - view.last_chars
+        units = self._words if view.unit == "word" else self._chars
+        starts = self._starts(view, units)
         if parts_of_speech != "all":
             kinds = np.array([tag[0] in _INITIALS[parts_of_speech] for tag in TAGS])
             of_kind = kinds[self._tokens.tags[self._word_tokens]]
             for offset in range(view.n):
-                wanted &= of_kind[offset : offset + len(runs)]
+                starts = starts[of_kind[starts + offset]]
 
         # One sort of key-and-position orders the occurrences by term, and then by article.
-        packed = runs[wanted] & KEY_MASK
-        packed |= np.flatnonzero(wanted).view(np.uint64)
+        packed = chain_hashes([units.hashes[offset:].take(starts) for offset in range(view.n)])
+        packed &= KEY_MASK
+        packed |= starts.view(np.uint64)
         packed.sort()
         positions = (packed & LOW_MASK).view(np.int64)
-        articles = article[positions]
+        articles = units.article.take(positions)
         packed &= KEY_MASK
-        pairs = run_bounds(packed | articles.astype(np.uint64))
-        pair_keys = packed[pairs[:-1]]
+        packed |= articles.view(np.uint32)
+        pairs = run_bounds(packed)
+        pair_keys = packed.take(pairs[:-1])
+        rows = (pair_keys & LOW_MASK).astype(np.int32)
+        pair_keys &= KEY_MASK
         terms = run_bounds(pair_keys)
         frequencies = sparse.csc_array(
-            (np.diff(pairs).astype(np.float32), articles[pairs[:-1]], terms.astype(np.int32)),
+            (np.diff(pairs).astype(np.float32), rows, terms.astype(np.int32)),
             shape=(len(self._tokens), len(terms) - 1),
         )
-        return Terms(pair_keys[terms[:-1]], frequencies, positions[pairs[terms[:-1]]])
+        return Terms(pair_keys.take(terms[:-1]), frequencies, positions.take(pairs[terms[:-1]]))
 
     def spell(self, view: View, first: NDArray[np.int64]) -> pl.Series:
         """The terms that start at these units, as text. Words are joined by a space."""
-        units = self._units(view)
-        text, offsets = self._utf8
-        pieces = []
-        for index in (first + offset for offset in range(view.n)):
-            starts, ends = offsets[units.starts[index]], offsets[units.ends[index]]
-            bounds = bounds_of(ends - starts)
-            data = text[np.repeat(starts - bounds[:-1], ends - starts) + np.arange(bounds[-1])]
-            strings = pa.LargeStringArray.from_buffers(
-                len(first), pa.py_buffer(bounds), pa.py_buffer(data)
-            )
-            pieces.append(pl.Series(strings))
+        return pl.Series("term", self.spell_in_arrow(view, first), dtype=pl.String)
+
+    def spell_in_arrow(self, view: View, first: NDArray[np.int64]) -> pa.Array:
+        strings = self._word_strings if view.unit == "word" else self._char_strings
+        pieces = [strings.take(first + offset) for offset in range(view.n)]
         separator = " " if view.unit == "word" else ""
-        return pl.select(term=pl.concat_str(pieces, separator=separator)).to_series()
+        return pc.binary_join_element_wise(*pieces, separator) if view.n > 1 else pieces[0]
 
-    def words(self) -> tuple[Hashes, NDArray[np.int32]]:
-        """The hash of each word that counts, in order, and its article."""
-        return self._words.hashes, self._words.article
-
-    def _units(self, view: View) -> _Units:
-        return self._words if view.unit == "word" else self._chars
+    def _starts(self, view: View, units: _Units) -> NDArray[np.int64]:
+        """The units at which the view has a term. No term crosses from one article to the next."""
+        low, high = units.bounds[:-1], units.bounds[1:] - (view.n - 1)
+        if view.first:
+            high = np.minimum(high, low + view.first)
+        if view.last:
+            low = np.maximum(low, high - view.last)
+        counts = np.maximum(high - low, 0)
+        bounds = bounds_of(counts)
+        starts = np.repeat(low - bounds[:-1], counts)
+        starts += np.arange(bounds[-1])
+        return starts
 
     @cached_property
     def _token_hashes(self) -> Hashes:
@@ -121,31 +122,35 @@ class TermFinder:
     @cached_property
     def _word_tokens(self) -> NDArray[np.intp]:
         """The tokens that are neither punctuation, space nor stop word."""
-        bounds = self._tokens.token_bounds
-        letters = bounds_of(is_letter(self._tokens.chars).view(np.uint8))
+        letters = np.zeros(len(self._tokens.chars) + 1, np.int32)
+        np.cumsum(is_letter(self._tokens.chars), out=letters[1:])
+        has_letter = np.diff(letters.take(self._tokens.token_bounds)) > 0
         stopped = pl.Series(self._token_hashes).is_in(_stop_hashes(self._stop_words))
-        return np.flatnonzero((np.diff(letters[bounds]) > 0) & ~stopped.to_numpy())
+        return np.flatnonzero(has_letter & ~stopped.to_numpy())
 
     @cached_property
     def _words(self) -> _Units:
-        tokens, kept = self._tokens, self._word_tokens
-        article = np.repeat(np.arange(len(tokens), dtype=np.int32), np.diff(tokens.article_bounds))
-        starts, ends = tokens.token_bounds[kept], tokens.token_bounds[kept + 1]
-        return _Units(self._token_hashes[kept], article[kept], starts, ends)
+        bounds = np.searchsorted(self._word_tokens, self._tokens.article_bounds)
+        return _Units(self._token_hashes.take(self._word_tokens), bounds)
 
     @cached_property
     def _chars(self) -> _Units:
-        tokens = self._tokens
-        article = np.repeat(np.arange(len(tokens), dtype=np.int32), np.diff(self._char_bounds))
-        bounds = np.arange(len(tokens.chars) + 1)
-        return _Units(mix(tokens.chars.astype(np.uint64)), article, bounds[:-1], bounds[1:])
+        return _Units(mix(self._tokens.chars.astype(np.uint64)), self._char_bounds)
 
     @cached_property
-    def _utf8(self) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
-        """The batch's text as bytes, and where each character starts in them."""
+    def _char_strings(self) -> pa.Array:
+        """Each character as a string of its own, all in one buffer."""
         text = self._tokens.chars.tobytes().decode("utf-32-le").encode()
-        data = np.frombuffer(text, np.uint8)
-        return data, np.append(np.flatnonzero(data & 0xC0 != 0x80), len(data))
+        starts = np.flatnonzero(np.frombuffer(text + b" ", np.uint8) & 0xC0 != 0x80)
+        offsets = pa.py_buffer(starts.astype(np.int32))
+        return pa.StringArray.from_buffers(len(starts) - 1, offsets, pa.py_buffer(text))
+
+    @cached_property
+    def _word_strings(self) -> pa.Array:
+        _, char_offsets, text = self._char_strings.buffers()
+        offsets = np.frombuffer(char_offsets, np.int32).take(self._tokens.token_bounds)
+        tokens = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), text)
+        return tokens.take(self._word_tokens)
 
 
 def is_letter(chars: NDArray[np.uint32]) -> NDArray[np.bool_]:

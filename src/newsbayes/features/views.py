@@ -8,24 +8,24 @@ PartsOfSpeech = Literal["all", "nouns", "verbs", "nouns+verbs"]
 
 
 class View(BaseModel):
-    """Runs of `n` words or characters, anywhere or only near one end of the article."""
+    """Runs of `n` words or characters: all, or only the first or the last few of an article."""
 
     model_config = ConfigDict(frozen=True)
 
     unit: Literal["word", "char"]
     n: int = 1
-    first_chars: int | None = None
-    last_chars: int | None = None
+    first: int | None = None
+    last: int | None = None
 
     @property
     def is_end(self) -> bool:
-        return bool(self.first_chars or self.last_chars)
+        return bool(self.first or self.last)
 
     @property
     def name(self) -> str:
-        """As the vocabulary and the reports call it: word1, char2, word1-first60."""
-        first = f"-first{self.first_chars}" if self.first_chars else ""
-        last = f"-last{self.last_chars}" if self.last_chars else ""
+        """As the vocabulary and the reports call it: word1, char2, char2-first60."""
+        first = f"-first{self.first}" if self.first else ""
+        last = f"-last{self.last}" if self.last else ""
         return f"{self.unit}{self.n}{first}{last}"
 
 

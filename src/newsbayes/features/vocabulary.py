@@ -1,6 +1,6 @@
 """One view's counts as matrices, and articles as rows over its terms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from newsbayes.features.counts import SUMS, Cells, select_cells, sum_runs
+from newsbayes.features.counts import CELL, SUMS, Cells, select_cells, sum_runs
 from newsbayes.features.keys import KEY_MASK, LOW_MASK, Hashes, locate, run_bounds
 from newsbayes.features.terms import Terms
 
@@ -19,45 +19,60 @@ class Vocabulary:
     """The terms that at least `min_df` training articles hold, and their sums by class."""
 
     keys: Hashes  # (n_terms,) sorted
-    cells: Cells
-    bounds: NDArray[np.intp]  # (n_terms + 1,) into cells
+    bounds: NDArray[np.int32]  # (n_terms + 1,) into the cells
+    ids: Hashes  # (n_cells,) sorted
+    classes: NDArray[np.int32]  # (n_cells,)
+    sums: Mapping[str, NDArray[np.integer]]  # (n_cells,) each of SUMS
     class_sizes: NDArray[np.int64]  # (n_classes,) articles
     min_df: int
 
     @classmethod
     def of(cls, cells: Cells, class_sizes: NDArray[np.int64], min_df: int = 1) -> Self:
-        keys = cells["cell"] & KEY_MASK
-        bounds = run_bounds(keys)
-        return cls(keys[bounds[:-1]], cells, bounds, class_sizes, min_df)
+        ids = np.ascontiguousarray(cells["cell"])
+        keys = ids & KEY_MASK
+        bounds = run_bounds(keys).astype(np.int32)
+        sums = {name: np.ascontiguousarray(cells[name]) for name in SUMS}
+        classes = (ids & LOW_MASK).astype(np.int32)
+        return cls(keys.take(bounds[:-1]), bounds, ids, classes, sums, class_sizes, min_df)
 
     @property
     def articles(self) -> int:
         return int(self.class_sizes.sum())
 
+    @property
+    def cells(self) -> Cells:
+        """What `of` was given."""
+        return np.rec.fromarrays([self.ids, *(self.sums[name] for name in SUMS)], CELL).view(
+            np.ndarray
+        )
+
     @cached_property
     def df(self) -> NDArray[np.int64]:
         """(n_terms,) Zero for a term that has fallen below `min_df` in `without`."""
-        df = sum_runs(self.cells["df"], self.bounds)
-        df[df < self.min_df] = 0
+        df = sum_runs(self.sums["df"], self.bounds)
+        df *= df >= self.min_df
         return df
 
-    def matrix(self, name: str) -> sparse.csr_array:
-        """(n_terms, n_classes) of "df", "count" or "weight". A term whose `df` is zero has none."""
-        sums = self.cells[name] * np.repeat(self.df > 0, np.diff(self.bounds))
-        classes = (self.cells["cell"] & LOW_MASK).astype(np.int32)
+    def matrix(self, name: str, scale: NDArray[np.number] | None = None) -> sparse.csr_array:
+        """(n_terms, n_classes) of "df", "count" or "weight", each row times its `scale`.
+
+        Without a scale, a term whose `df` is zero has nothing and the others are as counted.
+        """
+        factors = np.repeat(self.df > 0 if scale is None else scale, np.diff(self.bounds))
+        values = self.sums[name].astype(np.int64 if scale is None else scale.dtype)
+        values *= factors
         shape = (len(self.keys), len(self.class_sizes))
-        return sparse.csr_array((sums, classes, self.bounds.astype(np.int32)), shape=shape)
+        return sparse.csr_array((values, self.classes, self.bounds), shape=shape)
 
     def without(self, held_out: Sequence[Cells], class_sizes: NDArray[np.int64]) -> Self:
         """As if these articles had never been counted. The terms keep their places."""
-        cells = self.cells.view(np.uint8).copy().view(self.cells.dtype)
-        ids = np.ascontiguousarray(cells["cell"])
+        sums = {name: values.copy() for name, values in self.sums.items()}
         for part in held_out:
-            places, found = locate(ids, np.ascontiguousarray(part["cell"]))
+            places, found = locate(self.ids, np.ascontiguousarray(part["cell"]))
             part, places = select_cells(part, found), places[found]
-            for name in SUMS:
-                cells[name][places] -= part[name]
-        return replace(self, cells=cells, class_sizes=self.class_sizes - class_sizes)
+            for name, values in sums.items():
+                np.subtract.at(values, places, np.ascontiguousarray(part[name]))
+        return replace(self, sums=sums, class_sizes=self.class_sizes - class_sizes)
 
 
 @dataclass(frozen=True)

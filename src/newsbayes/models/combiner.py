@@ -16,12 +16,12 @@ from scipy.optimize import minimize
 from newsbayes.models.naive_bayes import Floats
 
 _PRIOR_WEIGHT = 3.0  # what all scorers together start from, in standard deviations
-_SHARED_PENALTY = 5.0
+_SHARED_PENALTY = 2.0
 _BIAS_PENALTY = 1.0
 _CORRECTION_PENALTY = 200.0
 _FEW_ARTICLES = 4_000  # at this many, that penalty is doubled, and it rises on as they get fewer
 _MOST_INPUTS = 1_500  # past this, classes are corrected from the first step's sum alone
-_ITERATIONS = 20
+_ITERATIONS = 25
 
 
 @dataclass(frozen=True)

@@ -46,14 +46,17 @@ class Stacked:
         self.scorers = [f"{view.name}/{reading}" for view in views for reading in SMOOTHING]
         self.offsets = np.zeros((len(self.scorers), len(vocabularies[0].class_sizes)))
         self.idf = [inverse_frequencies(v.df, v.articles, "sublinear-l2") for v in vocabularies]
-        self._counts = [_weighted(*pair) for pair in zip(vocabularies, self.idf, strict=True)]
+        self._counts = [
+            vocabulary.matrix("weight", idf / np.float32(WEIGHT_UNIT))
+            for vocabulary, idf in zip(vocabularies, self.idf, strict=True)
+        ]
         self.shares = np.repeat(
             [_END_SHARE if view.is_end else 1 for view in views], len(SMOOTHING)
         )
-        self._norms = [np.sqrt(_class_sums(counts, counts.data**2)) for counts in self._counts]
+        self._norms = [np.sqrt(_class_sums(counts, 2)) for counts in self._counts]
         self._margins = [
             Margins(
-                _class_sums(counts, counts.data),
+                _class_sums(counts, 1),
                 int(np.count_nonzero(idf)),
             )
             for counts, idf in zip(self._counts, self.idf, strict=True)
@@ -66,12 +69,7 @@ class Stacked:
         )
 
 
-def _class_sums(counts: sparse.csr_array, values: Floats) -> Floats:
-    return np.bincount(counts.indices, values, counts.shape[1]).astype(np.float64)
-
-
-def _weighted(vocabulary: Vocabulary, idf: NDArray[np.float32]) -> sparse.csr_array:
-    weights = vocabulary.matrix("weight")
-    weights.data = weights.data.astype(np.float32)
-    weights.data *= np.repeat(idf / np.float32(WEIGHT_UNIT), np.diff(weights.indptr))
-    return weights
+def _class_sums(counts: sparse.csr_array, power: int) -> Floats:
+    values = counts.data.astype(np.float64) ** power
+    columns = sparse.csc_array((values, counts.indices, counts.indptr), counts.shape[::-1])
+    return np.asarray(columns @ np.ones(counts.shape[0]))

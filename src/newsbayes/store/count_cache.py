@@ -1,15 +1,17 @@
 """Each shard's counts, kept under a fingerprint of its tokens, the views and its labels."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import polars as pl
+import pyarrow as pa
 
 from newsbayes import atomic
 from newsbayes.features.counts import by_class
-from newsbayes.features.shard_counts import count_table
+from newsbayes.features.shard_counts import SPELLINGS, count_table
 from newsbayes.features.views import View
 from newsbayes.fingerprint import fingerprint
 from newsbayes.store.cell_files import write_cells
@@ -55,8 +57,7 @@ class CountCache:
             write_classes(draft, classes)
             for view, counted in counts.items():
                 write_cells(draft / f"{view.name}.cells", [counted.cells])
-                with (draft / f"{view.name}.arrow").open("wb") as stream:
-                    counted.spellings.write_ipc(stream, compat_level=pl.CompatLevel.oldest())
+                write_spellings(draft, view, counted.spellings)
         return table.height
 
 
@@ -64,6 +65,17 @@ def labels_fingerprint(labels: pl.DataFrame) -> str:
     """Of `article_id` and `label`, in the order of the ids."""
     lines = pl.concat_str("article_id", "label").str.join("\n")
     return fingerprint([piece.select(lines).item() for piece in labels.iter_slices(1_000_000)])
+
+
+def write_spellings(folder: Path, view: View, batches: list[pa.RecordBatch]) -> None:
+    with pa.ipc.new_stream(str(folder / f"{view.name}.arrows"), SPELLINGS) as stream:
+        for batch in batches:
+            stream.write(batch)
+
+
+def read_spellings(folder: Path, view: View) -> Iterator[pa.RecordBatch]:
+    with pa.memory_map(str(folder / f"{view.name}.arrows")) as file:
+        yield from pa.ipc.open_stream(file)
 
 
 def write_classes(folder: Path, classes: list[str]) -> None:

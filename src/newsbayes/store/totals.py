@@ -11,19 +11,26 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from newsbayes import atomic
-from newsbayes.features.counts import Cells, add_cells, recode, sum_runs, term_frequencies
-from newsbayes.features.keys import KEY_MASK, locate
+from newsbayes.features.counts import Cells, add_cells, recode, sum_runs
+from newsbayes.features.keys import KEY_MASK, locate, run_bounds
 from newsbayes.features.pruning import Pruner
+from newsbayes.features.shard_counts import SPELLINGS
 from newsbayes.features.views import View
 from newsbayes.features.vocabulary import Vocabulary
 from newsbayes.fingerprint import fingerprint
-from newsbayes.store import tables
 from newsbayes.store.cell_files import RANGES, read_bounds, read_cells, write_cells
-from newsbayes.store.count_cache import CountCache, read_classes, write_classes
+from newsbayes.store.count_cache import (
+    CountCache,
+    read_classes,
+    read_spellings,
+    write_classes,
+    write_spellings,
+)
 
 _CELLS_AT_ONCE = 500_000
 
@@ -60,9 +67,8 @@ class Totals:
             write_cells(draft / self._cells_name, self._sums(sources, classes, pruner))
             kept = pruner.cells()
             write_cells(draft / "kept.cells", [kept])
-            spelled = [self.cache.part(part) / f"{self.view.name}.arrow" for part in parts[::-1]]
-            terms = self._terms(kept, [*(base / "terms.parquet" for base in earlier), *spelled])
-            terms.write_parquet(draft / "terms.parquet", compression="lz4")
+            newest_first = [*earlier, *map(self.cache.part, reversed(parts))]
+            write_spellings(draft, self.view, [self._spell(kept, newest_first)])
             state = _State(parts=parts, min_df=pruner.min_df, unseen_share=pruner.unseen_share())
             (draft / "state.json").write_text(state.model_dump_json())
 
@@ -70,9 +76,16 @@ class Totals:
         cells = read_cells(self.folder / "kept.cells")
         return Vocabulary.of(cells, class_sizes, _read_state(self.folder).min_df)
 
-    def terms(self) -> pl.DataFrame:
+    def terms(self, vocabulary: Vocabulary) -> pl.DataFrame:
         """A row a kept term: view, term, df, count and key."""
-        return tables.read(self.folder / "terms.parquet")
+        (spellings,) = read_spellings(self.folder, self.view)
+        return pl.select(
+            view=pl.lit(self.view.name, pl.Categorical),
+            term=pl.Series(spellings["term"]),
+            df=vocabulary.df,
+            count=sum_runs(vocabulary.sums["count"], vocabulary.bounds),
+            key=vocabulary.keys,
+        )
 
     def unseen_share(self) -> float:
         return _read_state(self.folder).unseen_share
@@ -115,34 +128,20 @@ class Totals:
             pruner.add(cells)
             yield cells
 
-    def _terms(self, cells: Cells, spellings: Sequence[Path]) -> pl.DataFrame:
-        """Reads files of spellings only until every term has one; a night needs the first few."""
-        bounds, df = term_frequencies(cells)
-        keys = cells["cell"][bounds[:-1]] & KEY_MASK
-        missing = np.ones(len(keys), np.bool_)
-        found = [pl.DataFrame(schema={"place": pl.Int64, "term": pl.String})]
-        for path in spellings:
-            if not missing.any():
+    def _spell(self, cells: Cells, folders: Sequence[Path]) -> pa.RecordBatch:
+        """Reads the folders' spellings only until every term has one; a night needs a few."""
+        keys = cells["cell"] & KEY_MASK
+        keys = keys.take(run_bounds(keys)[:-1])
+        waiting = np.arange(len(keys))
+        places, terms = [waiting[:0]], [pa.array([], pa.string())]
+        for batch in (batch for folder in folders for batch in read_spellings(folder, self.view)):
+            rows, known = locate(batch["key"].to_numpy(), keys.take(waiting))
+            places.append(waiting[known])
+            terms.append(batch["term"].take(rows[known]))
+            if not len(waiting := waiting[~known]):
                 break
-            with path.open("rb") as stream:
-                table = (pl.read_ipc if path.suffix == ".arrow" else pl.read_parquet)(stream)
-            waiting = np.flatnonzero(missing)
-            rows, known = locate(table["key"].to_numpy(), keys[waiting])
-            found.append(
-                pl.DataFrame({"place": waiting[known], "term": table["term"][rows[known]]})
-            )
-            missing[waiting[known]] = False
-        return (
-            pl.concat(found)
-            .sort("place")
-            .select(
-                view=pl.lit(self.view.name),
-                term="term",
-                df=df,
-                count=sum_runs(cells["count"], bounds),
-                key=keys,
-            )
-        )
+        order = np.argsort(np.concatenate(places), kind="stable")
+        return pa.record_batch([keys, pa.concat_arrays(terms).take(order)], schema=SPELLINGS)
 
 
 def _places(names: list[str], among: list[str]) -> NDArray[np.int64]:

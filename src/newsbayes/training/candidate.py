@@ -9,6 +9,7 @@ import polars as pl
 from newsbayes import atomic
 from newsbayes.evaluation.judged import Judged, scores_of
 from newsbayes.features.counts import by_class
+from newsbayes.features.views import WORDS
 from newsbayes.models.card import Baseline, ModelCard, ScorerCard, ViewCard
 from newsbayes.models.model import Model
 from newsbayes.models.stacked import SMOOTHING
@@ -28,7 +29,7 @@ class Candidate:
         totals = {part.view: part for part in plan.totals()}
         vocabularies = {view: part.vocabulary(plan.class_sizes) for view, part in totals.items()}
         fit = Fit(plan.recipe, vocabularies, sample, plan.text.stop_words, workers=workers)
-        self._totals = [totals[view] for view in fit.views]
+        self._terms = pl.concat(totals[view].terms(vocabularies[view]) for view in fit.views)
 
         true, probabilities = sample["class"].to_numpy(), fit.probabilities
         thresholds = choose_thresholds(probabilities, true, plan.classes, plan.recipe.targets)
@@ -63,7 +64,7 @@ class Candidate:
                 true, probabilities.argmax(axis=1), probabilities.max(axis=1), len(plan.classes)
             ),
             baseline=Baseline(
-                unseen_words=self._totals[0].unseen_share(),
+                unseen_words=totals[WORDS].unseen_share(),
                 mean_confidence=float(decisions.confidence.mean()),
                 class_shares=shares.tolist(),
             ),
@@ -79,7 +80,7 @@ class Candidate:
             confidence=judged.confidence,
         )
         files = {
-            VOCABULARY: pl.concat(part.terms() for part in self._totals),
+            VOCABULARY: self._terms,
             TRAINING: self.index.select("article_id", "label", "file_id", "sketch"),
             OUT_OF_FOLD: out_of_fold,
         }
