@@ -102,6 +102,10 @@ class TermFinder:
         separator = " " if view.unit == "word" else ""
         return pc.binary_join_element_wise(*pieces, separator) if view.n > 1 else pieces[0]
 
+    def words(self) -> tuple[Hashes, NDArray[np.int32]]:
+        """The hash of each word that counts, in order, and its article."""
+        return self._words.hashes, self._words.article
+
     def _starts(self, view: View, units: _Units) -> NDArray[np.int64]:
         """The units at which the view has a term. No term crosses from one article to the next."""
         low, high = units.bounds[:-1], units.bounds[1:] - (view.n - 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from newsbayes import atomic
+from newsbayes.evaluation.intervals import wilson
 from newsbayes.recipes import PaperOptions
 from newsbayes.reports.charts import data_uri
 from newsbayes.reports.escaping import markdown_text
@@ -27,8 +28,11 @@ def write_study_report(study: Study, folder: Path) -> StudyReport:
         f"The best settings of the paper recipe are {describe(study.best)}.",
         *verdict(study.final_of("paper"), study.final_of("bayes")),
     ]
+    validated = study.validation_articles
+    low, high = wilson(study.trials.winner().accuracy * validated, validated)
+    noise = float(high - low) / 2
     page = render_page(
-        "study.html", study=study, findings=findings, sections=parts, snippet=snippet
+        "study.html", study=study, findings=findings, sections=parts, snippet=snippet, noise=noise
     )
     files = {
         "report.html": page,

@@ -64,7 +64,7 @@ def _parts_of_speech(trials: Sequence[PaperTrial]) -> Section:
     return Section(
         "Parts of speech, and where IDF comes from",
         f"Accuracy is highest, {best.accuracy:.3f}, with {spoken(best.options.parts_of_speech)}. "
-        f"Taking IDF from the batch changes that by {gain:+.3f}.",
+        f"Taking IDF from the batch changes that by {gain:+z.3f}.",
         "At the best N and length. The paper found nouns and verbs best, nouns close behind and "
         "verbs far worse; it did not try all words. It takes IDF from the batch being classified. "
         "Training does not offer that, because a prediction would depend on the other articles.",

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 
 import polars as pl
-from scipy.stats import binomtest
 from threadpoolctl import threadpool_limits
 
 from newsbayes.evaluation.baseline import logistic_regression
+from newsbayes.evaluation.intervals import Estimate
 from newsbayes.models.paper import Paper
 from newsbayes.recipes import PaperOptions, Recipe
 from newsbayes.study.distances import minimum_distance, nearest_neighbours, word_vectors
@@ -56,8 +56,7 @@ def _measure(
     split, start = splits.final(), time.process_time()
     predicted = predict(split)
     seconds = time.process_time() - start + sum(splits.counting_seconds[:views])
-    right = int((predicted == split.test["class"].to_numpy()).sum())
-    interval = binomtest(right, len(predicted)).proportion_ci(method="wilson")
+    interval = Estimate.of_mask(predicted == split.test["class"].to_numpy())
     return FinalScores(
         classifier=name,
         accuracy_interval=(interval.low, interval.high),

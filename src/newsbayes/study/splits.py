@@ -26,7 +26,7 @@ VIEWS = PaperOptions(ngrams=4).views()
 # Folds take turns as validation data until this much has been scored. More would cost time, and
 # hardly change the choice.
 _ENOUGH_ARTICLES = 10_000
-_ENOUGH_CHARS = 6_000_000
+_ENOUGH_CHARS = 5_000_000
 
 Classes = NDArray[np.integer]
 
