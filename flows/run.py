@@ -1,25 +1,25 @@
-"""What every flow does around its work: settings, timing, the first artifact, alerts, end state."""
+"""What every flow does around its work: settings, timing, logging and the end state."""
 
-import errno
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from prefect import Flow, State, flow, get_run_logger
-from prefect.artifacts import create_markdown_artifact
 from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
 
 from newsbayes.errors import UserError
-from newsbayes.reports.alerts import send_alert
-from newsbayes.reports.narration import command
-from newsbayes.reports.summary import Step, Summary
+from newsbayes.flows.endings import FLOW_PREFIX, describe_failure, report_crash, tell
+from newsbayes.reports.escaping import terminal_text
+from newsbayes.reports.narration import narrate_failure
+from newsbayes.reports.summary import Summary
 from newsbayes.results import Result
 from newsbayes.settings import Settings, load_settings
 from newsbayes.store.workspace import Workspace
@@ -63,25 +63,27 @@ def operated(name: str) -> Callable[[Callable[_P, Ending]], Flow[_P, State[Any]]
     def decorate(function: Callable[_P, Ending]) -> Flow[_P, State[Any]]:
         @wraps(function)
         def run(*args: _P.args, **kwargs: _P.kwargs) -> State[Any]:
-            workspace = _workspace()
-            try:
-                with _logging_to_prefect():
+            workspace, run_id = _workspace(), UUID(flow_run.get_id())
+            with _logging_to_prefect():
+                try:
                     result, summary = function(*args, **kwargs)
-            except Exception as error:
-                if not isinstance(error, UserError):
-                    get_run_logger().exception("The run failed.")
-                summary = _failure(name, error, workspace)
-                _tell(name, workspace, summary)
-                return Failed(message=summary.headline, data=error)
-            _tell(name, workspace, summary)
-            return Completed(name=summary.state, message=summary.headline, data=result)
+                except Exception as error:
+                    if not isinstance(error, UserError):
+                        get_run_logger().exception("The run failed.")
+                    cause = describe_failure(error)
+                    summary = narrate_failure("Failed", cause, name, workspace.root)
+                    tell(name, workspace, summary, run_id)
+                    return Failed(message=terminal_text(cause), data=error)
+                tell(name, workspace, summary, run_id)
+            get_run_logger().info(summary.text())  # a run's page opens on its log
+            message = terminal_text(summary.headline)
+            return Completed(name=summary.state, message=message, data=result)
 
         return flow(
-            name=f"newsbayes-{name}",
-            flow_run_name=lambda: (
-                f"{name} {_workspace().root.name} {datetime.now():%Y-%m-%d %H:%M}"
-            ),
+            name=f"{FLOW_PREFIX}{name}",
+            flow_run_name=lambda: _run_name(name),
             persist_result=False,
+            on_crashed=[report_crash],
         )(run)
 
     return decorate
@@ -91,39 +93,12 @@ def _workspace() -> Workspace:
     return Workspace.at(flow_run.get_parameters()["workspace"])
 
 
-def describe_failure(error: BaseException) -> str:
-    if isinstance(error, UserError):
-        return str(error)
-    # polars passes on the system's message, but not its number.
-    if getattr(error, "errno", None) == errno.ENOSPC or "No space left on device" in str(error):
-        return "The disk is full. Free some space; the workspace's cache/ is safe to delete."
-    return f"{type(error).__name__}: {error}"
-
-
-def _failure(name: str, error: Exception, workspace: Workspace) -> Summary:
-    safe = "Nothing stored was lost, and the live model is unchanged or whole."
-    again = Step(
-        "Once the cause is mended, the next run catches up. To run it now:",
-        command(workspace.root, name),
-    )
-    return Summary("Failed", describe_failure(error), {"State": [safe]}, [again], is_alarming=True)
-
-
-def _tell(name: str, workspace: Workspace, summary: Summary) -> None:
-    """The alert goes first: it must get out even when Prefect's server cannot store anything."""
-    if summary.is_alarming:
-        alert(workspace, f"newsbayes {name}: {summary.state} ({workspace.root.name})", summary)
-    key = f"{workspace.slug}-{name}"
-    create_markdown_artifact(summary.markdown(), key=key, description=f"Summary: {summary.state}")
-
-
-def alert(workspace: Workspace, title: str, summary: Summary) -> None:
-    try:
-        urls = load_settings(workspace.root).alerts.urls
-    except UserError:
-        return
-    for number in send_alert(urls, title, summary):
-        get_run_logger().warning("The alert did not get through to URL %d of [alerts].", number)
+def _run_name(name: str) -> str:
+    """With the time as the schedules count it, unless the settings are what the run fails on."""
+    root, zone = _workspace().root, None
+    with suppress(UserError):
+        zone = ZoneInfo(load_settings(root).schedule.timezone)
+    return f"{name} {root.name} {datetime.now(zone):%Y-%m-%d %H:%M}"
 
 
 @contextmanager
@@ -133,7 +108,7 @@ def _logging_to_prefect() -> Iterator[None]:
 
     class Forward(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            run_logger.log(record.levelno, record.getMessage())
+            run_logger.log(record.levelno, terminal_text(record.getMessage()))
 
     ours, handler = logging.getLogger("newsbayes"), Forward()
     ours.setLevel(logging.INFO)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from newsbayes.cli import models, pipeline, store
+from newsbayes.cli import models, pipeline, remedy, serve, store, study
 from newsbayes.cli.launch import RunFailedError
 from newsbayes.errors import UserError
 from newsbayes.reports.escaping import terminal_text
@@ -24,14 +24,17 @@ for command in (
     pipeline.train,
     pipeline.score,
     pipeline.evaluate,
+    study.study,
     models.explain,
     store.review,
     store.status,
     store.files,
     store.withdraw,
     store.restore,
+    serve.serve,
 ):
     app.command()(command)
+app.command("try")(remedy.try_remedy)
 app.add_typer(models.models, name="models")
 
 

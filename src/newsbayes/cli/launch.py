@@ -46,9 +46,9 @@ def launch(name: str, workspace: Path, **parameters: object) -> Any:
     flow = getattr(import_module(f"newsbayes.flows.{name}"), name)
     gc.freeze()
     gc.enable()
-    from newsbayes.flows.run import describe_failure
+    from newsbayes.flows.endings import describe_failure
 
-    _check_server()
+    check_server()
     with _removed_after_a_mistake(root):
         state = flow(workspace=root, **parameters, return_state=True)
         _let_temporary_server_record(state)
@@ -75,7 +75,7 @@ def _removed_after_a_mistake(root: Path) -> Iterator[None]:
         raise
 
 
-def _check_server() -> None:
+def check_server() -> None:
     from prefect.client.orchestration import get_client
     from prefect.settings import get_current_settings
 
@@ -84,7 +84,7 @@ def _check_server() -> None:
         if client.api_healthcheck() is not None:
             raise UserError(
                 f"No Prefect server answers at {url.rpartition('@')[2]}.\n"
-                "Start it, or unset PREFECT_API_URL to use a temporary one."
+                "Start it, or unset PREFECT_API_URL to let newsbayes start its own."
             )
 
 

@@ -29,6 +29,8 @@ class ReadOptions(BaseModel):
         "auto",
         description="Where labels come from: a column, the folder's name or the file's name. "
         "auto takes the column in tables, and the folder for texts and pages of one article.",
+        # Prefect's form would send the default, and that would count as a choice.
+        json_schema_extra=lambda schema: schema.__delitem__("default"),
     )
 
     @field_validator("encoding")

@@ -1,11 +1,32 @@
 """Send a summary through apprise. The URLs hold tokens, so nothing here may ever log one."""
 
 import logging
+import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from pydantic import SecretStr
+from pydantic_settings import BaseSettings
 
 from newsbayes.reports.summary import Summary
+from newsbayes.settings import SETTINGS_FILE, AlertOptions, Settings
+
+
+class _FromEnvironment(BaseSettings):
+    model_config = Settings.model_config
+
+    alerts: AlertOptions | None = None
+
+
+def alert_urls(workspace: Path) -> Sequence[SecretStr]:
+    """Read apart from the other settings, since a slip in one of those is a failure to report."""
+    with suppress(ValueError, OSError):
+        if alerts := _FromEnvironment().alerts:
+            return alerts.urls
+        settings = tomllib.loads((workspace / SETTINGS_FILE).read_text("utf-8-sig"))
+        return AlertOptions.model_validate(settings.get("alerts", {})).urls
+    return ()
 
 
 def send_alert(urls: Sequence[SecretStr], title: str, summary: Summary) -> list[int]:

@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from newsbayes.errors import UserError
+from newsbayes.models.registry import read_registry
 from newsbayes.reports.summary import Step, Summary
 from newsbayes.results import (
     Drift,
@@ -14,6 +16,7 @@ from newsbayes.results import (
     ScoreResult,
     TrainResult,
 )
+from newsbayes.store.workspace import Workspace
 
 _NAMED = 10
 
@@ -26,7 +29,7 @@ def narrate_ingest(result: IngestResult, workspace: Path) -> Summary:
     changed = result.added or result.updated
     return Summary(
         "Ingested" if changed else "Nothing new",
-        f"{result.added:,} articles added, {result.updated:,} relabelled.",
+        f"{_count(result.added, 'article')} added, {result.updated:,} relabelled.",
         _arrivals(result),
         _repairs(result.files_failed, workspace),
     )
@@ -36,21 +39,23 @@ def narrate_train(result: TrainResult, workspace: Path) -> Summary:
     gate, version, live = result.gate, result.model_version, result.live_version
     scores = f"accuracy {result.accuracy:.3f} and macro F1 {result.macro_f1:.3f} out of fold"
     headline = {
-        "Promoted": f"{version} is live, with {scores}.",
-        "Held back": f"{version} did not pass the gate. {live} stays live.",
-        "Nothing new": f"Labels and settings are as they were for {version}. {live} stays live.",
+        "Promoted": f"The new model {version} is live, with {scores}.",
+        "Held back": f"The new model {version} may be worse, so {live} stays live.",
+        "Nothing new": f"Labels and settings are as they were for {version}"
+        + (", which stays live." if version == live else f", which is not live. {live} stays."),
     }[result.state]
     model = [
         f"{version}: {result.articles:,} labelled articles, {scores}.",
-        f"This run segmented {result.segmented:,} articles and counted {result.counted:,}.",
         *_comparison(gate),
+        f"This run segmented {_count(result.segmented, 'article')} and counted {result.counted:,}.",
         *([f"New classes: {', '.join(gate.new_classes)}."] if gate and gate.new_classes else []),
     ]
     held_back = result.state == "Held back"
     steps = _repairs(result.ingest.files_failed, workspace)
     if gate and held_back and gate.suspects:
         withdraw = command(workspace, "withdraw", gate.suspects[0].withdraw_as)
-        steps.append(Step("Check the first file named. If its labels are wrong:", withdraw))
+        name = Path(gate.suspects[0].file).name
+        steps.append(Step(f"Look at the labels in {name}. If they are wrong:", withdraw))
     if version != live:
         promote = command(workspace, "models", "promote", version)
         steps.append(Step(f"To put {version} live all the same:", promote))
@@ -61,7 +66,8 @@ def narrate_train(result: TrainResult, workspace: Path) -> Summary:
         "The model": model,
         "Findings": [] if held_back else list(result.findings),
     }
-    steps.append(Step("The report says why the model errs:", result.report))
+    opening = "The" if steps else "Nothing needs doing. The"
+    steps.append(Step(f"{opening} report says where and why the model errs:", result.report))
     return Summary(result.state, headline, sections, steps, is_alarming=held_back)
 
 
@@ -71,7 +77,7 @@ def narrate_score(result: ScoreResult, workspace: Path) -> Summary:
         "Empty inbox": "No article has arrived for this day.",
     }.get(
         result.state,
-        f"{result.model_version} labelled {result.scored:,} articles; "
+        f"{result.model_version} labelled {_count(result.scored, 'article')}; "
         f"{result.needs_review:,} need review.",
     )
     failed = result.ingest.files_failed if result.ingest else result.files_failed
@@ -121,14 +127,40 @@ def narrate_evaluate(result: EvaluateResult, workspace: Path) -> Summary:
     )
 
 
+def narrate_failure(state: str, cause: str, flow: str, workspace: Path) -> Summary:
+    """`cause` is what went wrong and, on further lines, how to mend it."""
+    headline, *fixes = cause.splitlines() or [state]
+    steps = [Step(" ".join(fixes))] if fixes else []
+    if flow in ("train", "score"):
+        again = "Once that is mended, the next run catches up. To run it now:"
+        steps.append(Step(again, command(workspace, flow)))
+    safe = f"Nothing stored was lost. {_live_model(workspace)}"
+    return Summary(state, headline, {"The workspace": [safe]}, steps, is_alarming=True)
+
+
+def _live_model(workspace: Path) -> str:
+    try:
+        live = read_registry(Workspace(workspace)).live
+    except (UserError, OSError):
+        return "The registry of models cannot be read."
+    return f"{live} is live." if live else "No model is live yet."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def _arrivals(result: IngestResult) -> dict[str, list[str]]:
     came = [
-        f"{result.rows_read:,} rows from {result.files_read:,} new or changed files: "
+        f"{_count(result.rows_read, 'row')} from "
+        f"{_count(result.files_read, 'new or changed file')}: "
         f"{result.added:,} added, {result.updated:,} updated, {result.duplicates:,} duplicates, "
         f"{result.rejected:,} rejected. {result.labelled:,} had a label."
+        if result.files_read
+        else "No new file was read."
     ]
     if result.files_known:
-        came.append(f"{result.files_known:,} files had been read before.")
+        came.append(f"{_count(result.files_known, 'file')} had been read before.")
     came += [f"Still being written: {file}" for file in result.files_waiting[:_NAMED]]
     rejected = [f"{r.rows:,} in {r.file}: {r.reason}" for r in result.rejections[:_NAMED]]
     return {
@@ -158,7 +190,7 @@ def _comparison(gate: GateResult | None) -> list[str]:
         return []
     return [
         f"On the same {gate.articles:,} articles, macro F1 is {gate.live_macro_f1:.3f} for "
-        f"{gate.live_version} and {gate.candidate_macro_f1:.3f} for this candidate "
+        f"{gate.live_version} and {gate.candidate_macro_f1:.3f} for the new model "
         f"({gate.candidate_macro_f1 - gate.live_macro_f1:+.3f})."
     ]
 

@@ -1,0 +1,288 @@
+"""Kill training and scoring with SIGKILL, fill the disk, and check what is left each time.
+
+    python benchmarks/faults.py               # every point
+    python benchmarks/faults.py --points 3    # three of them, drawn with --seed
+
+An undisturbed night and day show the points: just before and just after the first rename of each
+kind, and part-way through each stage. After each fault the live model must be the old or the new
+one, whole; the next runs must finish; and the predictions must equal the undisturbed ones.
+
+The flows are the product's own. Their launcher here wraps os.replace and Run.stage.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import random
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import date
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from newsbayes import atomic, load_model
+from newsbayes.cli.launch import RunFailedError, configure_prefect, launch
+from newsbayes.ingest.options import ReadOptions
+from newsbayes.models.registry import read_registry
+from newsbayes.settings import ServerOptions, load_settings
+from newsbayes.store import tables
+from newsbayes.store.ingestion import ingest
+from newsbayes.store.predictions import predictions
+from newsbayes.store.workspace import Workspace
+
+SETTINGS = "[retention]\nmodels = 1\nreports = 1\n[storage]\nsettle_seconds = 0\n"
+DAY = date(2025, 1, 1)
+# Each run is forked from a process that has done the imports, which take longer than a run.
+PROCESSES = multiprocessing.get_context("forkserver")
+
+
+@dataclass(frozen=True)
+class Point:
+    flow: str
+    when: str  # before or after a rename, or during a stage
+    what: str
+    seconds: float = 0
+
+    def __str__(self) -> str:
+        return f"{self.flow}: killed {self.when} {self.what}"
+
+
+def die() -> None:
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def run_flow(flow: str, root: Path, point: Point | None) -> list[Point]:
+    """Dies at the point. Without one, it returns the points that it passed."""
+    from newsbayes.flows.run import Run
+
+    passed: dict[tuple[str, str], Point] = {}
+    replace, stage, current = os.replace, Run.stage, ["start"]
+
+    def reach(when: str, what: str) -> None:
+        if passed.setdefault((when, what), Point(flow, when, what)) == point:
+            die()
+
+    def watched_replace(source: Any, target: Any) -> None:
+        is_removal = Path(target).name.startswith(atomic.UNFINISHED)
+        path = Path(source if is_removal else target)
+        if not path.is_relative_to(root):
+            return replace(source, target)
+        folder, *rest = path.relative_to(root).parts
+        kind = path.name if path.suffix == ".json" else re.sub(r"\W.*", "", folder) + "/"
+        kind += rest[0] if folder == "cache" else ""
+        what = f"{'removing' if is_removal else 'publishing'} {kind} ({current[0]})"
+        reach("before", what)
+        replace(source, target)
+        return reach("after", what)
+
+    @contextmanager
+    def watched_stage(run: Run, name: str, *words: Any) -> Iterator[None]:
+        current[0] = name
+        aimed = point if point and (point.when, point.what) == ("during", name) else None
+        if aimed:
+            threading.Timer(aimed.seconds, die).start()
+        with stage(run, name, *words):
+            yield
+        if aimed:  # the stage was quicker this time
+            die()
+        passed["during", name] = Point(flow, "during", name, run.seconds[name] / 2)
+
+    os.replace, Run.stage = watched_replace, watched_stage
+    try:
+        launch(flow, root, **({"date": DAY} if flow == "score" else {}))
+    finally:
+        os.replace, Run.stage = replace, stage
+    return list(passed.values())
+
+
+def apart(function: Callable[..., Any], *arguments: object) -> Any:
+    """The function's result or exception from a process of its own, or None if that was killed."""
+    ours, theirs = PROCESSES.Pipe(duplex=False)
+    process = PROCESSES.Process(target=_answer, args=(theirs, function, arguments))
+    process.start()
+    theirs.close()
+    try:
+        return ours.recv()
+    except EOFError:
+        process.join()
+        return None if process.exitcode == -signal.SIGKILL else ChildProcessError(process.exitcode)
+    finally:
+        process.join()
+
+
+def _answer(pipe: Any, function: Callable[..., Any], arguments: tuple[object, ...]) -> None:
+    try:
+        pipe.send(function(*arguments))
+    except Exception as error:
+        pipe.send(error)
+
+
+def must(outcome: Any) -> Any:
+    if outcome is None or isinstance(outcome, Exception):
+        raise RuntimeError(f"An undisturbed run did not finish: {outcome!r}")
+    return outcome
+
+
+def sample(name: str) -> list[str]:
+    return (files("newsbayes.demo") / f"{name}.jsonl").read_text("utf-8").splitlines()
+
+
+def deliver(root: Path, name: str, lines: list[str]) -> None:
+    (root / "inbox" / f"{name}.jsonl").write_text("\n".join(lines), "utf-8")
+
+
+def prepare_night(root: Path) -> bool:
+    """Two earlier models and seven small shards: tonight also has to delete and to compact."""
+    workspace, labelled = Workspace(root), sample("labelled")
+    workspace.create()
+    (root / "newsbayes.toml").write_text(SETTINGS)
+    for number in range(7):
+        deliver(root, f"day-{number}", labelled[number::8])
+        ingest(workspace, [], load_settings(root), ReadOptions())
+        if number >= 5:
+            launch("train", root)
+    deliver(root, "tonight", [*labelled[7::8], *sample("unlabelled")[:10], '{"body": ""}'])
+    return True
+
+
+def prepare_day(root: Path) -> None:
+    deliver(root, "today", sample("unlabelled")[10:])
+
+
+def live_model(root: Path) -> str:
+    model = load_model(root)
+    texts = [json.loads(line)["body"] for line in sample("unlabelled")]
+    return repr((model.version, model.predict(texts)))
+
+
+def outcome(root: Path) -> dict[str, object]:
+    workspace = Workspace(root)
+    ledger = tables.ledger(workspace, workspace.manifest())
+    return {
+        "live model": live_model(root),
+        "registry": read_registry(workspace).history,
+        "predictions": predictions(workspace).sort("article_id").collect().rows(),
+        "ledger": ledger.select(pl.col("rows_read", "added", "rejected").sum()).collect().rows(),
+    }
+
+
+def recover(flow: str, root: Path, models: list[str], expected: dict[str, object]) -> str:
+    """What is wrong after a fault in this flow; nothing, if all is well."""
+    if live_model(root) not in models:
+        return "the live model is neither the old nor the new one"
+    if flow == "train":
+        launch("train", root)
+        prepare_day(root)
+    launch("score", root, date=DAY)
+    wrong = [name for name, value in outcome(root).items() if value != expected[name]]
+    return f"not as undisturbed: {', '.join(wrong)}" if wrong else ""
+
+
+@contextmanager
+def small_disk(folder: Path) -> Iterator[str]:
+    """Mounts a tmpfs on the folder. Yields why it could not, if so."""
+    folder.mkdir()
+    try:
+        command = ["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", folder]
+        subprocess.run(command, check=True, capture_output=True, text=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        yield f"a tmpfs cannot be mounted: {getattr(error, 'stderr', error)}".splitlines()[0]
+        return
+    try:
+        yield ""
+    finally:
+        subprocess.run(["umount", folder], check=True)
+
+
+@contextmanager
+def prefect_server(home: Path) -> Iterator[None]:
+    """The one in PREFECT_API_URL, or else one of our own."""
+    configure_prefect()
+    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+    with ExitStack() as stack:
+        if not os.environ.get("PREFECT_API_URL"):
+            os.environ["PREFECT_HOME"] = str(home)
+            from newsbayes.deployments.server import own_server
+
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                port = probe.getsockname()[1]
+            stack.enter_context(own_server(ServerOptions(port=port)))
+            os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{port}/api"
+        yield
+
+
+def trials(folder: Path, count: int | None, seed: int) -> Iterator[tuple[str, str]]:
+    """Each fault, and what was wrong after it."""
+    root, generator = folder / "workspace", random.Random(seed)
+    must(apart(prepare_night, root))
+    shutil.copytree(root, folder / "train")
+    models = [live_model(root)]
+    night = must(apart(run_flow, "train", root, None))
+    models.append(live_model(root))
+    prepare_day(root)
+    shutil.copytree(root, folder / "score")
+    day = must(apart(run_flow, "score", root, None))
+    expected = outcome(root)
+    if len(expected["predictions"]) != len(sample("unlabelled")) or models[0] == models[1]:
+        raise RuntimeError("The undisturbed runs did not promote a model and score with it.")
+
+    def check(flow: str, root: Path) -> str:
+        found = apart(recover, flow, root, models if flow == "train" else models[1:], expected)
+        return found if isinstance(found, str) else f"the next run did not finish: {found!r}"
+
+    if count:
+        night, day = generator.sample(night, count - count // 3), generator.sample(day, count // 3)
+    for point in (*night, *day):
+        shutil.rmtree(root)
+        shutil.copytree(folder / point.flow, root)
+        survived = apart(run_flow, point.flow, root, point)
+        yield str(point), check(point.flow, root) if survived is None else "it was not killed"
+
+    with small_disk(folder / "disk") as refusal:
+        if refusal:
+            print(f"skipped  the full disk, since {refusal}")
+            return
+        for flow, free_bytes in [("train", 400_000), ("score", 8_000)][: 1 if count else 2]:
+            root, ballast = folder / "disk" / flow, folder / "disk" / "ballast"
+            shutil.copytree(folder / flow, root)
+            ballast.write_bytes(bytes(shutil.disk_usage(root).free - free_bytes))
+            error = apart(run_flow, flow, root, None)
+            ballast.unlink()
+            is_told = isinstance(error, RunFailedError) and "The disk is full" in str(error)
+            wrong = check(flow, root) if is_told else f"it ended with {error!r}"
+            yield f"{flow}: the disk fills after {free_bytes:,} bytes", wrong
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--points", type=int, help="How many kills, in place of all.")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    PROCESSES.set_forkserver_preload(["newsbayes.flows.train", "newsbayes.flows.score"])
+    tally: Counter[bool] = Counter()
+    start = time.monotonic()
+    with tempfile.TemporaryDirectory() as name, prefect_server(Path(name) / "prefect"):
+        for fault, wrong in trials(Path(name).resolve(), options.points, options.seed):
+            print(f"FAILED   {fault}: {wrong}" if wrong else f"ok       {fault}", flush=True)
+            tally[not wrong] += 1
+    print(f"Recovered from {tally[True]} of {tally.total()} in {time.monotonic() - start:.0f} s.")
+    return int(tally[False] > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Running unattended: the schedules, and the Prefect server that keeps them."""
