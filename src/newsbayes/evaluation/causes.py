@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from newsbayes.evaluation.cut_words import LEAST_ARTICLES, LEAST_PURITY
 from newsbayes.evaluation.doubts import ODDS_PER_CLASS, USUAL_QUANTILE, is_contradicted
@@ -33,9 +34,9 @@ SHORT = Cause(
 DOUBTFUL = Cause(
     "doubtful_label",
     "Doubtful label",
-    f"The model is surer of another class than of {USUAL_QUANTILE:.0%} of its right answers, and "
-    f"its odds against the label are at least {ODDS_PER_CLASS} × (classes − 1) to one. Thinly "
-    "covered classes are exempt.",
+    "A copy of the article has the predicted label. Or, unless the class is thinly covered, the "
+    f"model is surer of its answer than of {USUAL_QUANTILE:.0%} of its right ones, and its odds "
+    f"against the label are at least {ODDS_PER_CLASS} × (classes − 1) to one.",
 )
 THIN = Cause(
     "thin_class",
@@ -58,7 +59,7 @@ NEGATION = Cause(
     "as in the predicted one, and the text is on its label's side.",
 )
 CAUSES = (SHORT, DOUBTFUL, THIN, CUT, NEGATION)
-UNEXPLAINED = Cause("unexplained", "Unexplained", "None of the rules above fits.")
+UNEXPLAINED = Cause("unexplained", "Unexplained", "No rule above fits.")
 
 # Each rule returns the `row` of the errors that it blames, with the `detail` that made it fit.
 BLAMED = pl.Schema({"row": pl.Int64, "detail": pl.String})
@@ -99,10 +100,16 @@ def thin_class(articles: pl.DataFrame, thin: dict[str, int]) -> pl.DataFrame:
     return blamed.select("row", detail=pl.format("{} in training", size))
 
 
-def doubtful_label(judged: Judged, articles: pl.DataFrame, thin: dict[str, int]) -> pl.DataFrame:
-    blamed = articles.filter(is_contradicted(judged.decisions.probabilities, judged.true))
-    blamed = blamed.filter(IS_WRONG, ~pl.col("label").is_in(list(thin)))
-    return blamed.select("row", detail=pl.lit(None, pl.String))
+def doubtful_label(
+    judged: Judged, articles: pl.DataFrame, conflicts: pl.DataFrame, thin: dict[str, int]
+) -> pl.DataFrame:
+    copied = conflicts.filter(pl.col("other_labels").list.contains(pl.col("predicted")))
+    has_copy = pl.col("row").is_in(copied["row"].implode())
+    contradicted = pl.lit(pl.Series(is_contradicted(judged.decisions.probabilities, judged.true)))
+    blamed = articles.filter(
+        IS_WRONG, has_copy | (contradicted & ~pl.col("label").is_in(list(thin)))
+    )
+    return blamed.select("row", detail=pl.when(has_copy).then("a copy has " + pl.col("predicted")))
 
 
 def cut_word(articles: pl.DataFrame, runs: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
@@ -123,7 +130,7 @@ def lost_negation(articles: pl.DataFrame, words: pl.DataFrame, lost: list[str]) 
     classes = articles.group_by("label").agg(size=pl.len(), negated=pl.col("is_negated").sum())
     errors = articles.filter(IS_WRONG)
 
-    def alike(side: str) -> tuple[np.ndarray, np.ndarray]:
+    def alike(side: str) -> tuple[NDArray[np.integer], NDArray[np.integer]]:
         """How many articles of that class are as negated as the error is, and of how many."""
         rows = errors.join(
             classes, left_on=side, right_on="label", how="left", maintain_order="left"

@@ -52,7 +52,9 @@ class Diagnosis:
         self.wording = _wording(articles, words)
         blamed = {
             causes.SHORT: causes.too_short(articles),
-            causes.DOUBTFUL: causes.doubtful_label(judged, articles, self.thin_classes),
+            causes.DOUBTFUL: causes.doubtful_label(
+                judged, articles, self.conflicts, self.thin_classes
+            ),
             causes.THIN: causes.thin_class(articles, self.thin_classes),
             causes.CUT: causes.cut_word(articles, runs, self.cut_words),
             causes.NEGATION: causes.lost_negation(
@@ -91,7 +93,7 @@ class Diagnosis:
         """Errors from as many class pairs as fit, each with its `terms` and their weights."""
         pair = ("label", "predicted")
         # Ids are hashes, so their order is a fair draw. Large pairs get more turns than small ones.
-        turn = (pl.col("article_id").rank("ordinal").over(pair) - 0.8) / pl.len().over(pair).sqrt()
+        turn = (pl.col("article_id").rank("ordinal").over(pair) - 0.9) / pl.len().over(pair)
         chosen = (
             self.errors.filter(pl.col("chars") <= _LONGEST_LISTED)
             .sort(turn, "row")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
 from newsbayes.evaluation.baseline import logistic_regression, out_of_fold
@@ -31,7 +32,7 @@ def regression_scores(judged: Judged, workspace: Workspace) -> Scorecard:
     return _scores(judged, logistic_regression(training, classes, judged.table, stop_words))
 
 
-def _scores(judged: Judged, predicted: np.ndarray) -> Scorecard:
+def _scores(judged: Judged, predicted: NDArray[np.integer]) -> Scorecard:
     return Scorecard.of(confusion(judged.true, predicted, len(judged.classes)), judged.classes)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import polars as pl
 
 from newsbayes.evaluation.causes import CAUSES, UNEXPLAINED
 from newsbayes.evaluation.diagnosis import Diagnosis
@@ -14,6 +15,7 @@ from newsbayes.reports.questions import answers
 from newsbayes.reports.remedies import Remedy
 
 _MATRIX_CLASSES = 30
+_PRECISIONS = (0.8, 0.9, 0.95, 0.98, 0.99)
 
 
 def error_page(
@@ -41,8 +43,18 @@ def error_page(
         shown=np.sort(np.argsort(-errors, kind="stable")[:_MATRIX_CLASSES]).tolist(),
         matrix=matrix.tolist(),
         answers=answers(diagnosis),
+        precisions=_PRECISIONS,
+        recalls_left=_recalls_left(diagnosis.precision_recall),
         describe_outcome=describe_outcome,
         listed=listed.to_dicts(),
         listed_pairs={(row["label"], row["predicted"]): row for row in listed_pairs.to_dicts()},
         causes={cause.key: cause for cause in (*CAUSES, UNEXPLAINED)},
     )
+
+
+def _recalls_left(curves: pl.DataFrame) -> dict[str, list[float | None]]:
+    best = curves.group_by("label", maintain_order=True).agg(
+        pl.col("recall").filter(pl.col("precision") >= level).max().alias(str(level))
+        for level in _PRECISIONS
+    )
+    return {label: recalls for label, *recalls in best.iter_rows()}

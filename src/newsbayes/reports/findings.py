@@ -11,7 +11,7 @@ from newsbayes.reports.questions import describe_pair, most_confused, swallowed_
 _ALARM = 2.0  # outranks any share of the errors
 _ADVICE = {
     causes.SHORT: "are texts too short to judge. Give the model more of each article.",
-    causes.DOUBTFUL: "have a label that the model firmly contradicts. Review those labels.",
+    causes.DOUBTFUL: "have a doubtful label. Review those labels.",
     causes.THIN: "are in thinly covered classes ({thin}). Label more articles of those.",
     causes.CUT: "hold a domain word that is cut apart. Try the suggested dictionary.",
     causes.NEGATION: "turn on a negation that is a stop word. Try keeping negations.",

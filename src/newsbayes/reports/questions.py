@@ -58,9 +58,7 @@ def _small_classes(diagnosis: Diagnosis) -> str:
     small = np.flatnonzero(np.array(judged.card.class_sizes) < enough)
     is_small, right = np.isin(judged.true, small), judged.true == judged.predicted
     if not is_small.any():
-        return (
-            f"None is small: no class here has under {enough:,} training articles, half the mean."
-        )
+        return f"No. Every class here has at least {enough:,} training articles, half the mean."
     ours, others = Estimate.of_mask(right[is_small]), Estimate.of_mask(right[~is_small])
     verdict = "They fall behind" if others.is_above(ours) else "Not clearly"
     if others.is_above(ours) and ours.value < others.value / 2:
@@ -83,16 +81,11 @@ def _wording(diagnosis: Diagnosis) -> str:
 
 def _model_or_labels(diagnosis: Diagnosis) -> str:
     errors, doubtful = diagnosis.errors.height, diagnosis.cause_counts[DOUBTFUL.key]
-    suspect = pl.concat([diagnosis.blamed_on(DOUBTFUL)["row"], diagnosis.conflicts["row"]])
-    of_labels = diagnosis.errors["row"].is_in(suspect.implode()).sum()
-    verdict = "Mostly the labels" if 2 * of_labels > errors else "Mostly the model"
-    text = (
-        f"{verdict}, as far as the data shows. Of {errors:,} errors, {doubtful:,} have a doubtful "
-        f"label and {of_labels - doubtful:,} more have a copy that is labelled otherwise."
-    )
+    verdict = "Mostly the labels" if 2 * doubtful > errors else "Mostly the model"
+    text = f"{verdict}, it seems: {doubtful:,} of {errors:,} errors have a doubtful label."
     if len(diagnosis.judged.card.classes) > 2:
         text += (
-            f" In {diagnosis.runner_up_is_right().value:.0%} the label was the model's second "
-            "choice, as it is where classes overlap."
+            f" In {diagnosis.runner_up_is_right().value:.0%} of all errors the label was the "
+            "model's second choice; a high share means that classes overlap."
         )
     return text

@@ -33,7 +33,7 @@ class Remedy:
 
 
 class Remedies:
-    """Writes into `draft`, and names the files as they will be once that is `folder`."""
+    """Files are written into a draft, and named as they will be once that is `folder`."""
 
     def __init__(
         self, diagnosis: Diagnosis, settings: Settings, workspace: Workspace, folder: Path
