@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/with-dask
+	$(BIN)/newsbayes demo
+
+test: .venv/with-dev
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+
+lint: .venv/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# make benchmark CORPORA=FOLDER [ONLY="speed scale"] rewrites the tables in docs/.
+benchmark: .venv/with-benchmark
+	$(BIN)/python benchmarks/run.py "$(CORPORA)" $(ONLY)
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+# Installs the project with one of its extras.
+.venv/with-%: pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+		--constraint constraints.txt --editable '.[$*]'
+	touch $@
