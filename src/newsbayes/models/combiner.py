@@ -1,8 +1,13 @@
 """A small logistic regression from the scorers' out-of-fold scores to one score a class.
 
-It is fitted in two steps. The first gives each scorer one weight for all classes, which fifty
-examples can support. The second lets each class correct itself from the scores of the others;
-its penalty keeps that at nothing until there are examples enough.
+It is fitted in three steps, each starting from the last. The first finds how much a fixed mix of
+the scorers is worth. The second gives each scorer its own weight for all classes, which fifty
+examples can support. The third lets each class correct itself from the scores of the others; its
+penalty keeps that at nothing until there are examples enough.
+
+The less the fixed mix is worth, the less the later steps may depart from it. Two articles that
+share rare terms each carry the other's label in their scores, across folds, so on labels that mean
+nothing a free combiner would find contrasts between scorers that seem to hold out of fold.
 """
 
 from collections.abc import Callable
@@ -16,11 +21,12 @@ from scipy.optimize import minimize
 from newsbayes.models.naive_bayes import Floats
 
 _PRIOR_WEIGHT = 3.0  # what all scorers together start from, in standard deviations
+_FULL_WORTH = 1.5  # below this weight, the penalties of the later steps rise
 _SHARED_PENALTY = 2.0
 _BIAS_PENALTY = 1.0
 _CORRECTION_PENALTY = 200.0
 _FEW_ARTICLES = 4_000  # at this many, that penalty is doubled, and it rises on as they get fewer
-_MOST_INPUTS = 1_500  # past this, classes are corrected from the first step's sum alone
+_MOST_INPUTS = 1_500  # past this, classes are corrected from the second step's sum alone
 _ITERATIONS = 25
 
 
@@ -28,7 +34,7 @@ _ITERATIONS = 25
 class Combiner:
     mixing: NDArray[np.float32]  # (n_scorers, n_classes, n_classes)
     bias: NDArray[np.float32]  # (n_classes,)
-    weights: tuple[float, ...]  # of the first step, in standard deviations of each scorer
+    weights: tuple[float, ...]  # of the second step, in standard deviations of each scorer
 
     @classmethod
     def identity(cls, n_classes: int) -> Self:
@@ -51,30 +57,35 @@ def fit_combiner(
     n_scorers, n_classes, n_articles = scores.shape
     inputs = scores - scores.mean(axis=1, keepdims=True)
     spread = np.sqrt(np.einsum("kcn,kcn->k", inputs, inputs) / max(n_classes * n_articles, 1))
-    scale = (np.where(spread > 1e-5, 1, 0) / np.maximum(spread, 1e-5)).astype(np.float32)
+    scale = 1 / np.where(spread > 1e-5, spread, 1).astype(np.float32)
     inputs *= scale[:, None, None]
 
-    weights, bias = _fit_shared(inputs, classes, shares)
+    mix = (shares / shares.sum()).astype(np.float32)
+    mixed = np.tensordot(mix, inputs, axes=1)[None]
+    worth = max(_fit_shared(mixed, classes, np.array([_PRIOR_WEIGHT]), 1)[0].item(), 0.01)
+    caution = max(_FULL_WORTH / worth, 1) ** 2
+    weights, bias = _fit_shared(inputs, classes, min(worth, _PRIOR_WEIGHT) * mix, caution)
     summed = np.tensordot(weights, inputs, axes=1)
     logits = summed + bias[:, None]
     mixing = weights[:, None, None] * np.eye(n_classes, dtype=np.float32)
     if n_scorers * n_classes <= _MOST_INPUTS:
         flat = inputs.reshape(n_scorers * n_classes, n_articles)
-        mixing += _fit_correction(flat, logits, classes).reshape(mixing.shape)
+        mixing += _fit_correction(flat, logits, classes, caution).reshape(mixing.shape)
     else:
-        mixing += mixing @ _fit_correction(summed, logits, classes)
+        mixing += mixing @ _fit_correction(summed, logits, classes, caution)
     mixing *= scale[:, None, None]
     mixing -= mixing.mean(axis=1, keepdims=True)  # which centres the scores, as was done above
     return Combiner(mixing, bias, tuple(weights.tolist()))
 
 
 def _fit_shared(
-    inputs: NDArray[np.float32], classes: NDArray[np.integer], shares: Floats
+    inputs: NDArray[np.float32], classes: NDArray[np.integer], prior: Floats, caution: float
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """A weight a scorer, drawn toward `prior`, and a bias a class."""
     n_scorers, n_classes, n_articles = inputs.shape
     flat = inputs.reshape(n_scorers, n_classes * n_articles)
-    start = np.concatenate([_PRIOR_WEIGHT * shares / shares.sum(), np.zeros(n_classes)])
-    penalty = np.repeat([_SHARED_PENALTY, _BIAS_PENALTY], [n_scorers, n_classes])
+    start = np.concatenate([prior, np.zeros(n_classes)])
+    penalty = np.repeat([caution * _SHARED_PENALTY, _BIAS_PENALTY], [n_scorers, n_classes])
     curvature = np.diag(penalty)
     curvature[:n_scorers, :n_scorers] += 0.05 * (flat @ flat.T) / n_classes
     curvature[n_scorers:, n_scorers:] += 0.2 * np.diag(np.bincount(classes, minlength=n_classes))
@@ -91,11 +102,11 @@ def _fit_shared(
 
 
 def _fit_correction(
-    inputs: NDArray[np.float32], logits: Floats, classes: NDArray[np.integer]
+    inputs: NDArray[np.float32], logits: Floats, classes: NDArray[np.integer], caution: float
 ) -> NDArray[np.float32]:
     """(n_inputs, n_classes), from `inputs` (n_inputs, n_articles)."""
     n_classes = len(logits)
-    penalty = _CORRECTION_PENALTY * (1 + _FEW_ARTICLES / max(len(classes), 1))
+    penalty = caution * _CORRECTION_PENALTY * (1 + _FEW_ARTICLES / max(len(classes), 1))
     curvature = 0.2 * (inputs @ inputs.T) / n_classes + penalty * np.eye(len(inputs))
 
     def loss(step: NDArray[np.float32]) -> tuple[float, Floats]:

@@ -1,0 +1,20 @@
+"""Labelled token tables, for tests that need no workspace."""
+
+import polars as pl
+
+from newsbayes.fingerprint import article_id
+from newsbayes.recipes import Recipe
+from newsbayes.store.token_cache import sketched
+from newsbayes.text.normalise import article_text
+from newsbayes.text.spec import TextSpec
+from newsbayes.text.tokens import segment
+from newsbayes.training.folds import assign_folds
+
+
+def labelled_tokens(articles, recipe=None):
+    pairs = [(row.get("title", ""), row["body"]) for row in articles]
+    table = sketched(segment([article_text(*pair) for pair in pairs], TextSpec())).with_columns(
+        article_id=pl.Series([article_id(*pair) for pair in pairs]),
+        label=pl.Series([row["label"] for row in articles]),
+    )
+    return assign_folds(table, recipe or Recipe())

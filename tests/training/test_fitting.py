@@ -1,0 +1,93 @@
+import random
+
+import numpy as np
+import polars as pl
+import pytest
+from support import invented
+from tokens import labelled_tokens
+
+from newsbayes.features.terms import TermFinder
+from newsbayes.features.vocabulary import Bags
+from newsbayes.features.weighting import weigh
+from newsbayes.models.estimator import score
+from newsbayes.models.stacked import Stacked
+from newsbayes.recipes import Recipe
+from newsbayes.text.spec import TextSpec
+from newsbayes.text.tokens import segment
+from newsbayes.training.in_memory import count_in_memory, fit_in_memory
+
+RECIPES = ["bayes", "nbsvm", "paper"]
+
+
+def fitted(articles, name="bayes", workers=1):
+    table = labelled_tokens(articles)
+    classes = sorted(set(table["label"]))
+    return *fit_in_memory(table, classes, Recipe(name=name), (), workers=workers), classes
+
+
+def test_subtracting_a_fold_equals_never_having_counted_it():
+    fit, sample, classes = fitted(invented(150, seed=0))
+    held_out = pl.col("fold") == 2
+    rest = list(count_in_memory(sample.filter(~held_out), classes, fit.views, (), 10**6).values())
+    estimator, finder = Stacked(fit.views, rest), TermFinder(sample.filter(held_out), ())
+    vectors = [
+        weigh(Bags.of(finder.find(view), part.keys), idf, part.articles, "sublinear-l2")
+        for view, part, idf in zip(fit.views, rest, estimator.idf, strict=True)
+    ]
+    rows = sample["fold"].to_numpy() == 2
+    np.testing.assert_allclose(fit.scores[:, :, rows], score(estimator, vectors), atol=2e-4)
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_one_table_a_view_does_what_scorers_and_combiner_do(name):
+    fit, sample, _ = fitted(invented(150, seed=0), name)
+    rows = np.flatnonzero(sample["fold"].to_numpy() == 3)
+    logits, _ = fit.held_out_model(3, rows).logits(sample[rows])
+    np.testing.assert_allclose(logits, fit.logits[rows], atol=2e-3)
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_shuffled_labels_score_at_chance(name):
+    articles = invented(1500, seed=1)
+    real, sample, _ = fitted(articles[:400], name)
+    assert (real.probabilities.argmax(axis=1) == sample["class"].to_numpy()).mean() > 0.75
+    labels = [row["label"] for row in articles]
+    random.Random(0).shuffle(labels)
+    shuffled = [{**row, "label": label} for row, label in zip(articles, labels, strict=True)]
+    fit, sample, _ = fitted(shuffled, name)
+    accuracy = (fit.probabilities.argmax(axis=1) == sample["class"].to_numpy()).mean()
+    assert accuracy == pytest.approx(0.2, abs=3 * np.sqrt(0.16 / 1500))
+    assert fit.probabilities.max(axis=1).mean() < 0.3
+
+
+@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("each", [1, 2, 3])
+def test_a_handful_of_articles_gives_a_sensible_model(name, each):
+    sport = ["球队赢得联赛冠军", "联赛球队更换教练", "教练带领球队比赛"]
+    finance = ["股票市场基金上涨", "基金公司增持股票", "银行股票带动市场"]
+    articles = [{"body": text, "label": "体育"} for text in sport[:each]]
+    articles += [{"body": text, "label": "财经"} for text in finance[:each]]
+    fit, _, _ = fitted(articles, name)
+    logits, familiarity = fit.linear.logits(segment(["球队参加联赛", "股票和基金"], TextSpec()))
+    assert fit.calibration.probabilities(logits, familiarity).argmax(axis=1).tolist() == [0, 1]
+    assert np.isfinite(fit.probabilities).all()
+
+
+def test_many_classes_are_learned_too():
+    words = sorted({row["body"][:4] for row in invented(400, seed=3)})[:60]
+    articles = [
+        {"body": f"{word}，{filler['body'][:12]}", "label": word}
+        for word, filler in zip(words * 8, invented(480, seed=4), strict=True)
+    ]
+    fit, sample, _ = fitted(articles)
+    assert (fit.probabilities.argmax(axis=1) == sample["class"].to_numpy()).mean() > 0.9
+
+
+def test_views_of_the_ends_are_dropped_where_they_repeat_the_whole():
+    articles = invented(100, seed=0)
+    long = [
+        {**row, "body": row["body"] + other["body"]}
+        for row, other in zip(articles, articles[::-1], strict=True)
+    ]
+    assert "char2-first60" not in [view.name for view in fitted(articles)[0].views]
+    assert "char2-first60" in [view.name for view in fitted(long)[0].views]
