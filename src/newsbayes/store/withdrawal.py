@@ -24,10 +24,11 @@ def set_withdrawn(workspace: Workspace, name: str, *, withdrawn: bool) -> list[s
     A file_id names one version of a file. A path, or the end of one, names every version of that
     file so far, or every file under that folder.
     """
+    # Before the lock, whose file would be left behind in a folder that is no workspace.
+    entries = _matching(ingested_files(workspace), name)
+    ids = set(entries["file_id"])
     with workspace.lock("store"):
-        entries = _matching(ingested_files(workspace), name)
         manifest = workspace.manifest()
-        ids = set(entries["file_id"])
         listed = set(manifest.withdrawn) | ids if withdrawn else set(manifest.withdrawn) - ids
         workspace.commit(manifest.model_copy(update={"withdrawn": tuple(sorted(listed))}))
     return entries["file"].unique(maintain_order=True).to_list()

@@ -1,0 +1,115 @@
+"""What the benchmarks share: a Prefect server, timed commands, and Markdown tables."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+CORPORA = ("sogou", "thucnews_titles", "tnews", "headlines5", "paragraphs4")
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    peak_mb: float  # resident, summed over the command's processes
+    output: dict[str, Any]
+
+
+def measure(command: Sequence[object], env: Mapping[str, str] | None = None) -> Measured:
+    """Runs a command that prints one JSON object. An empty value in `env` unsets the variable."""
+    environment = {name: value for name, value in {**os.environ, **(env or {})}.items() if value}
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        start = time.perf_counter()
+        process = psutil.Popen(list(map(str, command)), stdout=out, stderr=err, env=environment)
+        peak = 0
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            time.sleep(0.1)
+        seconds = time.perf_counter() - start
+        out.seek(0)
+        err.seek(0)
+        if process.returncode:
+            raise RuntimeError(f"{command} failed:\n{err.read().decode()[-2000:]}")
+        return Measured(seconds, peak / 1e6, json.loads(out.read().splitlines()[-1]))
+
+
+def newsbayes(workspace: Path, *words: object, env: Mapping[str, str] | None = None) -> Measured:
+    return measure([sys.executable, "-m", "newsbayes", *words, "-w", workspace, "--json"], env)
+
+
+def peer(name: str, train: Path, test: Path, output: Path, *options: object) -> Measured:
+    script = Path(__file__).with_name("peers.py")
+    return measure([sys.executable, script, name, train, test, "--output", output, *options])
+
+
+def corpus_folders(corpora: Path) -> list[Path]:
+    """Every folder with a train.parquet and a test.parquet; the usual five come first."""
+    found = {path.parent for path in corpora.glob("*/test.parquet")}
+    usual = [corpora / name for name in CORPORA if corpora / name in found]
+    return [*usual, *sorted(found - set(usual))]
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="newsbayes-benchmark-") as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def prefect_server() -> Iterator[None]:
+    """A server of the benchmark's own, which the commands inside then use."""
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        port = listener.getsockname()[1]
+    url = f"http://127.0.0.1:{port}/api"
+    with scratch() as home:
+        os.environ.update(PREFECT_HOME=str(home), PREFECT_API_URL=url, DO_NOT_TRACK="1")
+        os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"
+        command = [
+            sys.executable,
+            "-m",
+            "prefect",
+            "server",
+            "start",
+            "--port",
+            str(port),
+            "--no-ui",
+        ]
+        server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        try:
+            while not _answers(f"{url}/health"):
+                if server.poll() is not None:
+                    raise RuntimeError("Prefect's server did not start")
+                time.sleep(0.5)
+            yield
+        finally:
+            server.terminate()
+            server.wait()
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def share(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}".removeprefix("0")
+
+
+def _answers(url: str) -> bool:
+    with suppress(OSError), urllib.request.urlopen(url, timeout=5):
+        return True
+    return False

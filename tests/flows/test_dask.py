@@ -1,0 +1,95 @@
+"""A real scheduler, and workers that are processes of their own."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import pytest
+from distributed import Client
+from support import configure, eventually, free_port, invented, train, write_jsonl
+
+from newsbayes import UserError
+from newsbayes.cli.launch import launch
+
+
+@pytest.fixture
+def cluster(server, tmp_path):
+    address, processes = f"tcp://127.0.0.1:{free_port()}", []
+
+    def start(*words, prefix=(), **env):
+        command = [*prefix, sys.executable, "-m", "dask", *words, "--no-dashboard"]
+        options = {"cwd": tmp_path, "env": {**os.environ, **env}, "stderr": subprocess.DEVNULL}
+        processes.append(subprocess.Popen(command, **options))
+        return processes[-1]
+
+    def add_workers(count, **options):
+        flags = ("--host", "127.0.0.1", "--nthreads", "1", "--no-nanny")
+        started = [start("worker", address, *flags, **options) for _ in range(count)]
+        client.wait_for_workers(count, timeout=120)
+        return started
+
+    try:
+        start("scheduler", "--host", address, "--dashboard-address", "127.0.0.1:0")
+        with Client(address, timeout=120, set_as_default=False) as client:
+            configure(
+                tmp_path / "w", f'[dask]\nscheduler = "{address}"\n[storage]\nshard_chars = 2000'
+            )
+            yield client, add_workers
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_predicts_as_one_machine_does_though_a_worker_is_killed(cluster, tmp_path):
+    client, add_workers = cluster
+    victim, _ = add_workers(2)
+    news = write_jsonl(tmp_path / "news.jsonl", invented(600, seed=0))
+
+    def kill_midway():
+        eventually(lambda: list(tmp_path.glob("w/cache/tokens/*/*.parquet")))
+        address = next(a for a, pid in client.run(os.getpid).items() if pid == victim.pid)
+        eventually(lambda: client.processing()[address])
+        victim.kill()
+
+    with ThreadPoolExecutor(1) as pool:
+        killing = pool.submit(kill_midway)
+        assert train(tmp_path / "w", news).articles == 600
+        killing.result()
+    assert len(client.nthreads()) == 1
+
+    train(tmp_path / "local", news)
+    fresh = write_jsonl(tmp_path / "fresh.jsonl", invented(100, seed=1))
+    for name in ("w", "local"):
+        launch("score_files", tmp_path / name, paths=[fresh], output=tmp_path / f"{name}.parquet")
+    assert pl.read_parquet(tmp_path / "w.parquet").equals(
+        pl.read_parquet(tmp_path / "local.parquet")
+    )
+
+
+def test_a_worker_with_another_version_is_named(cluster, tmp_path):
+    other = tmp_path / "site" / "newsbayes-0.0.1.dist-info"
+    other.mkdir(parents=True)
+    (other / "METADATA").write_text("Metadata-Version: 2.1\nName: newsbayes\nVersion: 0.0.1\n")
+    cluster[1](1, PYTHONPATH=str(other.parent))
+    with pytest.raises(UserError, match=r"worker tcp://\S+ has newsbayes 0\.0\.1"):
+        train(tmp_path / "w", write_jsonl(tmp_path / "news.jsonl", invented(20, seed=0)))
+
+
+def test_a_worker_that_cannot_see_the_workspace_is_named(cluster, tmp_path):
+    # In a mount namespace of its own, the worker finds an empty folder at the workspace's path.
+    hide = [
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        'mount -t tmpfs none "$0" && exec "$@"',
+        str(tmp_path / "w"),
+    ]
+    if sys.platform != "linux" or subprocess.run([*hide, "true"]).returncode:
+        pytest.skip("this machine gives no mount namespaces")
+    cluster[1](1, prefix=hide)
+    with pytest.raises(UserError, match="cannot see or write to"):
+        train(tmp_path / "w", write_jsonl(tmp_path / "news.jsonl", invented(20, seed=0)))

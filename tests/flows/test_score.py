@@ -1,0 +1,125 @@
+from datetime import date
+
+import openpyxl
+import polars as pl
+import pytest
+from sklearn.metrics import accuracy_score, f1_score
+from support import cli_json, invented, sample, snapshot, train, without_labels, write_jsonl
+
+from newsbayes import load_model
+from newsbayes.cli.launch import launch
+from newsbayes.fingerprint import article_id
+
+
+def stored(workspace):
+    return pl.read_parquet(workspace / "predictions", hive_partitioning=True)
+
+
+def test_every_waiting_article_is_scored_once(trained):
+    news = sample("unlabelled")
+    write_jsonl(trained / "inbox" / "monday.jsonl", [*news[:12], *without_labels(sample()[:5])])
+    launch("ingest", trained)
+    write_jsonl(trained / "inbox" / "tuesday.jsonl", news[8:])
+    day = date(2026, 3, 5)
+    assert launch("score", trained, date=day).scored == 20
+    again = launch("score", trained, date=day)
+    assert (again.state, again.scored) == ("Nothing new", 0)
+    assert launch("score", trained, date=date(2026, 3, 6)).state == "Empty inbox"
+
+    expected = load_model(trained).predict([f"{row['title']}\n{row['body']}" for row in news])
+    assert set(stored(trained).select("title", "predicted", "confidence", "date").rows()) == {
+        (row["title"], p.predicted, p.confidence, day)
+        for row, p in zip(news, expected, strict=True)
+    }
+    assert train(trained).state == "Nothing new"  # predictions never become labels
+
+
+def test_drift_is_flagged_with_its_new_words_and_an_ordinary_day_is_not(server, tmp_path):
+    workspace = tmp_path / "w"
+    train(workspace, write_jsonl(tmp_path / "archive.jsonl", invented(400, seed=0)))
+
+    def day(name, articles):
+        write_jsonl(workspace / "inbox" / name, without_labels(articles))
+        return launch("score", workspace)
+
+    ordinary = day("a.jsonl", invented(200, seed=1))
+    assert ordinary.state == "Scored"
+    assert ordinary.drift.unseen_words == pytest.approx(1, abs=0.2)
+    lopsided = day("b.jsonl", invented(200, seed=2, labels=("体育",)))
+    assert lopsided.state == "Drift" and "体育 went from" in lopsided.drift.alarms[0]
+    novel = day(
+        "c.jsonl", [{"body": f"猴痘，疫苗，{row['body']}"} for row in invented(200, seed=3)]
+    )
+    assert novel.drift.alarms[0].startswith("Unseen words")
+    assert "疫苗" in [entry.word for entry in novel.drift.new_words[:3]]
+
+
+def test_a_correction_in_the_workbook_reaches_the_next_model(trained):
+    write_jsonl(trained / "inbox" / "new.jsonl", sample("unlabelled"))
+    doubtful = launch("score", trained).needs_review
+    exported = cli_json("review", "-w", trained)
+    assert exported["exported"] == doubtful > 1
+    workbook = openpyxl.load_workbook(exported["output"])
+    sheet = workbook.active
+    assert [cell.value for cell in workbook["choices"]["A"]] == list(load_model(trained).classes)
+    assert sheet["A1"].value == "corrected_label" and sheet.data_validations.count == 1
+    sheet["A2"] = "生活"
+    corrected = dict(zip((c.value for c in sheet[1]), (c.value for c in sheet[2]), strict=True))
+    workbook.save(trained / "inbox" / "corrected.xlsx")
+
+    result = train(trained)
+    assert (result.ingest.updated, result.ingest.added, result.articles) == (1, 0, 201)
+    labels = pl.read_parquet(trained / "models" / load_model(trained).version / "training.parquet")
+    assert labels.filter(label="生活")["article_id"].to_list() == [corrected["article_id"]]
+    assert cli_json("status", "-w", trained)["needs_review"] == doubtful - 1
+
+
+def test_an_output_has_a_row_for_each_input_row_and_nothing_is_stored(trained, tmp_path):
+    source = tmp_path / "in.csv"
+    source.write_text(
+        "编号,正文,confidence\n007,球队在联赛中夺冠,高\n008,？！,低\n009,球队在联赛中夺冠,\n",
+        "gb18030",
+    )
+    before = snapshot(trained)
+    result = launch("score_files", trained, paths=[source], output=tmp_path / "out.parquet")
+    table = pl.read_parquet(tmp_path / "out.parquet")
+    assert (result.scored, result.unlabelled) == (2, 1) and snapshot(trained) == before
+    assert table.select("编号", "input_confidence", "predicted", "reason").rows()[:2] == [
+        ("007", "高", "体育", None),
+        ("008", "低", None, "nothing but punctuation"),
+    ]
+    assert table["article_id"][2] == article_id("", "球队在联赛中夺冠")
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".jsonl"])
+def test_our_exports_read_back_to_the_same_predictions(trained, tmp_path, suffix):
+    news = [*sample("unlabelled"), {"title": "=1+1 球队夺冠", "body": "<p>ＡＢ國際比賽</p>"}]
+    source, first, second = (
+        write_jsonl(tmp_path / "in.jsonl", news),
+        tmp_path / f"a{suffix}",
+        tmp_path / "b.parquet",
+    )
+    launch("score_files", trained, paths=[source], output=first)
+    launch("score_files", trained, paths=[first], output=second)
+    expected = load_model(trained).predict([f"{row['title']}\n{row['body']}" for row in news])
+    assert pl.read_parquet(second)["confidence"].to_list() == [p.confidence for p in expected]
+
+
+def test_evaluate_counts_every_row_and_tells_copies_apart(trained, tmp_path):
+    fresh = [*invented(100, seed=7, noise=0.6), {"body": "天气晴朗适合出游", "label": "旅游"}]
+    seen = [
+        {"body": f"{row['title']}。{row['body']}（完）", "label": row["label"]}
+        for row in sample()[:20]
+    ]
+    rows = [*fresh, *fresh[:5], *seen]
+    path = write_jsonl(tmp_path / "test.jsonl", [*rows, {"body": "没有标签"}])
+    result = launch("evaluate", trained, paths=[path])
+    true = [row["label"] for row in rows]
+    predicted = [p.predicted for p in load_model(trained).predict([row["body"] for row in rows])]
+    assert (result.articles, result.left_out, result.copies_of_training) == (126, 1, 20)
+    assert result.accuracy == pytest.approx(accuracy_score(true, predicted))
+    assert result.macro_f1 == pytest.approx(f1_score(true, predicted, average="macro"))
+    assert result.accuracy_without_copies == pytest.approx(
+        accuracy_score(true[:106], predicted[:106])
+    )
+    assert train(trained).state == "Nothing new"

@@ -1,0 +1,195 @@
+import os
+import threading
+import time
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import configure, snapshot, write_jsonl
+
+from newsbayes import UserError
+from newsbayes.fingerprint import article_id
+from newsbayes.ingest.options import ReadOptions
+from newsbayes.settings import load_settings
+from newsbayes.store import tables
+from newsbayes.store.ingestion import ingest
+from newsbayes.store.labels import effective_labels
+from newsbayes.store.withdrawal import ingested_files, set_withdrawn
+from newsbayes.store.workspace import Workspace
+
+A, B = "球队夺冠", "股市上涨"
+
+
+class Desk:
+    """A workspace, and files beside it."""
+
+    def __init__(self, folder):
+        self.folder, self.workspace = folder, Workspace.at(folder / "work [1]")
+        self.workspace.create()
+
+    def read(self, *paths, **flags):
+        chosen = load_settings(self.workspace.root)
+        return ingest(self.workspace, paths, chosen, ReadOptions(**flags))
+
+    def add(self, name, *rows):
+        records = [{"text": text, "label": label} for text, label in rows]
+        return self.read(write_jsonl(self.folder / name, records))
+
+    def review(self, name, *rows):
+        records = [{"article_id": article_id(t, ""), "corrected_label": c} for t, c in rows]
+        return self.read(write_jsonl(self.folder / name, records))
+
+    def labels(self, mapping=None):
+        found = effective_labels(self.workspace, self.workspace.manifest(), mapping or {})
+        texts = tables.articles(self.workspace, self.workspace.manifest()).collect()
+        return dict(found.join(texts, on="article_id").select("body", "label").iter_rows())
+
+
+@pytest.fixture
+def desk(tmp_path):
+    return Desk(tmp_path)
+
+
+def counts(result):
+    return result.rows_read, result.added, result.updated, result.duplicates, result.rejected
+
+
+def test_every_row_is_accounted_for(desk):
+    first = desk.add("a.jsonl", (A, "体育"), (A, "体育"), (B, None), ("！！", "体育"), ("", "体育"))
+    assert counts(first) == (5, 2, 0, 1, 2)
+    assert counts(desk.add("b.jsonl", (A, "体 育"), (B, "财经"), (B, None))) == (3, 0, 1, 2, 0)
+    rejected = pl.concat(tables.read(path) for path in (desk.workspace.root / "rejected").iterdir())
+    assert rejected.select("file", "position", "reason").rows() == [
+        (str(desk.folder / "a.jsonl"), 4, "nothing but punctuation"),
+        (str(desk.folder / "a.jsonl"), 5, "empty: no title and no body"),
+    ]
+
+
+ROWS = st.lists(
+    st.tuples(st.sampled_from([A, B, "新车上市", "！"]), st.sampled_from(["甲", "乙", None])),
+    max_size=5,
+)
+
+
+@settings(derandomize=True, max_examples=12, deadline=None)
+@given(files=st.lists(ROWS, min_size=2, max_size=3))
+def test_labels_do_not_depend_on_the_order_of_arrival(tmp_path_factory, files):
+    outcomes = []
+    for order in (1, -1):
+        desk = Desk(tmp_path_factory.mktemp("order"))
+        configure(desk.workspace.root, "[storage]\nshard_chars = 6")
+        for number, rows in list(enumerate(files))[::order]:
+            result = desk.add(f"{number}.jsonl", ("开篇新闻", "甲"), *rows)
+            assert result.rows_read == sum(counts(result)[1:])
+            assert result.rows_read == (len(rows) + 1) * result.files_read
+        outcomes.append(desk.labels())
+    assert outcomes[0] == outcomes[1]
+
+
+def test_the_majority_of_files_decides_and_a_review_overrules_it(desk):
+    desk.add("a.jsonl", (A, "娱乐"), (A, "娱乐"), (A, "娱乐"))
+    desk.add("b.jsonl", (A, "体育"))
+    desk.add("c.jsonl", (A, "体育"), (B, "财经"))
+    assert desk.labels() == {A: "体育", B: "财经"}
+    rivals = effective_labels(desk.workspace, desk.workspace.manifest(), {})["rivals"]
+    assert sorted(rivals.to_list()) == [[], ["娱乐"]]
+    assert counts(desk.review("r1.jsonl", (A, "军事"), (B, None), ("未存", "军事"))) == (
+        3,
+        0,
+        1,
+        1,
+        1,
+    )
+    assert desk.labels() == {A: "军事", B: "财经"}
+    desk.review("r2.jsonl", (A, "科技"))
+    assert desk.labels({"财经": ""}) == {A: "科技"}
+
+
+def test_a_changed_file_replaces_its_labels_for_the_articles_it_still_holds(desk):
+    desk.add("a.jsonl", (A, "娱乐"), (B, "财经"), ("新车上市", "汽车"))
+    desk.add("a.jsonl", (A, "体育"), ("新车上市", None))
+    assert desk.labels() == {A: "体育", B: "财经"}
+    desk.add("a.jsonl", (A, "娱乐"), (B, "财经"), ("新车上市", "汽车"))
+    assert desk.labels() == {A: "娱乐", B: "财经", "新车上市": "汽车"}
+
+
+def test_a_file_is_read_once_even_under_another_name(desk):
+    desk.add("a.jsonl", (A, "体育"))
+    before = snapshot(desk.workspace.root)
+    for name in ("a.jsonl", "copy.jsonl"):
+        result = desk.add(name, (A, "体育"))
+        assert (result.rows_read, result.files_known) == (0, 1)
+    assert snapshot(desk.workspace.root) == before
+
+
+def test_the_night_does_not_undo_what_was_read_with_flags(desk):
+    path = write_jsonl(desk.workspace.inbox / "a.jsonl", [{"text": A, "desk": "体育"}])
+    desk.read(path, label_column="desk")
+    write_jsonl(path, [{"text": A, "desk": "体育"}, {"text": B, "desk": "财经"}])
+    desk.read()
+    assert desk.labels() == {A: "体育", B: "财经"}
+
+
+def test_withdrawing_and_restoring_deletes_nothing(desk):
+    desk.add("good.jsonl", (A, "体育"))
+    desk.add("bad.jsonl", (B, "体育"))
+    desk.add("bad.jsonl", (B, "军事"))
+    set_withdrawn(desk.workspace, ingested_files(desk.workspace)["file_id"][-1], withdrawn=True)
+    assert desk.labels() == {A: "体育", B: "体育"}
+    set_withdrawn(desk.workspace, "bad.jsonl", withdrawn=True)
+    assert desk.labels() == {A: "体育"}
+    set_withdrawn(desk.workspace, str(desk.folder), withdrawn=False)
+    assert desk.labels() == {A: "体育", B: "军事"}
+    with pytest.raises(UserError, match="No ingested file"):
+        set_withdrawn(desk.workspace, "other.jsonl", withdrawn=True)
+
+
+def test_a_bad_file_is_named_and_leaves_none_of_its_rows(desk):
+    configure(desk.workspace.root, "[limits]\nclasses = 3\n[storage]\nshard_chars = 5")
+    inbox = desk.workspace.inbox
+    write_jsonl(inbox / "ids.jsonl", [{"text": f"新闻{n}", "label": n} for n in range(9)])
+    (inbox / "torn.parquet").write_bytes(b"PAR1 torn")
+    write_jsonl(inbox / "whole.jsonl", [{"text": "新闻1", "label": "体育"}])
+    result = desk.read()
+    assert [fault.file for fault in result.files_failed] == [
+        str(inbox / "ids.jsonl"),
+        str(inbox / "torn.parquet"),
+    ]
+    assert "over 3 different labels" in result.files_failed[0].message
+    assert counts(result) == (1, 1, 0, 0, 0) and desk.labels() == {"新闻1": "体育"}
+
+
+def test_a_file_that_is_still_being_written_is_picked_up_whole_later(desk, monkeypatch):
+    monkeypatch.setenv("NEWSBAYES_STORAGE__SETTLE_SECONDS", "0.5")
+    path = desk.workspace.inbox / "growing.csv"
+    path.write_text("label,text\n体育,球队", "utf-8")
+    stop = threading.Event()
+
+    def crawl():
+        while not stop.wait(0.02):
+            with path.open("a", encoding="utf-8") as stream:
+                stream.write("夺冠")
+
+    crawler = threading.Thread(target=crawl)
+    crawler.start()
+    time.sleep(0.1)
+    result = desk.read()
+    stop.set()
+    crawler.join()
+    assert (result.rows_read, result.files_waiting) == (0, (str(path),))
+    assert desk.read().added == 1
+    assert list(desk.labels()) == [path.read_text("utf-8").rpartition(",")[2]]
+
+
+def test_a_file_name_that_is_not_utf8_is_no_obstacle(desk):
+    name = os.fsdecode("新闻".encode("gbk") + b".jsonl")
+    assert desk.add(name, (A, "体育")).added == 1
+    assert desk.add(name, (A, "体育")).files_known == 1
+
+
+def test_a_folder_with_other_peoples_files_is_not_taken_over(tmp_path):
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models" / "mine.bin").touch()
+    with pytest.raises(UserError, match="not a workspace"):
+        Workspace.at(tmp_path).create()

@@ -1,0 +1,90 @@
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from newsbayes import UserError
+from newsbayes.fingerprint import article_id
+from newsbayes.text.class_names import class_names, respell
+from newsbayes.text.normalise import normalise
+from newsbayes.text.spec import TextSpec
+from newsbayes.text.tags import TAGS
+from newsbayes.text.tokens import segment, token_words
+from newsbayes.text.word_lists import NEGATIONS, default_stop_words, parse_dictionary
+
+
+def tagged(text, spec):
+    normalised, lengths, tags = segment([text], spec).row(0)
+    return list(zip(token_words(normalised, lengths), (TAGS[tag] for tag in tags), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("ＶＩＰ车厢１１号", "vip车厢11号"),
+        ("股市&nbsp上涨&nbsp;了&amp;跌", "股市 上涨 了&跌"),
+        ("体\x00育\r\n\t新\u200b闻\ud800", "体 育 新闻"),
+        ("國際體育新聞", "国际体育新闻"),
+        ("<p>球队<b>夺冠</b></p>", "球队夺冠"),
+        ("&#65313;股", "a股"),
+    ],
+)
+def test_normalising(text, expected):
+    assert normalise(text) == expected
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.text(st.characters() | st.sampled_from("中国体育 \ud800<&")), max_size=4))
+def test_tokens_join_up_to_the_text(texts):
+    table = segment(texts, TextSpec())
+    assert table.height == len(texts)
+    for text, lengths, tags in table.iter_rows():
+        assert sum(lengths) == len(text)
+        assert len(lengths) == len(tags) and 0 not in lengths
+        assert "Ａ" not in text and unicodedata.is_normalized("NFKC", text.replace("\u0307", ""))
+
+
+@pytest.mark.parametrize("engine", ["rjieba", "jieba"])
+def test_a_user_dictionary_keeps_words_whole_in_its_own_spec_only(engine):
+    text = "星岚智驾系统搭载了Ｘ９芯片"
+    dictionary = parse_dictionary("# a note\n星岚智驾 nz\n\nX9芯片 50\n", "words.txt")
+    found = tagged(text, TextSpec(engine=engine, dictionary=dictionary))
+    assert {("星岚智驾", "nz"), ("x9芯片", "n"), ("系统", "n"), ("搭载", "v")} <= set(found)
+    assert "x9芯片" not in dict(tagged(text, TextSpec(engine=engine)))
+
+
+@pytest.mark.parametrize("line", ["machine learning", "约翰·史密斯", "词 10 n extra"])
+def test_an_entry_that_no_engine_could_honour_is_refused_with_its_line(line):
+    with pytest.raises(UserError, match=r"words\.txt, line 2"):
+        parse_dictionary(f"好词\n{line}", "words.txt")
+
+
+def test_stop_words_keep_negations():
+    assert "的" in default_stop_words()
+    assert not NEGATIONS & set(default_stop_words())
+
+
+def test_the_token_fingerprint_follows_what_shapes_tokens():
+    plain = TextSpec().token_fingerprint()
+    assert TextSpec(stop_words=("的",)).token_fingerprint() == plain
+    assert TextSpec(engine="jieba").token_fingerprint() != plain
+    assert TextSpec(dictionary=parse_dictionary("星岚", "")).token_fingerprint() != plain
+
+
+def test_an_article_id_tells_title_from_body_only_when_there_are_both():
+    assert article_id("球队夺冠", "") == article_id("", "球队夺冠")
+    assert (
+        len({article_id("球队", "夺冠"), article_id("球", "队夺冠"), article_id("", "球队夺冠")})
+        == 3
+    )
+
+
+def test_labels_that_differ_by_case_width_or_spaces_are_one_class():
+    uses = {"IT": 5, "it": 2, "ＩＴ": 1, "体 育": 1, "体育": 3, "足球": 1, "广告": 1}
+    assert class_names(uses, {"足球": "体育", "广告": ""}) == {
+        **dict.fromkeys(["IT", "it", "ＩＴ"], "IT"),
+        **dict.fromkeys(["体 育", "体育", "足球"], "体育"),
+        "广告": None,
+    }
+    assert respell(["it", "it", "新类"], ["IT"]) == {"it": "IT", "新类": "新类"}
