@@ -1,6 +1,6 @@
 """The task that writes the error report, and shows its digest in the UI."""
 
-from prefect.artifacts import create_markdown_artifact, create_table_artifact
+from prefect.artifacts import create_markdown_artifact
 
 from newsbayes.evaluation.judged import Judged
 from newsbayes.reports.error_report import Report, write_error_report
@@ -18,8 +18,6 @@ def write_report(
     report = write_error_report(
         judged, folder, workspace=workspace, settings=settings, with_baseline=with_baseline
     )
-    prefix = f"{workspace.slug}-{judged.kind}"
-    create_markdown_artifact(report.markdown, key=f"{prefix}-report", description="Error report")
-    for name, rows in report.tables.items():
-        create_table_artifact(list(rows), key=f"{prefix}-{name}")
+    key = f"{workspace.slug}-{judged.kind}-report"
+    create_markdown_artifact(report.markdown, key=key, description="Error report")
     return report

@@ -69,9 +69,11 @@ def test_hostile_text_stays_text(tmp_path):
     assert "![b](//h/b.png)" in page.text_content()
     assert set(names) <= chart_texts(page)
 
-    digest = lxml.html.fromstring(MarkdownIt("commonmark").disable("image").render(report.markdown))
-    assert not digest.xpath("//script | //img")
-    assert not [link for link in digest.xpath("//a/@href") if not link.startswith("data:")]
+    digest = lxml.html.fromstring(MarkdownIt("commonmark").enable("table").render(report.markdown))
+    assert not digest.xpath("//script | //img | //a")  # this renderer refuses the charts' SVG
+    cells = digest.xpath("//td/text()")
+    assert set(names) <= set(cells)
+    assert any("![b](//h/b.png)" in cell for cell in cells)
     assert all(finding in digest.text_content() for finding in report.findings)
 
 
@@ -135,6 +137,14 @@ def test_targets_show_what_they_achieve_and_cost(tmp_path):
     assert targets["体育"]["cost_after"] == kept.height / 70
     assert (targets["军事"]["reachable"], targets["军事"]["cost_after"]) == (False, 0)
     assert "军事 could not be reached" in report.findings[0]
+
+
+def test_a_recall_target_that_costs_accuracy_is_named(tmp_path):
+    desk = Desk(tmp_path, news() + vague(20), '[targets]\nrecall = { "财经" = 0.98 }')
+    unseen = news(10, ["体育", "军事", "科技"], seed=5, on_topic=0, neutral=15)
+    report = desk.report(desk.evaluate(unseen))
+    assert "no more accurate than the majority class" in report.findings[0]
+    assert "Without its recall targets it would have" in report.findings[0]
 
 
 @pytest.mark.parametrize("points", [[], [(1, 0)], [(1, 0.5), (1, 0.5)], [(1e3, -2), (5e4, 1e-9)]])

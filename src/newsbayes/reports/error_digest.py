@@ -1,4 +1,4 @@
-"""The error report in short, for the Prefect UI. Crawled text goes only into table cells."""
+"""The error report in short, for the Prefect UI."""
 
 from collections.abc import Sequence
 
@@ -9,11 +9,10 @@ from newsbayes.reports.charts import data_uri
 from newsbayes.reports.error_charts import ErrorCharts
 from newsbayes.reports.escaping import markdown_code, markdown_text
 from newsbayes.reports.findings import describe_outcome
+from newsbayes.reports.markdown_tables import markdown_table
 from newsbayes.reports.remedies import Remedy
 
-Rows = list[dict[str, str | int | float | None]]
-
-_ROWS = 50
+_CLASSES, _ROWS = 30, 10
 _EXCERPT_CHARS = 80
 
 
@@ -38,6 +37,7 @@ def digest(
         f"calibration error {scores.ece:.3f}.",
         "\n".join(f"1. {markdown_text(finding)}" for finding in findings),
         " ".join(f"![chart]({data_uri(svg)})" for svg in shown),
+        *_tables(diagnosis),
         "### Targets",
         "\n".join(f"- {markdown_text(describe_outcome(o))}" for o in diagnosis.targets),
     ]
@@ -48,28 +48,28 @@ def digest(
     return "\n\n".join([*blocks, "The whole report:", markdown_code(page)])
 
 
-def digest_tables(diagnosis: Diagnosis) -> dict[str, Rows]:
-    """By artifact name, without the empty ones."""
-    classes: Rows = [
-        {
-            "class": line.label,
-            "precision": round(line.precision.value, 3),
-            "recall": round(line.recall.value, 3),
-            "f1": round(line.f1.value, 3),
-            "support": line.support,
-        }
-        for line in diagnosis.scorecard.weakest_first()
+def _tables(diagnosis: Diagnosis) -> list[str]:
+    classes = (
+        [c.label, *(f"{e.value:.3f}" for e in (c.precision, c.recall, c.f1)), c.support]
+        for c in diagnosis.scorecard.weakest_first()[:_CLASSES]
+    )
+    blocks = [
+        "### Classes, weakest first",
+        markdown_table(["Class", "Precision", "Recall", "F1", "Support"], classes),
     ]
+    if not diagnosis.errors.height:
+        return blocks
+    pairs = diagnosis.pairs.head(_ROWS).select("label", "predicted", "errors", "support")
     errors = diagnosis.errors.head(_ROWS).select(
         "label",
         "predicted",
-        pl.col("confidence").round(3),
         pl.col("causes").list.join(", "),
-        text=pl.col("excerpt").str.head(_EXCERPT_CHARS),
+        pl.col("excerpt").str.head(_EXCERPT_CHARS),
     )
-    tables = {
-        "classes": classes,
-        "confusions": diagnosis.pairs.head(_ROWS).to_dicts(),
-        "errors": errors.to_dicts(),
-    }
-    return {name: rows for name, rows in tables.items() if rows}
+    return [
+        *blocks,
+        "### The commonest confusions",
+        markdown_table(["Label", "Predicted", "Errors", "Support"], pairs.iter_rows()),
+        "### The most confident errors",
+        markdown_table(["Label", "Predicted", "Causes", "Text"], errors.iter_rows()),
+    ]

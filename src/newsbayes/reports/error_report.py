@@ -9,7 +9,7 @@ from newsbayes.evaluation.judged import Judged
 from newsbayes.evaluation.yardsticks import majority_scores, regression_scores
 from newsbayes.reports.error_charts import ErrorCharts
 from newsbayes.reports.error_data import write_data
-from newsbayes.reports.error_digest import Rows, digest, digest_tables
+from newsbayes.reports.error_digest import digest
 from newsbayes.reports.error_page import error_page
 from newsbayes.reports.findings import top_findings
 from newsbayes.reports.remedies import Remedies
@@ -22,7 +22,6 @@ class Report:
     page: Path
     findings: tuple[str, ...]  # plain text
     markdown: str  # safe to show in the Prefect UI
-    tables: dict[str, Rows]  # by artifact name
 
 
 def write_error_report(
@@ -46,4 +45,4 @@ def write_error_report(
         html = error_page(diagnosis, baselines, findings, charts, remedies)
         (draft / page.name).write_text(html, encoding="utf-8")
     markdown = digest(diagnosis, findings, charts, remedies, str(page))
-    return Report(page, findings, markdown, digest_tables(diagnosis))
+    return Report(page, findings, markdown)

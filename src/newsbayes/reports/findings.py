@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from newsbayes.evaluation import causes
 from newsbayes.evaluation.diagnosis import Diagnosis
-from newsbayes.evaluation.scorecard import Scorecard
+from newsbayes.evaluation.scorecard import SMALL_SUPPORT, Scorecard
 from newsbayes.evaluation.targets import Outcome
 from newsbayes.reports.questions import describe_pair, most_confused, swallowed_pairs
 
@@ -40,9 +40,12 @@ def describe_outcome(outcome: Outcome) -> str:
 
 def _alarms(d: Diagnosis, baselines: Mapping[str, Scorecard]) -> Iterator[tuple[float, str]]:
     ours = d.scorecard
+    plain = (d.judged.decisions.probabilities.argmax(axis=1) == d.judged.true).mean()
     for name, theirs in baselines.items():
         if theirs.accuracy.value >= ours.accuracy.value:
             scores = f"{ours.accuracy.value:.3f} against {theirs.accuracy.value:.3f}"
+            if round(plain, 3) > round(ours.accuracy.value, 3):
+                scores += f". Without its recall targets it would have {plain:.3f}"
             yield _ALARM, f"The model is no more accurate than the {name}: {scores}."
     if unknown := d.judged.classes[len(d.judged.card.classes) :]:
         names = ", ".join(unknown[:5])
@@ -72,16 +75,17 @@ def _errors(d: Diagnosis) -> Iterator[tuple[float, str]]:
 
 
 def _always(d: Diagnosis) -> Iterator[tuple[float, str]]:
+    kept = [outcome for outcome in d.targets if outcome.reachable and not outcome.is_missed]
     for outcome in d.targets:
-        is_kept = outcome.reachable and not outcome.is_missed
         if outcome.label is None:
-            yield (0.05 if is_kept else 0.3), describe_outcome(outcome)
-        elif is_kept:
-            yield 0.5, describe_outcome(outcome)
+            yield (0.05 if outcome in kept else 0.3), describe_outcome(outcome)
+    if of_classes := [outcome for outcome in kept if outcome.label]:
+        yield 0.5, describe_outcome(max(of_classes, key=lambda o: o.cost_before - o.cost_after))
     if d.errors.height:
-        weakest = d.scorecard.weakest_first()[0]
+        weakest = min(d.scorecard.weakest_first(), key=lambda line: line.support < SMALL_SUPPORT)
+        among = "class" if weakest is d.scorecard.weakest_first()[0] else "well-supported class"
         scores = f"precision {weakest.precision.value:.3f} and recall {weakest.recall.value:.3f}"
-        yield 0.06, f"The weakest class is {weakest.label}, with {scores}."
+        yield 0.06, f"The weakest {among} is {weakest.label}, with {scores}."
     else:
         least = min(d.scorecard.weakest_first(), key=lambda line: line.support)
         yield 0, f"The least is known of {least.label}, whose recall is {least.recall}."

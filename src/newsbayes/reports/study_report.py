@@ -9,8 +9,9 @@ from newsbayes.evaluation.intervals import wilson
 from newsbayes.recipes import PaperOptions
 from newsbayes.reports.charts import data_uri
 from newsbayes.reports.escaping import markdown_text
+from newsbayes.reports.markdown_tables import markdown_table
 from newsbayes.reports.pages import render_page
-from newsbayes.reports.study_sections import Section, Table, sections
+from newsbayes.reports.study_sections import Section, sections
 from newsbayes.reports.study_summary import describe, verdict
 from newsbayes.study.results import Study
 
@@ -58,10 +59,5 @@ def _markdown(section: Section) -> list[str]:
         f"### {markdown_text(section.title)}",
         markdown_text(section.finding),
         *([f"![Accuracy by length]({data_uri(section.chart)})"] if section.chart else []),
-        *map(_markdown_table, section.tables),
+        *(markdown_table(table.head, table.rows) for table in section.tables),
     ]
-
-
-def _markdown_table(table: Table) -> str:
-    head, *rows = (f"| {' | '.join(map(markdown_text, r))} |" for r in (table.head, *table.rows))
-    return "\n".join([head, "|---|" + "--:|" * (len(table.head) - 1), *rows])
