@@ -21,7 +21,8 @@ FIRST_TRIAL_FOLD = 3
 
 _EXCERPT_CHARS = 200
 # Spelling out an article's terms costs far more than scoring it.
-_LISTED_ERRORS, _LISTED_CHARS, _LONGEST_LISTED = 300, 150_000, 20_000
+_LISTED_ERRORS, _LISTED_CHARS, _LONGEST_LISTED = 300, 50_000, 20_000
+_LONG_CHARS = 500
 _TERMS_A_SIDE = 5
 # Many thousand words are tested at once, so an ordinary interval would let dozens through.
 _WORDING_Z, _WORDING_ERRORS = 4.5, 5
@@ -92,10 +93,12 @@ class Diagnosis:
     def listed(self) -> pl.DataFrame:
         """Errors from as many class pairs as fit, each with its `terms` and their weights."""
         pair = ("label", "predicted")
-        # Ids are hashes, so their order is a fair draw. Large pairs get more turns than small ones.
-        turn = (pl.col("article_id").rank("ordinal").over(pair) - 0.9) / pl.len().over(pair)
+        # Large pairs get more turns than small ones. In a pair, long texts wait for the others;
+        # beyond that, ids are hashes, so their order is a fair draw.
+        turn = (pl.int_range(pl.len()).over(pair) + 0.1) / pl.len().over(pair)
         chosen = (
             self.errors.filter(pl.col("chars") <= _LONGEST_LISTED)
+            .sort(pl.col("chars") // _LONG_CHARS, "article_id", "row")
             .sort(turn, "row")
             .head(_LISTED_ERRORS)
             .filter(pl.col("chars").cum_sum() <= _LISTED_CHARS)
@@ -142,12 +145,16 @@ def _with_causes(errors: pl.DataFrame, blamed: dict[Cause, pl.DataFrame]) -> pl.
 def _wording(articles: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
     """The opening words that go with errors most clearly: `word`, `errors` and `articles`."""
     distinct = articles.unique("group", keep="first").select("row", wrong=IS_WRONG)
-    found = (
-        words.join(distinct, on="row")
-        .group_by("word")
-        .agg(articles=pl.col("row").n_unique(), errors=pl.col("row").filter("wrong").n_unique())
-        .filter(pl.col("errors") >= _WORDING_ERRORS, pl.col("word").str.contains(r"\p{L}{2}"))
+
+    def holders(among: pl.DataFrame, rows: pl.DataFrame, name: str) -> pl.DataFrame:
+        held = among.select("row", "word").join(rows, on="row", how="semi")
+        return held.unique().group_by("word").len(name)
+
+    found = holders(words, distinct.filter("wrong"), "errors").filter(
+        pl.col("errors") >= _WORDING_ERRORS, pl.col("word").str.contains(r"\p{L}{2}")
     )
+    suspects = words.join(found, on="word", how="semi")
+    found = found.join(holders(suspects, distinct, "articles"), on="word")
     low = wilson(found["errors"].to_numpy(), found["articles"].to_numpy(), _WORDING_Z)[0]
     usual = distinct["wrong"].to_numpy().mean()
     return (

@@ -61,7 +61,10 @@ class ErrorCharts:
 
 def _curves(diagnosis: Diagnosis) -> tuple[str, ...]:
     """Classes with a target come first, and then the weakest."""
-    by_class = diagnosis.precision_recall.partition_by("label", as_dict=True)
+    # The plunge toward a recall of 1 would squeeze the useful part against the top.
+    floors = {line.label: line.precision.value / 2 for line in diagnosis.scorecard.classes}
+    is_useful = pl.col("precision") >= pl.col("label").replace_strict(floors)
+    by_class = diagnosis.precision_recall.filter(is_useful).partition_by("label", as_dict=True)
     targeted = [outcome.label for outcome in diagnosis.targets if outcome.label]
     weakest = [line.label for line in diagnosis.scorecard.weakest_first()]
     labels = [label for label in dict.fromkeys([*targeted, *weakest]) if (label,) in by_class]

@@ -29,10 +29,12 @@ def most_confused(diagnosis: Diagnosis) -> str:
     if matrix[first, second] < matrix[second, first]:
         first, second = second, first
     there, back = matrix[first, second], matrix[second, first]
+    split = f"{there:,} of {classes[first]} taken for {classes[second]}, and {back:,} the other way"
+    if len(classes) == 2:
+        return f"The errors are {split}."
     return (
         f"{classes[first]} and {classes[second]} are confused most, with "
-        f"{(there + back) / diagnosis.errors.height:.0%} of all errors: {there:,} of "
-        f"{classes[first]} taken for {classes[second]}, and {back:,} the other way."
+        f"{(there + back) / diagnosis.errors.height:.0%} of all errors: {split}."
     )
 
 

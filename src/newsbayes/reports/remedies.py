@@ -45,8 +45,8 @@ class Remedies:
     def write(self, draft: Path) -> list[Remedy]:
         remedies = [*self._review(draft), *self._samples(draft)]
         if self._diagnosis.errors.height:
-            remedies += [*self._negations(), *self._label_map(), *self._dictionary(draft)]
-            remedies += self._recipes()
+            remedies += [*self._negations(), *self._label_map(), *self._recipes()]
+            remedies += self._dictionary(draft)
         for remedy in remedies:
             if remedy.snippet:
                 (draft / remedy.file).write_text(remedy.snippet, encoding="utf-8")
@@ -66,9 +66,10 @@ class Remedies:
             return
         file = "review.xlsx"
         write_review(rows.head(_REVIEW_ROWS), self._card.classes, draft / file)
+        part = f"the first {_REVIEW_ROWS:,} of " if rows.height > _REVIEW_ROWS else ""
         reason = (
-            f"The workbook holds {min(rows.height, _REVIEW_ROWS):,} of the {rows.height:,} "
-            "articles whose label is doubtful or differs from a copy's. "
+            f"The workbook holds {part}the {rows.height:,} articles whose label is doubtful or "
+            "differs from a copy's. "
         )
         if self._judged.kind == "train":
             reason += "Fill in corrected_label where the label is wrong, and train with the file."
@@ -129,7 +130,9 @@ class Remedies:
         (draft / "dictionary.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
         reason = (
             f"dictionary.txt adds {found.height:,} words that belong to one class and are cut "
-            f"apart, such as {' '.join(found['pieces'].head(8))}. Delete what is no word."
+            f"apart, such as {', '.join(found['pieces'].head(8))}. Delete what is no word. Such "
+            f"cuts explain {self._diagnosis.cause_counts[causes.CUT.key]:,} of the "
+            f"{self._diagnosis.errors.height:,} errors."
         )
         path = str(self._folder / "dictionary.txt")
         yield self._setting(
