@@ -1,57 +1,84 @@
-"""Time the default study through the command, from an empty workspace.
+"""The default study on two training files, each from an empty workspace."""
 
-    python benchmarks/study.py CORPORA [--corpus NAME] [--keep FOLDER]
-
-CORPORA holds NAME/train.parquet, with the columns `text` and `label`. The test files are not read.
-The exit status is 1 if a study takes ten minutes or more.
-"""
-
-import argparse
-import json
-import os
-import subprocess
-import sys
-import tempfile
-import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from harness import newsbayes, scratch, share, table
+
+from newsbayes.reports.study_summary import CLASSIFIERS, describe, spoken
+from newsbayes.study.paper_trials import LENGTHS, PARTS_OF_SPEECH
+from newsbayes.study.results import PaperTrial, Study
+
 CORPORA = ("headlines5", "sogou")
-LIMIT_SECONDS = 600
 
 
-def time_study(file: Path, workspace: Path) -> float:
-    """Prints the study's figures, and returns the seconds that it took."""
-    command = [sys.executable, "-m", "newsbayes", "study", str(file), "-w", str(workspace)]
-    start, before = time.perf_counter(), os.times()
-    done = subprocess.run([*command, "--json"], stdout=subprocess.PIPE, check=True)
-    seconds, after = time.perf_counter() - start, os.times()
-    cpu = after.children_user + after.children_system
-    cpu -= before.children_user + before.children_system
-    result = json.loads(done.stdout)
-    print(f"{file.parent.name}: {result['articles']:,} articles, {seconds:.0f} s, {cpu:.0f} CPU s")
-    print("  stages:", ", ".join(f"{name} {s:.1f} s" for name, s in result["seconds"].items()))
-    print("  best:", json.dumps(result["best"]))
-    for row in result["classifiers"]:
-        figures = f"{row['accuracy']:.3f}  {row['macro_f1']:.3f}  {row['cpu_seconds']:5.1f} s"
-        print(f"  {row['classifier']:<20} {figures}", flush=True)
-    return seconds
+def findings(corpora: Path) -> str:
+    studies, seconds = {}, {}
+    for name in CORPORA:
+        with scratch() as workspace:
+            measured = newsbayes(workspace, "study", corpora / name / "train.parquet")
+            data = Path(measured.output["report"]).with_name("study.json").read_bytes()
+        studies[name], seconds[name] = Study.model_validate_json(data), measured.seconds
+    lengths = {name: study.trials.lengths for name, study in studies.items()}
+    selectors = {name: study.trials.selectors for name, study in studies.items()}
+    blocks = [
+        "Validation accuracy by N and terms a class, with all words, selected by frequency:",
+        _by_length(lengths, "N", lambda trial: str(trial.options.ngrams), LENGTHS),
+        "By parts of speech, at the best N and length, with IDF from training or from the batch:",
+        _parts_of_speech(studies),
+        "By selector and terms a class, at the best N and parts of speech:",
+        _by_length(
+            selectors, "Selector", lambda trial: spoken(trial.options.selection), LENGTHS[::2]
+        ),
+        "The classifiers on the final fold, as accuracy / macro F1 / CPU seconds:",
+        _classifiers(studies),
+        _totals(studies, seconds),
+    ]
+    return "\n\n".join(blocks)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("--corpus", action="append", help=f"in place of {' and '.join(CORPORA)}")
-    parser.add_argument("--keep", type=Path, help="keep the workspaces and reports in this folder")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = arguments.keep or Path(scratch)
-        times = []
-        for name in arguments.corpus or CORPORA:
-            if (folder / name).exists():
-                parser.error(f"{folder / name} exists, and its cache would flatter the time")
-            times.append(time_study(arguments.corpora / name / "train.parquet", folder / name))
-    sys.exit(max(times) >= LIMIT_SECONDS)
+def _by_length(
+    trials: Mapping[str, Sequence[PaperTrial]],
+    varied: str,
+    name_of: Callable[[PaperTrial], str],
+    lengths: Sequence[int],
+) -> str:
+    curves: dict[tuple[str, str], list[str]] = {}
+    for corpus, tried in trials.items():
+        for trial in tried:
+            if trial.options.terms_per_class in lengths:
+                curves.setdefault((corpus, name_of(trial)), []).append(share(trial.accuracy))
+    header = ["Corpus", varied, *(f"{length // 1000}k" for length in lengths)]
+    return table(header, ([*names, *curve] for names, curve in curves.items()))
 
 
-if __name__ == "__main__":
-    main()
+def _parts_of_speech(studies: Mapping[str, Study]) -> str:
+    rows: dict[tuple[str, str], list[str]] = {}
+    for corpus, study in studies.items():
+        for trial in study.trials.parts_of_speech:
+            rows.setdefault((corpus, trial.idf), []).append(share(trial.accuracy))
+    header = ["Corpus", "IDF", *map(spoken, PARTS_OF_SPEECH)]
+    return table(header, ([*names, *row] for names, row in rows.items()))
+
+
+def _classifiers(studies: Mapping[str, Study]) -> str:
+    rows = []
+    for classifier, name in CLASSIFIERS.items():
+        scores = (study.final_of(classifier) for study in studies.values())
+        cells = (f"{share(s.accuracy)} / {share(s.macro_f1)} / {s.cpu_seconds:.1f}" for s in scores)
+        rows.append([name, *cells])
+    return table(["Classifier", *studies], rows)
+
+
+def _totals(studies: Mapping[str, Study], seconds: Mapping[str, float]) -> str:
+    rows = (
+        [
+            name,
+            f"{study.validation_articles:,}",
+            f"{study.final_articles:,}",
+            describe(study.best),
+            f"{seconds[name]:.0f} s",
+        ]
+        for name, study in studies.items()
+    )
+    return table(["Corpus", "Validation", "Final fold", "Best settings", "Whole study"], rows)
