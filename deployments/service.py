@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from prefect import State
 from prefect.client.orchestration import get_client
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
 from prefect.deployments.runner import RunnerDeployment
@@ -17,7 +18,7 @@ from prefect.exceptions import PrefectHTTPStatusError
 from prefect.logging.handlers import APILogWorker
 from prefect.runner import Runner
 from prefect.settings import get_current_settings
-from prefect.states import Crashed, State
+from prefect.states import Crashed
 
 from newsbayes.deployments.schedules import deployments
 from newsbayes.deployments.server import own_server
