@@ -29,12 +29,13 @@ class Summary:
         return terminal_text("\n".join(lines))
 
     def markdown(self) -> str:
+        """The steps come first here: a page opens at its top, and a terminal shows its end."""
         blocks = [f"## {markdown_text(self.state)}", markdown_text(self.headline)]
-        for title, facts in self.sections.items():
-            if facts:
-                blocks += [f"### {title}", "\n".join(f"- {markdown_text(fact)}" for fact in facts)]
         blocks += ["### What to do next"] if self.steps else []
         for step in self.steps:
             blocks.append(markdown_text(step.text))
             blocks += [markdown_code(step.command)] if step.command else []
+        for title, facts in self.sections.items():
+            if facts:
+                blocks += [f"### {title}", "\n".join(f"- {markdown_text(fact)}" for fact in facts)]
         return "\n\n".join(blocks)
