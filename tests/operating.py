@@ -7,6 +7,7 @@ import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.error import HTTPError
 
 from support import api, eventually
 
@@ -62,7 +63,15 @@ def running(command, log, env, cwd=None):
 
 def start_run(url, deployment, **parameters):
     route = f"deployments/{deployment['id']}/create_flow_run"
-    return api(url, route, {"parameters": parameters})
+
+    def attempt():
+        try:
+            return api(url, route, {"parameters": parameters})
+        except HTTPError as error:
+            if error.code != 503:  # SQLite is busy; Prefect's own client tries again too
+                raise
+
+    return eventually(attempt)
 
 
 def ended(url, run):
