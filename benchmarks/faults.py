@@ -83,7 +83,7 @@ def run_flow(flow: str, root: Path, point: Point | None) -> list[Point]:
         if not path.is_relative_to(root):
             return replace(source, target)
         folder, *rest = path.relative_to(root).parts
-        kind = path.name if path.suffix == ".json" else re.sub(r"\W.*", "", folder) + "/"
+        kind = path.name if path.suffix == ".json" else re.findall(r"\w+", folder)[0] + "/"
         kind += rest[0] if folder == "cache" else ""
         what = f"{'removing' if is_removal else 'publishing'} {kind} ({current[0]})"
         reach("before", what)
