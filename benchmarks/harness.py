@@ -26,8 +26,17 @@ class Measured:
     output: dict[str, Any]
 
 
-def measure(command: Sequence[object], env: Mapping[str, str] | None = None) -> Measured:
-    """Runs a command that prints one JSON object. An empty value in `env` unsets the variable."""
+def measure(
+    command: Sequence[object],
+    env: Mapping[str, str] | None = None,
+    *,
+    most_seconds: float = 3600,
+    most_mb: float = 12_000,
+) -> Measured:
+    """Runs a command that prints one JSON object, and kills it if it passes a cap.
+
+    An empty value in `env` unsets the variable. The output of a refusal is {"refused": message}.
+    """
     environment = {name: value for name, value in {**os.environ, **(env or {})}.items() if value}
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         start = time.perf_counter()
@@ -37,22 +46,28 @@ def measure(command: Sequence[object], env: Mapping[str, str] | None = None) -> 
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
+            if peak > most_mb * 1e6 or time.perf_counter() - start > most_seconds:
+                process.kill()
             time.sleep(0.1)
         seconds = time.perf_counter() - start
         out.seek(0)
         err.seek(0)
+        if process.returncode == 2:
+            return Measured(seconds, peak / 1e6, {"refused": err.read().decode()})
         if process.returncode:
             raise RuntimeError(f"{command} failed:\n{err.read().decode()[-2000:]}")
         return Measured(seconds, peak / 1e6, json.loads(out.read().splitlines()[-1]))
 
 
+def command_line(workspace: Path, *words: object) -> list[object]:
+    return [sys.executable, "-m", "newsbayes", *words, "-w", workspace, "--json"]
+
+
 def newsbayes(workspace: Path, *words: object, env: Mapping[str, str] | None = None) -> Measured:
-    return measure([sys.executable, "-m", "newsbayes", *words, "-w", workspace, "--json"], env)
-
-
-def peer(name: str, train: Path, test: Path, output: Path, *options: object) -> Measured:
-    script = Path(__file__).with_name("peers.py")
-    return measure([sys.executable, script, name, train, test, "--output", output, *options])
+    done = measure(command_line(workspace, *words), env)
+    if "refused" in done.output:
+        raise RuntimeError(done.output["refused"])
+    return done
 
 
 def corpus_folders(corpora: Path) -> list[Path]:

@@ -12,8 +12,8 @@ Each peer is the whole job: read the files (columns `text` and `label`), segment
               held-out tenth of the training file (needs `pip install fasttext-wheel`)
 
 OUT has one row per test row: `predicted`, and `confidence` (the top probability; null for svm).
-Standard output is one JSON object: `articles`, the number of test texts, and `predict_seconds`,
-the time to segment, vectorise and predict them with the dictionary already loaded.
+Standard output is one JSON object: `articles`, the number of test texts; `predict_seconds`, the
+time to segment, vectorise and predict them with the dictionary already loaded; `save_seconds`.
 """
 
 # Libraries are imported where they are used, so that no peer is timed loading another's.
@@ -234,9 +234,11 @@ def main() -> None:
 
     columns = {"predicted": predicted, "confidence": pa.array(confidence, pa.float64())}
     pq.write_table(pa.table(columns), arguments.output)
+    started = time.perf_counter()
     if arguments.save:
         peer.save(arguments.save)
-    print(json.dumps({"predict_seconds": seconds, "articles": len(texts)}))
+    saving = time.perf_counter() - started
+    print(json.dumps({"articles": len(texts), "predict_seconds": seconds, "save_seconds": saving}))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import polars as pl
 from harness import newsbayes, scratch, share, table
 
 
-def run(corpora: Path) -> str:
+def replay(corpora: Path) -> str:
     crawls = sorted((corpora / "baidu_daily").glob("*.parquet"))
     rows = []
     with scratch() as folder:
