@@ -27,7 +27,7 @@ def digest(
     shown = (
         charts.f1,
         charts.causes,
-        charts.precision_recall[0],
+        *charts.precision_recall[:1],
         charts.reliability,
         charts.acceptance,
     )
