@@ -1,6 +1,7 @@
 """newsbayes beside its peers, on each corpus as it is split and on harder cuts of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -19,9 +20,12 @@ def accuracy(corpora: Path) -> str:
             train, test = (_cleaned(part) for part in _read(folder))
             cleaned = _write(work / f"{folder.name}-cleaned", train, test)
             rows += [[folder.name, f"**{name}**", *_cells(job(name, folder))] for name in RECIPES]
+            # posseg is here for its speed, and takes too long to run twice.
+            again = _untimed((name, cleaned) for name in PEERS if name != "posseg")
             for name in PEERS:
                 rows.append([folder.name, name, *_cells(job(name, folder))])
-                rows.append([folder.name, f"{name}, cleaned", *_cells(job(name, cleaned))])
+                if done := again.get((name, cleaned)):
+                    rows.append([folder.name, f"{name}, cleaned", *_cells(done)[:3], *[""] * 4])
     header = ["Corpus", "Classifier", "Accuracy", "Macro F1", "ECE", "Out of fold"]
     return table([*header, "Seconds", "Peak MB", "Model MB"], rows)
 
@@ -31,10 +35,10 @@ def cuts(corpora: Path) -> str:
     with scratch() as work:
         for number, (corpus, cut, train, test) in enumerate(_cuts(corpora)):
             folder = _write(work / f"{corpus}-{number}", train, test)
-            jobs = [job(name, folder) for name in ("bayes", "nbsvm", "svm")]
+            jobs = _untimed((name, folder) for name in ("bayes", "svm")).values()
             scores = [f"{share(done.accuracy)} / {share(done.macro_f1)}" for done in jobs]
             rows.append([cut, corpus, f"{train.height:,}", *scores])
-    return table(["Cut", "Corpus", "Articles", "bayes", "nbsvm", "svm"], sorted(rows))
+    return table(["Cut", "Corpus", "Articles", "bayes", "svm"], sorted(rows))
 
 
 def _cuts(corpora: Path) -> Iterator[tuple[str, str, pl.DataFrame, pl.DataFrame]]:
@@ -55,6 +59,13 @@ def _cuts(corpora: Path) -> Iterator[tuple[str, str, pl.DataFrame, pl.DataFrame]
         for crawl, day in zip(crawls[-2:], days[-2:], strict=True):
             new = day.join(train, on="text", how="anti", maintain_order="left")
             yield "baidu_daily", f"by date, on {crawl.stem[:10]}", train, new
+
+
+def _untimed(wanted: Iterable[tuple[str, Path]]) -> dict[tuple[str, Path], Job]:
+    """Two at a time, where only the scores are reported."""
+    with ThreadPoolExecutor(2) as pool:
+        running = {pair: pool.submit(job, *pair) for pair in wanted}
+    return {pair: future.result() for pair, future in running.items()}
 
 
 def _cells(done: Job) -> list[str]:

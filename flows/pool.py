@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from typing import Any, Self, TypeVar, cast
+from unittest.mock import patch
 from uuid import UUID
 
 from prefect import Task, unmapped
@@ -14,7 +15,7 @@ from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner, ThreadPoolTa
 
 from newsbayes.allocator import reuse_freed_memory
 from newsbayes.flows.cluster import cluster_runner
-from newsbayes.flows.worker_process import prepare_worker
+from newsbayes.flows.worker_process import CONTEXT, prepare_worker, start_importing
 from newsbayes.settings import Settings
 from newsbayes.store.workspace import Workspace
 from newsbayes.text.spec import Engine
@@ -80,9 +81,11 @@ class Pool:
         if scheduler:
             return self._stack.enter_context(cluster_runner(scheduler, self._workspace))
         if self._in_processes:
-            return self._stack.enter_context(
-                ProcessPoolTaskRunner(workers, initializer=prepare_worker)
-            )
+            start_importing()
+            runner = ProcessPoolTaskRunner(workers, initializer=prepare_worker)
+            # The runner takes no context. With its own, each worker would repeat the imports.
+            with patch("multiprocessing.get_context", return_value=CONTEXT):
+                return self._stack.enter_context(runner)
         return self._stack.enter_context(ThreadPoolTaskRunner(workers))
 
 

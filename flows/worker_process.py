@@ -1,17 +1,24 @@
-"""What a local worker process does before its first task."""
+"""Local worker processes. They are forked from one process that has done the imports."""
 
 import multiprocessing
 import os
+import ssl
 import threading
+from functools import cache
+from multiprocessing import forkserver
 
-from newsbayes.allocator import reuse_freed_memory
+CONTEXT = multiprocessing.get_context("forkserver")
+
+
+def start_importing() -> None:
+    """Returns at once. The imports take seconds, which a spare core can spend ahead of need."""
+    CONTEXT.set_forkserver_preload(["newsbayes.flows.worker_imports"])
+    forkserver.ensure_running()
 
 
 def prepare_worker() -> None:
-    # There is a process a core already. This works because the libraries are not imported yet.
-    for name in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
-        os.environ[name] = "1"
-    reuse_freed_memory()
+    # Prefect makes a client for every task, and each would parse all certificates again.
+    ssl.create_default_context = cache(ssl.create_default_context)
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from newsbayes import atomic
 from newsbayes.errors import UserError
+from newsbayes.flows.worker_process import start_importing
 from newsbayes.settings import load_settings
 from newsbayes.store.workspace import Workspace
 
@@ -21,7 +22,8 @@ _PREFECT_DEFAULTS = {
     "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
     "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
 }
-_RECORDING_SECONDS = 10
+_RECORDING_SECONDS = 30
+_MUCH_BYTES = 10_000_000  # files of this size will need worker processes
 
 
 class RunFailedError(Exception):
@@ -42,15 +44,25 @@ def launch(name: str, workspace: Path, **parameters: object) -> Any:
     configure_prefect()
     # We print progress and errors ourselves. The server still gets every line of the log.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    if name != "ingest" and _bytes_in(parameters.get("paths")) > _MUCH_BYTES:
+        start_importing()
     gc.disable()  # imports make some million objects, and none of them is garbage
     flow = getattr(import_module(f"newsbayes.flows.{name}"), name)
     gc.freeze()
     gc.enable()
+    from httpx import HTTPError
+
     from newsbayes.flows.endings import describe_failure
 
     check_server()
     with _removed_after_a_mistake(root):
-        state = flow(workspace=root, **parameters, return_state=True)
+        try:
+            state = flow(workspace=root, **parameters, return_state=True)
+        except HTTPError as error:
+            raise RunFailedError(
+                f"Prefect's server stopped answering ({type(error).__name__}).\n"
+                "Start it again and repeat the command; finished work is kept."
+            ) from None
         _let_temporary_server_record(state)
         outcome = state.result(raise_on_failure=False)
         if isinstance(outcome, UserError):
@@ -59,6 +71,11 @@ def launch(name: str, workspace: Path, **parameters: object) -> Any:
         is_error = isinstance(outcome, BaseException)
         raise RunFailedError(describe_failure(outcome) if is_error else state.message) from None
     return outcome
+
+
+def _bytes_in(paths: object) -> int:
+    given = paths if isinstance(paths, list) else []
+    return sum(path.stat().st_size for path in given if path.is_file())
 
 
 @contextmanager
@@ -105,7 +122,8 @@ def _let_temporary_server_record(state: Any) -> None:
         while time.monotonic() < deadline:
             runs = client.read_task_runs(flow_run_filter=of_run)
             now = sorted(str(run.id) for run in runs if run.state and run.state.is_final())
-            if now == before and len(now) == len(runs):
+            # Every run that completes has a task, so none means that recording has not begun.
+            if now == before and len(now) == len(runs) and (runs or not state.is_completed()):
                 return
             before = now
             time.sleep(0.5)

@@ -66,7 +66,8 @@ def explain(
         f"{found.runner_up_confidence:.2f}." + " It needs review." * found.needs_review
     ]
     for label, sign in ((found.predicted, 1), (found.runner_up, -1)):
-        terms = [f"{e.term} {abs(e.weight):.2f}" for e in explanation.terms if e.weight * sign > 0]
+        weights = ((e.term, round(e.weight * sign, 2)) for e in explanation.terms)
+        terms = [f"{term} {weight:.2f}" for term, weight in weights if weight > 0]
         lines.append(f"For {label}: {', '.join(terms) or 'no known term'}")
     data = {**asdict(found), "terms": [asdict(term) for term in explanation.terms]}
     emit(as_json, data, "\n".join(lines))

@@ -43,7 +43,7 @@ def status(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
         f"Live model   {live.version}: accuracy {live.accuracy:.3f}, macro F1 {live.macro_f1:.3f}"
         if live
         else "Live model   none yet",
-        *(f"Held back    {reason}" for reason in found.held_back),
+        *(f"Held back    at the last training: {reason}" for reason in found.held_back),
     ]
     emit(as_json, found, "\n".join(lines))
 

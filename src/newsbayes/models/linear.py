@@ -75,8 +75,10 @@ class LinearModel:
             start += batch.height
         summed = pl.concat(found).group_by("row", "term").agg(pl.col("weight").sum())
         weight = pl.col("weight")
+        # A character beside a comma counts in the score, but tells a reader nothing.
+        is_readable = pl.col("term").str.contains(r"^[\p{L}\p{N}](.*[\p{L}\p{N}%])?$")
         return (
-            summed.filter(weight != 0, pl.col("term").str.contains(r"[\p{L}\p{N}]"))
+            summed.filter(weight != 0, is_readable)
             .sort("row", weight.abs(), "term", descending=[False, True, False])
             .filter(pl.int_range(pl.len()).over("row", weight > 0) < top)
         )

@@ -91,7 +91,7 @@ def line_chart(
 
 def bar_chart(values: Mapping[str, float], *, x_label: str, title: str) -> str:
     """A horizontal bar a value, from zero, in the order given."""
-    names = [_shortened(name, 200) for name in values]
+    names = [_shortened(name, 210) for name in values]
     left, bottom = 16 + max(map(_pixels, names), default=0), _TOP + _LINE * len(values) + 4
     x = _Axis.linear([0, *values.values()], left, _RIGHT - 30)
     parts = _x_axis(x, bottom, x_label)

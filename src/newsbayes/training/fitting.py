@@ -65,8 +65,9 @@ class Fit:
 
         # BLAS sums in an order that depends on its threads; the model must not.
         with threadpool_limits(1), ThreadPoolExecutor(workers) as pool:
-            self._folds = list(pool.map(self._hold_out, range(FOLDS)))
-            whole = self._estimate(self._vocabularies)
+            folds = pool.map(self._hold_out, range(FOLDS))
+            whole = pool.submit(self._estimate, self._vocabularies).result()
+            self._folds = list(folds)
             articles = self._vocabularies[0].articles
             if recipe.name == "nbsvm":
                 whole = self._with_svm(whole, articles, None)
