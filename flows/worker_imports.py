@@ -1,6 +1,6 @@
 """Run by the process that workers are forked from, and by no other.
 
-It only imports. Polars starts its thread pool at the first query, and that would not survive a fork.
+It only imports. Polars starts its thread pool at the first query, which would not survive a fork.
 """
 
 import atexit

@@ -18,7 +18,7 @@ def start_importing() -> None:
 
 def prepare_worker() -> None:
     # Prefect makes a client for every task, and each would parse all certificates again.
-    ssl.create_default_context = cache(ssl.create_default_context)
+    ssl.create_default_context = cache(ssl.create_default_context)  # type: ignore[assignment]
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
 
