@@ -12,7 +12,7 @@ from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.states import Crashed
 
-from newsbayes.errors import UserError
+from newsbayes.errors import UserError, error_number
 from newsbayes.reports.alerts import alert_urls, send_alert
 from newsbayes.reports.narration import narrate_failure
 from newsbayes.reports.summary import Summary
@@ -26,8 +26,7 @@ FLOW_PREFIX = "newsbayes-"
 def describe_failure(error: BaseException) -> str:
     if isinstance(error, UserError):
         return str(error)
-    # polars passes on the system's message, but not its number.
-    if getattr(error, "errno", None) == errno.ENOSPC or "No space left on device" in str(error):
+    if error_number(error) == errno.ENOSPC:
         return "The disk is full. Free some space; the workspace's cache/ is safe to delete."
     return f"{type(error).__name__}: {error}"
 

@@ -11,7 +11,7 @@ from newsbayes.ingest.options import ReadOptions
 from newsbayes.models.registry import open_model
 from newsbayes.reports.narration import narrate_score
 from newsbayes.results import ScoreResult
-from newsbayes.scoring.stored import waiting_articles
+from newsbayes.scoring.stored import added_from_inbox, waiting_articles
 from newsbayes.store.predictions import day_folder
 from newsbayes.store.report_folders import new_report_folder
 from newsbayes.tasks.reading import ingest_files
@@ -54,7 +54,8 @@ def score(
             atomic.write_text(folder / "drift.json", drift.model_dump_json(indent=1))
 
     folder = day_folder(store, day)
-    quiet = "Nothing new" if ingested.added or any(folder.glob("*.parquet")) else "Empty inbox"
+    arrived = ingested.added or added_from_inbox(store, day, settings.schedule.timezone)
+    quiet = "Nothing new" if arrived or any(folder.glob("*.parquet")) else "Empty inbox"
     result = ScoreResult(
         state=quiet if drift is None else "Drift" if drift.alarms else "Scored",
         scored=sum(len(part.predicted) for part in observed),

@@ -5,10 +5,10 @@ from pathlib import Path
 from newsbayes.flows.pool import Pool
 from newsbayes.flows.run import Ending, Run, operated
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.models.registry import read_registry
+from newsbayes.models.registry import note_repeat, read_registry
 from newsbayes.recipes import RecipeName
 from newsbayes.reports.narration import narrate_train
-from newsbayes.results import GateResult, TrainResult
+from newsbayes.results import TrainResult
 from newsbayes.tasks.reading import ingest_files
 from newsbayes.tasks.reporting import write_report
 from newsbayes.tasks.shards import count_shard, merge_view, segment_shard
@@ -49,8 +49,20 @@ def train(
             )
         plan = plans[-1]
         is_new = not read_registry(store).is_decided(plan.version)
-        segmented, counted = prepare(run, plan) if is_new else (0, 0)
-        findings, verdict = _decide(run, plan, baseline) if is_new else ((), None)
+        segmented, counted, report, verdict = 0, 0, None, None
+        if is_new or baseline:
+            segmented, counted = prepare(run, plan)
+            with run.stage("estimate", f"Estimating {plan.version} and scoring it out of fold."):
+                candidate = estimate(plan, settings.worker_count())
+            with run.stage("report", "Writing the report."):
+                report = write_report(store, settings, candidate.judged, baseline)
+        if is_new and report:
+            with run.stage("gate"):
+                verdict = gate(candidate, settings.gate)
+            with run.stage("publish"):
+                register(candidate, report, verdict)
+        else:
+            note_repeat(store, plan.version)
         with run.stage("tidy"):
             tidy_up(plan, settings)
         registry = read_registry(store)
@@ -67,8 +79,8 @@ def train(
         articles=entry.articles,
         accuracy=entry.accuracy,
         macro_f1=entry.macro_f1,
-        report=str(store.root / entry.report),
-        findings=findings,
+        report=str(report.page if report else store.root / entry.report),
+        findings=report.findings if report else (),
         gate=verdict,
         ingest=ingested,
         seconds=run.seconds,
@@ -86,15 +98,3 @@ def prepare(run: Run, plan: Plan) -> tuple[int, int]:
         with run.stage("merge", "Merging the vocabulary."):
             pool.map(merge_view, plan.to_merge())
     return sum(segmented), sum(counted)
-
-
-def _decide(run: Run, plan: Plan, baseline: bool) -> tuple[tuple[str, ...], GateResult | None]:
-    with run.stage("estimate", f"Estimating {plan.version} and scoring it out of fold."):
-        candidate = estimate(plan, run.settings.worker_count())
-    with run.stage("report", "Writing the report."):
-        report = write_report(run.workspace, run.settings, candidate.judged, baseline)
-    with run.stage("gate"):
-        verdict = gate(candidate, run.settings.gate)
-    with run.stage("publish"):
-        register(candidate, report, verdict)
-    return report.findings, verdict

@@ -7,7 +7,10 @@ from newsbayes.evaluation.gain import measure_gain
 from newsbayes.flows.run import Ending, Run, operated
 from newsbayes.flows.train import prepare
 from newsbayes.ingest.options import ReadOptions
+from newsbayes.models.registry import read_registry
 from newsbayes.reports.trial_narration import narrate_trial
+from newsbayes.settings import read_toml
+from newsbayes.store.workspace import Workspace
 from newsbayes.tasks.reading import read_files
 from newsbayes.tasks.trial import predict_unseen
 from newsbayes.training.plan import Plan
@@ -30,8 +33,15 @@ def try_remedy(
         read: Columns and encoding, where the files do not make them plain.
         workers: How many processes to use.
     """
-    runs = [Run(workspace, snippet, workers=workers) for snippet in (None, settings_file)]
-    store = runs[0].workspace
+    store = Workspace.at(workspace)
+    # The report that suggested the snippet may be of `train --recipe`, and not of the settings.
+    registry = read_registry(store)
+    live = registry.entry(registry.live).recipe if registry.live else None
+    tried = None if "recipe" in read_toml(settings_file) else live
+    runs = [
+        Run(workspace, recipe=live, workers=workers),
+        Run(workspace, settings_file, recipe=tried, workers=workers),
+    ]
     given = read_files(paths, runs[0].settings, read) if paths else None
     with store.lock("study"):
         manifest = store.manifest()

@@ -7,6 +7,8 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import State, Task, task
 from prefect.cache_policies import NO_CACHE
 
+from newsbayes.errors import error_number
+
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
@@ -32,5 +34,4 @@ def step(name: str, run_name: str | None = None) -> Callable[[Callable[_P, _R]],
 
 
 def _may_pass(task: Any, run: Any, state: State[Any]) -> bool:
-    error = state.data
-    return isinstance(error, OSError) and error.errno in _PASSING
+    return error_number(state.data) in _PASSING

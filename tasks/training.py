@@ -31,5 +31,5 @@ def register(candidate: Candidate, report: Report, verdict: GateResult | None) -
 
 
 @step("tidy", "compact and clear")
-def tidy_up(plan: Plan, settings: Settings) -> bool:
-    return tidy(plan, settings)
+def tidy_up(plan: Plan, settings: Settings) -> None:
+    tidy(plan, settings)

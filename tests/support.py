@@ -11,19 +11,9 @@ import urllib.request
 from importlib.resources import files
 from pathlib import Path
 
-import pytest
-
 from newsbayes.cli.launch import launch
 
 ROOT = Path(__file__).parent.parent
-
-
-def shared(name):
-    """A path under the shared folder beside the checkout; the test is skipped without it."""
-    path = ROOT.parent / "shared" / name
-    if not path.exists():
-        pytest.skip(f"../shared/{name} is not there")
-    return path
 
 
 def sample(name="labelled"):

@@ -18,3 +18,12 @@ def labelled_tokens(articles, recipe=None):
         label=pl.Series([row["label"] for row in articles]),
     )
     return assign_folds(table, recipe or Recipe())
+
+
+def token_words(text, lengths):
+    """One row of a token table as strings."""
+    words, start = [], 0
+    for length in lengths:
+        words.append(text[start : start + length])
+        start += length
+    return words

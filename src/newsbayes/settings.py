@@ -173,8 +173,8 @@ def load_settings(
 ) -> Settings:
     """The workspace's settings. A `snippet` file counts as flags do, and None is no flag."""
     file = workspace / SETTINGS_FILE
-    from_file = _read_toml(file) if file.is_file() else {}
-    from_snippet = _read_toml(snippet) if snippet else {}
+    from_file = read_toml(file) if file.is_file() else {}
+    from_snippet = read_toml(snippet) if snippet else {}
     from_flags = {name: value for name, value in (flags or {}).items() if value is not None}
 
     class Layered(Settings):
@@ -219,7 +219,7 @@ def _keys() -> list[str]:
     return [*sections, *(f"{name}.{key}" for name, table in tables.items() for key, _ in table)]
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:

@@ -1,5 +1,5 @@
 import pytest
-from support import snapshot
+from support import sample, snapshot, train, write_jsonl
 
 from newsbayes.cli.launch import launch
 from newsbayes.errors import UserError
@@ -25,3 +25,10 @@ def test_a_snippet_that_changes_nothing_is_refused(trained, tmp_path):
     snippet.write_text('recipe = "bayes"')
     with pytest.raises(UserError, match="the same model"):
         launch("try_remedy", trained, settings_file=snippet)
+
+
+def test_a_trial_starts_from_the_live_recipe(server, tmp_path):
+    train(tmp_path / "w", write_jsonl(tmp_path / "news.jsonl", sample()), recipe="paper")
+    (tmp_path / "try.toml").write_text('recipe = "bayes"')
+    result = launch("try_remedy", tmp_path / "w", settings_file=tmp_path / "try.toml")
+    assert result.accuracy.after != result.accuracy.before

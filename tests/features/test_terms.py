@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfTransformer
 from support import invented
-from tokens import labelled_tokens
+from tokens import labelled_tokens, token_words
 
 from newsbayes.features.counts import WEIGHT_UNIT, add_cells, by_class, recode
 from newsbayes.features.pruning import Pruner
@@ -16,7 +16,7 @@ from newsbayes.features.views import WORDS, View
 from newsbayes.features.vocabulary import Bags, Vocabulary
 from newsbayes.features.weighting import inverse_frequencies, weigh
 from newsbayes.text.spec import TextSpec
-from newsbayes.text.tokens import segment, token_words
+from newsbayes.text.tokens import segment
 
 VIEWS = [
     *(View(unit=unit, n=n) for unit in ("word", "char") for n in (1, 2, 4)),

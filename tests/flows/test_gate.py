@@ -2,9 +2,10 @@ import random
 import shutil
 
 import pytest
-from support import cli, cli_json, configure, invented, train, write_jsonl
+from support import cli, cli_json, configure, invented, train, without_labels, write_jsonl
 
 from newsbayes import load_model
+from newsbayes.fingerprint import article_id
 
 
 @pytest.fixture(scope="module")
@@ -84,3 +85,33 @@ def test_a_rollback_lasts_until_something_changes(workspace):
         (second, "rolled back"),
     ]
     assert night(workspace, "b.jsonl", usual(50, 6)).promoted
+
+
+def test_a_new_class_that_is_no_topic_is_held_back_until_it_is_withdrawn(workspace):
+    held = night(workspace, "dump.jsonl", [{**row, "label": "未分类"} for row in usual(1500, 7)])
+    assert held.state == "Held back" and "a new class (未分类)" in held.gate.reasons[0]
+    cli_json("withdraw", held.gate.suspects[0].withdraw_as, "-w", workspace)
+    assert train(workspace).state == "Nothing new"
+    assert cli_json("status", "-w", workspace)["held_back"] == []
+
+
+def test_a_review_of_the_models_errors_passes(workspace):
+    hard = invented(400, seed=8, labels=("汽车", "娱乐", "军事", "体育"), noise=0.9)
+    guesses = load_model(workspace).predict([row["body"] for row in hard])
+    wrong = [row for row, p in zip(hard, guesses, strict=True) if p.predicted != row["label"]][:80]
+    write_jsonl(workspace / "inbox" / "a.jsonl", without_labels(wrong))
+    review = [
+        {"article_id": article_id("", row["body"]), "corrected_label": row["label"]}
+        for row in wrong
+    ]
+    result = night(workspace, "review.jsonl", review)
+    assert (result.state, result.articles) == ("Promoted", 680)
+
+
+def test_withdrawing_a_file_undoes_a_promotion_by_hand(workspace):
+    first = load_model(workspace).version
+    held = night(workspace, "bad.jsonl", [{**row, "label": "军事"} for row in usual(200, 9)])
+    assert held.state == "Held back"
+    cli_json("models", "promote", held.model_version, "-w", workspace)
+    cli_json("withdraw", "bad.jsonl", "-w", workspace)
+    assert train(workspace).live_version == first

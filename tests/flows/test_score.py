@@ -4,7 +4,16 @@ import openpyxl
 import polars as pl
 import pytest
 from sklearn.metrics import accuracy_score, f1_score
-from support import cli_json, invented, sample, snapshot, train, without_labels, write_jsonl
+from support import (
+    cli_json,
+    configure,
+    invented,
+    sample,
+    snapshot,
+    train,
+    without_labels,
+    write_jsonl,
+)
 
 from newsbayes import load_model
 from newsbayes.cli.launch import launch
@@ -123,3 +132,25 @@ def test_evaluate_counts_every_row_and_tells_copies_apart(trained, tmp_path):
         accuracy_score(true[:106], predicted[:106])
     )
     assert train(trained).state == "Nothing new"
+
+
+def test_a_model_scores_with_its_own_engine_and_not_todays_settings(server, tmp_path):
+    workspace, news = tmp_path / "w", sample("unlabelled")
+    configure(workspace, '[text]\nengine = "jieba"')
+    assert train(workspace, write_jsonl(tmp_path / "news.jsonl", sample())).accuracy > 0.75
+    model = load_model(workspace)
+    assert model.card.text.engine == "jieba"
+
+    (workspace / "stop.txt").write_text("\n".join(row["title"][:2] for row in news), "utf-8")
+    configure(workspace, '[text]\nengine = "rjieba"\nstop_words = "stop.txt"')
+    write_jsonl(workspace / "inbox" / "new.jsonl", news)
+    launch("score", workspace)
+    expected = model.predict([f"{row['title']}\n{row['body']}" for row in news])
+    assert sorted(stored(workspace)["confidence"]) == sorted(p.confidence for p in expected)
+
+
+def test_the_inbox_was_not_empty_if_the_night_read_it_first(trained):
+    assert launch("score", trained).state == "Empty inbox"
+    write_jsonl(trained / "inbox" / "labelled.jsonl", invented(10, seed=0))
+    launch("ingest", trained)
+    assert launch("score", trained).state == "Nothing new"

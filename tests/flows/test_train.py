@@ -1,6 +1,7 @@
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -108,3 +109,10 @@ def test_every_recipe_keeps_targets_and_explains(server, tmp_path, name):
     assert [rule.label for rule in model.card.thresholds] == [None, "体育"]
     explanation = model.explain("球队在联赛决赛中夺冠")
     assert explanation.prediction.predicted == "体育" and explanation.terms[0].weight > 0
+
+
+def test_a_baseline_is_reported_even_when_nothing_is_new(trained):
+    models = snapshot(trained / "models")
+    result = train(trained, baseline=True)
+    assert result.state == "Nothing new" and snapshot(trained / "models") == models
+    assert "Baseline: logistic regression" in Path(result.report).read_text("utf-8")

@@ -151,8 +151,10 @@ def test_predictions_never_become_labels(save, read):
         "a.csv", "text,article_id,predicted,runner_up,model_version\n获胜,a1,体育,财经,v1\n"
     )
     assert [(row.label, row.source_id) for row in read(path)] == [(None, None)]
-    with pytest.raises(FileError, match="corrected_label"):
+    with pytest.raises(FileError, match="a column named label"):
         read(path, label_column="predicted")
+    checked = save("b.csv", "text,article_id,predicted,model_version,label\n获胜,a1,财经,v1,体育\n")
+    assert [(row.label, row.reviewed_id) for row in read(checked)] == [("体育", None)]
 
 
 def test_preview_shows_the_roles_or_the_error(save):

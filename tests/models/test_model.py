@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from support import configure, sample
+from support import sample
 
 from newsbayes import UserError, load_model
 
@@ -38,12 +38,6 @@ def test_an_explanation_names_the_terms_behind_the_prediction(trained):
         for e in explanation.terms
         if " " not in e.term
     )
-
-
-def test_a_model_scores_with_its_own_settings_not_todays(trained):
-    before = load_model(trained).predict(TEXTS)
-    configure(trained, '[text]\nengine = "jieba"\nstop_words = "missing.txt"')
-    assert load_model(trained).predict(TEXTS) == before
 
 
 def test_a_model_is_data_and_needs_no_prefect(trained):

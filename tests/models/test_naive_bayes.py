@@ -18,7 +18,7 @@ def test_log_probabilities_match_scikit_learn(alpha):
     weights = generator.gamma(1, size=(80, 50)) * (generator.random((80, 50)) < 0.2)
     classes = generator.choice(4, 80, p=[0.5, 0.3, 0.1, 0.1])
     counts = np.eye(4)[classes].T @ weights
-    margins = Margins.of(counts)
+    margins = Margins(counts.sum(axis=1), counts.shape[1])
 
     joint = weights @ multinomial(counts, margins, alpha=alpha).T
     joint += log_prior(np.bincount(classes), alpha=0)
@@ -33,7 +33,7 @@ def test_log_probabilities_match_scikit_learn(alpha):
 def test_a_case_worked_by_hand():
     # Terms: 比赛, 球队, 股票. Sport has 3, 1, 0 in two articles; finance has 1, 0, 2 in one.
     counts = np.array([[3.0, 1, 0], [1, 0, 2]])
-    margins = Margins.of(counts)
+    margins = Margins(counts.sum(axis=1), counts.shape[1])
     likelihood = multinomial(counts, margins, alpha=1)
     np.testing.assert_allclose(np.exp(likelihood), [[4 / 7, 2 / 7, 1 / 7], [2 / 6, 1 / 6, 3 / 6]])
     np.testing.assert_allclose(

@@ -193,3 +193,39 @@ def test_a_folder_with_other_peoples_files_is_not_taken_over(tmp_path):
     (tmp_path / "models" / "mine.bin").touch()
     with pytest.raises(UserError, match="not a workspace"):
         Workspace.at(tmp_path).create()
+
+
+def test_other_settings_do_not_bring_a_withdrawn_file_back(desk):
+    path = write_jsonl(desk.workspace.inbox / "a.jsonl", [{"text": A, "label": "甲", "x": "乙"}])
+    desk.read()
+    set_withdrawn(desk.workspace, "a.jsonl", withdrawn=True)
+    configure(desk.workspace.root, "[limits]\narticle_chars = 500")
+    assert desk.read().files_known == 1 and desk.labels() == {}
+    desk.read(path, label_column="x")
+    assert desk.labels() == {A: "乙"}
+
+
+def test_a_moved_workspace_knows_its_inbox(desk):
+    write_jsonl(desk.workspace.inbox / "a.jsonl", [{"text": A, "label": "甲"}])
+    desk.read()
+    desk.workspace = Workspace.at(desk.workspace.root.rename(desk.folder / "restored"))
+    path = write_jsonl(desk.workspace.inbox / "a.jsonl", [{"text": A}, {"text": B, "label": "乙"}])
+    desk.read()
+    assert desk.labels() == {B: "乙"}
+    assert set_withdrawn(desk.workspace, str(path), withdrawn=True) == [str(path)]
+    assert ingested_files(desk.workspace)["withdrawn"].all()
+
+
+def test_a_folder_that_cannot_be_listed_is_named_and_the_others_go_on(desk, monkeypatch):
+    closed = desk.workspace.inbox / "lost+found"
+    closed.mkdir()
+    write_jsonl(desk.workspace.inbox / "a.jsonl", [{"text": A}])
+
+    def scandir(path, real=os.scandir):  # rights alone would not stop root
+        if path == closed:
+            raise PermissionError(13, "Permission denied")
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    result = desk.read()
+    assert (result.added, [fault.file for fault in result.files_failed]) == (1, [str(closed)])

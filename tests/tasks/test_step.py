@@ -11,6 +11,7 @@ from newsbayes.tasks.step import step
     ("error", "attempts"),
     [
         (OSError(errno.ESTALE, "Stale file handle"), 3),
+        (OSError(f"Stale file handle (os error {errno.ESTALE})"), 3),  # as Polars raises it
         (OSError(errno.ENOSPC, "No space left on device"), 1),
         (UserError("a bad file"), 1),
     ],

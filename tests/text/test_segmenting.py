@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tokens import token_words
 
 from newsbayes import UserError
 from newsbayes.fingerprint import article_id
@@ -10,7 +11,7 @@ from newsbayes.text.class_names import class_names, respell
 from newsbayes.text.normalise import normalise
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tags import TAGS
-from newsbayes.text.tokens import segment, token_words
+from newsbayes.text.tokens import segment
 from newsbayes.text.word_lists import NEGATIONS, default_stop_words, parse_dictionary
 
 

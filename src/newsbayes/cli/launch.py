@@ -34,6 +34,9 @@ def configure_prefect() -> None:
     """Prefect reads its settings when it is imported, so this goes first."""
     for name, value in _PREFECT_DEFAULTS.items():
         os.environ.setdefault(name, value)
+    # Prefect would start a temporary server, and send the tasks' records to the empty address.
+    if os.environ.get("PREFECT_API_URL") == "":
+        del os.environ["PREFECT_API_URL"]
 
 
 def launch(name: str, workspace: Path, **parameters: object) -> Any:

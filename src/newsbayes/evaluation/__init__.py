@@ -1,1 +1,1 @@
-"""Metrics, error analysis, the gate and drift."""
+"""Metrics, error analysis and drift."""

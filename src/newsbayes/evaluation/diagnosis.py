@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-import numpy as np
 import polars as pl
 
 from newsbayes.evaluation import causes, curves
@@ -86,9 +85,7 @@ class Diagnosis:
     def runner_up_is_right(self) -> Estimate:
         """Among the errors."""
         rows = self.errors["row"].to_numpy()
-        others = self.judged.decisions.probabilities[rows]
-        others[np.arange(len(rows)), self.judged.predicted[rows]] = -1
-        return Estimate.of_mask(others.argmax(axis=1) == self.judged.true[rows])
+        return Estimate.of_mask(self.judged.runner_up[rows] == self.judged.true[rows])
 
     def listed(self) -> pl.DataFrame:
         """Errors from as many class pairs as fit, each with its `terms` and their weights."""

@@ -50,6 +50,12 @@ class Judged:
             return np.asarray(self.decisions.probabilities.argmax(axis=1))
         return self.decisions.predicted
 
+    @cached_property
+    def runner_up(self) -> NDArray[np.intp]:
+        others = self.decisions.probabilities.copy()
+        others[np.arange(len(others)), self.predicted] = -1
+        return np.asarray(others.argmax(axis=1))
+
     @property
     def confidence(self) -> NDArray[np.float64]:
         return self.decisions.probability_of(self.predicted)
@@ -64,9 +70,7 @@ class Judged:
         Where the prediction is right or the label unknown, the runner-up takes the label's place.
         """
         usable = (self.true != self.predicted) & (self.true < len(self.card.classes))
-        others = self.decisions.probabilities.copy()
-        others[np.arange(len(others)), self.predicted] = -1
-        rivals = np.where(usable, self.true, others.argmax(axis=1))
+        rivals = np.where(usable, self.true, self.runner_up)
         folds = self.table["fold"].to_numpy()[rows]
         parts = [pl.DataFrame(schema={"row": pl.Int64, "term": pl.String, "weight": pl.Float32})]
         for fold in np.unique(folds).tolist():

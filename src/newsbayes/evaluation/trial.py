@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from newsbayes.evaluation.diagnosis import FIRST_TRIAL_FOLD
-from newsbayes.features.sketches import copy_groups, sketch_column
+from newsbayes.features.sketches import groups_after, sketch_column
 from newsbayes.features.terms import batches
 from newsbayes.models.model import Model
 from newsbayes.models.version_files import OUT_OF_FOLD
@@ -41,11 +41,10 @@ def on_files(plan: Plan, settings: Settings, given: GivenRows) -> pl.DataFrame:
     numbered = GivenRows(given.table.with_row_index("key"), given.cells, given.faults)
     rows = labelled_rows(numbered, model, settings.labels.map, settings.limits.classes)
     trained = training_index(plan)["sketch"].to_numpy()
-    sketches, predicted = [trained], []
+    sketches, predicted = [], []
     for batch in batches(rows):
         tokens = segment(batch["text"].to_list(), model.card.text)
         sketches.append(sketch_column(tokens).to_numpy())
         predicted.append(model.table(model.classify(tokens))["predicted"])
-    # Training articles stand first, so a group that has one is named by it.
-    is_copy = copy_groups(np.vstack(sketches))[len(trained) :] < len(trained)
+    is_copy = groups_after(trained, np.vstack(sketches)) < 0
     return rows.select("key", "label", predicted=pl.concat(predicted)).filter(~is_copy)

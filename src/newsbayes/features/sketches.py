@@ -59,6 +59,11 @@ def _sketch(texts: pl.Series) -> Sketches:
     return (least >> np.uint64(32)).astype(np.uint16)
 
 
+def groups_after(earlier: Sketches, later: Sketches) -> NDArray[np.intp]:
+    """The group of each later row. It is negative for a copy of an earlier one."""
+    return copy_groups(np.vstack([earlier, later]))[len(earlier) :] - len(earlier)
+
+
 def copy_groups(sketches: Sketches) -> NDArray[np.intp]:
     """For each row, the first row of its group of copies.
 

@@ -85,7 +85,7 @@ def assign_roles(names: Sequence[str], options: ReadOptions) -> Roles:
     if "modelversion" in by_key and keys.get(chosen.get("label") or "") in _OUR_GUESSES:
         raise ContentError(
             f"{chosen['label']!r} holds a model's predictions, which never become labels. "
-            "Put the checked labels in a column named corrected_label."
+            "Put the checked labels in a column named label."
         )
     taken = set(chosen.values())
     if is_review or "predicted" in by_key:

@@ -90,7 +90,12 @@ def _walk(folder: Path, trail: tuple[str, ...], visited: set[Path]) -> Iterator[
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
     except OSError as error:
-        raise UserError(f"{folder} cannot be listed: {error.strerror}. Check its rights.") from None
+        if not trail:
+            raise UserError(
+                f"{folder} cannot be listed: {error.strerror}. Check its rights."
+            ) from None
+        yield SourceFile(folder)  # the reader names it and says why, and the others go on
+        return
     label = folder_label(trail)
     # A browser saves the pictures and frames of story.html in story_files.
     assets = {

@@ -5,7 +5,6 @@ carries what the estimates need of the others.
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +16,6 @@ Floats = NDArray[np.floating]
 class Margins:
     class_totals: Floats  # (n_classes,) summed over the whole vocabulary
     n_terms: int
-
-    @classmethod
-    def of(cls, counts: Floats) -> Self:
-        return cls(counts.sum(axis=1), counts.shape[1])
 
 
 def log_prior(class_sizes: NDArray[np.integer], *, alpha: float) -> Floats:

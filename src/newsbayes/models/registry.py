@@ -71,7 +71,9 @@ class Registry(BaseModel):
 
     def promote(self, version: str) -> None:
         self.entry(version).held_back = ()
-        aside = [*self.set_aside, *self.history[-1:]]
+        # Going back to an older version is a rollback; accepting the latest candidate is not.
+        goes_back = version != self.versions[-1].version
+        aside = [*self.set_aside, *(self.history[-1:] if goes_back else ())]
         self.set_aside = [other for other in dict.fromkeys(aside) if other != version]
         self._go_live(version)
 
@@ -108,6 +110,13 @@ def editing_registry(workspace: Workspace) -> Iterator[Registry]:
         registry = read_registry(workspace)
         yield registry
         atomic.write_text(_file(workspace), registry.model_dump_json(indent=1))
+
+
+def note_repeat(workspace: Workspace, version: str) -> None:
+    """A night came to a known version again, as after a withdrawal: it is the latest candidate."""
+    if read_registry(workspace).versions[-1].version != version:
+        with editing_registry(workspace) as registry:
+            registry.versions.sort(key=lambda entry: entry.version == version)
 
 
 def live_version(workspace: Workspace) -> str:

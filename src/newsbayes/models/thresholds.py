@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from newsbayes.errors import UserError
+from newsbayes.evaluation.intervals import wilson
 from newsbayes.models.naive_bayes import Floats
 from newsbayes.recipes import Targets
 from newsbayes.text.class_names import respell
@@ -135,10 +136,7 @@ def _recall_rule(members: Floats, index: int, classes: Sequence[str], target: fl
 
 
 def _cautious(hits: NDArray[np.integer], trials: NDArray[np.integer] | int) -> Floats:
-    """Wilson's lower bound."""
-    z2 = _CAUTION**2
-    margin = _CAUTION * np.sqrt(hits * (1 - hits / trials) + z2 / 4)
-    return np.asarray((hits + z2 / 2 - margin) / (trials + z2))
+    return wilson(hits, trials, _CAUTION)[0]
 
 
 def _rule(

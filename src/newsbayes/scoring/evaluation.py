@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.evaluation.judged import Judged
-from newsbayes.features.sketches import copy_groups, sketch_column
+from newsbayes.features.sketches import groups_after, sketch_column
 from newsbayes.models.model import Model
 from newsbayes.models.thresholds import Decisions
 from newsbayes.models.version_files import TRAINING
@@ -43,13 +42,12 @@ def labelled_rows(
 def judge(model: Model, folder: Path, rows: pl.DataFrame, parts: Sequence[Labelled]) -> Judged:
     tokens = pl.concat(part.tokens for part in parts)
     trained = tables.read(folder / TRAINING, ["sketch"])["sketch"].to_numpy()
-    # Training articles stand first, so a group that has one is named by it.
-    firsts = copy_groups(np.vstack([trained, sketch_column(tokens).to_numpy()]))[len(trained) :]
+    groups = groups_after(trained, sketch_column(tokens).to_numpy())
     others = pl.col("label").unique().sort().over("article_id", mapping_strategy="join")
     table = (
         rows.drop("text")
         .hstack(tokens)
-        .with_columns(is_copy=firsts < len(trained), group=firsts, fold=pl.lit(0, pl.Int64))
+        .with_columns(is_copy=groups < 0, group=groups, fold=pl.lit(0, pl.Int64))
         .with_columns(
             group=pl.col("article_id").min().over("group"),
             rivals=others.list.set_difference(pl.concat_list("label")),

@@ -18,8 +18,8 @@ from newsbayes.models.model import Model
 from newsbayes.models.thresholds import Decisions
 from newsbayes.results import FileFault
 from newsbayes.settings import Settings
-from newsbayes.store.arrivals import stored_name
 from newsbayes.store.predictions import PREDICTIONS
+from newsbayes.store.tables import stored_name
 from newsbayes.text.normalise import article_text
 from newsbayes.text.tokens import segment
 

@@ -50,3 +50,12 @@ def score_waiting(workspace: Workspace, version: str, waiting: Waiting, day: dat
     decisions = model.classify(tokens)
     write_predictions(workspace, day, tokens.hstack(model.table(decisions)))
     return observe(model, tokens, decisions)
+
+
+def added_from_inbox(workspace: Workspace, day: date, timezone: str) -> int:
+    """By any run of that day: the night's training may have been first to read the inbox."""
+    entries = tables.ledger(workspace, workspace.manifest()).filter(
+        pl.col("file").str.starts_with(f"{tables.stored_name(workspace.inbox)}/"),
+        pl.col("ingested_at").dt.convert_time_zone(timezone).dt.date() == day,
+    )
+    return int(entries.select(pl.col("added").sum()).collect().item())

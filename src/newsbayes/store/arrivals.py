@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from newsbayes.fingerprint import fingerprint
 from newsbayes.ingest.files import SourceFile
 from newsbayes.ingest.options import ReadOptions, options_for
 from newsbayes.settings import Settings
+from newsbayes.store.tables import stored_name
 
 
 @dataclass(frozen=True)
@@ -39,17 +40,13 @@ class Arrivals:
     growing: list[Path] = field(default_factory=list)
 
 
-def stored_name(path: object) -> str:
-    """A path as text, also when its name is not UTF-8, as after unzipping a Windows archive."""
-    return str(path).encode(errors="surrogateescape").decode(errors="backslashreplace")
-
-
 def find_arrivals(
     files: Sequence[SourceFile],
     ledger: pl.DataFrame,
     settings: Settings,
     flags: ReadOptions,
     *,
+    withdrawn: Collection[str],
     settle_seconds: float,
 ) -> Arrivals:
     latest = ledger.sort("sequence").unique("file", keep="last")
@@ -59,6 +56,11 @@ def find_arrivals(
     _wait_until_settled(stamps, settle_seconds)
 
     arrivals = Arrivals()
+    has_flags = bool(flags.model_dump(exclude_unset=True, exclude_none=True))
+    # A change of settings has every file read again, which must not bring these back.
+    barred = (
+        set() if has_flags else set(latest.filter(pl.col("file_id").is_in(withdrawn))["content"])
+    )
     for file, stamp in zip(files, stamps, strict=True):
         if stamp is None or stamp != _stamp(file.path):
             arrivals.growing.append(file.path)
@@ -68,14 +70,15 @@ def find_arrivals(
         if entry:
             # The night reads without flags, and must not undo what a person read with them.
             file = SourceFile(file.path, file.folder_label or entry["folder_label"])
-            if not flags.model_dump(exclude_unset=True, exclude_none=True):
+            if not has_flags:
                 own_flags = ReadOptions.model_validate_json(entry["flags"])
             if stamp == (entry["size_bytes"], entry["modified_ns"]):
                 content = entry["content"]
         content = content or _digest(file.path, stamp[0], settings.limits.file_bytes)
         options = options_for(file.path, settings.read, settings.sources, own_flags)
         file_id = _file_id(file, content, options, settings.limits.article_chars)
-        if file_id == entry["file_id"] if entry else file_id in current_ids:
+        is_known = file_id == entry["file_id"] if entry else file_id in current_ids
+        if is_known or content in barred:
             arrivals.known += 1
         else:
             arrivals.new.append(

@@ -18,9 +18,10 @@ from newsbayes.ingest.reading import FileError, read_rows
 from newsbayes.results import FileFault, IngestResult, Rejection
 from newsbayes.settings import Settings
 from newsbayes.store import tables
-from newsbayes.store.arrivals import Arrival, find_arrivals, stored_name
+from newsbayes.store.arrivals import Arrival, find_arrivals
 from newsbayes.store.outcomes import Judge
 from newsbayes.store.staging import Staging
+from newsbayes.store.tables import stored_name
 from newsbayes.store.workspace import Manifest, Workspace
 from newsbayes.text.class_names import class_key
 
@@ -54,6 +55,7 @@ def ingest(
                 tables.ledger(workspace, before).collect(),
                 settings,
                 flags,
+                withdrawn=before.withdrawn,
                 settle_seconds=0 if paths else settings.storage.settle_seconds,
             )
             run = _Run(workspace, before, settings)
@@ -159,11 +161,12 @@ class _Run:
         )
 
     def _files(self) -> pl.DataFrame:
+        inside = tables.root_prefix(self._workspace)
         return pl.DataFrame(
             [
                 {
                     "sequence": sequence,
-                    "file": stored_name(arrival.source.path),
+                    "file": stored_name(arrival.source.path).removeprefix(inside),
                     "file_id": arrival.file_id,
                     "content": arrival.content,
                     "size_bytes": arrival.size_bytes,

@@ -64,11 +64,11 @@ class Staging:
     def drop(self, sequence: int) -> None:
         self._dropped.append(sequence)
 
-    def batches(self, *columns: str) -> Iterator[pl.DataFrame]:
+    def batches(self) -> Iterator[pl.DataFrame]:
         self._flush()
         for file in self._files:
             with file.open("rb") as stream:
-                batch = pl.read_ipc(stream, columns=["sequence", *columns] if columns else None)
+                batch = pl.read_ipc(stream)
             yield batch.filter(~pl.col("sequence").is_in(self._dropped))
 
     def _flush(self) -> None:

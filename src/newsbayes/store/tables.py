@@ -79,6 +79,16 @@ ARTICLE_CHARS = (pl.col("title").str.len_chars() + pl.col("body").str.len_chars(
 ID_NUMBER = pl.col("article_id").str.head(16).str.to_integer(base=16, dtype=pl.UInt64)
 
 
+def stored_name(path: object) -> str:
+    """A path as text, also when its name is not UTF-8, as after unzipping a Windows archive."""
+    return str(path).encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def root_prefix(workspace: Workspace) -> str:
+    """A `file` inside the workspace is stored without this, so that the workspace can be moved."""
+    return f"{stored_name(workspace.root)}/"
+
+
 def scan(paths: Sequence[Path], schema: pl.Schema) -> pl.LazyFrame:
     """Parquet files as one table. A workspace's path may hold * or [, which are no patterns."""
     if not paths:
@@ -108,11 +118,18 @@ def article_shards(workspace: Workspace, manifest: Manifest) -> pl.DataFrame:
 
 
 def labels(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
-    return scan([workspace.part("labels", name) for name in manifest.labels], LABELS)
+    parts = [workspace.part("labels", name) for name in manifest.labels]
+    return scan(parts, LABELS).with_columns(_whole_path(workspace))
 
 
 def ledger(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
-    return scan([workspace.part("ledger", name) for name in manifest.ledger], LEDGER)
+    parts = [workspace.part("ledger", name) for name in manifest.ledger]
+    return scan(parts, LEDGER).with_columns(_whole_path(workspace))
+
+
+def _whole_path(workspace: Workspace) -> pl.Expr:
+    file = pl.col("file")
+    return pl.when(file.str.starts_with("/")).then(file).otherwise(root_prefix(workspace) + file)
 
 
 def write_shard(workspace: Workspace, table: pl.DataFrame) -> Shard:

@@ -6,7 +6,7 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.store import tables
-from newsbayes.store.arrivals import stored_name
+from newsbayes.store.tables import stored_name
 from newsbayes.store.workspace import Workspace
 
 

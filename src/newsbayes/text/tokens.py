@@ -74,12 +74,3 @@ def bounds_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
     bounds = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=bounds[1:])
     return bounds
-
-
-def token_words(text: str, lengths: Iterable[int]) -> list[str]:
-    """One row of a token table as strings."""
-    words, start = [], 0
-    for length in lengths:
-        words.append(text[start : start + length])
-        start += length
-    return words

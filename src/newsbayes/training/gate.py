@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from newsbayes.evaluation.falls import Change, changes
+from newsbayes.evaluation.intervals import wilson
 from newsbayes.models.model import Model
 from newsbayes.models.version_files import OUT_OF_FOLD, TRAINING
 from newsbayes.results import GateResult, Suspect
@@ -18,6 +19,7 @@ from newsbayes.training.candidate import Candidate
 
 _SUSPECTS = 5
 _FEWEST_TO_JUDGE = 50  # labels of one file
+_MOST_TAKEN = 0.2  # the share of the articles it knew that new classes may take from a model
 
 
 def run_gate(candidate: Candidate, live: Model, options: GateOptions) -> GateResult:
@@ -34,7 +36,13 @@ def run_gate(candidate: Candidate, live: Model, options: GateOptions) -> GateRes
         falls = falls or _falls(_changes(settled), options, " on the articles that it knew")
     right = pl.col("live") == pl.col("label")
     accuracy = (settled if settled.height else rows).select(right.mean()).item()
-    sources = _sources(candidate, rows.filter("is_new"), accuracy)
+    # A review holds the articles that the model finds hard, so disagreeing with it proves nothing.
+    sources = _sources(candidate, rows.filter("is_new", pl.col("kind") != "review"), accuracy)
+    reasons = (*falls, *_unrelated(sources, accuracy))
+    if takeover := _takeover(settled, new_classes):
+        theirs = candidate.judged.table.filter(pl.col("label").is_in(new_classes))
+        theirs = theirs.with_columns(live=pl.lit(""), candidate="label")
+        sources = pl.concat([_sources(candidate, theirs, accuracy), sources])
     return GateResult(
         live_version=live.version,
         articles=rows.height,
@@ -42,7 +50,7 @@ def run_gate(candidate: Candidate, live: Model, options: GateOptions) -> GateRes
         candidate_macro_f1=overall[0].after,
         live_error_rate=1 - accuracy,
         new_classes=new_classes,
-        reasons=(*falls, *_unrelated(sources, accuracy)),
+        reasons=(*takeover, *reasons),
         suspects=tuple(Suspect(**row) for row in sources.head(_SUSPECTS).iter_rows(named=True)),
     )
 
@@ -64,8 +72,11 @@ def _side_by_side(candidate: Candidate, live: Model) -> pl.DataFrame:
 
     # A new class takes articles from the old ones, rightly. So both choose among the old ones.
     among_known = judged.decisions.probabilities + np.isin(plan.classes, known)
+    names = pl.Series(plan.classes)
     rows = (
-        judged.table.with_columns(candidate=pl.Series(plan.classes)[among_known.argmax(axis=1)])
+        judged.table.with_columns(
+            candidate=names[among_known.argmax(axis=1)], among_all=names[judged.predicted]
+        )
         .filter(pl.col("label").is_in(known))
         .join(trained, on="article_id", how="left", maintain_order="left")
         .join(stored, on=["article_id", "fold"], how="left", maintain_order="left")
@@ -97,6 +108,17 @@ def _falls(found: list[Change], options: GateOptions, where: str) -> list[str]:
         f"to {change.after:.3f}{where}."
         for change, limit in zip(found, allowed, strict=True)
         if change.is_fall(limit)
+    ]
+
+
+def _takeover(settled: pl.DataFrame, new_classes: tuple[str, ...]) -> list[str]:
+    """A label such as 未分类, or a site's name, is no topic: it draws from every class."""
+    taken = settled["among_all"].is_in(new_classes).to_numpy()
+    if wilson(taken.sum(), len(taken))[0] <= _MOST_TAKEN:
+        return []
+    return [
+        f"{taken.mean():.0%} of the articles that the live model knew would go to a new class "
+        f"({', '.join(new_classes[:_SUSPECTS])})."
     ]
 
 

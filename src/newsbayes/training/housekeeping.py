@@ -20,7 +20,7 @@ from newsbayes.training.sample import SAMPLE_FILE
 _SMALL_PARTS = 8  # how many small files may gather before they are merged
 
 
-def tidy(plan: Plan, settings: Settings) -> bool:
+def tidy(plan: Plan, settings: Settings) -> None:
     """The caller holds the "train" lock. While another run reads the store, this waits a night."""
     workspace = plan.workspace
     with workspace.lock_if_free("study", "score", "store") as free:
@@ -31,7 +31,6 @@ def tidy(plan: Plan, settings: Settings) -> bool:
             )
             _compact(workspace, caches, settings.storage.shard_chars)
             _clear_cache(plan, caches)
-    return free
 
 
 def _retain(workspace: Workspace, retention: Retention) -> None:
