@@ -45,3 +45,12 @@ def test_the_template_is_valid_with_every_line_switched_on(tmp_path):
         tmp_path, re.sub(r"(?m)^.*# Example\..*$", "", switched_on.partition("[[sources]]")[0])
     )
     assert load_settings(tmp_path).model_dump() == defaults.model_dump()
+
+
+@pytest.mark.parametrize("name", ["NEWSBAYES_RECIPEE", "NEWSBAYES_TEXT_ENGINE"])
+def test_a_mistyped_variable_is_refused(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("NEWSBAYES_SERVICE_HOST", "not ours")
+    load_settings(tmp_path)
+    monkeypatch.setenv(name, "paper")
+    with pytest.raises(UserError, match=name):
+        load_settings(tmp_path)

@@ -172,6 +172,7 @@ def load_settings(
     workspace: Path, *, snippet: Path | None = None, flags: Mapping[str, object] | None = None
 ) -> Settings:
     """The workspace's settings. A `snippet` file counts as flags do, and None is no flag."""
+    _check_variables()
     file = workspace / SETTINGS_FILE
     from_file = read_toml(file) if file.is_file() else {}
     from_snippet = read_toml(snippet) if snippet else {}
@@ -211,6 +212,15 @@ def describe_invalid(error: ValidationError, where: str) -> str:
     close = get_close_matches(key, _keys(), n=1, cutoff=0.6)
     fix = f"Did you mean {close[0]}? Correct it" if close else "Remove it"
     return f"Unknown setting {key}.\n{fix} in {where}."
+
+
+def _check_variables() -> None:
+    """Only near misses are refused: Kubernetes, for one, sets variables with our prefix."""
+    ours = ["NEWSBAYES_" + key.upper().replace(".", "__") for key in _keys()]
+    for name in {name.upper() for name in os.environ} - set(ours):
+        is_nested = any(name.startswith(f"{known}__") for known in ours)
+        if not is_nested and (close := get_close_matches(name, ours, n=1, cutoff=0.94)):
+            raise UserError(f"Unknown variable {name}.\nDid you mean {close[0]}?")
 
 
 def _keys() -> list[str]:

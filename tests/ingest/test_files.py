@@ -29,7 +29,7 @@ def test_dates_and_sites_are_no_labels(folders):
     assert folder_label(folders.split("/")) is None
 
 
-@pytest.mark.parametrize("label", ["体育", "互联网", "C000008", "3", "IT"])
+@pytest.mark.parametrize("label", ["体育", "互联网", "C000008", "1.sports", "3", "IT"])
 def test_a_class_is_found_among_dates_and_sites(label):
     assert folder_label(["sina", label, "2024-03-05"]) == label
 

@@ -65,6 +65,13 @@ FORMS = {
     "unquoted.tsv": "title\ttext\tlabel\n" + "\n".join(map("\t".join, ARTICLES)),
     "array.json": json.dumps(RECORDS, indent=2),
     "reply.json": json.dumps({"code": 0, "title": "要闻", "data": {"total": 4, "list": RECORDS}}),
+    "status.json": json.dumps({"code": 200, "desc": "success", "newslist": RECORDS}),
+    "ok.json": json.dumps({"text": "ok", "summary": {"total": 4}, "body": RECORDS}),
+    "board.json": json.dumps({"data": {"title": "热榜", "stories": RECORDS}}),
+    "channels.json": json.dumps([{"title": "频道", "posts": RECORDS[n : n + 2]} for n in (0, 2)]),
+    "callback.txt": f"data_callback({json.dumps(RECORDS)});\n",
+    "printed_list.txt": str(RECORDS),
+    "escaped.csv": delimited(lineterminator="\n").encode("ascii", "backslashreplace"),
     "hits.json": json.dumps({"hits": {"hits": [{"_source": record} for record in RECORDS]}}),
     "by_id.json": json.dumps(dict(enumerate(RECORDS))),
     "columns.json": json.dumps({k: dict(enumerate(r[k] for r in RECORDS)) for k in RECORDS[0]}),
@@ -261,6 +268,67 @@ def test_an_array_a_line_is_a_row_without_a_header(save, read):
     with pytest.raises(FileError, match="no column is named"):
         read(path)
     assert articles(read(path, columns=("title", "body", "label"))) == ARTICLES
+
+
+@pytest.mark.parametrize(
+    ("key", "part"), [("related", "title"), ("comments", "content"), ("blocks", "text")]
+)
+def test_a_short_title_does_not_make_its_parts_articles(key, part, save, read):
+    record = {"title": "获胜", key: [{part: body} for _, body, _ in ARTICLES]}
+    assert articles(read(save("a.json", json.dumps([record])))) == [("获胜", "", None)]
+
+
+def test_two_stray_quotes_do_not_join_the_rows_between_them(save, read):
+    rows = [
+        ("获胜", "体育"),
+        ('"宽松', "财经"),
+        ("开幕", "体育"),
+        ('27"', "财经"),
+        ("收涨", "财经"),
+    ]
+    text = "title,label\n" + "".join(f"{title},{label}\n" for title, label in rows)
+    found = read(save("a.csv", text + '"一,二\n三",体育\n'))
+    assert [(row.title, row.label) for row in found] == [*rows, ("一,二\n三", "体育")]
+
+
+def test_a_second_header_is_no_article(save, read):
+    rows = read(save("a.csv", delimited() + delimited(header=("标题", "正文", "类别"))))
+    assert rows.pop(4).reason == "repeats the header" and articles(rows) == ARTICLES * 2
+    with pytest.raises(FileError, match="line 6 is another header"):
+        read(save("b.csv", delimited() + delimited(header=("label", "title", "body"))))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "".join(f"2024-03-05\t{body}\n" for _, body, _ in ARTICLES),
+        "".join(f"{body}\t2024/3/5\n" for _, body, _ in ARTICLES),
+        "类型\t新闻\n" + "".join(f"{label}\t{body}\n" for _, body, label in ARTICLES * 2),
+        "东港队\t30\n西山队\t28\n南湖队\t25\n",
+    ],
+)
+def test_a_tab_does_not_invent_classes(text, save, read, tmp_path):
+    save("体育/a.txt", text)
+    with pytest.raises(FileError, match="--columns"):
+        read(tmp_path)
+
+
+def test_an_article_with_a_field_a_line(save, read, tmp_path):
+    text = "标题\t主队加时险胜\n来源\t晚报\n正文\t比赛进入加时。"
+    save("体育/a.txt", text)
+    assert articles(read(tmp_path)) == [("", text, "体育")]
+
+
+def test_a_label_that_is_a_columns_name_does_not_overrule_the_given_columns(save, read):
+    rows = read(save("a.csv", "1,文本,获胜\n2,体育,开幕\n"), columns=("id", "label", "title"))
+    assert articles(rows) == [("获胜", "", "文本"), ("开幕", "", "体育")]
+
+
+def test_a_zip_is_read_as_its_folder_would_be(save, read):
+    members = {"a.csv": delimited(), "b.json": json.dumps(RECORDS)[:-30], "c.html": "<p></p>"}
+    rows = read(save("a.zip", zipped({**members, "c_files/ad.txt": "广告"})))
+    assert articles(rows[:4]) == ARTICLES
+    assert [row.member for row in rows[4:]] == ["b.json", "c.html"]
 
 
 def test_what_an_article_links_to_is_not_an_article(save, read):

@@ -55,7 +55,7 @@ def test_pages(real_data, read):
     rows = read(real_data / "inputs/pages")
     assert len(rows) == 3
     assert all(row.title and "_" not in row.title and len(row.body) > 100 for row in rows)
-    assert not any("首页" in row.body or "登录" in row.body for row in rows)
+    assert not any(word in row.body for row in rows for word in ("首页", "登录", "【 体育 】", "©"))
 
 
 @pytest.mark.parametrize("corpus", ["sogou", "thucnews_titles"])

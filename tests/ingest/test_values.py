@@ -58,6 +58,11 @@ def test_ids_stay_as_written():
         "2024-03-05T00:30:00Z",
         "[' 2024年03月05日 08:30\\u3000来源：', ' ']",
         "Tue, 05 Mar 2024 00:30:00 GMT",
+        "2024-03-05 00:30:00 UTC",
+        "2024/03/05 00:30:00 +0000",
+        "2024/03/05 06:00 +05:30",
+        "2024/3/5 8:30 GMT+8",
+        "2024/3/5 8:30-10:00",
         "202403050830",
         1709598600,
         "1709598600000",
@@ -84,6 +89,18 @@ def test_times_are_in_beijing_time(cell):
 )
 def test_days(cell):
     assert date_of(cell) == datetime(2024, 3, 15)
+
+
+def test_an_evening_in_english():
+    assert date_of("March 5, 2024 8:30 PM") == datetime(2024, 3, 5, 20, 30)
+
+
+def test_text_that_lost_its_characters_is_garbage():
+    assert is_garbage(
+        SENTENCE.encode("gbk").decode(errors="replace").encode().decode("gbk", "replace")
+    )
+    assert is_garbage("2024年GDP增长5%，高于预期".encode("cp1252", "replace").decode())
+    assert not is_garbage("夺冠了???")
 
 
 @pytest.mark.parametrize("cell", ["7分钟前", "03/05/2024", "2024-13-45", "3月5日", 0, 1e300, None])

@@ -229,3 +229,10 @@ def test_a_folder_that_cannot_be_listed_is_named_and_the_others_go_on(desk, monk
     monkeypatch.setattr(os, "scandir", scandir)
     result = desk.read()
     assert (result.added, [fault.file for fault in result.files_failed]) == (1, [str(closed)])
+
+
+def test_reading_a_file_with_the_right_columns_undoes_a_misreading(desk):
+    path = write_jsonl(desk.folder / "a.jsonl", [{"x": A, "y": B, "label": "财经"}])
+    desk.read(path, body_column="x")
+    desk.read(path, body_column="y")
+    assert desk.labels() == {B: "财经"}

@@ -13,7 +13,8 @@ _NUMBER = re.compile(r"\d+(\.\d+)?")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?")
 _CLOCK = (
     r"(?:[\sT,]*(?:(?:星期|周).\s*)?(?P<before>上午|下午|晚上)?\s*"
-    r"(?P<hour>\d\d?)[:时点](?P<minute>\d\d?)(?:[:分](?P<second>\d\d?))?\s*(?P<after>[AP]M)?)?"
+    r"(?P<hour>\d\d?)[:时点](?P<minute>\d\d?)(?:[:分](?P<second>\d\d?))?(?:\.\d+)?"
+    r"(?:\s*(?P<after>[AP]M))?(?P<zone>\s*(?:UTC|GMT)|\s+(?=[+-]\d))?(?P<offset>[+-]\d\d?:?(?:[03]0)?)?)?"
 )
 _YEAR_FIRST = re.compile(
     r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d) ?[日号]?" + _CLOCK, re.I
@@ -55,7 +56,12 @@ def _parse(cell: object) -> datetime | None:
         return _with_clock(int(match[3]), month, day, match) if day > 12 or day == month else None
     has_year = re.search(r"\d{4}", text)
     # Mail and RSS dates, and by the same parser 5 March 2024 and Mar 5, 2024, given a time.
-    return parsedate_to_datetime(text if ":" in text else f"{text} 00:00") if has_year else None
+    if not has_year:
+        return None
+    moment = parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
+    if half := re.search(r"\b[AP]M\b", text.upper()):
+        return moment.replace(hour=_hour(moment.hour, half[0]))
+    return moment
 
 
 def _from_number(number: float) -> datetime | None:
@@ -70,5 +76,13 @@ def _from_number(number: float) -> datetime | None:
 def _with_clock(year: int, month: int, day: int, clock: re.Match[str]) -> datetime:
     hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
     if half := (clock["before"] or clock["after"] or "").upper():
-        hour = hour % 12 + (0 if half in ("上午", "AM") else 12)
-    return datetime(year, month, day, hour, minute, second)
+        hour = _hour(hour, half)
+    offset = re.fullmatch(r"([+-]\d\d??):?([03]0)?", clock["offset"] or "+0")
+    if not (clock["zone"] and offset):
+        return datetime(year, month, day, hour, minute, second)
+    zone = timezone(timedelta(hours=float(offset[1] + (".5" if offset[2] == "30" else ""))))
+    return datetime(year, month, day, hour, minute, second, tzinfo=zone)
+
+
+def _hour(hour: int, half: str) -> int:
+    return hour % 12 + (0 if half in ("上午", "AM") else 12)

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 from itertools import islice
 
@@ -30,6 +30,9 @@ _SEPARATORS = {
     "|": "CSV with bars",
     "\x01": "CSV with Ctrl-A",
 }
+_DEFAULTS = ReadOptions()
+_USUAL_NAMES = known_keys(_DEFAULTS)
+_MOST_LABELS = 1_000
 _TOKEN = re.compile(r"\w{1,4}|[!-~]+")
 
 
@@ -84,7 +87,9 @@ def read_delimited(head: list[str], lines: Iterator[str], options: ReadOptions) 
     skipped = rows[header.rows_above_data - 1][0] if header.rows_above_data else 0
     roles = assign_roles(header.names, options)
     feed = _Feed(islice(lines, skipped, None))
-    records = _records(feed, skipped + 1, separator, header.names, roles)
+    whole = (row for _, row in rows[header.rows_above_data :] if len(row) == len(header.names))
+    labels = _Labels(header.names, roles, whole)
+    records = _records(feed, skipped + 1, separator, header.names, roles, labels)
     return Table(_SEPARATORS[separator] if len(header.names) > 1 else "CSV", records, roles)
 
 
@@ -143,8 +148,29 @@ class _Feed:
             )
 
 
+class _Labels:
+    """The labels met so far. Two stray quotes make valid CSV, and only these can tell."""
+
+    def __init__(self, names: list[str], roles: Roles, rows: Iterable[list[str]]) -> None:
+        self._width = len(names)
+        self._column = names.index(roles.label[0]) if roles.label else None
+        self._met: set[str] = set()
+        for row in rows:
+            self.meet(row)
+
+    def meet(self, row: list[str]) -> None:
+        if self._column is not None and row[self._column] and len(self._met) < _MOST_LABELS:
+            self._met.add(row[self._column])
+
+    def is_a_row_each(self, lines: list[str], separator: str) -> bool:
+        rows = (line.rstrip("\n").split(separator) for line in lines if line.strip())
+        return self._column is not None and all(
+            len(row) == self._width and row[self._column] in self._met for row in rows
+        )
+
+
 def _records(
-    feed: _Feed, position: int, separator: str, names: list[str], roles: Roles
+    feed: _Feed, position: int, separator: str, names: list[str], roles: Roles, labels: _Labels
 ) -> Iterator[Record]:
     width = len(names)
     needed = 1 + max(names.index(name) for role in astuple(roles) for name in role)
@@ -160,7 +186,9 @@ def _records(
                 return
             # Several lines that do not make a row were joined by a stray quote, or were cut off.
             is_whole = len(row) >= needed or taken[-1][-1] != "\n"
-            is_sound = len(taken) == 1 or (is_whole and not any(row[width:]))
+            is_sound = len(taken) == 1 or (
+                is_whole and not any(row[width:]) and not labels.is_a_row_each(taken, separator)
+            )
         except csv.Error:
             is_sound, row = False, []
             if feed.is_exhausted and not _is_stray_quote(taken, separator, width):
@@ -182,13 +210,33 @@ def _records(
                 fault = f"broken: {len(row)} cells for {width} columns; check its quotes"
                 row[width - 1 :] = [separator.join(row[width - 1 :])]
             row = (row + [""] * width)[:width]
-        elif row == names:
+        elif row == names or _is_header(row, names, position):
             fault = "repeats the header"
+        else:
+            labels.meet(row)
         if is_cut(taken[-1]):
             fault = CUT_OFF
         if len(taken) > 1 or "'" in taken[0]:
             row = [unguarded(cell) for cell in row]
         yield position, dict(zip(names, row, strict=True)), fault
+
+
+def _is_header(row: list[str], names: list[str], position: int) -> bool:
+    """Files joined end to end bring their headers, which must mean what the first one does."""
+    if len(row) < 2 or len(row[0]) > 20 or len(row[-1]) > 20 or row[0] == row[1]:
+        return False
+    if not all(name_key(cell) in _USUAL_NAMES for cell in row):
+        return False
+    is_same = _places(row) == _places(names)
+    if not is_same and all(assign_roles(cells, _DEFAULTS).label for cells in (row, names)):
+        raise ContentError(
+            f"line {position} is another header, with other columns. Save each table as a file."
+        )
+    return is_same
+
+
+def _places(names: list[str]) -> list[list[int]]:
+    return [[*map(names.index, role)] for role in astuple(assign_roles(names, _DEFAULTS))]
 
 
 def _is_stray_quote(lines: list[str], separator: str, width: int) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ _CLUTTER = re.compile(
 )
 _DATE = re.compile(r"(19|20)\d\d|\d\d?[-_.月]\d\d?(?!\d)|\d[月日]|(?<![a-z\d])\d{6,}", re.I)
 _SITE = re.compile(
-    r".*\.[a-z]{2,6}|.*((?<![联电])网|日报|晚报|时报)"
+    r".*\.([a-z]{2}|com|net|org|gov|edu|info)|.*((?<![联电])网|日报|晚报|时报)"
     r"|(sina|sohu|163|netease|qq|tencent|ifeng|toutiao|baidu|xinhua|people|chinanews|cctv|thepaper"
     r"|huanqiu|caixin|weibo|weixin|wechat|新浪|搜狐|网易|腾讯|凤凰|头条|今日头条|百度|新华社|央视|澎湃"
     r"|财新|微博|微信)[-_]?(net|news|新闻)?",
@@ -61,6 +61,12 @@ def is_clutter(name: str) -> bool:
     return _CLUTTER.fullmatch(name) is not None
 
 
+def asset_folders(names: Iterable[str]) -> set[str]:
+    """A browser saves the pictures and frames of story.html in story_files."""
+    pages = (name for name in names if name.lower().endswith((".html", ".htm")))
+    return {f"{Path(name).stem}_files" for name in pages}
+
+
 def folder_label(folders: Sequence[str]) -> str | None:
     """The innermost folder that is not named for a date, a site or mere storage."""
     label = None
@@ -97,12 +103,7 @@ def _walk(folder: Path, trail: tuple[str, ...], visited: set[Path]) -> Iterator[
         yield SourceFile(folder)  # the reader names it and says why, and the others go on
         return
     label = folder_label(trail)
-    # A browser saves the pictures and frames of story.html in story_files.
-    assets = {
-        f"{Path(entry.name).stem}_files"
-        for entry in entries
-        if entry.name.lower().endswith((".html", ".htm"))
-    }
+    assets = asset_folders(entry.name for entry in entries)
     for entry in entries:
         path = folder / entry.name
         if is_clutter(entry.name) or entry.name in assets:

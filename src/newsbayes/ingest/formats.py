@@ -13,8 +13,8 @@ from newsbayes.ingest import delimited, plain
 from newsbayes.ingest.columns import assign_roles, check_columns, named_columns
 from newsbayes.ingest.decoding import detect_encoding, open_text
 from newsbayes.ingest.faults import ContentError, LimitError, check_size
-from newsbayes.ingest.files import folder_label, is_clutter
-from newsbayes.ingest.json_records import has_a_value_a_line, read_json
+from newsbayes.ingest.files import asset_folders, folder_label, is_clutter
+from newsbayes.ingest.json_records import DOCUMENT_START, has_a_value_a_line, read_json
 from newsbayes.ingest.lines import read_lines
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.pages import read_page
@@ -29,7 +29,6 @@ _PAGES = {".html", ".htm", ".shtml", ".xhtml"}
 _PLAIN = {".txt", ".text", ".dat", ".train", ".test", ".dev", ".valid", ""}
 _TEXT = _JSON | _DELIMITED | _PAGES | _PLAIN | {".xml"}
 _BINARY = {".parquet", ".xlsx", ".xlsm", ".xls", ".ods", ".zip", ".gz"}
-_JSON_START = re.compile(r'(\[\s*)?\{\s*"')
 _SOGOU_START = re.compile(r"(<\?xml[^>]*>\s*)?(<\w+>\s*)?<doc>")
 _PAGE_START = re.compile(r"<!doctype html|<html", re.I)
 _HEAD_CHARS = 500_000
@@ -157,10 +156,16 @@ class Opener:
         if suffix in _PAGES or (suffix in _PLAIN and _PAGE_START.match(start)):
             return read_page(text)
         is_lines = has_a_value_a_line(head, suffix in _JSON_LINES)
-        if suffix in _JSON or (suffix not in _DELIMITED and is_lines) or _JSON_START.match(start):
+        if (
+            suffix in _JSON
+            or (suffix not in _DELIMITED and is_lines)
+            or DOCUMENT_START.match(start)
+        ):
             return read_json(is_lines, text, size_bytes, options, self.limits)
         if suffix == ".xml":
             raise ContentError(f"the only XML read is Sogou's <doc> dump. Save it as {_FORMATS}.")
+        if suffix in _PLAIN and plain.has_a_field_a_line(head, options):
+            return plain.read_article(text, self.limits)
         if delimited.has_header(head, options):
             return delimited.read_delimited(head, lines, options)
         if suffix in _PLAIN and options.columns and len(options.columns) == 1:
@@ -173,7 +178,7 @@ class Opener:
         if suffix in _PLAIN and is_in_class and not is_described and len(head) < _FEW_LINES:
             return plain.read_article(text, self.limits)
         may_be_lines = suffix != ".csv" and not is_described
-        if may_be_lines and (table := plain.read_labelled_lines(head, lines)):
+        if may_be_lines and (table := plain.read_labelled_lines(head, lines, is_in_class)):
             return table
         if suffix in _DELIMITED or is_described or delimited.looks_like_table(head, is_in_class):
             return delimited.read_delimited(head, lines, options)
@@ -195,12 +200,13 @@ def _members(
             raise
         encoding = given_encoding
     names = [raw[m].decode(encoding, "replace") if m in raw else m.filename for m in files]
-    paths = (PurePosixPath(name.replace("\\", "/")) for name in names)
+    paths = [PurePosixPath(name.replace("\\", "/")) for name in names]
+    assets = asset_folders(path.name for path in paths)
     return sorted(
         (
             pair
             for pair in zip(paths, files, strict=True)
-            if not any(map(is_clutter, pair[0].parts))
+            if not any(is_clutter(part) or part in assets for part in pair[0].parts)
         ),
         key=lambda pair: pair[0],
     )

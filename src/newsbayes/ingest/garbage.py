@@ -16,6 +16,7 @@ def _level_one(encoding: str, first: int, last: int, trails: list[int]) -> str:
     return "".join(code.decode(encoding, "ignore") for code in codes)
 
 
+_CHINESE = re.compile("[一-龥]")
 _HIGH = list(range(0xA1, 0xFF))
 _ODD = re.compile(
     "[^\t\n\r -~\xa0·×°"
@@ -28,8 +29,11 @@ _ODD = re.compile(
 
 def is_garbage(text: str) -> bool:
     """Whether the text looks mis-decoded. A few rare characters or damaged bytes do not count."""
+    text = text.replace("锟斤拷", "\ufffd" * 3)  # which is two of these, read as GBK
     if len(text) > 2 * _SAMPLE_CHARS:
         text = text[:: len(text) // _SAMPLE_CHARS]
+    if text.count("?") > _MAX_ODD_SHARE * len(text) and not _CHINESE.search(text):
+        return True  # saved in an encoding that has no Chinese
     odd = _ODD.findall(text)
     if len(odd) < _MIN_ODD_CHARS:
         return "\ufffd" in odd and 2 * len(odd) >= len(text)

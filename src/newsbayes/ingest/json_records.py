@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
 from typing import TextIO
 
 from newsbayes.ingest.columns import check_columns, known_keys, name_key
 from newsbayes.ingest.faults import ContentError, check_size
+from newsbayes.ingest.json_articles import ArticleFinder
 from newsbayes.ingest.lines import read_lines
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.tables import CUT_OFF, Record, Table
@@ -15,13 +15,10 @@ from newsbayes.ingest.values import python_literal
 
 _DECODER = json.JSONDecoder(strict=False)
 _OBJECT = re.compile(r"""\[?\{\s*["']""")
+DOCUMENT_START = re.compile(r"""\s*(?P<callback>[\w.$]+\(\s*)?(?=(\[\s*)?\{\s*["'])""", re.A)
 _NO_VALUE = re.compile(r"[\[\], ]*+")
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_LIST_KEYS = frozenset(
-    {"data", "items", "list", "result", "results", "articles", "news", "rows", "records", "entries"}
-)
-_MAX_DEPTH = 8
 _KEPT_CHARS = 100_000
 _MAX_RECORDS_WITHOUT_TEXT = 1_000
 
@@ -32,7 +29,8 @@ def read_json(
     if is_lines:
         return Table("JSON Lines", _checked(_line_records(text, options), options))
     check_size("as one JSON document, it is", size_bytes, limits.document_bytes, "document_bytes")
-    return Table("JSON", _checked(_document_records(text, options), options))
+    # Whole and at once, so that in an archive a fault costs this member alone.
+    return Table("JSON", iter(list(_checked(_document_records(text, options), options))))
 
 
 def has_a_value_a_line(head: list[str], is_named_so: bool) -> bool:
@@ -52,26 +50,26 @@ def _decode(text: str, start: int = 0) -> tuple[object, int]:
     return value, end
 
 
-def _decode_line(line: str, start: int) -> tuple[object, int]:
+def _decode_loosely(text: str, start: int) -> tuple[object, int]:
     try:
-        return _decode(line, start)
+        return _decode(text, start)
     except ValueError:
         # Many crawlers write str(item) where they mean json.dumps(item).
-        item = python_literal(line) if start == 0 and line.endswith("}") else None
-        if not isinstance(item, dict):
+        item = python_literal(text) if start == 0 and text.endswith(("}", "}]")) else None
+        if not isinstance(item, dict | list):
             raise
-        return _decode(json.dumps(item, default=str, skipkeys=True))[0], len(line)
+        return _decode(json.dumps(item, default=str, skipkeys=True))[0], len(text)
 
 
 def _line_records(text: TextIO, options: ReadOptions) -> Iterator[Record]:
-    finder = _ArticleFinder(options)
+    finder = ArticleFinder(options)
     for position, line in enumerate(read_lines(text), 1):
         values = line.strip()
         end = int(values.startswith("[{") and not values.endswith("]"))
         # A crawler that forgets the line ends leaves several values on a line.
         while not _NO_VALUE.fullmatch(values, end):
             try:
-                value, end = _decode_line(values, end)
+                value, end = _decode_loosely(values, end)
             except (ValueError, TypeError, RecursionError):
                 fault = "broken: not valid JSON" if line.endswith("\n") else CUT_OFF
                 yield position, {"line": values[end : end + _KEPT_CHARS]}, fault
@@ -85,15 +83,17 @@ def _line_records(text: TextIO, options: ReadOptions) -> Iterator[Record]:
 
 
 def _document_records(text: TextIO, options: ReadOptions) -> Iterator[Record]:
-    finder = _ArticleFinder(options)
+    finder = ArticleFinder(options)
     text.seek(0)
-    document = text.read()
+    document = text.read().removeprefix("\ufeff").rstrip()
+    if (start := DOCUMENT_START.match(document)) and start["callback"]:  # JSONP
+        document = document[start.end() :].rstrip("); ")
     position = end = 0
     while space := _SPACE.match(document, end):
         if space.end() == len(document):
             return
         try:
-            value, end = _decode(document, space.end())
+            value, end = _decode_loosely(document, space.end())
         except json.JSONDecodeError as error:
             raise ContentError(
                 f"it is not valid JSON at line {error.lineno}, column {error.colno} "
@@ -106,90 +106,6 @@ def _document_records(text: TextIO, options: ReadOptions) -> Iterator[Record]:
         for cells in finder.rows_in(finder.by_row(value)):
             position += 1
             yield position, cells, None
-
-
-class _ArticleFinder:
-    """Finds the objects that are articles, wherever a reply has put them."""
-
-    def __init__(self, options: ReadOptions) -> None:
-        self.is_text = _key_test(known_keys(options, ("title", "body")))
-        self.is_body = _key_test(known_keys(options, ("body",)) - {"description", "desc"})
-        self.columns = options.columns
-
-    def by_row(self, document: object) -> object:
-        """A table that pandas saved by column, or as names and rows, as an array of objects."""
-        match document:
-            case {"columns": [*names], "data": [[*_], *_] as rows}:
-                return [dict(zip(map(str, names), row, strict=False)) for row in rows]
-            case dict() if any(map(self.is_text, document)):
-                columns = [
-                    dict(enumerate(column)) if isinstance(column, list) else column
-                    for column in document.values()
-                ]
-                first = columns[0]
-                is_even = all(isinstance(c, dict) and c.keys() == first.keys() for c in columns)
-                if is_even and not any(isinstance(cell, dict | list) for cell in first.values()):
-                    return [
-                        dict(zip(document, (c[i] for c in columns), strict=True)) for i in first
-                    ]
-        return document
-
-    def rows_in(self, value: object) -> list[dict[str, object]]:
-        if isinstance(value, list):
-            return [row for item in value for row in self._item_rows(item, 0)]
-        if isinstance(value, dict) and not self._has(value, self.is_body):
-            # A feed has a title of its own beside its items; an article's pictures have titles too.
-            is_feed = any(key.lower() in _LIST_KEYS for key in value)
-            if is_feed and (rows := self._rows_inside(value, 0)):
-                return rows
-        return self._item_rows(value, 0)
-
-    def _item_rows(self, item: object, depth: int) -> list[dict[str, object]]:
-        if isinstance(item, list) and self.columns:
-            return [dict(zip(self.columns, item, strict=False))]
-        if isinstance(item, list) and any(isinstance(each, dict) for each in item):
-            return self._rows_inside({"": item}, depth) or [{"value": item}]
-        if not isinstance(item, dict):
-            return [{"text" if isinstance(item, str) else "value": item}]
-        if self._has(item, self.is_text):
-            return [item]
-        rows = self._rows_inside(item, depth) or [item]
-        if len(rows) == 1 and any(rows[0] is value for value in item.values()):
-            # {"label": ..., "article": {...}} is one row, with its label.
-            return [{k: v for k, v in item.items() if v is not rows[0]} | rows[0]]
-        return rows
-
-    def _rows_inside(self, wrapper: dict[str, object], depth: int) -> list[dict[str, object]]:
-        rows: list[dict[str, object]] = []
-        for value in wrapper.values() if depth < _MAX_DEPTH else ():
-            if isinstance(value, dict):
-                is_feed = any(key.lower() in _LIST_KEYS for key in value)
-                inner = self._rows_inside(value, depth + 1) if is_feed else []
-                found = inner or self._item_rows(value, depth + 1)
-            elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
-                found = [row for item in value for row in self._item_rows(item, depth + 1)]
-            else:
-                continue
-            if any(self._has(row, self.is_text) for row in found):
-                rows += found
-        return rows
-
-    def _has(self, item: dict[str, object], is_wanted: Callable[[str], bool]) -> bool:
-        """Whether a wanted key holds text, and not further articles as "content" may."""
-        for key, value in item.items():
-            if is_wanted(key):
-                if isinstance(value, list):
-                    value = value[0] if value else ""
-                if not isinstance(value, dict) or not any(
-                    self.is_text(name) or isinstance(inner, dict | list)
-                    for name, inner in value.items()
-                ):
-                    return True
-        return False
-
-
-def _key_test(keys: frozenset[str]) -> Callable[[str], bool]:
-    return lru_cache(maxsize=4096)(lambda name: name_key(name) in keys)
 
 
 def _checked(records: Iterator[Record], options: ReadOptions) -> Iterator[Record]:

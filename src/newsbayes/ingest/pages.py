@@ -32,7 +32,7 @@ def read_page(text: TextIO) -> Table:
         # The extensive search takes any year on the page, such as the copyright's, for its date.
         about = trafilatura.extract_metadata(tree, extensive=False)
         title = _headline(tree) or about.title or ""
-        body = trafilatura.extract(tree, include_comments=False) or ""
+        body = trafilatura.extract(tree, include_comments=False, favor_precision=True) or ""
         first_line, _, rest = body.partition("\n")
         body = rest if first_line.split() == title.split() else body
         cells = {"title": title, "body": body, "url": about.url, "date": about.date}

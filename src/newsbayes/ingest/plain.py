@@ -4,20 +4,21 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TextIO
 
-from newsbayes.ingest.columns import Roles
+from newsbayes.ingest.columns import Roles, known_keys, name_key
 from newsbayes.ingest.faults import LimitError
 from newsbayes.ingest.lines import RECORD_CHARS, is_cut
-from newsbayes.ingest.options import Limits
+from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.tables import CUT_OFF, Record, Table
 
 _TEXT = Roles(body=("text",))
 _LABELLED = Roles(body=("text",), label=("label",))
 _SOGOU = Roles(title=("contenttitle",), body=("content",), id=("docno",), url=("url",))
 _FASTTEXT_LABEL = re.compile(r"__label__([^\s,]+)(?: ?,(?=\s))?")
-_LABEL = re.compile(r"\w[\w .&/、-]*")
+_LABEL = re.compile(r"(?!(19|20)\d\d([-/.年]\d|\d{4}$))\w[\w .&/、-]*")  # but no date
 _SURELY_A_LABEL = re.compile(r"[^\W\d]{1,4}|[A-Za-z_]{1,24}")
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _MAX_LABEL_CHARS = 24
+_SHORTEST_HEADLINE = 7
 _DOC_TAG = re.compile("(</?doc>)")
 
 _Split = Callable[[str], tuple[str, str] | None]
@@ -46,7 +47,14 @@ def read_line_articles(lines: Iterator[str], column: str, roles: Roles = _TEXT) 
     return Table("text, an article a line", records, roles)
 
 
-def read_labelled_lines(head: list[str], lines: Iterator[str]) -> Table | None:
+def has_a_field_a_line(head: list[str], options: ReadOptions) -> bool:
+    """Whether this is one article as 标题⇥…, 来源⇥…, 正文⇥…, which is no table."""
+    names = [name_key(line.partition("\t")[0]) for line in head if "\t" in line]
+    roles = (known_keys(options, (role,)) for role in ("title", "body"))
+    return len(set(names)) == len(names) and all(not keys.isdisjoint(names) for keys in roles)
+
+
+def read_labelled_lines(head: list[str], lines: Iterator[str], is_in_class: bool) -> Table | None:
     """The lines as cnews, THUCNews or fastText write them, or None if they are not."""
     filled = [line.rstrip("\n") for line in head if line.strip()]
     if 2 * sum("__label__" in line for line in filled) >= len(filled):
@@ -58,6 +66,16 @@ def read_labelled_lines(head: list[str], lines: Iterator[str]) -> Table | None:
     fitting = [split for split in (_label_first, _label_last) if _splits_well(filled, split)]
     if len(fitting) != 1:
         return None
+    labels, texts = zip(*filter(None, map(fitting[0], filled)), strict=True)
+    is_short = [len(text) < _SHORTEST_HEADLINE for text in texts]
+    if (
+        len(set(labels)) < len(labels)
+        and labels[0] not in labels[1:]
+        and is_short[0] > any(is_short[1:])
+    ):
+        return None  # such a header in Chinese
+    if is_in_class and all(is_short) and "".join(labels).isdecimal():
+        return None  # an article that is a league table
     return Table("label-and-text lines", _labelled(lines, fitting[0]), _LABELLED)
 
 

@@ -70,7 +70,7 @@ def read_header(head: Sequence[Sequence[object]], options: ReadOptions) -> Heade
     index = find_header(head, options)
     width = usual_width(head)
     named = named_columns(options)
-    if index is not None:
+    if index is not None and not _is_named_as_data(head[index], options):
         header = Header(_unique_names(head[index]), index + 1)
     elif options.columns:
         if len(options.columns) > width:
@@ -99,6 +99,15 @@ def read_header(head: Sequence[Sequence[object]], options: ReadOptions) -> Heade
         )
     check_columns(_sample(header.names, head[header.rows_above_data :]), options)
     return header
+
+
+def _is_named_as_data(row: Sequence[object], options: ReadOptions) -> bool:
+    """Whether the row's one known word, such as 文本, stands where --columns puts the label."""
+    columns, known = options.columns or (), known_keys(options)
+    places = [place for place, cell in enumerate(row) if name_key(str(cell)) in known]
+    if len(places) != 1 or len(columns) != len(row):
+        return False
+    return name_key(columns[places[0]]) in known_keys(options, ("label",))
 
 
 def usual_width(rows: Sequence[Sequence[object]]) -> int:

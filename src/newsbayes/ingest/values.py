@@ -13,6 +13,7 @@ _NEEDS_CLEANING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufeff<&]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c]")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff]")
 _LIST = re.compile(r"""\[\s*(?:u?['"].*['"],?\s*)?\]""", re.S)
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _MAX_LITERAL_CHARS = 2_000_000
 _WHOLE_NUMBER = re.compile(r"-?\d+\.0+")
 
@@ -23,6 +24,7 @@ def text_of(cell: object) -> str:
         if isinstance(cell, list):
             return "\n".join(filter(None, map(text_of, cell)))
         cell = _printed(cell)
+    cell = _unescaped(cell)
     if _NEEDS_CLEANING.search(cell):
         if (items := _list_in(cell.strip())) is not None:
             return text_of(items)
@@ -55,7 +57,7 @@ def name_of(cell: object) -> str | None:
 
 def label_of(cell: object) -> str | None:
     """A label. A column of numbers with a gap in it is saved as 1.0, 2.0, which mean 1, 2."""
-    label = name_of(cell)
+    label = name_of(_unescaped(cell) if isinstance(cell, str) else cell)
     if label and "." in label and _WHOLE_NUMBER.fullmatch(label):
         return label.partition(".")[0]
     return label
@@ -68,6 +70,13 @@ def python_literal(text: str) -> object:
             return ast.literal_eval(text) if len(text) < _MAX_LITERAL_CHARS else None
         except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             return None
+
+
+def _unescaped(text: str) -> str:
+    """Chinese that was saved as JSON's escapes. A text that only quotes some is left alone."""
+    if not text.isascii() or "\\u" not in text or text.startswith("["):
+        return text
+    return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text)
 
 
 def _without_controls(text: str) -> str:

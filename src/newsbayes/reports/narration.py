@@ -19,6 +19,7 @@ from newsbayes.results import (
 from newsbayes.store.workspace import Workspace
 
 _NAMED = 10
+_WEAK = 0.5  # macro F1
 
 
 def command(workspace: Path, *words: str) -> str:
@@ -56,6 +57,8 @@ def narrate_train(result: TrainResult, workspace: Path) -> Summary:
         withdraw = command(workspace, "withdraw", gate.suspects[0].withdraw_as)
         name = Path(gate.suspects[0].file).name
         steps.append(Step(f"Look at the labels in {name}. If they are wrong:", withdraw))
+    if result.macro_f1 < _WEAK and not held_back:
+        steps.append(Step("The model is weak. Label more articles, or mend the labels."))
     if version != live:
         promote = command(workspace, "models", "promote", version)
         steps.append(Step(f"To put {version} live all the same:", promote))

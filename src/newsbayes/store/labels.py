@@ -22,7 +22,11 @@ def effective_labels(
     A row a labelled article, by article_id: its `label`; the `kind`, `file`, `file_id`,
     `position` and `sequence` of the latest row that gave it; and the labels it beat, as `rivals`.
     """
-    rows = tables.labels(workspace, manifest).filter(~pl.col("file_id").is_in(manifest.withdrawn))
+    counts = ~pl.col("file_id").is_in(manifest.withdrawn)
+    # The same bytes read again with other columns make other articles; the first were a misreading.
+    readings = tables.ledger(workspace, manifest).filter(counts)
+    readings = readings.group_by("file", "content").agg(pl.col("sequence").max())
+    rows = tables.labels(workspace, manifest).join(readings, on="sequence", how="semi")
     if among is not None:
         rows = rows.filter(pl.col("article_id").is_in(among.implode()))
     current = (
