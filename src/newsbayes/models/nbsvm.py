@@ -16,7 +16,7 @@ from newsbayes.models.estimator import Estimator
 from newsbayes.models.naive_bayes import Floats, Margins, complement, multinomial
 
 _ALPHA = 0.1
-_COST = 0.2
+_COST = 0.3
 _WHOLE, _END = 0.7, 0.35  # the length of a view of the whole text, and of one of its ends
 
 
@@ -63,7 +63,7 @@ def _fit(
     ratios = multinomial(counts, margins, alpha=_ALPHA) + complement(counts, margins, alpha=_ALPHA)
     indices, indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     # One class after another: liblinear's random numbers are shared by all threads.
-    for index, ratio in enumerate(np.abs(ratios).astype(np.float64)):
+    for index, ratio in enumerate(np.sqrt(np.abs(ratios), dtype=np.float64)):
         members = classes == index
         if members.any() and not members.all():
             scaled = sparse.csr_array((matrix.data * ratio[indices], indices, indptr), matrix.shape)
