@@ -4,13 +4,15 @@ import logging
 import time
 from collections.abc import Sequence
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any, Self, TypeVar, cast
 from unittest.mock import patch
 from uuid import UUID
 
 from prefect import Task, unmapped
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
+from prefect.context import FlowRunContext
+from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner, ThreadPoolTaskRunner
 
 from newsbayes.allocator import reuse_freed_memory
@@ -69,7 +71,9 @@ class Pool:
         results: list[_R] = []
         bar: Any = None
         shown = time.monotonic()
-        for future in self._runner.map(cast(Any, task), parameters):
+        with _naming_the_server():
+            futures = self._runner.map(cast(Any, task), parameters)
+        for future in futures:
             results.append(future.result())
             is_last = len(results) == len(items)
             if (is_last and bar) or time.monotonic() - shown > _PROGRESS_SECONDS:
@@ -87,6 +91,12 @@ class Pool:
             with patch("multiprocessing.get_context", return_value=CONTEXT):
                 return self._stack.enter_context(runner)
         return self._stack.enter_context(ThreadPoolTaskRunner(workers))
+
+
+def _naming_the_server() -> AbstractContextManager[object]:
+    """A temporary server is not in the settings, so each worker would start one, and leave it."""
+    client = cast(FlowRunContext, FlowRunContext.get()).client
+    return temporary_settings(set_defaults={PREFECT_API_URL: str(client.api_url)})
 
 
 def _show(name: str, done: int, total: int, bar: UUID | None) -> Any:

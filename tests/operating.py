@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.error import HTTPError
 
+import psutil
 from support import api, eventually
 
 TOKEN = "s3cret-t0ken"
@@ -59,6 +60,14 @@ def running(command, log, env, cwd=None):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         print(log.read_text())
+
+
+def processes_at(home):
+    """The command lines of the processes that have this PREFECT_HOME."""
+    found = (process.info for process in psutil.process_iter(["environ", "cmdline"]))
+    return [
+        info["cmdline"] for info in found if (info["environ"] or {}).get("PREFECT_HOME") == home
+    ]
 
 
 def start_run(url, deployment, **parameters):

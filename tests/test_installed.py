@@ -13,7 +13,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from operating import artifacts, ended, running, start_run
+from operating import artifacts, ended, processes_at, running, start_run
 from support import ROOT, api, eventually, sample, write_jsonl
 
 PACKAGES = {
@@ -93,9 +93,11 @@ def test_the_wheel_holds_every_module_and_data_file(source, wheel):
 
 
 def test_the_demo_runs_from_a_wheel_and_a_temporary_server_records_it(from_wheel, tmp_path):
-    own = {"PREFECT_API_URL": "", "PREFECT_HOME": str(tmp_path / "prefect")}
+    home = str(tmp_path / "prefect")
+    own = {"PREFECT_API_URL": "", "PREFECT_HOME": home, "NEWSBAYES_WORKERS": "2"}
     result = json.loads(run(from_wheel / "bin/newsbayes", "demo", "--json", cwd=tmp_path, **own))
     assert Path(result["report"]).is_file() and result["score"]["scored"] == 20
+    assert not processes_at(home)
 
     with closing(sqlite3.connect(tmp_path / "prefect" / "prefect.db")) as database:
         tasks = database.execute("SELECT name, state_type FROM task_run").fetchall()
@@ -107,6 +109,16 @@ def test_the_demo_runs_from_a_wheel_and_a_temporary_server_records_it(from_wheel
     assert set(first_words) >= {*stages, "score"}
     for ending in ("train-summary", "train-report", "score-summary"):
         assert sum(key.endswith(ending) for key in keys) == 1
+
+
+def test_a_terminated_command_stops_its_temporary_server(from_wheel, tmp_path):
+    home, log = str(tmp_path / "prefect"), tmp_path / "demo.log"
+    own = {"PREFECT_API_URL": "", "PREFECT_HOME": home}
+    with running([from_wheel / "bin/newsbayes", "demo"], log, own, tmp_path) as command:
+        eventually(lambda: any("uvicorn" in words for words in processes_at(home)))
+        command.terminate()
+        assert command.wait() == 143
+        assert not processes_at(home)
 
 
 def test_the_demo_runs_from_a_git_url(server, source, tmp_path):

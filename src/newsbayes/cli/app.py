@@ -1,6 +1,7 @@
 """The `newsbayes` command: which commands there are, and how a run ends."""
 
 import logging
+import signal
 import sys
 
 import typer
@@ -43,6 +44,8 @@ def main() -> None:
     progress = logging.getLogger("newsbayes")
     progress.addHandler(logging.StreamHandler())
     progress.propagate = False
+    # Only an orderly exit stops the temporary server.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         sys.exit(app(standalone_mode=False))
     except UserError as error:
