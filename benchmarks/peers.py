@@ -134,8 +134,13 @@ def build_pipeline(name: str) -> Any:
         )
     from sklearn.naive_bayes import MultinomialNB
 
+    # Raw counts of punctuation would drown the words.
     return make_pipeline(
-        CountVectorizer(token_pattern=tokens, ngram_range=(1, 2), max_features=25_000),
+        CountVectorizer(
+            token_pattern=r"\w+" if name == "tutorial" else tokens,
+            ngram_range=(1, 2),
+            max_features=25_000,
+        ),
         MultinomialNB(),
     )
 
