@@ -36,7 +36,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-SHORT_TEXT = 100  # characters
+SHORT_TEXT, MUCH_TEXT = 100, 20_000_000  # characters
 FASTTEXT_SETTINGS = (
     {"epoch": 10, "lr": 0.5, "wordNgrams": 1},
     {"epoch": 10, "lr": 0.5, "wordNgrams": 2},
@@ -108,7 +108,7 @@ def without_spaces(document: str) -> str:
     return document.replace(" ", "").lower()
 
 
-def build_pipeline(name: str) -> Any:
+def build_pipeline(name: str, characters: int) -> Any:
     from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
     from sklearn.pipeline import make_pipeline, make_union
 
@@ -124,7 +124,9 @@ def build_pipeline(name: str) -> Any:
     if name == "svm":
         from sklearn.svm import LinearSVC
 
-        shared = {"ngram_range": (1, 2), "sublinear_tf": True, "min_df": 2}
+        # Terms seen once help on little text, and on much they only cost time and memory.
+        min_df = 2 if characters > MUCH_TEXT else 1
+        shared = {"ngram_range": (1, 2), "sublinear_tf": True, "min_df": min_df}
         return make_pipeline(
             make_union(
                 TfidfVectorizer(token_pattern=tokens, **shared),
@@ -147,7 +149,7 @@ def build_pipeline(name: str) -> Any:
 
 class SklearnPeer:
     def __init__(self, name: str, documents: list[str], labels: list[str]) -> None:
-        self.pipeline = build_pipeline(name).fit(documents, labels)
+        self.pipeline = build_pipeline(name, sum(map(len, documents))).fit(documents, labels)
 
     def predict(self, documents: list[str]) -> Predictions:
         if not hasattr(self.pipeline, "predict_proba"):
