@@ -25,9 +25,10 @@ print(json.dumps({"predict_seconds": time.perf_counter() - start}))
 
 
 def speed(corpora: Path) -> str:
-    sogou, names = corpora / "sogou", ("posseg", "svm", "bayes")
+    sogou, names = corpora / "sogou", ("svm", "bayes")
+    seconds = {"posseg": [job("posseg", sogou).seconds]}  # once: it takes as long as all the rest
     runs = [{name: job(name, sogou, attempt) for name in names} for attempt in range(RUNS)]
-    seconds = {name: [run[name].seconds for run in runs] for name in names}
+    seconds |= {name: [run[name].seconds for run in runs] for name in names}
     with scratch() as home:
         alone = {"PREFECT_API_URL": "", "PREFECT_HOME": str(home)}
         temporary = [our_job("bayes", sogou, alone).seconds for _ in range(RUNS)]
@@ -40,7 +41,8 @@ def speed(corpora: Path) -> str:
     rows = [
         [
             name,
-            f"{median(times):.1f} ({min(times):.1f} to {max(times):.1f})",
+            f"{median(times):.0f}",
+            ", ".join(f"{time:.0f}" for time in times),
             *(f"{median(seconds[peer]) / median(times):.1f}×" for peer in ("posseg", "svm")),
         ]
         for name, times in jobs.items()
@@ -49,7 +51,7 @@ def speed(corpora: Path) -> str:
     stages = {**middle.stages, "start and end": middle.seconds - sum(middle.stages.values())}
     return "\n\n".join(
         [
-            table(["Job", "Seconds: median (range)", "Against posseg", "Against svm"], rows),
+            table(["Job", "Median seconds", "Runs", "Against posseg", "Against svm"], rows),
             table(["Stage", *stages], [["Seconds", *(f"{s:.1f}" for s in stages.values())]]),
         ]
     )
