@@ -56,3 +56,8 @@ def test_deep_json_costs_its_line_or_its_document(save, read):
     assert [row.reason is None for row in rows] == [False, True]
     with pytest.raises(FileError, match="nested too deeply"):
         read(save("a.json", deep))
+
+
+def test_an_endless_line_of_chinese_is_not_blamed_on_its_encoding(save, read):
+    with pytest.raises(FileError, match="a line of over 32,000,000 characters"):
+        read(save("a.jsonl", "主队获胜".encode() * 11_000_000))

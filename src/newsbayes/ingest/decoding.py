@@ -7,11 +7,12 @@ from typing import IO
 
 import charset_normalizer
 
-from newsbayes.ingest.faults import ContentError, FileError
+from newsbayes.ingest.faults import ContentError, FileError, LimitError
 from newsbayes.ingest.garbage import is_garbage
+from newsbayes.ingest.lines import LINE_TOO_LONG, RECORD_CHARS
 
 _SAMPLE_BYTES = 1 << 18
-_LINE_BYTES = 1 << 27
+_LINE_BYTES = 4 * RECORD_CHARS
 _INSIDE_A_CHARACTER = bytes(range(0x30, 0x100))
 _ASCII = re.compile("[\x00-\x7f]+")
 
@@ -55,6 +56,8 @@ def _sample(stream: IO[bytes]) -> bytes:
         pass
     sample += stream.read(_SAMPLE_BYTES // 4)
     if sample.rstrip(_INSIDE_A_CHARACTER).isascii():
-        sample += stream.readline(_LINE_BYTES)
+        sample += (rest := stream.readline(_LINE_BYTES))
+        if len(rest) == _LINE_BYTES:
+            raise LimitError(LINE_TOO_LONG)
     whole = sample.rstrip(_INSIDE_A_CHARACTER)
     return sample if whole.isascii() else whole[: len(whole) // 2 * 2]
