@@ -51,10 +51,12 @@ class ArticleFinder:
             return [row for item in value for row in self._item_rows(item, 0)]
         if isinstance(value, dict) and not self._has(value, self.is_body):
             # A feed has a title of its own beside its items; an article's pictures have titles too.
-            is_feed = any(key.lower() in _LIST_KEYS for key in value)
-            if is_feed and (rows := self._rows_inside(value, 0)):
-                return rows
+            return self._feed_rows(value, 0) or self._item_rows(value, 0)
         return self._item_rows(value, 0)
+
+    def _feed_rows(self, value: dict[str, object], depth: int) -> list[dict[str, object]]:
+        is_feed = any(key.lower() in _LIST_KEYS for key in value)
+        return self._rows_inside(value, depth) if is_feed else []
 
     def _item_rows(self, item: object, depth: int) -> list[dict[str, object]]:
         if isinstance(item, list) and self.columns:
@@ -90,9 +92,7 @@ class ArticleFinder:
         rows: list[dict[str, object]] = []
         for value in wrapper.values() if depth < _MAX_DEPTH else ():
             if isinstance(value, dict):
-                is_feed = any(key.lower() in _LIST_KEYS for key in value)
-                inner = self._rows_inside(value, depth + 1) if is_feed else []
-                found = inner or self._item_rows(value, depth + 1)
+                found = self._feed_rows(value, depth + 1) or self._item_rows(value, depth + 1)
             elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
                 found = [row for item in value for row in self._item_rows(item, depth + 1)]
             else:
