@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-browser test-servers lint benchmark
 
 demo: .venv/with-dask
 	$(BIN)/newsbayes demo
 
 test: .venv/with-dev
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+
+# Needs Chromium and a Chinese font.
+test-browser: .venv/with-dev
+	$(BIN)/pytest tests/browser
+
+# Needs PostgreSQL, MariaDB and an S3 server, which .ci/install-servers installs.
+test-servers: .venv/with-dev
+	.ci/install-servers
+	$(BIN)/pytest tests/servers
 
 lint: .venv/with-dev
 	$(BIN)/ruff check .

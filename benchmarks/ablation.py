@@ -10,18 +10,18 @@ import polars as pl
 from harness import corpus_folders, share, table
 from threadpoolctl import threadpool_limits
 
-from newsbayes.evaluation.metrics import calibration_error
 from newsbayes.fingerprint import article_id
 from newsbayes.models import combiner
+from newsbayes.models.folds import FOLDS, assign_folds
+from newsbayes.models.in_memory import fit_in_memory
+from newsbayes.models.metrics import calibration_error
 from newsbayes.models.naive_bayes import log_posterior
+from newsbayes.models.recipes import Recipe
 from newsbayes.models.stacked import SMOOTHING
-from newsbayes.recipes import Recipe
 from newsbayes.store.token_cache import sketched
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
 from newsbayes.text.word_lists import default_stop_words
-from newsbayes.training.folds import FOLDS, assign_folds
-from newsbayes.training.in_memory import fit_in_memory
 
 _FROZEN = 1e7  # a penalty under which a step of the combiner changes nothing
 

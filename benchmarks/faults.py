@@ -38,11 +38,12 @@ import polars as pl
 from newsbayes import atomic, load_model
 from newsbayes.cli.launch import RunFailedError, configure_prefect, launch
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.models.registry import read_registry
-from newsbayes.settings import ServerOptions, load_settings
+from newsbayes.settings import load_settings
+from newsbayes.settings.service import ServerOptions
+from newsbayes.steps.ingest import ingest
 from newsbayes.store import tables
-from newsbayes.store.ingestion import ingest
 from newsbayes.store.predictions import predictions
+from newsbayes.store.registry import read_registry
 from newsbayes.store.workspace import Workspace
 
 SETTINGS = "[retention]\nmodels = 1\nreports = 1\n[storage]\nsettle_seconds = 0\n"

@@ -10,7 +10,7 @@ import polars as pl
 from harness import measure, newsbayes, scratch
 from sklearn.metrics import accuracy_score, f1_score
 
-from newsbayes.evaluation.metrics import calibration_error
+from newsbayes.models.metrics import calibration_error
 
 RECIPES = ("bayes", "nbsvm", "paper")
 PEERS = ("svm", "logreg", "fasttext", "tutorial", "posseg")

@@ -6,8 +6,8 @@ from pathlib import Path
 from harness import newsbayes, scratch, share, table
 
 from newsbayes.reports.study_summary import CLASSIFIERS, describe, spoken
+from newsbayes.results.study import PaperTrial, Study
 from newsbayes.study.paper_trials import LENGTHS, PARTS_OF_SPEECH
-from newsbayes.study.results import PaperTrial, Study
 
 CORPORA = ("headlines5", "sogou")
 

@@ -8,7 +8,8 @@ from prefect.types.entrypoint import EntrypointType
 from newsbayes.errors import UserError
 from newsbayes.flows.score import score
 from newsbayes.flows.train import train
-from newsbayes.settings import SETTINGS_FILE, Schedule
+from newsbayes.settings import SETTINGS_FILE
+from newsbayes.settings.service import Schedule
 from newsbayes.store.workspace import Workspace
 
 # After downtime all missed runs are due at once. One is enough, since it works from the data.

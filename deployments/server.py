@@ -19,7 +19,7 @@ from prefect.settings import (
 )
 
 from newsbayes.errors import UserError
-from newsbayes.settings import ServerOptions
+from newsbayes.settings.service import ServerOptions
 
 _STOP_SECONDS = 20
 _REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}

@@ -23,9 +23,10 @@ from prefect.states import Crashed
 from newsbayes.deployments.schedules import deployments
 from newsbayes.deployments.server import own_server
 from newsbayes.errors import UserError
-from newsbayes.flows.endings import alert, report_crash
+from newsbayes.flows.endings import report_crash
 from newsbayes.reports.summary import Step, Summary
 from newsbayes.settings import Settings
+from newsbayes.steps.alert import alert
 from newsbayes.store.workspace import Workspace
 
 logger = logging.getLogger(__name__)

@@ -1,11 +1,14 @@
 """Join an existing Dask cluster, once its workers have shown that they can do the work."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar, cast
 
+from prefect import Task, unmapped
+from prefect.client.orchestration import get_client
+from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.task_runners import TaskRunner
 
 from newsbayes.errors import UserError
@@ -13,6 +16,8 @@ from newsbayes.store.workspace import Workspace
 
 _MUST_MATCH = ("newsbayes", "prefect", "rjieba", "jieba", "opencc", "polars")
 _PATIENCE_SECONDS = 20
+
+_R = TypeVar("_R")
 
 
 @contextmanager
@@ -66,3 +71,15 @@ def _check_workers(client: Any, workspace: Workspace) -> None:
                 f"The Dask worker {worker} cannot see or write to {workspace.root}.\n"
                 "Mount the workspace at the same path on every machine."
             )
+
+
+def map_on_cluster(
+    runner: TaskRunner[Any], task: Task[..., _R], items: Sequence[object], shared: dict[str, object]
+) -> list[_R]:
+    parameters = {"item": list(items), **{name: unmapped(value) for name, value in shared.items()}}
+    # A temporary server is not in the settings, so each worker would start one, and leave it.
+    with temporary_settings(
+        set_defaults={PREFECT_API_URL: str(get_client(sync_client=True).api_url)}
+    ):
+        futures = runner.map(cast(Any, task), parameters)
+    return [future.result() for future in futures]

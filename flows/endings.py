@@ -1,6 +1,5 @@
 """How the end of a run reaches the operator: as its summary in the UI, and as an alert."""
 
-import errno
 import logging
 from typing import Any
 from uuid import UUID
@@ -12,10 +11,8 @@ from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.states import Crashed
 
-from newsbayes.errors import UserError, error_number
-from newsbayes.reports.alerts import alert_urls, send_alert
-from newsbayes.reports.narration import narrate_failure
 from newsbayes.reports.summary import Summary
+from newsbayes.steps.conclude import conclude_failure
 from newsbayes.store.workspace import Workspace
 
 logger = logging.getLogger(__name__)
@@ -23,18 +20,8 @@ logger = logging.getLogger(__name__)
 FLOW_PREFIX = "newsbayes-"
 
 
-def describe_failure(error: BaseException) -> str:
-    if isinstance(error, UserError):
-        return str(error)
-    if error_number(error) == errno.ENOSPC:
-        return "The disk is full. Free some space; the workspace's cache/ is safe to delete."
-    return f"{type(error).__name__}: {error}"
-
-
-def tell(name: str, workspace: Workspace, summary: Summary, run_id: UUID) -> None:
-    """The alert goes first: it must get out even when Prefect's server cannot store anything."""
-    if summary.is_alarming:
-        alert(name, workspace, summary)
+def show_ending(name: str, workspace: Workspace, summary: Summary, run_id: UUID) -> None:
+    """Puts the summary on the run's Artifacts tab."""
     artifact = ArtifactCreate(
         type="markdown",
         key=f"{workspace.slug}-{name}-summary",
@@ -46,12 +33,6 @@ def tell(name: str, workspace: Workspace, summary: Summary, run_id: UUID) -> Non
         client.create_artifact(artifact)
 
 
-def alert(name: str, workspace: Workspace, summary: Summary) -> None:
-    title = f"newsbayes {name}: {summary.state} ({workspace.root.name})"
-    for number in send_alert(alert_urls(workspace.root), title, summary):
-        logger.warning("The alert did not get through to URL %d of [alerts].", number)
-
-
 def report_crash(flow: Any, flow_run: FlowRun, state: State[Any]) -> None:
     """A killed run cannot speak for itself, so the process that started it calls this."""
     cause = state.message or "The run's process ended."
@@ -61,7 +42,7 @@ def report_crash(flow: Any, flow_run: FlowRun, state: State[Any]) -> None:
         cause = "The run was killed. The usual cause is too little memory; fewer workers need less."
     name, workspace = flow.name.removeprefix(FLOW_PREFIX), flow_run.parameters["workspace"]
     store = Workspace.at(workspace)
-    tell(name, store, narrate_failure("Crashed", cause, name, store.root), flow_run.id)
+    show_ending(name, store, conclude_failure(name, store, "Crashed", cause), flow_run.id)
     with get_client(sync_client=True) as client:
         for task_run in client.read_task_runs(
             flow_run_filter=FlowRunFilter(id={"any_": [flow_run.id]}),

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from newsbayes.flows.run import Ending, Run, operated
+from newsbayes.flows.operated import operated
+from newsbayes.flows.run import Ending, Run
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.reports.narration import narrate_ingest
-from newsbayes.tasks.reading import ingest_files
+from newsbayes.reports.ingest_summary import narrate_ingest
+from newsbayes.tasks.reading import INGEST
 
 
 @operated("ingest")
@@ -19,7 +20,7 @@ def ingest(
         paths: Files or folders to read. Without any, the inbox.
         read: Columns and encoding, where the files do not make them plain.
     """
-    run = Run(workspace)
+    run = Run.of(workspace)
     run.workspace.create()
-    result = ingest_files(run.workspace, paths, run.settings, read)
+    result = run.do(INGEST, run.workspace, paths or [], run.settings, read or ReadOptions())
     return result, narrate_ingest(result, run.workspace.root)

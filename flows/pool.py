@@ -1,25 +1,24 @@
-"""Where mapped tasks run: in threads, in worker processes, or on a Dask cluster."""
+"""Where mapped steps run: in threads, in worker processes, or on a Dask cluster.
+
+A local worker gets the plain function and never imports Prefect. Its task waits for it in a thread
+of the flow's process.
+"""
 
 import logging
-import time
-from collections.abc import Sequence
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import AbstractContextManager, ExitStack
-from typing import Any, Self, TypeVar, cast
-from unittest.mock import patch
-from uuid import UUID
-
-from prefect import Task, unmapped
-from prefect.artifacts import create_progress_artifact, update_progress_artifact
-from prefect.context import FlowRunContext
-from prefect.settings import PREFECT_API_URL, temporary_settings
-from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner, ThreadPoolTaskRunner
+from contextlib import ExitStack
+from contextvars import copy_context
+from typing import Any, Self, TypeVar
 
 from newsbayes.allocator import reuse_freed_memory
-from newsbayes.flows.cluster import cluster_runner
-from newsbayes.flows.worker_process import CONTEXT, prepare_worker, start_importing
-from newsbayes.settings import Settings
-from newsbayes.store.workspace import Workspace
+from newsbayes.flows.run import FLOW_RUN, Run
+from newsbayes.i18n import Language, _, language, set_language
+from newsbayes.tasks.step import Step
 from newsbayes.text.spec import Engine
 
 logger = logging.getLogger(__name__)
@@ -27,80 +26,92 @@ logger = logging.getLogger(__name__)
 _R = TypeVar("_R")
 
 # Below this many characters, the work is done before worker processes would have started.
-_WORTH_PROCESSES: dict[Engine, int] = {"rjieba": 6_000_000, "jieba": 300_000}
-_PROGRESS_SECONDS = 3
+_WORTH_PROCESSES: dict[Engine, int] = {"rjieba": 3_000_000, "jieba": 300_000}
 
 
 class Pool:
     """A setting for `workers` is followed as given; without one, the amount of text decides."""
 
-    def __init__(
-        self, workspace: Workspace, settings: Settings, engine: Engine, chars: int
-    ) -> None:
-        reuse_freed_memory()
-        self._workspace, self._settings = workspace, settings
-        worthwhile = settings.workers > 1 or chars >= _WORTH_PROCESSES[engine]
-        self._in_processes = worthwhile and settings.worker_count() > 1
+    def __init__(self, run: Run, engine: Engine, chars: int) -> None:
+        self._run, self._workers = run, run.settings.worker_count()
+        worthwhile = run.settings.workers > 1 or chars >= _WORTH_PROCESSES[engine]
+        self._in_processes = worthwhile and self._workers > 1
         self._stack = ExitStack()
-        self._runner: TaskRunner[Any] | None = None
+        self._processes: ProcessPoolExecutor | None = None
+        self._cluster: Any = None
 
     def __enter__(self) -> Self:
+        reuse_freed_memory()
         return self
 
     def __exit__(self, *error: object) -> None:
         self._stack.close()
 
-    def map(self, task: Task[..., _R], items: Sequence[object], **shared: object) -> list[_R]:
-        """Runs `task(item, **shared)` for each item. Every task can be run twice without harm."""
-        if not items:
-            return []
-        try:
-            return self._map(task, items, shared)
-        except BrokenProcessPool:
-            # One killed worker fails every unfinished task, and only a new pool can retry them.
-            logger.warning("A worker process was killed; starting new ones.")
-            self._stack.close()
-            self._runner = None
-            return self._map(task, items, shared)
+    def map(self, step: Step[..., _R], items: Sequence[object], **shared: object) -> list[_R]:
+        """The results of `step(item, **shared)`, in order. A step may be run twice without harm."""
+        with self._run.stage(step.name):
+            if items and self._run.settings.dask.scheduler and FLOW_RUN.get():
+                return self._on_cluster(step, items, shared)
+            try:
+                return self._here(step, items, shared)
+            except BrokenProcessPool:
+                # One killed worker fails every unfinished task, and only a new pool can retry them.
+                logger.warning(_("A worker process was killed; starting new ones."))
+                self._stack.close()
+                self._processes = None
+                return self._here(step, items, shared)
 
-    def _map(
-        self, task: Task[..., _R], items: Sequence[object], shared: dict[str, object]
+    def _here(
+        self, step: Step[..., _R], items: Sequence[object], shared: dict[str, object]
     ) -> list[_R]:
-        self._runner = self._runner or self._start()
-        parameters = {"item": list(items), **{k: unmapped(value) for k, value in shared.items()}}
-        results: list[_R] = []
-        bar: Any = None
-        shown = time.monotonic()
-        with _naming_the_server():
-            futures = self._runner.map(cast(Any, task), parameters)
-        for future in futures:
-            results.append(future.result())
-            is_last = len(results) == len(items)
-            if (is_last and bar) or time.monotonic() - shown > _PROGRESS_SECONDS:
-                bar, shown = _show(task.name, len(results), len(items), bar), time.monotonic()
-        return results
+        if items and self._in_processes and not self._processes:
+            self._processes = self._stack.enter_context(_worker_processes(self._workers))
+        if FLOW_RUN.get():
+            task = step.task(self._call)
+            work: Callable[[object], _R] = lambda item: task(item, **shared)  # noqa: E731
+        else:
+            work = lambda item: self._call(step.function, item, **shared)  # noqa: E731
+        # One thread more than workers, so that none idles while Prefect records a task.
+        threads = ThreadPoolExecutor(self._workers + bool(self._processes))
+        try:
+            futures = [threads.submit(copy_context().run, work, item) for item in items]
+            return [future.result() for future in futures]
+        finally:
+            threads.shutdown(cancel_futures=True)
 
-    def _start(self) -> TaskRunner[Any]:
-        workers, scheduler = self._settings.worker_count(), self._settings.dask.scheduler
-        if scheduler:
-            return self._stack.enter_context(cluster_runner(scheduler, self._workspace))
-        if self._in_processes:
-            start_importing()
-            runner = ProcessPoolTaskRunner(workers, initializer=prepare_worker)
-            # The runner takes no context. With its own, each worker would repeat the imports.
-            with patch("multiprocessing.get_context", return_value=CONTEXT):
-                return self._stack.enter_context(runner)
-        return self._stack.enter_context(ThreadPoolTaskRunner(workers))
+    def _call(self, function: Callable[..., _R], *args: object, **kwargs: object) -> _R:
+        if self._processes:
+            return self._processes.submit(function, *args, **kwargs).result()
+        return function(*args, **kwargs)
+
+    def _on_cluster(
+        self, step: Step[..., _R], items: Sequence[object], shared: dict[str, object]
+    ) -> list[_R]:
+        from newsbayes.flows.cluster import cluster_runner, map_on_cluster
+
+        address, workspace = self._run.settings.dask.scheduler or "", self._run.workspace
+        self._cluster = self._cluster or self._stack.enter_context(
+            cluster_runner(address, workspace)
+        )
+        return map_on_cluster(self._cluster, step.task(), items, shared)
 
 
-def _naming_the_server() -> AbstractContextManager[object]:
-    """A temporary server is not in the settings, so each worker would start one, and leave it."""
-    client = cast(FlowRunContext, FlowRunContext.get()).client
-    return temporary_settings(set_defaults={PREFECT_API_URL: str(client.api_url)})
+def _worker_processes(count: int) -> ProcessPoolExecutor:
+    """Spawned, since Polars' threads would not survive a fork."""
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(count, context, _prepare_worker, (language(),))
 
 
-def _show(name: str, done: int, total: int, bar: UUID | None) -> Any:
-    logger.info("%s: %d of %d done.", name.capitalize(), done, total)
-    if bar is None:
-        return create_progress_artifact(100 * done / total, description=name.capitalize())
-    return update_progress_artifact(bar, 100 * done / total)
+def _prepare_worker(name: Language) -> None:
+    # There is a process a core already. The libraries read these as they are imported.
+    os.environ.update(POLARS_MAX_THREADS="1", OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    reuse_freed_memory()
+    set_language(name)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    """After a SIGKILL of the run, its workers would otherwise wait for work for ever."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,119 +1,64 @@
-"""What every flow does around its work: settings, timing, logging and the end state."""
+"""One run: its workspace and settings, how it calls a step, and the time that each took.
 
-import logging
+Inside a Prefect flow a step is a task. Outside one it is the plain function, so the same order of
+steps serves a command that has no server, and nothing here imports Prefect before it is needed.
+"""
+
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import ParamSpec, Self, TypeVar
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from prefect import Flow, State, flow, get_run_logger
-from prefect.runtime import flow_run
-from prefect.states import Completed, Failed
-
-from newsbayes.errors import UserError
-from newsbayes.flows.endings import FLOW_PREFIX, describe_failure, report_crash, tell
-from newsbayes.reports.escaping import terminal_text
-from newsbayes.reports.narration import narrate_failure
 from newsbayes.reports.summary import Summary
 from newsbayes.results import Result
 from newsbayes.settings import Settings, load_settings
 from newsbayes.store.workspace import Workspace
-
-logger = logging.getLogger(__name__)
+from newsbayes.tasks.step import Step
 
 _P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 Ending = tuple[Result, Summary]
 
+FLOW_RUN: ContextVar[UUID | None] = ContextVar("flow_run", default=None)
+"""The Prefect run that this code is part of, if any."""
 
+
+@dataclass(frozen=True)
 class Run:
-    """One run's workspace and settings, and the time that each of its stages took."""
+    workspace: Workspace
+    settings: Settings
+    seconds: dict[str, float] = field(default_factory=dict)
 
-    def __init__(self, workspace: Path, settings_file: Path | None = None, **flags: object) -> None:
-        self.workspace = Workspace.at(workspace)
-        self.settings: Settings = load_settings(
-            self.workspace.root, snippet=settings_file, flags=flags
-        )
-        self.seconds: dict[str, float] = {}
+    @classmethod
+    def of(cls, workspace: Path, settings_file: Path | None = None, **flags: object) -> Self:
+        store = Workspace.at(workspace)
+        return cls(store, load_settings(store.root, snippet=settings_file, flags=flags))
 
     def today(self) -> date:
         return datetime.now(ZoneInfo(self.settings.schedule.timezone)).date()
 
+    def do(self, step: Step[_P, _R], *args: _P.args, **kwargs: _P.kwargs) -> _R:
+        """What the step returns."""
+        with self.stage(step.name):
+            return (step.task() if FLOW_RUN.get() else step.function)(*args, **kwargs)
+
+    def show(self, name: str, description: str, markdown: str) -> None:
+        """Puts a page on the run's Artifacts tab. Without Prefect there is no such tab."""
+        if FLOW_RUN.get():
+            from prefect.artifacts import create_markdown_artifact
+
+            key = f"{self.workspace.slug}-{name}"
+            create_markdown_artifact(markdown, key=key, description=description)
+
     @contextmanager
-    def stage(self, name: str, announcement: str | None = None) -> Iterator[None]:
-        if announcement:
-            logger.info(announcement)
+    def stage(self, name: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
-        self.seconds[name] = round(time.perf_counter() - start, 3)
-
-
-def operated(name: str) -> Callable[[Callable[_P, Ending]], Flow[_P, State[Any]]]:
-    """Makes a flow of a function that takes a `workspace` and returns a result and its summary.
-
-    The flow ends in a state that is named by the summary, and whose data is the result or, after
-    a failure, the exception.
-    """
-
-    def decorate(function: Callable[_P, Ending]) -> Flow[_P, State[Any]]:
-        @wraps(function)
-        def run(*args: _P.args, **kwargs: _P.kwargs) -> State[Any]:
-            workspace, run_id = _workspace(), UUID(flow_run.get_id())
-            with _logging_to_prefect():
-                try:
-                    result, summary = function(*args, **kwargs)
-                except Exception as error:
-                    if not isinstance(error, UserError):
-                        get_run_logger().exception("The run failed.")
-                    cause = describe_failure(error)
-                    summary = narrate_failure("Failed", cause, name, workspace.root)
-                    tell(name, workspace, summary, run_id)
-                    return Failed(message=terminal_text(cause), data=error)
-                tell(name, workspace, summary, run_id)
-            get_run_logger().info(summary.text())  # a run's page opens on its log
-            message = terminal_text(summary.headline)
-            return Completed(name=summary.state, message=message, data=result)
-
-        return flow(
-            name=f"{FLOW_PREFIX}{name}",
-            flow_run_name=lambda: _run_name(name),
-            persist_result=False,
-            on_crashed=[report_crash],
-        )(run)
-
-    return decorate
-
-
-def _workspace() -> Workspace:
-    return Workspace.at(flow_run.get_parameters()["workspace"])
-
-
-def _run_name(name: str) -> str:
-    """With the time as the schedules count it, unless the settings are what the run fails on."""
-    root, zone = _workspace().root, None
-    with suppress(UserError):
-        zone = ZoneInfo(load_settings(root).schedule.timezone)
-    return f"{name} {root.name} {datetime.now(zone):%Y-%m-%d %H:%M}"
-
-
-@contextmanager
-def _logging_to_prefect() -> Iterator[None]:
-    """The library logs without knowing of Prefect; this shows those lines in the run's log."""
-    run_logger = get_run_logger()
-
-    class Forward(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            run_logger.log(record.levelno, terminal_text(record.getMessage()))
-
-    ours, handler = logging.getLogger("newsbayes"), Forward()
-    ours.setLevel(logging.INFO)
-    ours.addHandler(handler)
-    try:
-        yield
-    finally:
-        ours.removeHandler(handler)
+        self.seconds[name] = round(self.seconds.get(name, 0) + time.perf_counter() - start, 3)

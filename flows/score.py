@@ -5,17 +5,18 @@ from pathlib import Path
 
 from newsbayes import atomic
 from newsbayes.evaluation.drift import measure_drift
+from newsbayes.flows.operated import operated
 from newsbayes.flows.pool import Pool
-from newsbayes.flows.run import Ending, Run, operated
+from newsbayes.flows.run import Ending, Run
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.models.registry import open_model
-from newsbayes.reports.narration import narrate_score
-from newsbayes.results import ScoreResult
-from newsbayes.scoring.stored import added_from_inbox, waiting_articles
+from newsbayes.reports.score_summary import narrate_score
+from newsbayes.results.score import ScoreResult
+from newsbayes.steps.score import added_from_inbox, waiting_articles
 from newsbayes.store.predictions import day_folder
+from newsbayes.store.registry import open_model
 from newsbayes.store.report_folders import new_report_folder
-from newsbayes.tasks.reading import ingest_files
-from newsbayes.tasks.shards import score_shard
+from newsbayes.tasks.reading import INGEST
+from newsbayes.tasks.scoring import SCORE
 
 
 @operated("score")
@@ -33,20 +34,17 @@ def score(
         read: Columns and encoding, where the files do not make them plain.
         workers: How many processes to use.
     """
-    run = Run(workspace, workers=workers)
+    run = Run.of(workspace, workers=workers)
     store, settings, day = run.workspace, run.settings, date or run.today()
     open_model(store)  # before anything is created
     store.create()
     with store.lock("score"):
         card = open_model(store).card
-        with run.stage("ingest"):
-            ingested = ingest_files(store, None, settings, read)
+        ingested = run.do(INGEST, store, [], settings, read or ReadOptions())
         waiting = waiting_articles(store, settings.labels.map)
         chars = sum(part.shard.chars for part in waiting)
-        with run.stage("score"), Pool(store, settings, card.text.engine, chars) as pool:
-            observed = pool.map(
-                score_shard, waiting, workspace=store, version=card.version, day=day
-            )
+        with Pool(run, card.text.engine, chars) as pool:
+            observed = pool.map(SCORE, waiting, workspace=store, version=card.version, day=day)
 
         drift = measure_drift(card, observed, settings.drift) if observed else None
         if drift:

@@ -1,17 +1,19 @@
 """read -> segment and tag -> split and count -> try settings -> compare classifiers -> report"""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
+from newsbayes.flows.operated import operated
 from newsbayes.flows.pool import Pool
-from newsbayes.flows.run import Ending, Run, operated
+from newsbayes.flows.run import Ending, Run
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports.study_summary import narrate_study
+from newsbayes.results.study import StudyResult
 from newsbayes.study.plan import StudyPlan, scratch_store
-from newsbayes.study.results import StudyResult
-from newsbayes.tasks.reading import ingest_files
-from newsbayes.tasks.shards import segment_shard
-from newsbayes.tasks.study import compare_classifiers, report_study, split_sample, try_settings
+from newsbayes.tasks.reading import INGEST
+from newsbayes.tasks.shards import SEGMENT
+from newsbayes.tasks.study import COMPARE, REPORT_STUDY, SPLIT, TRY
 
 
 @operated("study")
@@ -30,34 +32,28 @@ def study(
         read: Columns and encoding, where the files do not make them plain.
         workers: How many processes to use.
     """
-    run = Run(workspace, workers=workers)
+    run = Run.of(workspace, workers=workers)
     home, settings = run.workspace, run.settings
     home.create()
     with home.lock("study"), scratch_store(home) if paths else nullcontext(home) as store:
         plans: list[StudyPlan] = []
-        with run.stage("read"):
-            ingested = ingest_files(
-                store,
-                paths,
-                settings,
-                read,
-                lambda new: plans.append(StudyPlan(home, store, new, settings)),
-            )
+        ingested = run.do(
+            replace(INGEST, name="read"),
+            store,
+            paths or [],
+            settings,
+            read or ReadOptions(),
+            check=lambda new: plans.append(StudyPlan(home, store, new, settings)),
+        )
         plan = plans[-1]
         shards = plan.to_segment()
-        with (
-            run.stage("segment", "Segmenting and tagging new articles."),
-            Pool(home, settings, plan.text.engine, sum(shard.chars for shard in shards)) as pool,
-        ):
-            segmented = sum(pool.map(segment_shard, shards, cache=plan.tokens()))
-        with run.stage("count", "Counting terms."):
-            splits = split_sample(plan)
-    with run.stage("try"):
-        trials = try_settings(splits, settings.worker_count())
-    with run.stage("compare", "Comparing the classifiers on the final fold."):
-        found = compare_classifiers(splits, trials, plan.recipe, settings.worker_count())
-    with run.stage("report"):
-        report = report_study(home, found)
+        with Pool(run, plan.text.engine, sum(shard.chars for shard in shards)) as pool:
+            segmented = sum(pool.map(SEGMENT, shards, cache=plan.tokens()))
+        splits = run.do(SPLIT, plan)
+    trials = run.do(TRY, splits, settings.worker_count())
+    found = run.do(COMPARE, splits, trials, plan.recipe, settings.worker_count())
+    report = run.do(REPORT_STUDY, home, found)
+    run.show("study-report", "Parameter study", report.markdown)
 
     winner = found.final_of("paper")
     result = StudyResult(

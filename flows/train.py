@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from newsbayes.flows.pool import Pool
-from newsbayes.flows.run import Ending, Run, operated
+from newsbayes.flows.operated import operated
+from newsbayes.flows.prepare import prepare
+from newsbayes.flows.run import Ending, Run
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.models.registry import note_repeat, read_registry
-from newsbayes.recipes import RecipeName
-from newsbayes.reports.narration import narrate_train
-from newsbayes.results import TrainResult
-from newsbayes.tasks.reading import ingest_files
-from newsbayes.tasks.reporting import write_report
-from newsbayes.tasks.shards import count_shard, merge_view, segment_shard
-from newsbayes.tasks.training import estimate, gate, register, tidy_up
-from newsbayes.training.plan import Plan
+from newsbayes.models.recipes import RecipeName
+from newsbayes.reports.train_summary import narrate_train
+from newsbayes.results.train import TrainResult
+from newsbayes.steps.plan import Plan
+from newsbayes.store.registry import note_repeat, read_registry
+from newsbayes.tasks.reading import INGEST
+from newsbayes.tasks.reporting import REPORT
+from newsbayes.tasks.training import ESTIMATE, GATE, PUBLISH, TIDY
 
 
 @operated("train")
@@ -37,34 +37,34 @@ def train(
         workers: How many processes to use.
         baseline: Also score a TF-IDF logistic regression in the report.
     """
-    run = Run(workspace, settings_file, recipe=recipe, workers=workers)
+    run = Run.of(workspace, settings_file, recipe=recipe, workers=workers)
     store, settings = run.workspace, run.settings
     store.create()
     with store.lock("train"):
         # Planning is the ingest's check: files that give no model leave the store as it was.
         plans: list[Plan] = []
-        with run.stage("ingest"):
-            ingested = ingest_files(
-                store, paths, settings, read, lambda new: plans.append(Plan(store, new, settings))
-            )
+        ingested = run.do(
+            INGEST,
+            store,
+            paths or [],
+            settings,
+            read or ReadOptions(),
+            check=lambda new: plans.append(Plan(store, new, settings)),
+        )
         plan = plans[-1]
         is_new = not read_registry(store).is_decided(plan.version)
         segmented, counted, report, verdict = 0, 0, None, None
         if is_new or baseline:
             segmented, counted = prepare(run, plan)
-            with run.stage("estimate", f"Estimating {plan.version} and scoring it out of fold."):
-                candidate = estimate(plan, settings.worker_count())
-            with run.stage("report", "Writing the report."):
-                report = write_report(store, settings, candidate.judged, baseline)
+            candidate = run.do(ESTIMATE, plan, settings.worker_count())
+            report = run.do(REPORT, store, settings, candidate.judged, baseline)
+            run.show("train-report", "Error report", report.markdown)
         if is_new and report:
-            with run.stage("gate"):
-                verdict = gate(candidate, settings.gate)
-            with run.stage("publish"):
-                register(candidate, report, verdict)
+            verdict = run.do(GATE, candidate, settings.gate)
+            run.do(PUBLISH, candidate, report.page, verdict.reasons if verdict else ())
         else:
             note_repeat(store, plan.version)
-        with run.stage("tidy"):
-            tidy_up(plan, settings)
+        run.do(TIDY, plan, settings)
         registry = read_registry(store)
 
     entry = registry.entry(plan.version)
@@ -86,15 +86,3 @@ def train(
         seconds=run.seconds,
     )
     return result, narrate_train(result, store.root)
-
-
-def prepare(run: Run, plan: Plan) -> tuple[int, int]:
-    """Brings the vocabulary up to date. Returns how many articles were segmented and counted."""
-    with Pool(run.workspace, run.settings, plan.text.engine, plan.pending_chars()) as pool:
-        with run.stage("segment", "Segmenting and tagging new articles."):
-            segmented = pool.map(segment_shard, plan.to_segment(), cache=plan.tokens())
-        with run.stage("count", "Counting terms."):
-            counted = pool.map(count_shard, plan.to_count(), cache=plan.counts())
-        with run.stage("merge", "Merging the vocabulary."):
-            pool.map(merge_view, plan.to_merge())
-    return sum(segmented), sum(counted)

@@ -4,16 +4,17 @@ from pathlib import Path
 
 from newsbayes.errors import UserError
 from newsbayes.evaluation.gain import measure_gain
-from newsbayes.flows.run import Ending, Run, operated
-from newsbayes.flows.train import prepare
+from newsbayes.flows.operated import operated
+from newsbayes.flows.prepare import prepare
+from newsbayes.flows.run import Ending, Run
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.models.registry import read_registry
 from newsbayes.reports.trial_narration import narrate_trial
 from newsbayes.settings import read_toml
+from newsbayes.steps.plan import Plan
+from newsbayes.store.registry import read_registry
 from newsbayes.store.workspace import Workspace
-from newsbayes.tasks.reading import read_files
-from newsbayes.tasks.trial import predict_unseen
-from newsbayes.training.plan import Plan
+from newsbayes.tasks.scoring import READ
+from newsbayes.tasks.study import PREDICT
 
 
 @operated("try")
@@ -39,10 +40,10 @@ def try_remedy(
     live = registry.entry(registry.live).recipe if registry.live else None
     tried = None if "recipe" in read_toml(settings_file) else live
     runs = [
-        Run(workspace, recipe=live, workers=workers),
-        Run(workspace, settings_file, recipe=tried, workers=workers),
+        Run.of(workspace, recipe=live, workers=workers),
+        Run.of(workspace, settings_file, recipe=tried, workers=workers),
     ]
-    given = read_files(paths, runs[0].settings, read) if paths else None
+    given = runs[0].do(READ, paths, runs[0].settings, read or ReadOptions()) if paths else None
     with store.lock("study"):
         manifest = store.manifest()
         plans = [Plan(store, manifest, run.settings) for run in runs]
@@ -54,7 +55,6 @@ def try_remedy(
         predictions = []
         for run, plan in zip(runs, plans, strict=True):
             prepare(run, plan)
-            with run.stage("estimate", f"Predicting with {plan.version}."):
-                predictions.append(predict_unseen(plan, run.settings, given))
+            predictions.append(run.do(PREDICT, plan, run.settings, given))
     result = measure_gain(*predictions)
     return result, narrate_trial(result, store.root, settings_file)

@@ -1,13 +1,15 @@
-"""What all our tasks have in common."""
+"""A step of the library as a Prefect task."""
 
 import errno
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
-
-from prefect import State, Task, task
-from prefect.cache_policies import NO_CACHE
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
 
 from newsbayes.errors import error_number
+
+if TYPE_CHECKING:
+    from prefect import Task
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -16,22 +18,39 @@ _R = TypeVar("_R")
 _PASSING = {errno.EIO, errno.ESTALE, errno.EAGAIN, errno.EBUSY, errno.ETIMEDOUT}
 
 
-def step(name: str, run_name: str | None = None) -> Callable[[Callable[_P, _R]], Task[_P, _R]]:
-    """A task that Prefect neither caches nor stores: the workspace has its own fingerprints."""
+@dataclass(frozen=True)
+class Step(Generic[_P, _R]):
+    """A plain function, with the `name` of its task and its stage in the timings.
 
-    def decorate(function: Callable[_P, _R]) -> Task[_P, _R]:
+    `detail` follows the name in the Prefect UI, and may quote the function's parameters.
+    """
+
+    name: str
+    function: Callable[_P, _R]
+    detail: str = ""
+
+    def task(self, call: Callable[..., _R] | None = None) -> "Task[_P, _R]":
+        """A task that Prefect neither caches nor stores: the workspace has its own fingerprints.
+
+        With `call`, the task hands the function and its arguments to that, to run elsewhere.
+        """
+        from prefect import task
+        from prefect.cache_policies import NO_CACHE
+
+        @wraps(self.function)
+        def handing_over(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+            return call(self.function, *args, **kwargs) if call else self.function(*args, **kwargs)
+
         return task(
-            name=name,
-            task_run_name=run_name or name,
+            name=self.name,
+            task_run_name=f"{self.name} {self.detail}".strip(),
             cache_policy=NO_CACHE,
             persist_result=False,
             retries=2,
             retry_delay_seconds=5,
             retry_condition_fn=_may_pass,
-        )(function)
-
-    return decorate
+        )(handing_over if call else self.function)
 
 
-def _may_pass(task: Any, run: Any, state: State[Any]) -> bool:
+def _may_pass(task: Any, run: Any, state: Any) -> bool:
     return error_number(state.data) in _PASSING

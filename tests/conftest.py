@@ -10,6 +10,7 @@ import pytest
 from support import free_port, sample, train, wait_for_server, write_jsonl
 
 from newsbayes.cli.launch import configure_prefect
+from newsbayes.i18n import set_language
 
 # Prefect reads its settings on import, which collecting the tests may cause.
 for name in [name for name in os.environ if name.startswith(("PREFECT_", "NEWSBAYES_"))]:
@@ -27,6 +28,12 @@ configure_prefect()
 
 def pytest_unconfigure():
     shutil.rmtree(HOME, ignore_errors=True)
+
+
+@pytest.fixture(autouse=True)
+def _english_afterwards():
+    yield
+    set_language("en")
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +56,7 @@ def server():
 
 
 @pytest.fixture(scope="session")
-def trained_once(server, tmp_path_factory):
+def trained_once(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     train(folder / "workspace", write_jsonl(folder / "sample.jsonl", sample()))
     return folder / "workspace"

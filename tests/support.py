@@ -8,10 +8,13 @@ import subprocess
 import sys
 import time
 import urllib.request
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 
-from newsbayes.cli.launch import launch
+from newsbayes.i18n import language_of, set_language
+from newsbayes.steps.conclude import conclude
+from newsbayes.store.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent
 
@@ -53,9 +56,20 @@ def configure(workspace, toml):
     (workspace / "newsbayes.toml").write_text(toml, "utf-8")
 
 
+def ending(name, workspace, **parameters):
+    """The result and the summary of a flow's steps, in its order, with no server."""
+    order = getattr(import_module(f"newsbayes.flows.{name}"), name).fn.__wrapped__
+    set_language(language_of(workspace / "newsbayes.toml"))
+    result, summary = order(workspace, **parameters)
+    return result, conclude(name, Workspace.at(workspace), result, summary)
+
+
+def run(name, workspace, **parameters):
+    return ending(name, workspace, **parameters)[0]
+
+
 def train(workspace, *paths, **parameters):
-    """The train flow, in this process. It needs the `server` fixture, as all flows do."""
-    return launch("train", workspace, paths=list(paths), **parameters)
+    return run("train", workspace, paths=list(paths), **parameters)
 
 
 def cli(*arguments, env=None, cwd=None):

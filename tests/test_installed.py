@@ -105,7 +105,7 @@ def test_the_demo_runs_from_a_wheel_and_a_temporary_server_records_it(from_wheel
     assert {state for _, state in tasks} == {"COMPLETED"}
     first_words = [name.split()[0] for name, _ in tasks]
     assert first_words.count("ingest") == 2
-    stages = {"segment", "count", "merge", "estimate", "evaluate", "compare", "register", "compact"}
+    stages = {"segment", "count", "merge", "estimate", "report", "gate", "publish", "tidy"}
     assert set(first_words) >= {*stages, "score"}
     for ending in ("train-summary", "train-report", "score-summary"):
         assert sum(key.endswith(ending) for key in keys) == 1

@@ -3,12 +3,12 @@
 import polars as pl
 
 from newsbayes.fingerprint import article_id
-from newsbayes.recipes import Recipe
+from newsbayes.models.folds import assign_folds
+from newsbayes.models.recipes import Recipe
 from newsbayes.store.token_cache import sketched
 from newsbayes.text.normalise import article_text
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
-from newsbayes.training.folds import assign_folds
 
 
 def labelled_tokens(articles, recipe=None):

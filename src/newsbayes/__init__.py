@@ -13,7 +13,7 @@ __all__ = ["UserError", "load_model"]
 
 def load_model(workspace: str | Path, *, version: str | None = None) -> "Model":
     """The workspace's live model, or another version. It needs no server, and no Prefect."""
-    from newsbayes.models.registry import open_model
+    from newsbayes.store.registry import open_model
     from newsbayes.store.workspace import Workspace
 
     return open_model(Workspace.at(workspace), version)

@@ -7,14 +7,15 @@ import polars as pl
 from support import configure, write_jsonl
 
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.reports.error_report import write_error_report
-from newsbayes.scoring.evaluation import judge, labelled_rows
-from newsbayes.scoring.files import label_piece, pieces, read_given
 from newsbayes.settings import load_settings
-from newsbayes.store.ingestion import ingest
+from newsbayes.steps.estimate import Candidate
+from newsbayes.steps.evaluate import judge, labelled_rows
+from newsbayes.steps.ingest import ingest
+from newsbayes.steps.label import label as label_piece
+from newsbayes.steps.label import pieces, read_given
+from newsbayes.steps.plan import Plan
+from newsbayes.steps.report import write_error_report
 from newsbayes.store.workspace import Workspace
-from newsbayes.training.candidate import Candidate
-from newsbayes.training.plan import Plan
 
 TOPICS = {
     "体育": "球队 比赛 冠军 教练 联赛 球员 进球 决赛 球迷 裁判",
@@ -82,7 +83,7 @@ class Desk:
         model = self.candidate.model
         folder = self.workspace.models / model.version
         rows = labelled_rows(self.given(articles), model, {}, self.settings.limits.classes)
-        return judge(model, folder, rows, [label_piece(folder, part) for part in pieces(rows)])
+        return judge(model, folder, rows, [label_piece(part, folder) for part in pieces(rows)])
 
     def report(self, judged=None, **options):
         folder = self.workspace.reports / "report"

@@ -10,7 +10,7 @@ from evaluation.judging import TOPICS, WORDS_ONLY, Desk, article, news, vague
 from newsbayes.evaluation import causes
 from newsbayes.evaluation.diagnosis import FIRST_TRIAL_FOLD, Diagnosis
 from newsbayes.evaluation.gain import measure_gain
-from newsbayes.evaluation.trial import on_files, on_trial_folds
+from newsbayes.steps.trial import on_files, on_trial_folds
 
 CONTROL = news() + vague()
 

@@ -7,9 +7,9 @@ from sklearn import metrics
 from newsbayes.errors import UserError
 from newsbayes.evaluation.curves import acceptance, precision_recall, reliability
 from newsbayes.evaluation.gain import measure_gain
-from newsbayes.evaluation.intervals import Estimate
-from newsbayes.evaluation.metrics import calibration_error, confusion
 from newsbayes.evaluation.scorecard import Scorecard
+from newsbayes.models.intervals import Estimate
+from newsbayes.models.metrics import calibration_error, confusion
 
 
 def test_scores_match_scikit_learn():

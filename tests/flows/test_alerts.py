@@ -18,7 +18,7 @@ from support import (
 
 from newsbayes.cli.launch import launch
 from newsbayes.errors import UserError
-from newsbayes.reports.alerts import alert_urls
+from newsbayes.steps.alert import alert_urls
 
 
 def alerting(*urls):
@@ -41,7 +41,7 @@ def assert_secret_is_kept(workspace, *outputs):
     assert TOKEN not in "".join(outputs)
 
 
-def test_drift_and_a_held_back_model_alert_but_a_good_night_does_not(trained, capfd):
+def test_drift_and_a_held_back_model_alert_but_a_good_night_does_not(server, trained, capfd):
     with alert_receiver() as (url, heard):
         configure(trained, alerting(url))
         assert train(trained).state == "Nothing new"

@@ -8,10 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 from distributed import Client
-from support import configure, eventually, free_port, invented, train, write_jsonl
+from support import configure, eventually, free_port, invented, write_jsonl
 
 from newsbayes import UserError
 from newsbayes.cli.launch import launch
+
+
+def train(workspace, news):
+    return launch("train", workspace, paths=[news])
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from newsbayes.fingerprint import article_id
 
 
 @pytest.fixture(scope="module")
-def first_night(server, tmp_path_factory):
+def first_night(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gate")
     news = invented(600, seed=0, labels=("汽车", "娱乐", "军事", "体育"))
     train(folder / "workspace", write_jsonl(folder / "archive.jsonl", news))

@@ -8,6 +8,7 @@ from support import (
     cli_json,
     configure,
     invented,
+    run,
     sample,
     snapshot,
     train,
@@ -16,7 +17,6 @@ from support import (
 )
 
 from newsbayes import load_model
-from newsbayes.cli.launch import launch
 from newsbayes.fingerprint import article_id
 
 
@@ -27,13 +27,13 @@ def stored(workspace):
 def test_every_waiting_article_is_scored_once(trained):
     news = sample("unlabelled")
     write_jsonl(trained / "inbox" / "monday.jsonl", [*news[:12], *without_labels(sample()[:5])])
-    launch("ingest", trained)
+    run("ingest", trained)
     write_jsonl(trained / "inbox" / "tuesday.jsonl", news[8:])
     day = date(2026, 3, 5)
-    assert launch("score", trained, date=day).scored == 20
-    again = launch("score", trained, date=day)
+    assert run("score", trained, date=day).scored == 20
+    again = run("score", trained, date=day)
     assert (again.state, again.scored) == ("Nothing new", 0)
-    assert launch("score", trained, date=date(2026, 3, 6)).state == "Empty inbox"
+    assert run("score", trained, date=date(2026, 3, 6)).state == "Empty inbox"
 
     expected = load_model(trained).predict([f"{row['title']}\n{row['body']}" for row in news])
     assert set(stored(trained).select("title", "predicted", "confidence", "date").rows()) == {
@@ -43,13 +43,13 @@ def test_every_waiting_article_is_scored_once(trained):
     assert train(trained).state == "Nothing new"  # predictions never become labels
 
 
-def test_drift_is_flagged_with_its_new_words_and_an_ordinary_day_is_not(server, tmp_path):
+def test_drift_is_flagged_with_its_new_words_and_an_ordinary_day_is_not(tmp_path):
     workspace = tmp_path / "w"
     train(workspace, write_jsonl(tmp_path / "archive.jsonl", invented(400, seed=0)))
 
     def day(name, articles):
         write_jsonl(workspace / "inbox" / name, without_labels(articles))
-        return launch("score", workspace)
+        return run("score", workspace)
 
     ordinary = day("a.jsonl", invented(200, seed=1))
     assert ordinary.state == "Scored"
@@ -64,8 +64,9 @@ def test_drift_is_flagged_with_its_new_words_and_an_ordinary_day_is_not(server, 
 
 
 def test_a_correction_in_the_workbook_reaches_the_next_model(trained):
+    configure(trained, "[labels]\nmin_articles = 1")
     write_jsonl(trained / "inbox" / "new.jsonl", sample("unlabelled"))
-    doubtful = launch("score", trained).needs_review
+    doubtful = run("score", trained).needs_review
     exported = cli_json("review", "-w", trained)
     assert exported["exported"] == doubtful > 1
     workbook = openpyxl.load_workbook(exported["output"])
@@ -90,7 +91,7 @@ def test_an_output_has_a_row_for_each_input_row_and_nothing_is_stored(trained, t
         "gb18030",
     )
     before = snapshot(trained)
-    result = launch("score_files", trained, paths=[source], output=tmp_path / "out.parquet")
+    result = run("score_files", trained, paths=[source], output=tmp_path / "out.parquet")
     table = pl.read_parquet(tmp_path / "out.parquet")
     assert (result.scored, result.unlabelled) == (2, 1) and snapshot(trained) == before
     assert table.select("编号", "input_confidence", "predicted", "reason").rows()[:2] == [
@@ -108,8 +109,8 @@ def test_our_exports_read_back_to_the_same_predictions(trained, tmp_path, suffix
         tmp_path / f"a{suffix}",
         tmp_path / "b.parquet",
     )
-    launch("score_files", trained, paths=[source], output=first)
-    launch("score_files", trained, paths=[first], output=second)
+    run("score_files", trained, paths=[source], output=first)
+    run("score_files", trained, paths=[first], output=second)
     expected = load_model(trained).predict([f"{row['title']}\n{row['body']}" for row in news])
     assert pl.read_parquet(second)["confidence"].to_list() == [p.confidence for p in expected]
 
@@ -122,7 +123,7 @@ def test_evaluate_counts_every_row_and_tells_copies_apart(trained, tmp_path):
     ]
     rows = [*fresh, *fresh[:5], *seen]
     path = write_jsonl(tmp_path / "test.jsonl", [*rows, {"body": "没有标签"}])
-    result = launch("evaluate", trained, paths=[path])
+    result = run("evaluate", trained, paths=[path])
     true = [row["label"] for row in rows]
     predicted = [p.predicted for p in load_model(trained).predict([row["body"] for row in rows])]
     assert (result.articles, result.left_out, result.copies_of_training) == (126, 1, 20)
@@ -134,7 +135,7 @@ def test_evaluate_counts_every_row_and_tells_copies_apart(trained, tmp_path):
     assert train(trained).state == "Nothing new"
 
 
-def test_a_model_scores_with_its_own_engine_and_not_todays_settings(server, tmp_path):
+def test_a_model_scores_with_its_own_engine_and_not_todays_settings(tmp_path):
     workspace, news = tmp_path / "w", sample("unlabelled")
     configure(workspace, '[text]\nengine = "jieba"')
     assert train(workspace, write_jsonl(tmp_path / "news.jsonl", sample())).accuracy > 0.75
@@ -144,13 +145,13 @@ def test_a_model_scores_with_its_own_engine_and_not_todays_settings(server, tmp_
     (workspace / "stop.txt").write_text("\n".join(row["title"][:2] for row in news), "utf-8")
     configure(workspace, '[text]\nengine = "rjieba"\nstop_words = "stop.txt"')
     write_jsonl(workspace / "inbox" / "new.jsonl", news)
-    launch("score", workspace)
+    run("score", workspace)
     expected = model.predict([f"{row['title']}\n{row['body']}" for row in news])
     assert sorted(stored(workspace)["confidence"]) == sorted(p.confidence for p in expected)
 
 
 def test_the_inbox_was_not_empty_if_the_night_read_it_first(trained):
-    assert launch("score", trained).state == "Empty inbox"
+    assert run("score", trained).state == "Empty inbox"
     write_jsonl(trained / "inbox" / "labelled.jsonl", invented(10, seed=0))
-    launch("ingest", trained)
-    assert launch("score", trained).state == "Nothing new"
+    run("ingest", trained)
+    assert run("score", trained).state == "Nothing new"

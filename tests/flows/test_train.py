@@ -5,10 +5,9 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from support import cli_json, configure, invented, sample, snapshot, train, write_jsonl
+from support import cli_json, configure, invented, run, sample, snapshot, train, write_jsonl
 
 from newsbayes import load_model
-from newsbayes.cli.launch import launch
 from newsbayes.store.withdrawal import set_withdrawn
 from newsbayes.store.workspace import Workspace
 
@@ -43,7 +42,7 @@ def test_the_vocabulary_opens_as_parquet(trained):
     assert found == [(sum("比赛" in t for t in texts), sum(t.count("比赛") for t in texts))]
 
 
-def test_incremental_equals_full(server, tmp_path):
+def test_incremental_equals_full(tmp_path):
     """Other order, shard size and workers; relabelling, a class that goes, pruning, sampling."""
     bounds = "[bounds]\nterms_per_view = 1500\nsample_articles = 150\n"
     bounds += "[text]\ndictionary = '../words.txt'\n"
@@ -71,7 +70,7 @@ def test_small_shards_are_compacted_and_stale_cache_is_cleared(trained, tmp_path
     configure(trained, "[retention]\nmodels = 1\nreports = 1")
     days = [invented(10, seed=10 + day) for day in range(10)]
     for day, news in enumerate(days[:8]):
-        launch("ingest", trained, paths=[write_jsonl(tmp_path / f"{day}.jsonl", news)])
+        run("ingest", trained, paths=[write_jsonl(tmp_path / f"{day}.jsonl", news)])
     train(trained)
     assert [shard.articles for shard in Workspace.at(trained).manifest().articles] == [280]
     assert [len(list((trained / name).iterdir())) for name in ("articles", "labels")] == [1, 1]
@@ -90,18 +89,18 @@ def test_small_shards_are_compacted_and_stale_cache_is_cleared(trained, tmp_path
     assert model_of(trained, train(trained).model_version) == expected
 
 
-def test_two_trainings_take_turns_while_scoring_goes_on(trained, tmp_path):
+def test_two_trainings_take_turns_while_scoring_goes_on(server, trained, tmp_path):
     write_jsonl(trained / "inbox" / "new.jsonl", [*invented(40, seed=5), *sample("unlabelled")])
     with ThreadPoolExecutor(3) as pool:
         runs = list(
             pool.map(lambda name: cli_json(name, "-w", trained), ["train", "train", "score"])
         )
-    assert sorted(run["state"] for run in runs[:2]) == ["Nothing new", "Promoted"]
+    assert sorted(done["state"] for done in runs[:2]) == ["Nothing new", "Promoted"]
     assert runs[2]["scored"] == 20
 
 
 @pytest.mark.parametrize("name", ["nbsvm", "paper"])
-def test_every_recipe_keeps_targets_and_explains(server, tmp_path, name):
+def test_every_recipe_keeps_targets_and_explains(tmp_path, name):
     configure(tmp_path / "w", '[targets]\nprecision = { "体育" = 0.9 }')
     result = train(tmp_path / "w", write_jsonl(tmp_path / "news.jsonl", sample()), recipe=name)
     model = load_model(tmp_path / "w")

@@ -10,10 +10,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from support import cli_json, sample, train, write_jsonl
+from support import cli_json, run, sample, train, write_jsonl
 
 from newsbayes import load_model
-from newsbayes.cli.launch import launch
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)
@@ -36,9 +35,9 @@ def test_articles_labels_and_predictions_are_all_there(stored):
     assert {key: status[key] for key in expected["status"]} == expected["status"]
 
 
-def test_the_next_night_and_day_go_on_from_it(server, stored, tmp_path):
+def test_the_next_night_and_day_go_on_from_it(stored, tmp_path):
     workspace, expected = stored
     night = train(workspace, write_jsonl(tmp_path / "more.jsonl", sample()))
     assert night.state == "Promoted" and night.gate.articles > 0
     assert night.ingest.added == len(sample()) - expected["status"]["labelled"]
-    assert launch("score", workspace).scored == 0
+    assert run("score", workspace).scored == 0

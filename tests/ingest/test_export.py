@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from newsbayes.errors import UserError
-from newsbayes.ingest.export import cells_frame, check_output_path, write_table
+from newsbayes.export.files import cells_frame, check_output_path, write_table
 from newsbayes.ingest.values import text_of
 
 SUFFIXES = [".csv", ".jsonl", ".parquet", ".xlsx"]

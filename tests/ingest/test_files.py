@@ -5,7 +5,8 @@ from pydantic import ValidationError
 
 from newsbayes.errors import UserError
 from newsbayes.ingest.files import discover, folder_label
-from newsbayes.ingest.options import ReadOptions, Source, options_for
+from newsbayes.ingest.options import ReadOptions
+from newsbayes.settings.sources import Source, options_for
 
 
 def test_discovery_is_sorted_and_skips_clutter_and_repeats(save, tmp_path):

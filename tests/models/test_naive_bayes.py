@@ -5,11 +5,11 @@ import polars as pl
 import pytest
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 
+from newsbayes.models.in_memory import fit_in_memory
 from newsbayes.models.naive_bayes import Margins, complement, log_posterior, log_prior, multinomial
-from newsbayes.recipes import PaperOptions, Recipe
+from newsbayes.models.recipes import PaperOptions, Recipe
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
-from newsbayes.training.in_memory import fit_in_memory
 
 
 @pytest.mark.parametrize("alpha", [0.003, 0.1, 1.0, 3.0])

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from newsbayes import UserError
-from newsbayes.evaluation.metrics import calibration_error
 from newsbayes.models.calibration import Familiarity, fit_calibration
+from newsbayes.models.metrics import calibration_error
 from newsbayes.models.naive_bayes import log_posterior
+from newsbayes.models.recipes import Targets
 from newsbayes.models.thresholds import choose_thresholds, decide
-from newsbayes.recipes import Targets
 
 CLASSES = ["IT", "体育", "财经"]
 

@@ -12,8 +12,8 @@ from newsbayes import UserError
 from newsbayes.fingerprint import article_id
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.settings import load_settings
+from newsbayes.steps.ingest import ingest
 from newsbayes.store import tables
-from newsbayes.store.ingestion import ingest
 from newsbayes.store.labels import effective_labels
 from newsbayes.store.withdrawal import ingested_files, set_withdrawn
 from newsbayes.store.workspace import Workspace

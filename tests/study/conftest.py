@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 from support import invented
 
-from newsbayes.recipes import Bounds
+from newsbayes.models.recipes import Bounds
 from newsbayes.study.splits import Splits
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment

@@ -7,19 +7,19 @@ import pytest
 
 from newsbayes.errors import UserError
 from newsbayes.features.views import WORDS
+from newsbayes.models.in_memory import count_in_memory, fit_in_memory
 from newsbayes.models.paper import Paper
-from newsbayes.recipes import PaperOptions, Recipe
+from newsbayes.models.recipes import PaperOptions, Recipe
 from newsbayes.reports.study_report import write_study_report
+from newsbayes.results.study import Study
 from newsbayes.settings import load_settings
 from newsbayes.study import paper_trials
 from newsbayes.study.comparison import conclude
 from newsbayes.study.paper_trials import classify
-from newsbayes.study.results import Study
 from newsbayes.study.splits import FINAL_FOLD, Split
 from newsbayes.study.trials import run_trials
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
-from newsbayes.training.in_memory import count_in_memory, fit_in_memory
 
 IS_FINAL = pl.col("fold") == FINAL_FOLD
 

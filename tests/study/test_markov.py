@@ -5,11 +5,11 @@ import polars as pl
 import pytest
 from sklearn.naive_bayes import MultinomialNB
 
+from newsbayes.models.in_memory import count_in_memory
 from newsbayes.study.markov import Markov
 from newsbayes.study.splits import VIEWS
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
-from newsbayes.training.in_memory import count_in_memory
 
 # Both classes have the same words, so only their order tells them apart.
 TRAINING = {"猫 追 狗": "A", "猫 追 鸟": "A", "狗 追 猫": "B", "鸟 追 猫": "B"}

@@ -4,7 +4,7 @@ import pytest
 from prefect import flow
 
 from newsbayes import UserError
-from newsbayes.tasks.step import step
+from newsbayes.tasks.step import Step
 
 
 @pytest.mark.parametrize(
@@ -19,11 +19,13 @@ from newsbayes.tasks.step import step
 def test_only_an_error_that_may_pass_is_retried(server, error, attempts):
     tried = []
 
-    @step("fail")
     def fail():
         tried.append(error)
         raise error
 
     with pytest.raises(type(error)):
-        flow(lambda: fail.with_options(retry_delay_seconds=0.01)(), name="failing")()
+        flow(
+            lambda: Step("fail", fail).task().with_options(retry_delay_seconds=0.01)(),
+            name="failing",
+        )()
     assert len(tried) == attempts

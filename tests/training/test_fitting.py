@@ -10,11 +10,11 @@ from newsbayes.features.terms import TermFinder
 from newsbayes.features.vocabulary import Bags
 from newsbayes.features.weighting import weigh
 from newsbayes.models.estimator import score
+from newsbayes.models.in_memory import count_in_memory, fit_in_memory
+from newsbayes.models.recipes import Recipe
 from newsbayes.models.stacked import Stacked
-from newsbayes.recipes import Recipe
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
-from newsbayes.training.in_memory import count_in_memory, fit_in_memory
 
 RECIPES = ["bayes", "nbsvm", "paper"]
 

@@ -4,7 +4,7 @@ import polars as pl
 from support import invented, sample
 from tokens import labelled_tokens
 
-from newsbayes.recipes import Bounds, Recipe
+from newsbayes.models.recipes import Bounds, Recipe
 
 STORIES = [
     {"body": "".join(row["body"] for row in sample()[start : start + 4]), "label": "新闻"}

@@ -6,7 +6,20 @@ import sys
 
 import typer
 
-from newsbayes.cli import models, pipeline, remedy, serve, store, study
+from newsbayes.cli import (
+    demo,
+    feed,
+    ingest,
+    models,
+    remedy,
+    review,
+    score,
+    serve,
+    status,
+    store,
+    study,
+    train,
+)
 from newsbayes.cli.launch import RunFailedError
 from newsbayes.errors import UserError
 from newsbayes.reports.escaping import terminal_text
@@ -18,25 +31,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (
-    pipeline.demo,
-    store.init,
-    pipeline.ingest,
-    pipeline.train,
-    pipeline.score,
-    pipeline.evaluate,
-    study.study,
-    models.explain,
-    store.review,
-    store.status,
-    store.files,
-    store.withdraw,
-    store.restore,
-    serve.serve,
+for module in (
+    demo,
+    ingest,
+    train,
+    score,
+    feed,
+    review,
+    status,
+    models,
+    remedy,
+    study,
+    store,
+    serve,
 ):
-    app.command()(command)
-app.command("try")(remedy.try_remedy)
-app.add_typer(models.models, name="models")
+    app.add_typer(module.commands)
 
 
 def main() -> None:

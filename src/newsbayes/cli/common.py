@@ -11,15 +11,28 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from newsbayes.errors import UserError
+from newsbayes.i18n import language_of, set_language
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports.escaping import terminal_text
-from newsbayes.settings import describe_invalid
+from newsbayes.settings import SETTINGS_FILE, describe_invalid
 
 DEFAULT_WORKSPACE = Path("workspace")
 
+
+def _speak_its_language(workspace: Path) -> Path:
+    set_language(language_of(workspace.expanduser() / SETTINGS_FILE))
+    return workspace
+
+
 WorkspaceOption = Annotated[
     Path,
-    typer.Option("--workspace", "-w", envvar="NEWSBAYES_WORKSPACE", help="The workspace's folder."),
+    typer.Option(
+        "--workspace",
+        "-w",
+        envvar="NEWSBAYES_WORKSPACE",
+        help="The workspace's folder.",
+        callback=_speak_its_language,
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 WorkersOption = Annotated[int | None, typer.Option(min=1, help="How many processes to use.")]

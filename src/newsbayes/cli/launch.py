@@ -11,7 +11,6 @@ from typing import Any
 
 from newsbayes import atomic
 from newsbayes.errors import UserError
-from newsbayes.flows.worker_process import start_importing
 from newsbayes.settings import load_settings
 from newsbayes.store.workspace import Workspace
 
@@ -23,7 +22,6 @@ _PREFECT_DEFAULTS = {
     "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
 }
 _RECORDING_SECONDS = 30
-_MUCH_BYTES = 10_000_000  # files of this size will need worker processes
 
 
 class RunFailedError(Exception):
@@ -47,15 +45,13 @@ def launch(name: str, workspace: Path, **parameters: object) -> Any:
     configure_prefect()
     # We print progress and errors ourselves. The server still gets every line of the log.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    if name != "ingest" and _bytes_in(parameters.get("paths")) > _MUCH_BYTES:
-        start_importing()
     gc.disable()  # imports make some million objects, and none of them is garbage
     flow = getattr(import_module(f"newsbayes.flows.{name}"), name)
     gc.freeze()
     gc.enable()
     from httpx import HTTPError
 
-    from newsbayes.flows.endings import describe_failure
+    from newsbayes.steps.conclude import describe_failure
 
     check_server()
     with _removed_after_a_mistake(root):
@@ -74,11 +70,6 @@ def launch(name: str, workspace: Path, **parameters: object) -> Any:
         is_error = isinstance(outcome, BaseException)
         raise RunFailedError(describe_failure(outcome) if is_error else state.message) from None
     return outcome
-
-
-def _bytes_in(paths: object) -> int:
-    given = paths if isinstance(paths, list) else []
-    return sum(path.stat().st_size for path in given if path.is_file())
 
 
 @contextmanager

@@ -7,10 +7,13 @@ import typer
 
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
 from newsbayes.errors import UserError
-from newsbayes.models.registry import editing_registry, live_version, open_model, read_registry
+from newsbayes.store.registry import editing_registry, live_version, open_model, read_registry
 from newsbayes.store.workspace import Workspace
 
+commands = typer.Typer()
+
 models = typer.Typer(help="List the model versions, or change which is live.", no_args_is_help=True)
+commands.add_typer(models, name="models")
 
 
 @models.command("list")
@@ -51,6 +54,7 @@ def rollback(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption
     emit(as_json, {"live_version": registry.live}, f"{registry.live} is live again.")
 
 
+@commands.command()
 def explain(
     text: Annotated[str, typer.Argument(help="An article: its title, its body or both.")],
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,

@@ -16,10 +16,13 @@ from newsbayes.cli.common import (
 )
 from newsbayes.cli.launch import launch
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.models.registry import live_version
+from newsbayes.store.registry import live_version
 from newsbayes.store.workspace import Workspace
 
+commands = typer.Typer()
 
+
+@commands.command("try")
 @with_read_flags
 def try_remedy(
     read: ReadOptions,

@@ -12,7 +12,10 @@ from newsbayes.errors import UserError
 from newsbayes.settings import load_settings
 from newsbayes.store.workspace import Workspace
 
+commands = typer.Typer()
 
+
+@commands.command()
 def serve(
     host: Annotated[str | None, typer.Option(help="In place of the setting.")] = None,
     port: Annotated[

@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
-from newsbayes.errors import UserError
-from newsbayes.models.registry import open_model
-from newsbayes.reports.narration import command
 from newsbayes.settings import SETTINGS_FILE, load_settings
 from newsbayes.store.workspace import Workspace
+
+commands = typer.Typer()
 
 FileArgument = Annotated[str, typer.Argument(help="A path, a folder, or an id from `files`.")]
 
 
+@commands.command()
 def init(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
     """Create a workspace with a commented newsbayes.toml."""
     store = Workspace.at(workspace)
@@ -24,30 +24,7 @@ def init(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = F
     emit(as_json, data, "Settings: {settings}\nPut news into: {inbox}".format(**data))
 
 
-def status(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
-    """The workspace at a glance."""
-    from newsbayes.scoring.status import read_status
-
-    store = Workspace.at(workspace)
-    found = read_status(store, load_settings(store.root).labels.map)
-    classes = ", ".join(f"{name} {count:,}" for name, count in found.classes.items())
-    live = found.live_model
-    lines = [
-        f"Workspace    {store.root}",
-        f"Files        {found.files:,} read, {found.files_withdrawn:,} withdrawn, "
-        f"{found.rejected:,} rows rejected",
-        f"Articles     {found.articles:,}, of which {found.labelled:,} labelled and "
-        f"{found.waiting:,} waiting to be scored",
-        f"Classes      {classes or 'none'}",
-        f"Predictions  {found.predictions:,}, of which {found.needs_review:,} wait for review",
-        f"Live model   {live.version}: accuracy {live.accuracy:.3f}, macro F1 {live.macro_f1:.3f}"
-        if live
-        else "Live model   none yet",
-        *(f"Held back    at the last training: {reason}" for reason in found.held_back),
-    ]
-    emit(as_json, found, "\n".join(lines))
-
-
+@commands.command()
 def files(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
     """List the files that were ingested, oldest first."""
     from newsbayes.store.withdrawal import ingested_files
@@ -63,6 +40,7 @@ def files(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = 
     emit(as_json, {"files": rows}, "\n".join(lines) or "No file has been ingested.")
 
 
+@commands.command()
 def withdraw(
     file: FileArgument, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
@@ -70,6 +48,7 @@ def withdraw(
     _set_withdrawn(workspace, file, "withdrawn", as_json)
 
 
+@commands.command()
 def restore(
     file: FileArgument, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
@@ -83,38 +62,3 @@ def _set_withdrawn(workspace: Path, name: str, action: str, as_json: bool) -> No
     found = set_withdrawn(Workspace.at(workspace), name, withdrawn=action == "withdrawn")
     more = f" and {len(found) - 1:,} more" if len(found) > 1 else ""
     emit(as_json, {action: found}, f"{found[0]}{more}: {action}. The next training follows.")
-
-
-def review(
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="By default a new workbook in review/.")
-    ] = None,
-    limit: Annotated[int, typer.Option(min=1, help="The most articles, least sure first.")] = 1000,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
-) -> None:
-    """Export the doubtful articles. Ingesting the corrected file relabels them."""
-    from datetime import datetime
-
-    from newsbayes.scoring.review import review_queue, with_excerpts, write_review
-
-    store = Workspace.at(workspace)
-    classes = open_model(store).classes
-    queue = review_queue(store, load_settings(store.root).labels.map)
-    if output is None:
-        output = store.root / "review" / f"review-{datetime.now():%Y%m%d-%H%M%S}.xlsx"
-        output.parent.mkdir(exist_ok=True)
-    if output.exists():
-        raise UserError(f"{output} exists, and may hold corrections. Choose another --output.")
-    write_review(with_excerpts(store, queue.head(limit)), classes, output)
-    data = {
-        "exported": min(limit, queue.height),
-        "waiting": queue.height,
-        "output": output.resolve(),
-    }
-    text = (
-        "{exported:,} of {waiting:,} doubtful articles are in {output}\n".format(**data)
-        + "Fill in corrected_label where you are sure, save, and run:\n  "
-        + command(store.root, "ingest", str(data["output"]))
-    )
-    emit(as_json, data, text)

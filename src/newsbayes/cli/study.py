@@ -1,5 +1,7 @@
 """The `study` command."""
 
+import typer
+
 from newsbayes.cli.common import (
     DEFAULT_WORKSPACE,
     JsonOption,
@@ -15,7 +17,10 @@ from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports.study_summary import narrate_study
 from newsbayes.store.workspace import Workspace
 
+commands = typer.Typer()
 
+
+@commands.command()
 @with_read_flags
 def study(
     read: ReadOptions,

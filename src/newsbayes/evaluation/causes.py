@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from newsbayes.evaluation.cut_words import LEAST_ARTICLES, LEAST_PURITY
 from newsbayes.evaluation.doubts import ODDS_PER_CLASS, USUAL_QUANTILE, is_contradicted
-from newsbayes.evaluation.intervals import Estimate, wilson
 from newsbayes.evaluation.judged import Judged
 from newsbayes.evaluation.openings import OPENING_TOKENS
+from newsbayes.models.intervals import Estimate, wilson
 from newsbayes.text.word_lists import NEGATIONS
 
 _SHORT_CHARS = 100

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsbayes.evaluation.metrics import Values, confidence_bins
+from newsbayes.models.metrics import Values, confidence_bins
 
 _POINTS = 50
 

@@ -8,12 +8,12 @@ from newsbayes.evaluation import causes, curves
 from newsbayes.evaluation.causes import IS_WRONG, UNEXPLAINED, Cause
 from newsbayes.evaluation.cut_words import cut_words, piece_runs
 from newsbayes.evaluation.doubts import conflicts
-from newsbayes.evaluation.intervals import Estimate, wilson
 from newsbayes.evaluation.judged import Judged
-from newsbayes.evaluation.metrics import confusion
 from newsbayes.evaluation.openings import opening_words
 from newsbayes.evaluation.scorecard import Scorecard
 from newsbayes.evaluation.targets import target_outcomes
+from newsbayes.models.intervals import Estimate, wilson
+from newsbayes.models.metrics import confusion
 
 # Remedies are drawn from the folds before this one, so that the others can measure them.
 FIRST_TRIAL_FOLD = 3

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsbayes.evaluation.metrics import Values
+from newsbayes.models.metrics import Values
 
 # Labels that are wrong at random spread over all other classes, so the odds grow with their number.
 ODDS_PER_CLASS = 5

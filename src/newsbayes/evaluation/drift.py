@@ -14,8 +14,8 @@ from newsbayes.features.views import WORDS
 from newsbayes.models.card import ModelCard
 from newsbayes.models.model import Model
 from newsbayes.models.thresholds import Decisions
-from newsbayes.results import ClassShare, Drift, NewWord
-from newsbayes.settings import DriftOptions
+from newsbayes.results.score import ClassShare, Drift, NewWord
+from newsbayes.settings.training import DriftOptions
 
 _LISTED_WORDS = 30
 _WORDS_A_SHARD = 500

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from newsbayes.evaluation.metrics import Metrics
+from newsbayes.models.metrics import Metrics
 
 _RESAMPLES = 400
 # A night makes some twenty comparisons, and a year has 365 nights.

@@ -7,7 +7,7 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.evaluation.falls import Change, changes
-from newsbayes.evaluation.intervals import Z_95
+from newsbayes.models.intervals import Z_95
 from newsbayes.results import Result
 
 

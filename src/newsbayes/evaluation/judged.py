@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsbayes.evaluation.metrics import Metrics, calibration_error, confusion
 from newsbayes.models.card import ModelCard, Scores
 from newsbayes.models.linear import LinearModel
+from newsbayes.models.metrics import Metrics, calibration_error, confusion
 from newsbayes.models.thresholds import Decisions
 
 

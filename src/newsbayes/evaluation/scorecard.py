@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from newsbayes.evaluation.intervals import Estimate
-from newsbayes.evaluation.metrics import Metrics, Values
+from newsbayes.models.intervals import Estimate
+from newsbayes.models.metrics import Metrics, Values
 
 SMALL_SUPPORT = 30
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from newsbayes.evaluation.intervals import Estimate
 from newsbayes.evaluation.judged import Judged
+from newsbayes.models.intervals import Estimate
 from newsbayes.models.thresholds import Threshold
 
 

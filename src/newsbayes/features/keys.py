@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from newsbayes.text.tokens import bounds_of
@@ -14,6 +15,9 @@ Hashes = NDArray[np.uint64]
 LOW_BITS = np.uint64(24)
 LOW_MASK = np.uint64((1 << 24) - 1)
 KEY_MASK = ~LOW_MASK
+
+# An id is a hash already, so its first 64 bits serve wherever a number is needed.
+ID_NUMBER = pl.col("article_id").str.head(16).str.to_integer(base=16, dtype=pl.UInt64)
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _SPREAD = np.uint64(0xD6E8FEB86659FD93)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import xlogy
 
-from newsbayes.recipes import Selector
+from newsbayes.features.views import Selector
 
 
 def term_scores(

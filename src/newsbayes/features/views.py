@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 PartsOfSpeech = Literal["all", "nouns", "verbs", "nouns+verbs"]
+Selector = Literal["frequency", "df", "information_gain", "mutual_information", "chi_squared"]
 
 
 class View(BaseModel):

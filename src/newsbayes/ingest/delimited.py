@@ -8,7 +8,6 @@ from dataclasses import astuple
 from itertools import islice
 
 from newsbayes.ingest.columns import Roles, assign_roles, known_keys, name_key
-from newsbayes.ingest.escaping import unguarded
 from newsbayes.ingest.faults import ContentError
 from newsbayes.ingest.lines import RECORD_CHARS, is_cut
 from newsbayes.ingest.options import ReadOptions
@@ -22,6 +21,7 @@ from newsbayes.ingest.tables import (
     usual_width,
 )
 from newsbayes.text.markup import plain_text
+from newsbayes.text.spreadsheets import unguarded
 
 _SEPARATORS = {
     "\t": "TSV",

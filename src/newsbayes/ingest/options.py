@@ -1,8 +1,5 @@
 """How files are read: the [read], [[sources]] and [limits] settings."""
 
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -46,19 +43,6 @@ class ReadOptions(BaseModel):
         return name
 
 
-class Source(ReadOptions):
-    """Options for the files whose path matches a pattern."""
-
-    match: str = Field(
-        min_length=1,
-        description="A glob for the end of a path, such as sina/*.csv, or for a folder on it.",
-    )
-
-    def matches(self, path: Path) -> bool:
-        pattern = self.match.lower().removeprefix("./").replace("**/", "").strip("/")
-        return fnmatchcase(f"/{path.as_posix().lower()}/", f"*/{pattern}/*")
-
-
 class Limits(BaseModel):
     """Input past these is refused."""
 
@@ -79,13 +63,3 @@ class Limits(BaseModel):
     )
     nesting: int = Field(3, ge=1, le=20, description="The most levels of archives in archives.")
     classes: int = Field(200, ge=2, description="The most distinct labels.")
-
-
-def options_for(
-    path: Path, defaults: ReadOptions, sources: Sequence[Source], flags: ReadOptions
-) -> ReadOptions:
-    """Flags over the matching sources (a later one over an earlier one) over the defaults."""
-    chosen = {}
-    for layer in (defaults, *(source for source in sources if source.matches(path)), flags):
-        chosen.update(layer.model_dump(exclude_unset=True, exclude_none=True, exclude={"match"}))
-    return ReadOptions(**chosen)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING
 
 from newsbayes.ingest.columns import assign_roles
-from newsbayes.ingest.escaping import continued_column
 from newsbayes.ingest.faults import ContentError, LimitError, check_size
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.tables import HEAD_ROWS, Header, Record, Table, read_header
+from newsbayes.text.spreadsheets import continued_column
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

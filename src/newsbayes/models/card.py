@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict
 from newsbayes.features.views import PartsOfSpeech, View
 from newsbayes.features.weighting import Weighting
 from newsbayes.models.calibration import Calibration
+from newsbayes.models.recipes import Recipe
 from newsbayes.models.thresholds import Threshold
-from newsbayes.recipes import Recipe
 from newsbayes.text.spec import TextSpec
 
 MODEL_FORMAT_VERSION = 1

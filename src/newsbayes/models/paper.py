@@ -11,7 +11,7 @@ from newsbayes.features.vocabulary import Vocabulary
 from newsbayes.features.weighting import inverse_frequencies
 from newsbayes.models.estimator import dense_counts
 from newsbayes.models.naive_bayes import Floats, Margins, log_prior, multinomial
-from newsbayes.recipes import PaperOptions
+from newsbayes.models.recipes import PaperOptions
 
 
 class Paper:

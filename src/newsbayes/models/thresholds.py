@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from newsbayes.errors import UserError
-from newsbayes.evaluation.intervals import wilson
+from newsbayes.models.intervals import wilson
 from newsbayes.models.naive_bayes import Floats
-from newsbayes.recipes import Targets
+from newsbayes.models.recipes import Targets
 from newsbayes.text.class_names import respell
 
 # More likely wrong than right is never accepted, however good the average is.

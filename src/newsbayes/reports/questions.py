@@ -5,7 +5,7 @@ import polars as pl
 
 from newsbayes.evaluation.causes import DOUBTFUL, enough_articles
 from newsbayes.evaluation.diagnosis import Diagnosis
-from newsbayes.evaluation.intervals import Estimate
+from newsbayes.models.intervals import Estimate
 
 _NO_ERRORS = "There are no errors."
 _NAMED = 5

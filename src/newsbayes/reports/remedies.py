@@ -10,13 +10,12 @@ import polars as pl
 
 from newsbayes.evaluation import causes
 from newsbayes.evaluation.diagnosis import Diagnosis
-from newsbayes.evaluation.intervals import wilson
-from newsbayes.evaluation.metrics import confusion
-from newsbayes.ingest.export import write_table
-from newsbayes.reports.narration import command
-from newsbayes.scoring.review import write_review
+from newsbayes.export.files import write_table
+from newsbayes.export.review import write_review
+from newsbayes.models.intervals import wilson
+from newsbayes.models.metrics import confusion
+from newsbayes.reports.summary import command
 from newsbayes.settings import Settings
-from newsbayes.store.workspace import Workspace
 
 _DICTIONARY_WORDS = 500
 _REVIEW_ROWS = 1_000
@@ -36,7 +35,7 @@ class Remedies:
     """Files are written into a draft, and named as they will be once that is `folder`."""
 
     def __init__(
-        self, diagnosis: Diagnosis, settings: Settings, workspace: Workspace, folder: Path
+        self, diagnosis: Diagnosis, settings: Settings, workspace: Path, folder: Path
     ) -> None:
         self._diagnosis, self._settings = diagnosis, settings
         self._workspace, self._folder = workspace, folder
@@ -73,7 +72,7 @@ class Remedies:
         )
         if self._judged.kind == "train":
             reason += "Fill in corrected_label where the label is wrong, and train with the file."
-            again = command(self._workspace.root, "train", str(self._folder / file))
+            again = command(self._workspace, "train", str(self._folder / file))
         else:
             reason += "These rows are not stored, so correct them at the file and position given."
             again = None
@@ -160,7 +159,7 @@ class Remedies:
     ) -> Remedy:
         lines = [f"[{table}]"] if table else []
         lines += [f"{_key(key)} = {_toml(value)}" for key, value in values.items()]
-        trial = command(self._workspace.root, "try", str(self._folder / f"{name}.toml"))
+        trial = command(self._workspace, "try", str(self._folder / f"{name}.toml"))
         return Remedy(title, reason, f"{name}.toml", "\n".join(lines) + "\n", trial)
 
 

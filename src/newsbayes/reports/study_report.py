@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from newsbayes import atomic
-from newsbayes.evaluation.intervals import wilson
-from newsbayes.recipes import PaperOptions
+from newsbayes.models.intervals import wilson
+from newsbayes.models.recipes import PaperOptions
 from newsbayes.reports.charts import data_uri
 from newsbayes.reports.escaping import markdown_text
 from newsbayes.reports.markdown_tables import markdown_table
 from newsbayes.reports.pages import render_page
 from newsbayes.reports.study_sections import Section, sections
 from newsbayes.reports.study_summary import describe, verdict
-from newsbayes.study.results import Study
+from newsbayes.results.study import Study
 
 
 @dataclass(frozen=True)

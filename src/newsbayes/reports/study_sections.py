@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from newsbayes.reports.charts import line_chart
 from newsbayes.reports.study_summary import CLASSIFIERS, describe, spoken
-from newsbayes.study.results import PaperTrial, Scores, Study, Trials, best_of
+from newsbayes.results.study import PaperTrial, Scores, Study, Trials, best_of
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from newsbayes.recipes import PaperOptions
-from newsbayes.reports.narration import command
-from newsbayes.reports.summary import Step, Summary
-from newsbayes.study.results import Classifier, FinalScores, StudyResult
+from newsbayes.models.recipes import PaperOptions
+from newsbayes.reports.summary import Step, Summary, command
+from newsbayes.results.study import Classifier, FinalScores, StudyResult
 
 CLASSIFIERS: dict[Classifier, str] = {
     "paper": "Naive Bayes (recipe paper)",

@@ -1,6 +1,8 @@
 """A run in a few lines. The terminal, the first artifact and the alert all show this."""
 
+import shlex
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from newsbayes.reports.escaping import markdown_code, markdown_text, terminal_text
 
@@ -39,3 +41,7 @@ class Summary:
             if facts:
                 blocks += [f"### {title}", "\n".join(f"- {markdown_text(fact)}" for fact in facts)]
         return "\n\n".join(blocks)
+
+
+def command(workspace: Path, *words: str) -> str:
+    return shlex.join(["newsbayes", *words, "--workspace", str(workspace)])

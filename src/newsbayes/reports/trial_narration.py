@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from newsbayes.evaluation.gain import Gain, TrialResult
-from newsbayes.reports.narration import command
-from newsbayes.reports.summary import Step, Summary
+from newsbayes.reports.summary import Step, Summary, command
 
 
 def narrate_trial(result: TrialResult, workspace: Path, snippet: Path) -> Summary:

@@ -10,8 +10,9 @@ import polars as pl
 
 from newsbayes.fingerprint import fingerprint
 from newsbayes.ingest.files import SourceFile
-from newsbayes.ingest.options import ReadOptions, options_for
+from newsbayes.ingest.options import ReadOptions
 from newsbayes.settings import Settings
+from newsbayes.settings.sources import options_for
 from newsbayes.store.tables import stored_name
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsbayes.features.keys import locate
+from newsbayes.features.keys import ID_NUMBER, locate
 from newsbayes.store import tables
 from newsbayes.store.labels import effective_labels
 from newsbayes.store.workspace import Manifest, Workspace
@@ -45,14 +45,14 @@ class Judge:
     def __init__(self, workspace: Workspace, manifest: Manifest) -> None:
         self._workspace, self._manifest = workspace, manifest
         self._stored, self._new, self._labelled = _Seen(), _Seen(), _Seen()
-        stored = tables.articles(workspace, manifest).select(tables.ID_NUMBER)
+        stored = tables.articles(workspace, manifest).select(ID_NUMBER)
         self._stored.add(stored.collect(engine="streaming").to_series().to_numpy())
 
     def outcomes(self, batch: pl.DataFrame) -> pl.DataFrame:
         """The batch with an `outcome`. A row updates when it brings a known article a new label."""
         is_id = pl.col("article_id").str.contains("^[0-9a-f]{32}$")
         batch = batch.with_columns(article_id=pl.when(is_id).then("article_id"))
-        numbers = batch.select(tables.ID_NUMBER).to_series()
+        numbers = batch.select(ID_NUMBER).to_series()
         values = numbers.fill_null(0).to_numpy()
         stored = self._stored.has(values)
         arriving = pl.select(pl.when(~batch["is_review"] & ~pl.Series(stored)).then(numbers))

@@ -17,6 +17,8 @@ _EXAMPLES = {
     "stop_words": '"stop-words.txt"',
     "keep_words": '["不", "没有"]',
     "encoding": '"big5"',
+    "classes": '{ "体育" = ["足球", "联赛"], "财经" = [] }',
+    "url": '"feed"',
     "map": '{ "足球" = "体育" }',
     "precision": '{ "财经" = 0.98 }',
     "recall": '{ "军事" = 0.95 }',

@@ -75,9 +75,6 @@ ARTICLE_TEXT = pl.concat_str(
 
 ARTICLE_CHARS = (pl.col("title").str.len_chars() + pl.col("body").str.len_chars()).cast(pl.Int64)
 
-# An id is a hash already, so its first 64 bits serve wherever a number is needed.
-ID_NUMBER = pl.col("article_id").str.head(16).str.to_integer(base=16, dtype=pl.UInt64)
-
 
 def stored_name(path: object) -> str:
     """A path as text, also when its name is not UTF-8, as after unzipping a Windows archive."""

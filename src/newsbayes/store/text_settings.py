@@ -4,7 +4,7 @@ from pathlib import Path
 
 from newsbayes.errors import UserError
 from newsbayes.ingest.decoding import read_text
-from newsbayes.settings import TextOptions
+from newsbayes.settings.training import TextOptions
 from newsbayes.store.workspace import Workspace
 from newsbayes.text.normalise import normalise
 from newsbayes.text.spec import TextSpec

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 
 # Whoever needs two takes them in this order. "store" and "registry" are held only while writing.
-Lock = Literal["serve", "train", "study", "score", "store", "registry"]
+Lock = Literal["serve", "train", "study", "score", "store", "registry", "problems"]
 
 
 class Shard(BaseModel):

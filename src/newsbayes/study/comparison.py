@@ -8,16 +8,16 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from newsbayes.evaluation.baseline import logistic_regression
-from newsbayes.evaluation.intervals import Estimate
+from newsbayes.models.folds import FOLDS
+from newsbayes.models.in_memory import fit_in_memory
+from newsbayes.models.intervals import Estimate
 from newsbayes.models.paper import Paper
-from newsbayes.recipes import PaperOptions, Recipe
+from newsbayes.models.recipes import PaperOptions, Recipe
+from newsbayes.results.study import Classifier, FinalScores, MarkovTrial, Study, Trials, best_of
 from newsbayes.study.distances import minimum_distance, nearest_neighbours, word_vectors
 from newsbayes.study.markov import Markov
 from newsbayes.study.paper_trials import classify
-from newsbayes.study.results import Classifier, FinalScores, MarkovTrial, Study, Trials, best_of
 from newsbayes.study.splits import Classes, Split, Splits, pooled_scores
-from newsbayes.training.folds import FOLDS
-from newsbayes.training.in_memory import fit_in_memory
 
 
 def conclude(splits: Splits, trials: Trials, reference: Recipe, *, workers: int) -> Study:

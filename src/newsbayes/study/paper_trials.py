@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 
 from newsbayes.features.counts import select_cells
-from newsbayes.features.views import PartsOfSpeech
+from newsbayes.features.views import PartsOfSpeech, Selector
 from newsbayes.features.vocabulary import Bags, Vocabulary
 from newsbayes.features.weighting import inverse_frequencies, weigh
 from newsbayes.models.estimator import score
 from newsbayes.models.paper import Paper
-from newsbayes.recipes import PaperOptions, Selector
-from newsbayes.study.results import IdfSource, PaperTrial
+from newsbayes.models.recipes import PaperOptions
+from newsbayes.results.study import IdfSource, PaperTrial
 from newsbayes.study.splits import VIEWS, Classes, Split, pooled_scores
 
 LENGTHS = (1_000, 2_000, 5_000, 10_000, 15_000, 20_000, 25_000, 35_000, 50_000)

@@ -8,13 +8,13 @@ import polars as pl
 
 from newsbayes import atomic
 from newsbayes.errors import UserError
-from newsbayes.recipes import Targets
+from newsbayes.models.recipes import Targets
 from newsbayes.settings import Settings
+from newsbayes.steps.plan import Plan
+from newsbayes.steps.sample import sample_tokens, training_index
 from newsbayes.store.text_settings import text_spec
 from newsbayes.store.token_cache import TokenCache
 from newsbayes.store.workspace import Manifest, Workspace
-from newsbayes.training.plan import Plan
-from newsbayes.training.sample import sample_tokens, training_index
 
 MIN_ARTICLES = 50
 

@@ -9,16 +9,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
-from newsbayes.evaluation.metrics import Metrics, confusion
 from newsbayes.features.counts import by_class
 from newsbayes.features.shard_counts import count_table
 from newsbayes.features.terms import TermFinder, batches
 from newsbayes.features.views import WORDS, PartsOfSpeech
 from newsbayes.features.vocabulary import Bags, Vocabulary
-from newsbayes.recipes import Bounds, PaperOptions
-from newsbayes.study.results import Scores
-from newsbayes.training.folds import FOLDS
-from newsbayes.training.in_memory import count_in_memory
+from newsbayes.models.folds import FOLDS
+from newsbayes.models.in_memory import count_in_memory
+from newsbayes.models.metrics import Metrics, confusion
+from newsbayes.models.recipes import Bounds, PaperOptions
+from newsbayes.results.study import Scores
 
 FINAL_FOLD = FOLDS - 1
 VIEWS = PaperOptions(ngrams=4).views()

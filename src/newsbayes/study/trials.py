@@ -4,10 +4,10 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from newsbayes.results.study import MarkovTrial, NeighboursTrial, Trials, best_of
 from newsbayes.study.distances import nearest_neighbours, word_vectors
 from newsbayes.study.markov import Markov
 from newsbayes.study.paper_trials import vary_length, vary_parts_of_speech, vary_selector
-from newsbayes.study.results import MarkovTrial, NeighboursTrial, Trials, best_of
 from newsbayes.study.splits import VIEWS, Split, pooled_scores
 
 logger = logging.getLogger(__name__)

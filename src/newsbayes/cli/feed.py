@@ -1,0 +1,5 @@
+"""The command that hands the classes back."""
+
+import typer
+
+commands = typer.Typer()

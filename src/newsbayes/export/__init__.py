@@ -1,0 +1,1 @@
+"""Tables to files, databases and buckets."""

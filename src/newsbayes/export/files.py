@@ -1,0 +1,225 @@
+"""Writing tables that open in Excel and that our own reader reads back."""
+
+import json
+import logging
+import math
+import os
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from newsbayes.errors import UserError
+from newsbayes.text.spreadsheets import FORMULA_START, continuation_name
+
+logger = logging.getLogger(__name__)
+
+_SUFFIXES = (".parquet", ".csv", ".jsonl", ".xlsx")
+_EXCEL_ROWS = 1_048_576
+_EXCEL_COLUMNS = 16_384
+_EXCEL_CELL_UNITS = 32_767
+_EXCEL_EXACT_INTEGER = 10**15
+
+
+def check_output_path(path: Path) -> None:
+    """Refuses a path that write_table could not write, before the work is done."""
+    if path.suffix.lower() not in _SUFFIXES:
+        raise UserError(f"{path}: unknown format. End the name with one of {', '.join(_SUFFIXES)}.")
+    if not path.parent.is_dir():
+        raise UserError(f"The folder {path.parent} does not exist. Create it, or choose another.")
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Give the name of a file.")
+    if not os.access(path.parent, os.W_OK):
+        raise UserError(f"The folder {path.parent} is not writable. Choose another.")
+
+
+def cells_frame(cells: Sequence[Mapping[str, object]]) -> pl.DataFrame:
+    """The rows' own columns. One of mixed types becomes text, with JSON for lists and objects."""
+    names = dict.fromkeys(name for row in cells for name in row)
+    if not names:
+        return pl.DataFrame(height=len(cells))
+    return pl.DataFrame({name: _column([row.get(name) for row in cells]) for name in names})
+
+
+def write_table(
+    frame: pl.DataFrame, path: Path, *, choices: Mapping[str, Sequence[str]] | None = None
+) -> None:
+    """Writes the whole file or nothing. In a workbook, `choices` gives columns a drop-down."""
+    check_output_path(path)
+    temporary = path.with_name(f".newsbayes-{os.urandom(8).hex()}.tmp")
+    try:
+        match path.suffix.lower():
+            case ".parquet":
+                frame.write_parquet(temporary)
+            case ".jsonl":
+                _as_text(frame, (pl.Binary,)).write_ndjson(temporary)
+            case ".csv":
+                _write_csv(_flat(frame), temporary)
+            case _:
+                _write_workbook(_flat(frame), temporary, choices or {})
+        temporary.replace(path)
+    except OSError as error:
+        raise UserError(
+            f"{path} cannot be written: {error.strerror or error}. "
+            "Close it if it is open, and check the space on the disk."
+        ) from None
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _column(values: list[object]) -> pl.Series:
+    kinds = {type(value) for value in values} - {type(None)}
+    if kinds == {int, float}:
+        if all(abs(value) < 2**53 for value in values if isinstance(value, int)):
+            return pl.Series(values, dtype=pl.Float64, strict=False)
+    elif kinds == {date, datetime}:  # a workbook gives midnight as a date
+        return pl.Series(values, dtype=pl.Datetime("us"), strict=False)
+    elif kinds == {int}:
+        if all(abs(value) < 2**63 for value in values if isinstance(value, int)):
+            return pl.Series(values, dtype=pl.Int64)
+    elif kinds == {list}:
+        if all(type(item) is str for value in values if isinstance(value, list) for item in value):
+            return pl.Series(values, dtype=pl.List(pl.String))
+    elif len(kinds) == 1 and kinds != {dict}:
+        return pl.Series(values)
+    return pl.Series([_text(value) for value in values], dtype=pl.String)
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "replace")
+    return None if value is None else str(value)
+
+
+def _as_text(frame: pl.DataFrame, kinds: tuple[type[pl.DataType], ...]) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            column.name: pl.Series([_text(value) for value in column.to_list()], dtype=pl.String)
+            if isinstance(column.dtype, kinds)
+            else column
+            for column in frame
+        }
+    )
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with text in place of what a spreadsheet's cell cannot hold."""
+    kinds = (pl.List, pl.Array, pl.Struct, pl.Binary, pl.Duration, pl.Categorical, pl.Enum)
+    return _as_text(frame, kinds)
+
+
+def _write_csv(frame: pl.DataFrame, path: Path) -> None:
+    def guarded(texts: pl.Series) -> pl.Series:
+        return texts.str.replace(FORMULA_START, "'${1}")
+
+    names = guarded(pl.Series(frame.columns, dtype=pl.String))
+    columns = [guarded(column) if column.dtype == pl.String else column for column in frame]
+    # Excel takes a CSV without a byte-order mark for the system's code page.
+    pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(path, include_bom=True)
+
+
+def _write_workbook(frame: pl.DataFrame, path: Path, choices: Mapping[str, Sequence[str]]) -> None:
+    import xlsxwriter
+
+    frame = _with_continuations(frame)
+    if frame.height >= _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS:
+        raise UserError(
+            f"{frame.height:,} rows of {frame.width:,} columns do not fit into a sheet, which has "
+            f"{_EXCEL_ROWS:,} by {_EXCEL_COLUMNS:,}. Write .csv or .parquet instead."
+        )
+    settings = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "use_zip64": True}
+    with path.open("wb") as stream, xlsxwriter.Workbook(stream, settings) as workbook:
+        sheet = workbook.add_worksheet("articles")
+        bold = workbook.add_format({"bold": True})
+        as_typed = workbook.add_format({"num_format": "@"})  # keeps the class 01 from becoming 1
+        for index, column in enumerate(frame):
+            style = as_typed if column.name in choices else None
+            sheet.set_column(index, index, _width(column, choices.get(column.name, ())), style)
+            _write_cell(sheet, 0, index, column.name, bold)
+            for row, value in enumerate(column.to_list(), 1):
+                _write_cell(sheet, row, index, value, style)
+        sheet.freeze_panes(1, 0)
+        if frame.width:
+            sheet.autofilter(0, 0, frame.height, frame.width - 1)
+        _add_drop_downs(workbook, sheet, frame, choices)
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: object, style: Any) -> None:
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        return
+    if (
+        isinstance(value, str)
+        or (isinstance(value, int) and abs(value) >= _EXCEL_EXACT_INTEGER)
+        or (isinstance(value, datetime) and value.tzinfo is not None)
+    ):
+        text = str(value)
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter would paste this into the file as rich-text XML.
+            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+        else:
+            sheet.write_string(row, column, text, style)
+    else:
+        sheet.write(row, column, value, style)
+
+
+def _add_drop_downs(
+    workbook: Any, sheet: Any, frame: pl.DataFrame, choices: Mapping[str, Sequence[str]]
+) -> None:
+    from xlsxwriter.utility import xl_range_abs
+
+    offered = {name: values for name, values in choices.items() if values}
+    if not offered:
+        return
+    # A list written into the rule itself may have only 255 characters, and no commas.
+    lists = workbook.add_worksheet("choices")
+    lists.hide()
+    for index, (name, values) in enumerate(offered.items()):
+        for row, value in enumerate(values):
+            _write_cell(lists, row, index, value, None)
+        column = frame.get_column_index(name)
+        rule = {
+            "validate": "list",
+            "source": f"=choices!{xl_range_abs(0, index, len(values) - 1, index)}",
+            "error_type": "warning",
+            "error_message": "This is not one of the known classes. Keep it as a new one?",
+        }
+        sheet.data_validation(1, column, max(frame.height, 1), column, rule)
+
+
+def _with_continuations(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with further columns, at its end, for text that is too long for a cell."""
+    columns = {column.name: column for column in frame}
+    for column in frame:
+        if column.dtype != pl.String or not (column.str.len_bytes() > _EXCEL_CELL_UNITS).any():
+            continue
+        pieces = pl.Series([_pieces(text) for text in column], dtype=pl.List(pl.String))
+        counts = pieces.list.len().to_list()
+        for index in range(max(counts)):
+            name = continuation_name(column.name, index + 1) if index else column.name
+            columns[name] = pieces.list.get(index, null_on_oob=True)
+        if long_texts := sum(count > 1 for count in counts):
+            logger.warning(
+                "Column %r is too long for an Excel cell in %d row(s), and goes on in %r.",
+                column.name,
+                long_texts,
+                continuation_name(column.name, 2),
+            )
+    return pl.DataFrame(columns)
+
+
+def _pieces(text: str | None) -> list[str]:
+    if not text:
+        return []
+    # Excel counts in UTF-16, where an emoji is two units.
+    size = _EXCEL_CELL_UNITS // (2 if max(text) > "\uffff" else 1)
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
+def _width(column: pl.Series, choices: Sequence[str]) -> int:
+    texts = [str(value)[:60] for value in (*column.head(200).drop_nulls(), *choices, column.name)]
+    # A Chinese character is two bytes in GB18030, as it is two columns on the screen.
+    return min(60, 4 + max(len(text.encode("gb18030", "replace")) for text in texts))

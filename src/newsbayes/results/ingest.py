@@ -1,0 +1,31 @@
+"""What an ingest returns."""
+
+from newsbayes.results import Result
+
+
+class FileFault(Result):
+    file: str
+    message: str
+
+
+class Rejection(Result):
+    file: str
+    reason: str
+    rows: int
+
+
+class IngestResult(Result):
+    """rows_read = added + updated + duplicates + rejected"""
+
+    rows_read: int
+    added: int
+    updated: int
+    duplicates: int
+    rejected: int
+    labelled: int
+    files_read: int
+    files_known: int
+    files_failed: tuple[FileFault, ...]
+    files_waiting: tuple[str, ...]
+    rejections: tuple[Rejection, ...]
+    """The most frequent; rejected/ has every row."""

@@ -1,0 +1,26 @@
+"""What needs a person."""
+
+from datetime import UTC, datetime
+
+from pydantic import Field, computed_field
+
+from newsbayes.fingerprint import fingerprint
+from newsbayes.results import Result
+
+
+class Problem(Result):
+    kind: str
+    """One of the kinds that docs/operations.md lists, such as unread_file."""
+    subject: str
+    """The file, class, model, schedule or source, by name."""
+    message: str
+    """What is wrong and how to mend it, in whole sentences."""
+    command: str | None = None
+    """The command that mends it. Without one, the list offers `dismiss`."""
+    since: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def id(self) -> str:
+        """The name that `dismiss` takes."""
+        return fingerprint(self.kind, self.subject)[:8]

@@ -1,1 +1,0 @@
-"""Labelling stored articles and given files, and the review queue."""

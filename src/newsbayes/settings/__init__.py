@@ -1,0 +1,157 @@
+"""The settings as one typed model: flag, then environment, then newsbayes.toml, then default."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from newsbayes.errors import UserError
+from newsbayes.i18n import Language
+from newsbayes.ingest.options import Limits, ReadOptions
+from newsbayes.models.recipes import (
+    BayesOptions,
+    Bounds,
+    PaperOptions,
+    Recipe,
+    RecipeName,
+    Targets,
+)
+from newsbayes.settings.service import AlertOptions, DaskOptions, Retention, Schedule, ServerOptions
+from newsbayes.settings.sources import FeedOptions, Source
+from newsbayes.settings.storage import StorageOptions
+from newsbayes.settings.training import DriftOptions, GateOptions, LabelOptions, TextOptions
+
+SETTINGS_FILE = "newsbayes.toml"
+
+
+class Settings(BaseSettings):
+    """Each key is also an environment variable, such as NEWSBAYES_TEXT__ENGINE."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="NEWSBAYES_", env_nested_delimiter="__", extra="forbid", frozen=True
+    )
+
+    recipe: RecipeName = Field("bayes", description="bayes, nbsvm or paper.")
+    language: Language = Field("en", description="Of reports and messages: en or zh.")
+    workers: int = Field(0, ge=0, description="Processes for the heavy steps; 0 is one a core.")
+    classes: dict[str, tuple[str, ...]] = Field({}, description="Classes by name, with keywords.")
+    text: TextOptions = TextOptions()
+    labels: LabelOptions = LabelOptions()
+    targets: Targets = Targets()
+    bayes: BayesOptions = BayesOptions()
+    paper: PaperOptions = PaperOptions()
+    bounds: Bounds = Bounds()
+    read: ReadOptions = ReadOptions()
+    sources: tuple[Source, ...] = ()
+    feed: FeedOptions = FeedOptions()
+    limits: Limits = Limits()
+    gate: GateOptions = GateOptions()
+    drift: DriftOptions = DriftOptions()
+    schedule: Schedule = Schedule()
+    server: ServerOptions = ServerOptions()
+    alerts: AlertOptions = AlertOptions()
+    retention: Retention = Retention()
+    storage: StorageOptions = StorageOptions()
+    dask: DaskOptions = DaskOptions()
+
+    @model_validator(mode="after")
+    def _one_target_a_class(self) -> Self:
+        if both := self.targets.precision.keys() & self.targets.recall.keys():
+            raise ValueError(f"{min(both)} has a precision and a recall target; keep one")
+        return self
+
+    def chosen_recipe(self) -> Recipe:
+        """The recipe, without the sections that it does not read."""
+        common = Recipe(name=self.recipe, targets=self.targets, bounds=self.bounds)
+        own = {"paper": self.paper} if self.recipe == "paper" else {"bayes": self.bayes}
+        return common.model_copy(update=own)
+
+    def worker_count(self) -> int:
+        allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+        return self.workers or allowed or os.cpu_count() or 1
+
+
+def load_settings(
+    workspace: Path, *, snippet: Path | None = None, flags: Mapping[str, object] | None = None
+) -> Settings:
+    """The workspace's settings. A `snippet` file counts as flags do, and None is no flag."""
+    _check_variables()
+    file = workspace / SETTINGS_FILE
+    from_file = read_toml(file) if file.is_file() else {}
+    from_snippet = read_toml(snippet) if snippet else {}
+    from_flags = {name: value for name, value in (flags or {}).items() if value is not None}
+
+    class Layered(Settings):
+        @classmethod
+        def settings_customise_sources(
+            cls,
+            settings_cls: type[BaseSettings],
+            init_settings: PydanticBaseSettingsSource,
+            env_settings: PydanticBaseSettingsSource,
+            dotenv_settings: PydanticBaseSettingsSource,
+            file_secret_settings: PydanticBaseSettingsSource,
+        ) -> tuple[PydanticBaseSettingsSource, ...]:
+            first, second, last = (
+                InitSettingsSource(settings_cls, layer)
+                for layer in (from_flags, from_snippet, from_file)
+            )
+            return first, second, env_settings, last
+
+    try:
+        return Settings.model_construct(**dict(Layered()))
+    except ValidationError as error:
+        raise UserError(describe_invalid(error, f"{snippet or file} or the environment")) from None
+    except SettingsError as error:
+        raise UserError(f"A NEWSBAYES_ variable is not valid JSON: {error}.") from None
+
+
+def describe_invalid(error: ValidationError, where: str) -> str:
+    """The first fault and its fix. It leaves the value out, which may be an alert's secret URL."""
+    fault = error.errors(include_input=False)[0]
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] != "extra_forbidden":
+        cause = fault["msg"].removeprefix("Value error, ")
+        return f"Invalid setting{key and ' '}{key}: {cause}.\nCorrect it in {where}."
+    close = get_close_matches(key, _keys(), n=1, cutoff=0.6)
+    fix = f"Did you mean {close[0]}? Correct it" if close else "Remove it"
+    return f"Unknown setting {key}.\n{fix} in {where}."
+
+
+def _check_variables() -> None:
+    """Only near misses are refused: Kubernetes, for one, sets variables with our prefix."""
+    ours = ["NEWSBAYES_" + key.upper().replace(".", "__") for key in _keys()]
+    for name in {name.upper() for name in os.environ} - set(ours):
+        is_nested = any(name.startswith(f"{known}__") for known in ours)
+        if not is_nested and (close := get_close_matches(name, ours, n=1, cutoff=0.94)):
+            raise UserError(f"Unknown variable {name}.\nDid you mean {close[0]}?")
+
+
+def _keys() -> list[str]:
+    sections = {name: field.default for name, field in Settings.model_fields.items()}
+    tables = {name: value for name, value in sections.items() if isinstance(value, BaseModel)}
+    return [*sections, *(f"{name}.{key}" for name, table in tables.items() for key, _ in table)]
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8, which TOML must be. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(
+            f"{path} is not valid TOML: {error}.\n"
+            'Correct that line; a Chinese key needs quotes, as in "财经" = 0.98.'
+        ) from None

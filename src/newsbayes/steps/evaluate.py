@@ -1,0 +1,57 @@
+"""Hold the live model's predictions for given files against their labels."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes.errors import UserError
+from newsbayes.evaluation.judged import Judged
+from newsbayes.features.sketches import groups_after, sketch_column
+from newsbayes.models.model import Model
+from newsbayes.models.thresholds import Decisions
+from newsbayes.steps.label import GivenRows, Labelled
+from newsbayes.store import tables
+from newsbayes.store.versions import TRAINING
+from newsbayes.text.class_names import respell
+
+
+def labelled_rows(
+    given: GivenRows, model: Model, label_map: Mapping[str, str], limit: int
+) -> pl.DataFrame:
+    """The usable rows that have a label, which is spelled as the model spells it."""
+    rows = given.table.filter(pl.col("reason").is_null()).drop_nulls("label")
+    names = respell(rows["label"], model.classes, label_map)
+    rows = rows.with_columns(pl.col("label").replace_strict(names, return_dtype=pl.String))
+    rows = rows.drop_nulls("label")
+    if not rows.height:
+        raise UserError(
+            "No row has a label to evaluate against.\n"
+            "Say where the labels are with --label-column or --label-from."
+        )
+    labels = rows["label"].unique().sort()
+    if len(labels) > limit or not labels.is_in(model.classes).any():
+        raise UserError(
+            f"The labels ({', '.join(labels.head(5).str.head(20))} …) are not the model's classes "
+            f"({', '.join(model.classes[:5])} …).\n"
+            "Name the right column with --label-column, or translate them with map under [labels]."
+        )
+    return rows
+
+
+def judge(model: Model, folder: Path, rows: pl.DataFrame, parts: Sequence[Labelled]) -> Judged:
+    tokens = pl.concat(part.tokens for part in parts)
+    trained = tables.read(folder / TRAINING, ["sketch"])["sketch"].to_numpy()
+    groups = groups_after(trained, sketch_column(tokens).to_numpy())
+    others = pl.col("label").unique().sort().over("article_id", mapping_strategy="join")
+    table = (
+        rows.drop("text")
+        .hstack(tokens)
+        .with_columns(is_copy=groups < 0, group=groups, fold=pl.lit(0, pl.Int64))
+        .with_columns(
+            group=pl.col("article_id").min().over("group"),
+            rivals=others.list.set_difference(pl.concat_list("label")),
+        )
+    )
+    decisions = Decisions.stack([part.decisions for part in parts])
+    return Judged("evaluate", model.card, table, decisions, lambda fold, rows: model.linear)

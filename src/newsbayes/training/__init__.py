@@ -1,1 +1,0 @@
-"""From stored articles to a candidate model."""
