@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,35 @@ from typing import Any
 import psutil
 
 CORPORA = ("sogou", "thucnews_titles", "tnews", "headlines5", "paragraphs4")
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """A function from the folder of corpora to Markdown, and what it cannot do without."""
+
+    function: Callable[[Path], str]
+    needs: str  # a corpus, or ""
+    server: bool  # whether its commands are given a running Prefect server
+
+
+BENCHMARKS: dict[str, Benchmark] = {}
+
+
+def benchmark(
+    *, needs: str = "", server: bool = True
+) -> Callable[[Callable[[Path], str]], Callable[[Path], str]]:
+    """A decorator that offers a function to run.py, as the table of the function's name."""
+
+    def offer(function: Callable[[Path], str]) -> Callable[[Path], str]:
+        BENCHMARKS[function.__name__] = Benchmark(function, needs, server)
+        return function
+
+    return offer
+
+
+def repeats() -> int:
+    """How many times a timed job is run: run.py's --repeats."""
+    return int(os.environ.get("BENCHMARK_REPEATS", "3"))
 
 
 @dataclass(frozen=True)
@@ -90,6 +119,7 @@ def prefect_server() -> Iterator[None]:
         listener.bind(("127.0.0.1", 0))
         port = listener.getsockname()[1]
     url = f"http://127.0.0.1:{port}/api"
+    before = dict(os.environ)
     with scratch() as home:
         os.environ.update(PREFECT_HOME=str(home), PREFECT_API_URL=url, DO_NOT_TRACK="1")
         os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"
@@ -113,6 +143,8 @@ def prefect_server() -> Iterator[None]:
         finally:
             server.terminate()
             server.wait()
+            os.environ.clear()
+            os.environ.update(before)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

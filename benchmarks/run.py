@@ -1,44 +1,30 @@
 """Run the benchmarks, and rewrite their tables in docs/.
 
-    python benchmarks/run.py CORPORA [TABLE...]
+    python benchmarks/run.py CORPORA [TABLE...] [--repeats N]
 
-A table stands between the lines <!-- NAME --> and <!-- /NAME --> of its page.
+A table is a function marked with @benchmark in any module of this folder. Its text stands between
+the lines <!-- NAME --> and <!-- /NAME --> of one page under docs/.
 """
 
 import argparse
+import importlib
+import os
 import re
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
-import report_checks
-import study
-from ablation import ablation
-from accuracy import accuracy, cuts
-from copies import copies
-from harness import corpus_folders, prefect_server
-from large_inputs import large_inputs
-from replay import replay
-from scale import scale
-from speed import predict, speed
+from harness import BENCHMARKS, corpus_folders, prefect_server
 
-DOCS = Path(__file__).parent.parent / "docs"
+HERE = Path(__file__).parent
+DOCS = HERE.parent / "docs"
 
-# Each table's function, and the corpus that it cannot do without.
-TABLES = {
-    "accuracy": (accuracy, ""),
-    "cuts": (cuts, ""),
-    "speed": (speed, "sogou"),
-    "predict": (predict, "sogou"),
-    "scale": (scale, "sogou"),
-    "large_inputs": (large_inputs, "sogou"),
-    "copies": (copies, "sogou"),
-    "replay": (replay, "baidu_daily"),
-    "ablation": (ablation, ""),
-    "findings": (study.findings, "headlines5"),
-    "targets": (report_checks.targets, "sogou"),
-    "doubts": (report_checks.doubts, "sogou"),
-}
+
+def import_benchmarks() -> None:
+    for path in sorted(HERE.glob("*.py")):
+        if re.search(r"^@benchmark\(", path.read_text("utf-8"), re.MULTILINE):
+            importlib.import_module(path.stem)
 
 
 def write_table(name: str, text: str) -> None:
@@ -48,23 +34,30 @@ def write_table(name: str, text: str) -> None:
 
 
 def main() -> None:
+    import_benchmarks()
+    names = ", ".join(BENCHMARKS)
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path, help="holds NAME/train.parquet and test.parquet")
-    parser.add_argument("tables", nargs="*", help=f"only some of: {', '.join(TABLES)}")
+    parser.add_argument("tables", nargs="*", help=f"only some of: {names}")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of each timed job")
+    parser.add_argument("--print-only", action="store_true", help="leave docs/ as it is")
     arguments = parser.parse_args()
     corpora = arguments.corpora.resolve()
     if not corpus_folders(corpora):
         parser.error(f"{corpora} holds no NAME/test.parquet; run `make benchmark CORPORA=FOLDER`")
-    if unknown := set(arguments.tables) - set(TABLES):
-        parser.error(f"there is no table {min(unknown)}; choose from {', '.join(TABLES)}")
-    with prefect_server():
-        for name in arguments.tables or TABLES:
-            function, corpus = TABLES[name]
-            if not (corpora / corpus).is_dir():
-                print(f"{name} stays as it is: it needs {corpus}", file=sys.stderr)
-                continue
-            start, text = time.monotonic(), function(corpora)
-            print(f"\n{name}, after {time.monotonic() - start:.0f} s\n\n{text}\n", flush=True)
+    if unknown := set(arguments.tables) - set(BENCHMARKS):
+        parser.error(f"there is no table {min(unknown)}; choose from {names}")
+    os.environ["BENCHMARK_REPEATS"] = str(arguments.repeats)
+    for name in arguments.tables or BENCHMARKS:
+        chosen = BENCHMARKS[name]
+        if not (corpora / chosen.needs).is_dir():
+            print(f"{name} stays as it is: it needs {chosen.needs}", file=sys.stderr)
+            continue
+        start = time.monotonic()
+        with prefect_server() if chosen.server else nullcontext():
+            text = chosen.function(corpora)
+        print(f"\n{name}, after {time.monotonic() - start:.0f} s\n\n{text}\n", flush=True)
+        if not arguments.print_only:
             write_table(name, text)
 
 
