@@ -6,10 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsbayes.evaluation.cut_words import LEAST_ARTICLES, LEAST_PURITY
 from newsbayes.evaluation.doubts import ODDS_PER_CLASS, USUAL_QUANTILE, is_contradicted
 from newsbayes.evaluation.judged import Judged
-from newsbayes.evaluation.openings import OPENING_TOKENS
+from newsbayes.evaluation.words import LEAD_TOKENS, LEAST_ARTICLES, LEAST_PURITY
 from newsbayes.models.intervals import Estimate, wilson
 from newsbayes.text.word_lists import NEGATIONS
 
@@ -47,14 +46,14 @@ THIN = Cause(
 CUT = Cause(
     "cut_word",
     "Domain word cut apart",
-    f"The first {OPENING_TOKENS} tokens hold a word that the segmenter cuts into pieces. It "
+    f"The first {LEAD_TOKENS} tokens hold a word that the segmenter cuts into pieces. It "
     f"opens at least {LEAST_ARTICLES} articles of the label's class and {LEAST_PURITY:.0%} of "
     "its articles are there, while one of its pieces is otherwise typical of the predicted class.",
 )
 NEGATION = Cause(
     "lost_negation",
     "Negation lost as a stop word",
-    f"The stop words include negations. Having one in the first {OPENING_TOKENS} tokens, or "
+    f"The stop words include negations. Having one in the first {LEAD_TOKENS} tokens, or "
     f"lacking one, is clearly and at least {_NEGATION_RATIO} times as common in the label's class "
     "as in the predicted one, and the text is on its label's side.",
 )

@@ -6,13 +6,12 @@ import polars as pl
 
 from newsbayes.evaluation import causes, curves
 from newsbayes.evaluation.causes import IS_WRONG, UNEXPLAINED, Cause
-from newsbayes.evaluation.cut_words import cut_words, piece_runs
 from newsbayes.evaluation.doubts import conflicts
 from newsbayes.evaluation.judged import Judged
-from newsbayes.evaluation.openings import opening_words
 from newsbayes.evaluation.scorecard import Scorecard
 from newsbayes.evaluation.targets import target_outcomes
-from newsbayes.models.intervals import Estimate, wilson
+from newsbayes.evaluation.words import cut_words, error_words, lead_words, piece_runs
+from newsbayes.models.intervals import Estimate
 from newsbayes.models.metrics import confusion
 
 # Remedies are drawn from the folds before this one, so that the others can measure them.
@@ -45,11 +44,11 @@ class Diagnosis:
         self.articles = articles = _articles(judged)
         self.conflicts = conflicts(articles)
         self.suggesting = articles.filter(pl.col("fold") < FIRST_TRIAL_FOLD, ~pl.col("is_copy"))
-        words = opening_words(judged.table)
+        words = lead_words(judged.table)
         runs = piece_runs(words)
         self.cut_words = cut_words(words, runs, self.suggesting.select("row", "group", "label"))
         self.thin_classes = causes.thin_classes(judged)
-        self.wording = _wording(articles, words)
+        self.wording = error_words(articles, words)
         blamed = {
             causes.SHORT: causes.too_short(articles),
             causes.DOUBTFUL: causes.doubtful_label(
@@ -136,27 +135,4 @@ def _with_causes(errors: pl.DataFrame, blamed: dict[Cause, pl.DataFrame]) -> pl.
             pl.col("details").fill_null(pl.lit([None], pl.List(pl.String))),
         )
         .sort("confidence", "row", descending=[True, False])
-    )
-
-
-def _wording(articles: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
-    """The opening words that go with errors most clearly: `word`, `errors` and `articles`."""
-    distinct = articles.unique("group", keep="first").select("row", wrong=IS_WRONG)
-
-    def holders(among: pl.DataFrame, rows: pl.DataFrame, name: str) -> pl.DataFrame:
-        held = among.select("row", "word").join(rows, on="row", how="semi")
-        return held.unique().group_by("word").len(name)
-
-    found = holders(words, distinct.filter("wrong"), "errors").filter(
-        pl.col("errors") >= _WORDING_ERRORS, pl.col("word").str.contains(r"\p{L}{2}")
-    )
-    suspects = words.join(found, on="word", how="semi")
-    found = found.join(holders(suspects, distinct, "articles"), on="word")
-    low = wilson(found["errors"].to_numpy(), found["articles"].to_numpy(), _WORDING_Z)[0]
-    usual = distinct["wrong"].to_numpy().mean()
-    return (
-        found.with_columns(low=low)
-        .filter(pl.col("low") > 1.5 * usual)
-        .sort("low", "word", descending=[True, False])
-        .drop("low")
     )

@@ -1,14 +1,41 @@
-"""Where a run's report goes: reports/KIND/TIME-NAME/."""
+"""What lies under reports/: the overview, a folder KIND/TIME-NAME/ a run, and days' word counts."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Literal
 
+from newsbayes import atomic
 from newsbayes.store.workspace import Workspace
+
+_WORD_DAYS = 29  # the latest day, and the four weeks that it is compared with
 
 
 def new_report_folder(
     workspace: Workspace, kind: Literal["train", "evaluate", "score", "study"], name: str
 ) -> Path:
-    """Not yet created. Names sort by time (UTC), which is how retention finds the oldest."""
+    """A folder that does not exist yet. Names sort by time (UTC), as retention needs."""
     return workspace.reports / kind / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{name}"
+
+
+def overview_file(workspace: Workspace) -> Path:
+    return workspace.reports / "index.html"
+
+
+def report_link(workspace: Workspace, report: str) -> str | None:
+    """The way from the overview to a page that is named from the workspace's root, if it exists."""
+    page = workspace.root / report
+    is_there = page.is_file() and page.is_relative_to(workspace.reports)
+    return page.relative_to(workspace.reports).as_posix() if is_there else None
+
+
+def word_counts_file(workspace: Workspace, day: date, name: str) -> Path:
+    return workspace.reports / "words" / day.isoformat() / f"{name}.parquet"
+
+
+def word_count_files(workspace: Workspace) -> dict[date, list[Path]]:
+    """The files of the latest days, oldest day first. Those of older days are deleted."""
+    days = sorted(workspace.reports.glob("words/[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]"))
+    for folder in days[:-_WORD_DAYS]:
+        atomic.remove(folder)
+    files = {date.fromisoformat(day.name): sorted(day.glob("*.parquet")) for day in days}
+    return {day: paths for day, paths in files.items() if paths}

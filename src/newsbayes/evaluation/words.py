@@ -1,9 +1,14 @@
-"""Words of one class's subject that the segmenter cuts into pieces."""
+"""The words of articles' leads: those that the segmenter cuts up, and those that go with errors."""
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 
+from newsbayes.models.intervals import wilson
 from newsbayes.text.tags import TAGS
+from newsbayes.text.tokens import bounds_of
 
+LEAD_TOKENS = 60
 LEAST_ARTICLES = 4
 LEAST_PURITY = 0.8
 
@@ -11,6 +16,28 @@ _MOST_CHARS = 4
 _LEAST_COHESION = 0.3  # the share of its rarest piece's occurrences that a run accounts for
 # Conjunctions, adverbs, directions, numerals, prepositions, measures, pronouns, times, particles.
 _GRAMMAR = [code for code, tag in enumerate(TAGS) if tag[0] in "cdfmpqrtuy"]
+# Many thousand words are tested at once, so an ordinary interval would let dozens through.
+_WORDING_Z, _WORDING_ERRORS = 4.5, 5
+
+
+def lead_words(tokens: pl.DataFrame) -> pl.DataFrame:
+    """`row`, `word` and `tag` for the first tokens of each article, in order.
+
+    Leads say what an article is about, and bound the cost however long the articles are.
+    """
+    heads = tokens.select(pl.col("lengths", "tags").list.head(LEAD_TOKENS), "text")
+    text = heads.select(pl.col("text").str.head(pl.col("lengths").list.sum()).str.join()).item()
+    data = np.frombuffer(text.encode(), np.uint8)
+    char_starts = np.append(np.flatnonzero(data & 0xC0 != 0x80), len(data))
+    lengths = heads["lengths"].to_arrow().flatten().to_numpy()
+    bounds = pa.py_buffer(char_starts[bounds_of(lengths)])
+    return pl.DataFrame(
+        {
+            "row": np.repeat(np.arange(heads.height), heads["lengths"].list.len().to_numpy()),
+            "word": pa.LargeStringArray.from_buffers(len(lengths), bounds, pa.py_buffer(data)),
+            "tag": heads["tags"].to_arrow().flatten(),
+        }
+    )
 
 
 def piece_runs(words: pl.DataFrame) -> pl.DataFrame:
@@ -87,3 +114,28 @@ def _longest(found: pl.DataFrame) -> pl.DataFrame:
         pl.col("within") >= LEAST_PURITY * pl.col("articles")
     )
     return found.join(parts, on="pieces", how="anti")
+
+
+def error_words(articles: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
+    """The lead words that go with errors most clearly: `word`, `errors` and `articles`."""
+    distinct = articles.unique("group", keep="first").select(
+        "row", wrong=pl.col("label") != pl.col("predicted")
+    )
+
+    def holders(among: pl.DataFrame, rows: pl.DataFrame, name: str) -> pl.DataFrame:
+        held = among.select("row", "word").join(rows, on="row", how="semi")
+        return held.unique().group_by("word").len(name)
+
+    found = holders(words, distinct.filter("wrong"), "errors").filter(
+        pl.col("errors") >= _WORDING_ERRORS, pl.col("word").str.contains(r"\p{L}{2}")
+    )
+    suspects = words.join(found, on="word", how="semi")
+    found = found.join(holders(suspects, distinct, "articles"), on="word")
+    low = wilson(found["errors"].to_numpy(), found["articles"].to_numpy(), _WORDING_Z)[0]
+    usual = distinct["wrong"].to_numpy().mean()
+    return (
+        found.with_columns(low=low)
+        .filter(pl.col("low") > 1.5 * usual)
+        .sort("low", "word", descending=[True, False])
+        .drop("low")
+    )
