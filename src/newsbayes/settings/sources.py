@@ -2,23 +2,74 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat, SecretStr, model_validator
 
+from newsbayes.i18n import _, mark
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.models.recipes import Section
+from newsbayes.remote import Address, is_database
 
 
-class Source(ReadOptions):
-    """Options for the files whose path matches a pattern."""
+class _Remote(Section):
+    """The keys that a source and the feed share. Neither prints nor dumps its secrets."""
 
-    match: str = Field(
-        min_length=1,
-        description="A glob for the end of a path, such as sina/*.csv, or for a folder on it.",
+    url: SecretStr | None = Field(
+        None, description=mark("A folder, a bucket prefix or a database.")
+    )
+    storage_options: dict[str, Any] = Field(
+        {},
+        repr=False,
+        exclude=True,
+        description=mark("Options for fsspec, such as a bucket's endpoint and keys."),
+    )
+    retry_seconds: tuple[NonNegativeFloat, ...] = Field(
+        (2, 10, 30), description=mark("The waits before each new try, when it does not answer.")
     )
 
+    def address(self, base: Path) -> Address:
+        """Where `url` points. A relative path starts from `base`."""
+        url = self.url.get_secret_value() if self.url else ""
+        return Address(url, base, self.storage_options, self.retry_seconds)
+
+
+class Source(ReadOptions, _Remote):
+    """A database or a bucket to read (`url`), or options for some files (`match`)."""
+
+    match: str | None = Field(None, min_length=1)
+    """A glob for the end of a path, such as sina/*.csv, or for a folder on it."""
+    table: str | None = Field(None, min_length=1)
+    query: str | None = Field(None, min_length=1)
+    cursor_column: str | None = Field(None, min_length=1)
+    """A column that grows: an id, or a time of last change."""
+    name: str | None = Field(None, min_length=1)
+    """What a database source is called in the feed and in messages."""
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if bool(self.match) == bool(self.url):
+            raise ValueError(_("a source needs either match or url"))
+        if self.url and is_database(self.url.get_secret_value()):
+            if bool(self.table) == bool(self.query) or not self.cursor_column:
+                raise ValueError(_("a database needs cursor_column, and either table or query"))
+        elif self.table or self.query or self.cursor_column or self.name:
+            raise ValueError(_("table, query, cursor_column and name need a database's url"))
+        return self
+
+    @property
+    def shown(self) -> str:
+        """The source's name. A database keeps it when it moves to another server."""
+        address = self.address(Path())
+        if not address.is_database:
+            return address.shown
+        database = PurePosixPath(address.shown).stem
+        return self.name or f"{database}.{self.table or 'query'}"
+
     def matches(self, path: Path) -> bool:
+        if not self.match:
+            return False
         pattern = self.match.lower().removeprefix("./").replace("**/", "").strip("/")
         return fnmatchcase(f"/{path.as_posix().lower()}/", f"*/{pattern}/*")
 
@@ -27,13 +78,24 @@ def options_for(
     path: Path, defaults: ReadOptions, sources: Sequence[Source], flags: ReadOptions
 ) -> ReadOptions:
     """Flags over the matching sources (a later one over an earlier one) over the defaults."""
+    return layered(defaults, *(source for source in sources if source.matches(path)), flags)
+
+
+def layered(*layers: ReadOptions) -> ReadOptions:
+    """The read options that the layers set, each over those before it."""
     chosen = {}
-    for layer in (defaults, *(source for source in sources if source.matches(path)), flags):
-        chosen.update(layer.model_dump(exclude_unset=True, exclude_none=True, exclude={"match"}))
+    keys = set(ReadOptions.model_fields)
+    for layer in layers:
+        chosen.update(layer.model_dump(exclude_unset=True, exclude_none=True, include=keys))
     return ReadOptions(**chosen)
 
 
-class FeedOptions(Section):
+class FeedOptions(_Remote):
     """Where the daily flow delivers the feed's changes."""
 
-    url: str | None = Field(None, description="A folder, a bucket prefix or a database.")
+    table: str = Field(
+        "newsbayes_feed", min_length=1, description=mark("The feed's own table in a database.")
+    )
+    format: Literal["jsonl", "csv", "parquet", "xlsx"] = Field(
+        "jsonl", description=mark("Of the files in a folder or a bucket.")
+    )

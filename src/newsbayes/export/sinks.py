@@ -1,0 +1,121 @@
+"""Delivering the feed: as one whole file under a prefix, or as an upsert into its own table."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+from sqlalchemy.dialects import mysql
+
+from newsbayes import atomic
+from newsbayes.export.files import flat, write_table
+from newsbayes.i18n import _
+from newsbayes.remote import Address, RemoteError
+
+_ROWS_AT_ONCE = 500
+_KEY, _ERASED = "row_id", "erased"
+_KEY_CHARS = 64
+# A binary collation can be compared with any other, so a join to the crawler's table just works.
+_MYSQL = {
+    f"{dialect}_{option}": value
+    for dialect in ("mysql", "mariadb")
+    for option, value in (("charset", "utf8mb4"), ("collate", "utf8mb4_bin"), ("engine", "InnoDB"))
+}
+
+
+def deliver(
+    changes: pl.DataFrame, address: Address, *, file: str, table: str, own_columns: Sequence[str]
+) -> str:
+    """Where the feed's changes went: into `table` of a database, or to `file` under a prefix.
+
+    Delivering them again changes nothing. Raises RemoteError once the retries are spent.
+    """
+    if address.is_database:
+        address.retrying(lambda: _upsert(changes, address, table, own_columns))
+        return f"{address.shown} ({table})"
+    with TemporaryDirectory() as folder:
+        write_table(changes, Path(folder) / file)
+        address.retrying(lambda: _upload(address, Path(folder) / file))
+    return f"{address.shown}/{file}"
+
+
+def _upsert(changes: pl.DataFrame, address: Address, name: str, own: Sequence[str]) -> None:
+    """One transaction deletes the changed rows and inserts them anew, as every dialect can."""
+    latest = changes.unique(_KEY, keep="last", maintain_order=True)
+    with address.database(read_only=False) as connection:
+        table = _own_table(connection, name, _for_sql(latest.clear(), own).schema)
+        for part in latest.iter_slices(_ROWS_AT_ONCE):
+            connection.execute(table.delete().where(table.c[_KEY].in_(part[_KEY].to_list())))
+            if rows := _for_sql(part, own).to_dicts():
+                connection.execute(table.insert(), rows)
+
+
+def _upload(address: Address, local: Path) -> None:
+    """It is renamed into place, since only some file systems hide a file until it is whole."""
+    system, prefix = address.file_system()
+    draft = f"{prefix}/{atomic.UNFINISHED}{local.name}.part"
+    with address.file_errors():
+        if "s3" in system.protocol:
+            # An upload is whole or absent there, and a rename would need the right to delete.
+            system.put_file(str(local), f"{prefix}/{local.name}")
+            return
+        system.makedirs(prefix, exist_ok=True)
+        system.put_file(str(local), draft)
+        system.mv(draft, f"{prefix}/{local.name}")
+
+
+def _own_table(connection: sa.Connection, name: str, schema: pl.Schema) -> sa.Table:
+    """The feed's table, made if it is missing. Any other table of that name is refused."""
+    space, _dot, bare = name.rpartition(".")
+    columns = [
+        sa.Column(column, sa.Unicode(_KEY_CHARS), primary_key=True, quote=True)
+        if column == _KEY
+        else sa.Column(column, _sql_type(kind), quote=True)
+        for column, kind in schema.items()
+    ]
+    options: dict[str, Any] = {"schema": space or None, "quote": True, "quote_schema": True}
+    table = sa.Table(bare, sa.MetaData(), *columns, **options, **_MYSQL)
+    table.create(connection, checkfirst=True)
+    found = {column["name"] for column in sa.inspect(connection).get_columns(bare, space or None)}
+    if missing := [column for column in schema if column not in found]:
+        raise RemoteError(
+            _(
+                "The table {table} is not the feed's own: it has no column {column}. "
+                "Under [feed], name a table that does not exist yet."
+            ).format(table=name, column=missing[0])
+        )
+    return table
+
+
+def _sql_type(kind: pl.DataType) -> sa.types.TypeEngine[Any]:
+    if kind == pl.Boolean:
+        return sa.Boolean()
+    if kind.is_integer():
+        return sa.BigInteger()
+    if kind.is_float():
+        return sa.Double()
+    if isinstance(kind, pl.Datetime):
+        zoned = sa.DateTime(timezone=kind.time_zone is not None)
+        return zoned.with_variant(mysql.DATETIME(fsp=6), "mysql", "mariadb")
+    if kind == pl.Date:
+        return sa.Date()
+    return sa.UnicodeText().with_variant(mysql.LONGTEXT(), "mysql", "mariadb")
+
+
+def _for_sql(changes: pl.DataFrame, own: Sequence[str]) -> pl.DataFrame:
+    """The rows that stay, their own columns as one of JSON: a crawled name is no identifier."""
+    kept = changes.filter(~pl.col(_ERASED).fill_null(False)).drop(_ERASED)
+    cells = flat(kept.select(own)).to_dicts() if own else [{}] * kept.height
+    present = ({name: cell for name, cell in row.items() if cell is not None} for row in cells)
+    texts = [json.dumps(row, ensure_ascii=False, default=str) for row in present]
+    return (
+        flat(kept.drop(own))
+        .with_columns(pl.Series("own_columns", texts, dtype=pl.String))
+        .with_columns(
+            pl.col(pl.String).str.replace_all("\x00", "", literal=True),  # PostgreSQL refuses it
+            pl.col(pl.Float32, pl.Float64).fill_nan(None),
+        )
+    )
