@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from pydantic import BaseModel, ValidationError
@@ -15,6 +15,9 @@ from newsbayes.i18n import language_of, set_language
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports.escaping import terminal_text
 from newsbayes.settings import SETTINGS_FILE, describe_invalid
+
+if TYPE_CHECKING:
+    from newsbayes.reports.summary import Summary
 
 DEFAULT_WORKSPACE = Path("workspace")
 
@@ -45,6 +48,14 @@ Paths = Annotated[list[Path] | None, typer.Argument(help="Files or folders.", sh
 def emit(as_json: bool, data: BaseModel | dict[str, Any], text: str) -> None:
     plain = data.model_dump(mode="json") if isinstance(data, BaseModel) else data
     print(json.dumps(plain, ensure_ascii=False, default=str) if as_json else terminal_text(text))
+
+
+def emit_run(as_json: bool, result: BaseModel, summary: "Summary", workspace: Path) -> None:
+    """Prints a run's result, or its summary with the workspace's problems and pages."""
+    from newsbayes.steps.conclude import complete
+    from newsbayes.store.workspace import Workspace
+
+    emit(as_json, result, "" if as_json else complete(Workspace.at(workspace), summary).text())
 
 
 def absolute(paths: list[Path] | None) -> list[Path]:

@@ -18,9 +18,11 @@ class Problem(Result):
     command: str | None = None
     """The command that mends it. Without one, the list offers `dismiss`."""
     since: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    instance: str = ""
+    """Tells one case of a subject from the next, so that a dismissal does not cover both."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def id(self) -> str:
         """The name that `dismiss` takes."""
-        return fingerprint(self.kind, self.subject)[:8]
+        return fingerprint(self.kind, self.subject, self.instance)[:8]

@@ -1,32 +1,77 @@
 """The end of every run: what needs a person goes into its summary, the log and the alerts."""
 
 import errno
+import logging
+from contextlib import suppress
+from dataclasses import replace
 
 from newsbayes.errors import UserError, error_number
+from newsbayes.i18n import _
+from newsbayes.reports import problems as words
 from newsbayes.reports.summary import Step, Summary, command
 from newsbayes.results import Result
+from newsbayes.results.ingest import IngestResult
+from newsbayes.results.score import ScoreResult
+from newsbayes.results.train import TrainResult
 from newsbayes.steps.alert import alert
+from newsbayes.steps.problems import file_instance, open_problems, refresh_problems
+from newsbayes.store.problems import editing_problem_log, note_problems, read_problem_log
 from newsbayes.store.registry import read_registry
 from newsbayes.store.workspace import Workspace
 
+logger = logging.getLogger(__name__)
+
+_SCHEDULED = ("train", "score")
+_STORING = (*_SCHEDULED, "ingest")
+
 
 def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) -> Summary:
-    """The summary as the operator gets it."""
-    if summary.is_alarming:
-        alert(flow, workspace, summary)
-    return summary
+    """The summary as the operator gets it. A problem alerts once, when it first appears."""
+    if flow not in _STORING:
+        return complete(workspace, summary)
+    _note(flow, workspace, result)
+    problems = refresh_problems(workspace)
+    for problem in problems:
+        logger.warning("%s %s", " ".join(problem.message.splitlines()), problem.command)
+    alerted = read_problem_log(workspace).alerted
+    if new := [problem for problem in problems if problem.id not in alerted]:
+        known = [problem for problem in problems if problem not in new]
+        _alert(flow, workspace, replace(complete(workspace, summary), problems=(*new, *known)))
+    return complete(workspace, summary)
 
 
-def conclude_failure(flow: str, workspace: Workspace, state: str, cause: str) -> Summary:
-    """The same for a run that failed or crashed. Further lines of `cause` say how to mend it."""
+def complete(workspace: Workspace, summary: Summary) -> Summary:
+    """The summary with the workspace's open problems. Nothing is written or sent."""
+    return replace(summary, problems=open_problems(workspace))
+
+
+def conclude_failure(
+    flow: str, workspace: Workspace, state: str, cause: str, *, given_paths: bool = False
+) -> Summary:
+    """The same for a run that failed or crashed. Further lines of `cause` say how to mend it.
+
+    A failure always alerts. It also stays as a problem, unless a person gave the run its paths.
+    """
     headline, *fixes = cause.splitlines() or [state]
     steps = [Step(" ".join(fixes))] if fixes else []
-    if flow in ("train", "score"):
-        again = "Once that is mended, the next run catches up. To run it now:"
+    if flow in _SCHEDULED:
+        again = _("Once that is mended, the next run catches up. To run it now:")
         steps.append(Step(again, command(workspace.root, flow)))
-    safe = f"Nothing stored was lost. {_live_model(workspace)}"
-    summary = Summary(state, headline, {"The workspace": [safe]}, steps, is_alarming=True)
-    alert(flow, workspace, summary)
+    safe = [_("Nothing stored was lost."), _live_model(workspace)]
+    summary = Summary(state, headline, {_("The workspace"): safe}, steps, is_alarming=True)
+    # The workspace may be what failed. The alert has to leave all the same.
+    with suppress(Exception):
+        others = [
+            p for p in open_problems(workspace) if (p.kind, p.subject) != ("failed_run", flow)
+        ]
+        summary = replace(summary, problems=others)
+    is_delivered = alert(flow, workspace, summary)
+    if flow in _SCHEDULED and not given_paths and workspace.manifest_file.exists():
+        with suppress(UserError, OSError):
+            problem = words.failed_run(workspace.root, flow, cause)
+            note_problems(workspace, problem.kind, [problem], checked=[flow])
+            with editing_problem_log(workspace) as log:
+                log.alerted = sorted({*log.alerted, *[problem.id] * is_delivered})
     return summary
 
 
@@ -34,13 +79,38 @@ def describe_failure(error: BaseException) -> str:
     if isinstance(error, UserError):
         return str(error)
     if error_number(error) == errno.ENOSPC:
-        return "The disk is full. Free some space; the workspace's cache/ is safe to delete."
+        return _("The disk is full. Free some space; the workspace's cache/ is safe to delete.")
     return f"{type(error).__name__}: {error}"
+
+
+def _note(flow: str, workspace: Workspace, result: Result) -> None:
+    """Stores what only this run could see."""
+    note_problems(workspace, "failed_run", [], checked=[flow])
+    ingest = result.ingest if isinstance(result, TrainResult | ScoreResult) else result
+    if isinstance(ingest, IngestResult):
+        unread = [
+            words.unread_file(fault).model_copy(update={"instance": file_instance(fault.file)})
+            for fault in ingest.files_failed
+        ]
+        note_problems(workspace, "unread_file", unread, checked=[p.subject for p in unread])
+    if isinstance(result, ScoreResult):
+        silent = [words.silent_crawler(workspace.inbox)] if result.state == "Empty inbox" else []
+        note_problems(workspace, "silent_crawler", silent)
+        if result.drift:
+            moved = words.drift(workspace.root, result.model_version, result.drift.alarms)
+            note_problems(workspace, "drift", [moved] if result.drift.alarms else [])
+
+
+def _alert(flow: str, workspace: Workspace, summary: Summary) -> None:
+    """Problems whose alert reached nobody are tried again by the next run."""
+    if alert(flow, workspace, summary):
+        with editing_problem_log(workspace) as log:
+            log.alerted = sorted({*log.alerted, *(problem.id for problem in summary.problems)})
 
 
 def _live_model(workspace: Workspace) -> str:
     try:
         live = read_registry(workspace).live
     except (UserError, OSError):
-        return "The registry of models cannot be read."
-    return f"{live} is live." if live else "No model is live yet."
+        return _("The registry of models cannot be read.")
+    return _("{version} is live.").format(version=live) if live else _("No model is live yet.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 
 from pydantic import BaseModel
 
@@ -22,6 +22,14 @@ class ProblemLog(BaseModel):
     """By id, for every open problem."""
     alerted: list[str] = []
     dismissed: list[str] = []
+
+    def keep_only(self, problems: Iterable[Problem]) -> None:
+        """Forgets every other problem, and what was done about it."""
+        since = {problem.id: problem.since for problem in problems}
+        self.noted = [problem for problem in self.noted if problem.id in since]
+        self.first_seen = {key: self.first_seen.get(key, time) for key, time in since.items()}
+        self.alerted = [key for key in self.alerted if key in since]
+        self.dismissed = [key for key in self.dismissed if key in since]
 
 
 def read_problem_log(workspace: Workspace) -> ProblemLog:
@@ -48,6 +56,8 @@ def note_problems(
     """
     fresh = {problem.id: problem for problem in found}
     subjects = None if checked is None else set(checked)
+    if not fresh and all(old.kind != kind for old in read_problem_log(workspace).noted):
+        return
     with editing_problem_log(workspace) as log:
         kept = [
             old
@@ -58,7 +68,7 @@ def note_problems(
         gone = {old.id for old in log.noted} - {old.id for old in kept} - set(fresh)
         log.noted = [*kept, *fresh.values()]
         log.first_seen = {
-            **dict.fromkeys(fresh, datetime.now(UTC)),
+            **{key: problem.since for key, problem in fresh.items()},
             **{key: time for key, time in log.first_seen.items() if key not in gone},
         }
         log.alerted = [key for key in log.alerted if key not in gone]

@@ -1,0 +1,126 @@
+"""The one list of what needs a person: what runs have noted, and what the store shows."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes.errors import UserError
+from newsbayes.i18n import _
+from newsbayes.reports import problems as words
+from newsbayes.reports.summary import command
+from newsbayes.results.problems import Problem
+from newsbayes.store import tables
+from newsbayes.store.nights import read_nights
+from newsbayes.store.problems import ProblemLog, editing_problem_log, read_problem_log
+from newsbayes.store.registry import read_registry
+from newsbayes.store.workspace import Workspace
+
+
+def open_problems(workspace: Workspace) -> tuple[Problem, ...]:
+    """Those whose cause is still there and that nobody has dismissed, oldest first."""
+    log = read_problem_log(workspace)
+    return _listed(workspace, log, _found(workspace, log))
+
+
+def refresh_problems(workspace: Workspace) -> tuple[Problem, ...]:
+    """The same, and the log forgets the others, so that one that comes back is new again."""
+    if not workspace.manifest_file.exists():
+        return ()
+    with editing_problem_log(workspace) as log:
+        found = _found(workspace, log)
+        log.keep_only(found)
+    return _listed(workspace, log, found)
+
+
+def dismiss(workspace: Workspace, names: Sequence[str]) -> list[Problem]:
+    """Takes problems off the list, each named by its id, its subject or its kind."""
+    problems = open_problems(workspace)
+    chosen = {}
+    for name in names:
+        if not (named := [p for p in problems if name in (p.id, p.subject, p.kind)]):
+            message = _("No open problem is called {name}. `newsbayes status` lists them.")
+            raise UserError(message.format(name=name))
+        chosen |= {problem.id: problem for problem in named}
+    with editing_problem_log(workspace) as log:
+        log.dismissed += chosen
+    return list(chosen.values())
+
+
+def file_instance(file: str) -> str:
+    """What tells one state of a file from the next. It is empty for a file that is not there."""
+    try:
+        stat = Path(file).stat()
+    except OSError:
+        return ""
+    return f"{stat.st_size} {stat.st_mtime_ns}"
+
+
+def _found(workspace: Workspace, log: ProblemLog) -> list[Problem]:
+    manifest = workspace.manifest()
+    readings = tables.ledger(workspace, manifest).with_columns(
+        withdrawn=pl.col("file_id").is_in(manifest.withdrawn)
+    )
+    ledger = readings.select(
+        "sequence", "file", "file_id", "ingested_at", "rows_read", "rejected", "withdrawn"
+    ).collect()
+    return [
+        *(problem for problem in log.noted if not _is_gone(problem, ledger)),
+        *_rejected_files(workspace, ledger),
+        *_held_back(workspace, ledger),
+    ]
+
+
+def _listed(workspace: Workspace, log: ProblemLog, found: list[Problem]) -> tuple[Problem, ...]:
+    listed = [
+        problem.model_copy(
+            update={
+                "since": min(problem.since, log.first_seen.get(problem.id, problem.since)),
+                "command": problem.command or command(workspace.root, "dismiss", problem.id),
+            }
+        )
+        for problem in found
+        if problem.id not in log.dismissed
+    ]
+    return tuple(sorted(listed, key=lambda problem: problem.since))
+
+
+def _is_gone(problem: Problem, ledger: pl.DataFrame) -> bool:
+    """Whether the cause has been mended since the run that noted it."""
+    later = pl.col("ingested_at") > problem.since
+    if problem.kind == "unread_file":
+        is_removed = bool(problem.instance) and not file_instance(problem.subject)
+        return is_removed or not ledger.filter(later, file=problem.subject).is_empty()
+    if problem.kind == "silent_crawler":
+        return not ledger.filter(later, pl.col("rows_read") > pl.col("rejected")).is_empty()
+    return False
+
+
+def _rejected_files(workspace: Workspace, ledger: pl.DataFrame) -> Iterator[Problem]:
+    """The files that are still there, and whose latest reading gave no usable row."""
+    latest = ledger.filter(pl.col("rows_read") > 0).sort("sequence").unique("file", keep="last")
+    bad = latest.filter(~pl.col("withdrawn"), pl.col("rows_read") == pl.col("rejected"))
+    if bad.is_empty():
+        return
+    parts = [workspace.part("rejected", name) for name in workspace.manifest().rejected]
+    reasons = tables.scan(parts, tables.REJECTED).join(bad.lazy(), on="sequence", how="semi")
+    usual = reasons.group_by("sequence").agg(pl.col("reason").mode().min()).collect()
+    for row in bad.join(usual, on="sequence", how="left").sort("sequence").iter_rows(named=True):
+        if not Path(row["file"]).is_absolute() or file_instance(row["file"]):
+            yield words.rejected_file(
+                workspace.root, row["file"], row["rows_read"], row["reason"] or ""
+            ).model_copy(update={"since": row["ingested_at"], "instance": row["file_id"]})
+
+
+def _held_back(workspace: Workspace, ledger: pl.DataFrame) -> Iterator[Problem]:
+    """The latest candidate, until it is promoted or the labels that it was blamed on are gone."""
+    registry = read_registry(workspace)
+    if not registry.versions or not (entry := registry.versions[-1]).held_back:
+        return
+    since = entry.created_at
+    for night in reversed(read_nights(workspace)):
+        if night.live_version != registry.live or night.live_version == night.version:
+            break
+        since = min(since, night.time)
+    problem = words.held_back(workspace.root, entry.version, entry.held_back)
+    yield problem.model_copy(update={"since": since})
