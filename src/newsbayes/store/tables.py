@@ -1,4 +1,4 @@
-"""The four stored tables: their columns, and reading what a manifest lists of them."""
+"""The stored tables: their columns, and reading what a manifest lists of them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ import polars as pl
 
 from newsbayes import atomic
 from newsbayes.fingerprint import fingerprint
-from newsbayes.store.workspace import Manifest, Shard, Workspace
+from newsbayes.store.workspace import Manifest, Shard, Table, Workspace
 
 _INSTANT = pl.Datetime("us", "UTC")
 
@@ -23,6 +23,22 @@ ARTICLES = pl.Schema(
         "ingested_at": _INSTANT,
     }
 )
+ROWS = pl.Schema(
+    {
+        "row_id": pl.String(),
+        "article_id": pl.String(),
+        "sequence": pl.Int64(),
+        "member": pl.String(),
+        "position": pl.Int64(),
+        "source_id": pl.String(),
+        "url": pl.String(),
+        "published_at": pl.Datetime("us"),
+        "label": pl.String(),
+        "cells": pl.String(),  # the row's own columns, as a JSON object
+        "title_cell": pl.String(),  # the column that is null in `cells`, since articles/ has it
+        "body_cell": pl.String(),
+    }
+)
 LABELS = pl.Schema(
     {
         "article_id": pl.String(),
@@ -34,6 +50,7 @@ LABELS = pl.Schema(
         "recorded_at": _INSTANT,
         "file_id": pl.String(),
         "sequence": pl.Int64(),
+        "row_id": pl.String(),  # only from a database, where a row's next label replaces this one
     }
 )
 LEDGER = pl.Schema(
@@ -53,6 +70,11 @@ LEDGER = pl.Schema(
         "duplicates": pl.Int64(),
         "rejected": pl.Int64(),
         "labelled": pl.Int64(),
+        "source": pl.String(),  # `file`, or the name that it had before it was rotated
+        "origin": pl.Int64(),  # the sequence of the reading that this one continues, or its own
+        "reader_version": pl.Int64(),
+        "bookmark": pl.String(),  # as JSON: where the next reading of a growing file starts
+        "checksum": pl.Int64(),  # the CRC-32 of the file up to the bookmark
     }
 )
 REJECTED = pl.Schema(
@@ -66,6 +88,19 @@ REJECTED = pl.Schema(
         "sequence": pl.Int64(),
     }
 )
+ERASED = pl.Schema({"hash": pl.String(), "erased_at": _INSTANT})  # of an article's text or URL
+
+SCHEMAS: dict[Table, pl.Schema] = {
+    "articles": ARTICLES,
+    "rows": ROWS,
+    "labels": LABELS,
+    "ledger": LEDGER,
+    "rejected": REJECTED,
+    "erased": ERASED,
+}
+
+# Of ledger entries. When the same bytes are read again, the earlier reading was a misreading.
+IS_LATEST_READING = pl.col("sequence") == pl.col("sequence").max().over("source", "content")
 
 # As `article_text` joins them.
 ARTICLE_TEXT = pl.concat_str(
@@ -114,19 +149,39 @@ def article_shards(workspace: Workspace, manifest: Manifest) -> pl.DataFrame:
     return ids.with_columns(names.gather(np.repeat(np.arange(len(sizes)), sizes)))
 
 
+def stored(workspace: Workspace, manifest: Manifest, table: Table) -> pl.LazyFrame:
+    """A table as it is on disk. The columns that format 1 lacks are null."""
+    if not (paths := workspace.parts(manifest, table)):
+        return pl.LazyFrame(schema=SCHEMAS[table])
+    return pl.scan_parquet(
+        paths, glob=False, hive_partitioning=False, schema=SCHEMAS[table], missing_columns="insert"
+    )
+
+
 def labels(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
-    parts = [workspace.part("labels", name) for name in manifest.labels]
-    return scan(parts, LABELS).with_columns(_whole_path(workspace))
+    return stored(workspace, manifest, "labels").with_columns(whole_path(workspace, "file"))
+
+
+def stored_ledger(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
+    """The ledger with its paths as they are stored."""
+    return stored(workspace, manifest, "ledger").with_columns(
+        pl.col("source").fill_null(pl.col("file")),
+        pl.col("origin").fill_null(pl.col("sequence")),
+        pl.col("reader_version").fill_null(1),
+    )
 
 
 def ledger(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
-    parts = [workspace.part("ledger", name) for name in manifest.ledger]
-    return scan(parts, LEDGER).with_columns(_whole_path(workspace))
+    return stored_ledger(workspace, manifest).with_columns(
+        whole_path(workspace, "file"), whole_path(workspace, "source")
+    )
 
 
-def _whole_path(workspace: Workspace) -> pl.Expr:
-    file = pl.col("file")
-    return pl.when(file.str.starts_with("/")).then(file).otherwise(root_prefix(workspace) + file)
+def whole_path(workspace: Workspace, column: str) -> pl.Expr:
+    """A column of stored names as absolute paths. The URL of a source stays as it is."""
+    name = pl.col(column)
+    is_whole = name.str.starts_with("/") | name.str.contains("://", literal=True)
+    return pl.when(is_whole).then(name).otherwise(root_prefix(workspace) + name)
 
 
 def write_shard(workspace: Workspace, table: pl.DataFrame) -> Shard:
