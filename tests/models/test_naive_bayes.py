@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 
-from newsbayes.models.in_memory import fit_in_memory
+from newsbayes.models.in_memory import fit_tokens
 from newsbayes.models.naive_bayes import Margins, complement, log_posterior, log_prior, multinomial
 from newsbayes.models.recipes import PaperOptions, Recipe
 from newsbayes.text.spec import TextSpec
@@ -56,9 +56,9 @@ def test_the_paper_recipe_is_that_same_case_with_tf_idf():
         fold=pl.Series([0, 1, 2]),
     )
     recipe = Recipe(name="paper", paper=PaperOptions(ngrams=1))
-    fit, _ = fit_in_memory(table, ["体育", "财经"], recipe, (), workers=1)
+    model = fit_tokens(table, recipe, TextSpec()).model
     # 漂亮 is neither noun nor verb, and 天气 is unknown.
-    logits, _ = fit.linear.logits(segment(["球队，股票，股票，漂亮，天气"], TextSpec()))
+    logits, _ = model.linear.logits(segment(["球队，股票，股票，漂亮，天气"], TextSpec()))
     idf = np.log(3 / 1.01)
     lead = np.log(3 / 2) + idf * np.log((2 / 7) / (1 / 6)) + 2 * idf * np.log((1 / 7) / (3 / 6))
     assert logits[0, 0] - logits[0, 1] == pytest.approx(lead, abs=1e-5)

@@ -7,7 +7,7 @@ import pytest
 
 from newsbayes.errors import UserError
 from newsbayes.features.views import WORDS
-from newsbayes.models.in_memory import count_in_memory, fit_in_memory
+from newsbayes.models.in_memory import count_in_memory, fit_tokens
 from newsbayes.models.paper import Paper
 from newsbayes.models.recipes import PaperOptions, Recipe
 from newsbayes.reports.study_report import write_study_report
@@ -42,16 +42,16 @@ def test_validation_scores_are_those_that_training_gives_out_of_fold(study, toke
     chosen = [trials.lengths[0], trials.lengths[-2], trials.parts_of_speech[4]]
     for trial in (*chosen, *trials.selectors[::3]):
         recipe = Recipe(name="paper", paper=trial.options)
-        fit, rows = fit_in_memory(tokens.filter(~IS_FINAL), splits.classes, recipe, (), workers=1)
-        right = fit.logits.argmax(axis=1) == rows["class"].to_numpy()
+        fit = fit_tokens(tokens.filter(~IS_FINAL), recipe, TextSpec())
+        right = fit.validation.logits.argmax(axis=1) == fit.sample["class"].to_numpy()
         assert trial.accuracy == pytest.approx(right.mean()), trial
     assert len({trial.accuracy for trial in trials.selectors}) > 5
 
 
 def test_the_winner_is_scored_as_the_model_that_training_makes(study, splits):
     split, recipe = splits.final(), Recipe(name="paper", paper=study.best)
-    fit, _ = fit_in_memory(split.train, splits.classes, recipe, (), workers=1)
-    right = fit.linear.logits(split.test)[0].argmax(axis=1) == split.test["class"].to_numpy()
+    model = fit_tokens(split.train, recipe, TextSpec()).model
+    right = model.linear.logits(split.test)[0].argmax(axis=1) == split.test["class"].to_numpy()
     winner = study.final_of("paper")
     assert winner.accuracy == pytest.approx(right.mean())
     assert winner.accuracy_interval[0] < winner.accuracy < winner.accuracy_interval[1]
@@ -71,7 +71,7 @@ def test_batch_idf_discounts_a_word_that_fills_the_batch():
     train = segment(["猫", "狗"], TextSpec()).with_columns(label=pl.Series(["A", "B"]))
     counts = list(count_in_memory(train, ["A", "B"], [WORDS], (), 100).values())
     batch = Split(train, segment(["猫 猫 狗", "猫", "猫", "鱼"], TextSpec()), counts, ())
-    paper = Paper(counts, PaperOptions(ngrams=1))
+    paper = Paper.of(counts, PaperOptions(ngrams=1))
     assert classify(paper, batch.test_bags(1), "training")[0] == 0  # 2 log 2 > log 2
     assert classify(paper, batch.test_bags(1), "batch")[0] == 1  # 2 log 4/3 < log 4
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from newsbayes.models.card import ModelCard, Scores
 from newsbayes.models.linear import LinearModel
-from newsbayes.models.metrics import Metrics, calibration_error, confusion
 from newsbayes.models.thresholds import Decisions
 
 
@@ -62,7 +61,7 @@ class Judged:
 
     @property
     def scores(self) -> Scores:
-        return scores_of(self.true, self.predicted, self.confidence, len(self.classes))
+        return Scores.of(self.true, self.predicted, self.confidence, len(self.classes))
 
     def evidence(self, rows: NDArray[np.intp], *, top: int) -> pl.DataFrame:
         """`row`, `term` and `weight`: positive for the prediction, negative for the label.
@@ -79,18 +78,3 @@ class Judged:
             found = model.evidence(self.table[own], self.predicted[own], rivals[own], top=top)
             parts.append(found.with_columns(row=own.astype(np.int64)[found["row"].to_numpy()]))
         return pl.concat(parts)
-
-
-def scores_of(
-    true: NDArray[np.integer],
-    predicted: NDArray[np.integer],
-    confidence: NDArray[np.floating],
-    n_classes: int,
-) -> Scores:
-    metrics = Metrics.of(confusion(true, predicted, n_classes))
-    return Scores(
-        articles=len(true),
-        accuracy=float(metrics.accuracy),
-        macro_f1=float(metrics.macro_f1),
-        ece=calibration_error(confidence, true == predicted),
-    )

@@ -1,12 +1,17 @@
 """model.json: everything about a model that is not a large array."""
 
 from datetime import datetime
+from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from newsbayes.features.views import PartsOfSpeech, View
 from newsbayes.features.weighting import Weighting
 from newsbayes.models.calibration import Calibration
+from newsbayes.models.intervals import Estimate
+from newsbayes.models.metrics import Metrics, calibration_error, confusion
 from newsbayes.models.recipes import Recipe
 from newsbayes.models.thresholds import Threshold
 from newsbayes.text.spec import TextSpec
@@ -34,12 +39,62 @@ class ScorerCard(_Part):
 
 
 class Scores(_Part):
-    """Out of fold, before any recall target."""
+    """Scores on real labels: in training, out of fold and before any recall target.
+
+    With no `articles`, no accuracy is known, and the figures are zero.
+    """
 
     articles: int
     accuracy: float
     macro_f1: float
     ece: float
+
+    @classmethod
+    def of(
+        cls,
+        true: NDArray[np.integer],
+        predicted: NDArray[np.integer],
+        confidence: NDArray[np.floating],
+        n_classes: int,
+    ) -> Self:
+        metrics = Metrics.of(confusion(true, predicted, n_classes))
+        return cls(
+            articles=len(true),
+            accuracy=float(metrics.accuracy),
+            macro_f1=float(metrics.macro_f1),
+            ece=calibration_error(confidence, true == predicted),
+        )
+
+    @property
+    def interval(self) -> Estimate:
+        """The accuracy with its 95% interval."""
+        return Estimate.of_share(round(self.accuracy * self.articles), self.articles)
+
+
+class DrawnClass(_Part):
+    """What a class has drawn from the unlabelled pool."""
+
+    label: str
+    keywords: tuple[str, ...]
+    """Its name and its keywords, where the settings list the class."""
+    matches: int
+    """The articles that hold one of those, and none of another class."""
+    articles: int
+    """The articles that the model gives it."""
+    words: tuple[str, ...]
+    """The words that speak most for it, best first."""
+    examples: tuple[str, ...]
+    """The ids of a few of its articles."""
+    found_too_little: bool
+
+
+class PoolCard(_Part):
+    """The unlabelled articles that training read."""
+
+    articles: int
+    weight: float
+    """The pool's share in the model's scores, from 0 to 1."""
+    classes: tuple[DrawnClass, ...]
 
 
 class Baseline(_Part):
@@ -59,6 +114,7 @@ class ModelCard(_Part):
     text: TextSpec
     classes: tuple[str, ...]
     class_sizes: tuple[int, ...]
+    """The labelled articles of each class. A class that is known by its name alone has none."""
     views: tuple[ViewCard, ...]
     scorers: tuple[ScorerCard, ...]
     weighting: Weighting
@@ -68,3 +124,9 @@ class ModelCard(_Part):
     thresholds: tuple[Threshold, ...]
     scores: Scores
     baseline: Baseline
+    pool: PoolCard | None = None
+
+    @property
+    def articles(self) -> int:
+        """How many articles, labelled or not, stand behind the document frequencies."""
+        return sum(self.class_sizes) + (self.pool.articles if self.pool else 0)

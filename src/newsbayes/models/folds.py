@@ -8,8 +8,6 @@ from newsbayes.features.sketches import copy_groups
 from newsbayes.models.recipes import Recipe
 
 FOLDS = 5
-# The SVM of `nbsvm` learns from the sample alone, so that recipe takes a larger one.
-_NBSVM_FACTOR = 3
 
 
 def assign_folds(index: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
@@ -26,7 +24,7 @@ def assign_folds(index: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
         fold=((lots >> np.uint64(24)) % np.uint64(FOLDS)).astype(np.int64),
         lot=lots,
     )
-    factor = _NBSVM_FACTOR if recipe.name == "nbsvm" else 1
+    factor = recipe.method.sample_factor
     share = pl.max_horizontal(
         pl.len() / recipe.bounds.sample_articles,
         pl.col("chars").cast(pl.Int64).sum() / recipe.bounds.sample_chars,

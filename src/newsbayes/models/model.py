@@ -1,14 +1,16 @@
 """A trained model, and its folder of arrays and JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
 from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.thresholds import Decisions, decide
@@ -76,7 +78,9 @@ class Model:
         """For texts that were segmented as `card.text` says."""
         logits, familiarity = self.linear.logits(tokens)
         probabilities = self.card.calibration.probabilities(logits, familiarity)
-        return decide(probabilities, familiarity.known_words, self.classes, self.card.thresholds)
+        return decide(
+            probabilities, familiarity.known_words == 0, self.classes, self.card.thresholds
+        )
 
     def table(self, decisions: Decisions) -> pl.DataFrame:
         """The fields of `Prediction` as columns."""
@@ -103,29 +107,46 @@ class Model:
                 np.save(folder / f"{part.view.name}.{name}.npy", getattr(part, name))
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        """The arrays are memory-mapped: loading is instant, and processes share the pages."""
-        try:
-            card = read_versioned(folder / _CARD, ModelCard, MODEL_FORMAT_VERSION)
-            views = [
-                ViewWeights(view, *(_mapped(folder / f"{view.name}.{n}.npy") for n in _ARRAYS))
-                for view in (entry.view for entry in card.views)
-            ]
-        except (FileNotFoundError, ValueError, EOFError):
-            raise UserError(
-                f"The model in {folder} is incomplete.\n"
-                "Restore it from a backup, or run `newsbayes models rollback`."
-            ) from None
+    def of(cls, card: ModelCard, views: Sequence[ViewWeights]) -> Self:
+        """The model of a card and its arrays."""
         linear = LinearModel(
             views,
             np.array(card.bias, np.float32),
-            sum(card.class_sizes),
+            card.articles,
             card.weighting,
             card.parts_of_speech,
             card.text.stop_words,
         )
         return cls(card, linear)
 
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """The model in a folder. Its arrays are memory-mapped, so processes share the pages."""
+        if not (folder / _CARD).is_file():
+            raise _damaged(folder / _CARD)
+        card = read_versioned(folder / _CARD, ModelCard, MODEL_FORMAT_VERSION)
+        views = []
+        for entry in card.views:
+            shapes = ((entry.terms,), (entry.terms,), (entry.terms, len(card.classes)))
+            paths = (folder / f"{entry.view.name}.{name}.npy" for name in _ARRAYS)
+            views.append(ViewWeights(entry.view, *map(_mapped, paths, shapes)))
+        return cls.of(card, views)
 
-def _mapped(path: Path) -> np.ndarray:
-    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+
+def _mapped(path: Path, shape: tuple[int, ...]) -> np.ndarray:
+    try:
+        array = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+    except (FileNotFoundError, ValueError, EOFError, SyntaxError, TokenError):
+        raise _damaged(path) from None
+    if array.shape != shape:
+        raise _damaged(path)
+    return array
+
+
+def _damaged(path: Path) -> UserError:
+    return UserError(
+        _(
+            "The model is incomplete: {file} is missing or damaged.\n"
+            "Restore the file from a backup, or run `newsbayes models rollback`."
+        ).format(file=path)
+    )

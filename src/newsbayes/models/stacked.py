@@ -1,6 +1,7 @@
 """The scorers of `bayes`: five readings of the same counts, in every view."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from newsbayes.features.vocabulary import Vocabulary
 from newsbayes.features.weighting import inverse_frequencies
 from newsbayes.models.estimator import dense_counts
 from newsbayes.models.naive_bayes import Floats, Margins, complement, multinomial
+from newsbayes.models.recipes import Recipe
 
 # The readings smooth from hardly at all to heavily. How much of each a model takes is the
 # combiner's choice, so the smoothing in effect comes from the training data.
@@ -39,34 +41,44 @@ def readings(counts: Floats, margins: Margins, class_norms: Floats) -> Iterator[
     yield counts / np.maximum(class_norms, 1e-6).astype(counts.dtype)[:, None]
 
 
+@dataclass(frozen=True)
 class Stacked:
-    """An `Estimator`."""
+    """The `Estimator` of `bayes`. Each list has an entry a view."""
 
-    def __init__(self, views: Sequence[View], vocabularies: Sequence[Vocabulary]) -> None:
-        self.scorers = [f"{view.name}/{reading}" for view in views for reading in SMOOTHING]
-        self.offsets = np.zeros((len(self.scorers), len(vocabularies[0].class_sizes)))
-        self.idf = [inverse_frequencies(v.df, v.articles, "sublinear-l2") for v in vocabularies]
-        self._counts = [
-            vocabulary.matrix("weight", idf / np.float32(WEIGHT_UNIT))
-            for vocabulary, idf in zip(vocabularies, self.idf, strict=True)
-        ]
-        self.shares = np.repeat(
-            [_END_SHARE if view.is_end else 1 for view in views], len(SMOOTHING)
-        )
-        self._norms = [np.sqrt(_class_sums(counts, 2)) for counts in self._counts]
-        self._margins = [
-            Margins(
-                _class_sums(counts, 1),
-                int(np.count_nonzero(idf)),
-            )
-            for counts, idf in zip(self._counts, self.idf, strict=True)
-        ]
+    scorers: Sequence[str]
+    offsets: Floats
+    shares: Floats
+    idf: Sequence[NDArray[np.float32]]
+    counts: Sequence[sparse.csr_array]  # (n_terms, n_classes) summed TF-IDF
+    margins: Sequence[Margins]
+    norms: Sequence[Floats]  # (n_classes,)
 
     def tables(self, view: int, terms: NDArray[np.intp]) -> Iterator[tuple[int, Floats]]:
-        counts = dense_counts(self._counts[view], terms)
+        counts = dense_counts(self.counts[view], terms)
         return enumerate(
-            readings(counts, self._margins[view], self._norms[view]), start=view * len(SMOOTHING)
+            readings(counts, self.margins[view], self.norms[view]), start=view * len(SMOOTHING)
         )
+
+
+def estimate(recipe: Recipe, views: Sequence[View], vocabularies: Sequence[Vocabulary]) -> Stacked:
+    idf = [inverse_frequencies(v.df, v.articles, "sublinear-l2") for v in vocabularies]
+    counts = [
+        vocabulary.matrix("weight", part / np.float32(WEIGHT_UNIT))
+        for vocabulary, part in zip(vocabularies, idf, strict=True)
+    ]
+    scorers = [f"{view.name}/{reading}" for view in views for reading in SMOOTHING]
+    return Stacked(
+        scorers=scorers,
+        offsets=np.zeros((len(scorers), len(vocabularies[0].class_sizes))),
+        shares=np.repeat([_END_SHARE if view.is_end else 1 for view in views], len(SMOOTHING)),
+        idf=idf,
+        counts=counts,
+        margins=[
+            Margins(_class_sums(matrix, 1), int(np.count_nonzero(part)))
+            for matrix, part in zip(counts, idf, strict=True)
+        ],
+        norms=[np.sqrt(_class_sums(matrix, 2)) for matrix in counts],
+    )
 
 
 def _class_sums(counts: sparse.csr_array, power: int) -> Floats:

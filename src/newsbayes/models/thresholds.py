@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
 from newsbayes.models.intervals import wilson
 from newsbayes.models.naive_bayes import Floats
 from newsbayes.models.recipes import Targets
@@ -42,6 +43,8 @@ class Decisions:
     predicted: NDArray[np.intp]
     runner_up: NDArray[np.intp]
     needs_review: NDArray[np.bool_]
+    unfamiliar: NDArray[np.bool_]
+    """Unlike any news that the model knows, and so sent to review whatever the confidence."""
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
@@ -59,25 +62,36 @@ class Decisions:
 
 def decide(
     probabilities: NDArray[np.float64],
-    known_words: NDArray[np.integer],
+    unfamiliar: NDArray[np.bool_],
     classes: Sequence[str],
     thresholds: Sequence[Threshold],
 ) -> Decisions:
-    claims = np.full(len(classes), np.inf)
-    accepts = np.full(len(classes), _LEAST_CONFIDENCE)
+    """The decisions for articles with these probabilities, (n_articles, n_classes)."""
+    claims, accepts = np.full(len(classes), np.inf), confidence_needed(classes, thresholds)
     for rule in thresholds:
-        which = slice(None) if rule.label is None else classes.index(rule.label)
-        value = np.inf if rule.threshold is None else rule.threshold
-        if rule.measure == "recall":
-            claims[which] = value
-        else:
-            accepts[which] = np.maximum(accepts[which], value)
+        if rule.measure == "recall" and rule.threshold is not None:
+            claims[classes.index(str(rule.label))] = rule.threshold
     rows = np.arange(len(probabilities))
     predicted = (probabilities + (probabilities >= claims)).argmax(axis=1)
     others = probabilities.copy()
     others[rows, predicted] = -1
     doubtful = probabilities[rows, predicted] < accepts[predicted]
-    return Decisions(probabilities, predicted, others.argmax(axis=1), doubtful | (known_words == 0))
+    return Decisions(
+        probabilities, predicted, others.argmax(axis=1), doubtful | unfamiliar, unfamiliar
+    )
+
+
+def confidence_needed(
+    classes: Sequence[str], thresholds: Sequence[Threshold]
+) -> NDArray[np.float64]:
+    """(n_classes,) The confidence that is accepted without review. Infinity accepts nothing."""
+    accepts = np.full(len(classes), _LEAST_CONFIDENCE)
+    for rule in thresholds:
+        if rule.measure != "recall":
+            which = slice(None) if rule.label is None else classes.index(rule.label)
+            value = np.inf if rule.threshold is None else rule.threshold
+            accepts[which] = np.maximum(accepts[which], value)
+    return accepts
 
 
 def target_classes(targets: Targets, classes: Sequence[str]) -> dict[str, int]:
@@ -86,8 +100,10 @@ def target_classes(targets: Targets, classes: Sequence[str]) -> dict[str, int]:
     for given, name in names.items():
         if name not in classes:
             raise UserError(
-                f"There is a target for {given!r}, which is not a class.\n"
-                f"Under [targets], name one of: {', '.join(classes[:30])}."
+                _(
+                    "There is a target for {label!r}, which is not a class.\n"
+                    "Under [targets], name one of: {classes}."
+                ).format(label=given, classes=", ".join(classes[:30]))
             )
     return {given: classes.index(name or "") for given, name in names.items()}
 
@@ -104,7 +120,7 @@ def choose_thresholds(
         _recall_rule(probabilities[true == indices[name]], indices[name], classes, target)
         for name, target in sorted(targets.recall.items())
     ]
-    decisions = decide(probabilities, np.ones(len(true), np.int64), classes, rules)
+    decisions = decide(probabilities, np.zeros(len(true), np.bool_), classes, rules)
     confidence, right = decisions.confidence, decisions.predicted == true
     for name, target in sorted(targets.precision.items()):
         of_class = decisions.predicted == indices[name]

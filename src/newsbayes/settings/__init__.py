@@ -17,14 +17,14 @@ from pydantic_settings import (
 )
 
 from newsbayes.errors import UserError
-from newsbayes.i18n import Language
+from newsbayes.i18n import Language, mark
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.models.recipes import (
     BayesOptions,
     Bounds,
+    KnownRecipe,
     PaperOptions,
     Recipe,
-    RecipeName,
     Targets,
 )
 from newsbayes.settings.service import AlertOptions, DaskOptions, Retention, Schedule, ServerOptions
@@ -42,10 +42,14 @@ class Settings(BaseSettings):
         env_prefix="NEWSBAYES_", env_nested_delimiter="__", extra="forbid", frozen=True
     )
 
-    recipe: RecipeName = Field("bayes", description="bayes, nbsvm or paper.")
-    language: Language = Field("en", description="Of reports and messages: en or zh.")
-    workers: int = Field(0, ge=0, description="Processes for the heavy steps; 0 is one a core.")
-    classes: dict[str, tuple[str, ...]] = Field({}, description="Classes by name, with keywords.")
+    recipe: KnownRecipe = Field("bayes", description=mark("bayes, nbsvm or paper."))
+    language: Language = Field("en", description=mark("Of reports and messages: en or zh."))
+    workers: int = Field(
+        0, ge=0, description=mark("Processes for the heavy steps; 0 is one a core.")
+    )
+    classes: dict[str, tuple[str, ...]] = Field(
+        {}, description=mark("Classes by name, with keywords.")
+    )
     text: TextOptions = TextOptions()
     labels: LabelOptions = LabelOptions()
     targets: Targets = Targets()
@@ -74,8 +78,8 @@ class Settings(BaseSettings):
     def chosen_recipe(self) -> Recipe:
         """The recipe, without the sections that it does not read."""
         common = Recipe(name=self.recipe, targets=self.targets, bounds=self.bounds)
-        own = {"paper": self.paper} if self.recipe == "paper" else {"bayes": self.bayes}
-        return common.model_copy(update=own)
+        section = common.method.section
+        return common.model_copy(update={section: getattr(self, section)})
 
     def worker_count(self) -> int:
         allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None

@@ -1,20 +1,12 @@
 """From merged counts to a candidate model, with its out-of-fold predictions."""
 
-from datetime import UTC, datetime
-from importlib.metadata import version
-
-import numpy as np
 import polars as pl
 
 from newsbayes import atomic
-from newsbayes.evaluation.judged import Judged, scores_of
-from newsbayes.features.counts import by_class
+from newsbayes.evaluation.judged import Judged
 from newsbayes.features.views import WORDS
-from newsbayes.models.card import Baseline, ModelCard, ScorerCard, ViewCard
-from newsbayes.models.fit import Fit
-from newsbayes.models.model import Model
-from newsbayes.models.stacked import SMOOTHING
-from newsbayes.models.thresholds import choose_thresholds, decide
+from newsbayes.models.fit import fit
+from newsbayes.models.training import Training, in_fold_order
 from newsbayes.steps.plan import Plan
 from newsbayes.steps.sample import sample_tokens, training_index
 from newsbayes.store.versions import OUT_OF_FOLD, TRAINING, VOCABULARY
@@ -24,53 +16,23 @@ class Candidate:
     def __init__(self, plan: Plan, *, workers: int) -> None:
         self.plan = plan
         self.index = training_index(plan)
-        sample = by_class(sample_tokens(plan.tokens(), self.index), plan.classes)
-        sample = sample.sort("fold", "class", "article_id")
         totals = {part.view: part for part in plan.totals()}
         vocabularies = {view: part.vocabulary(plan.class_sizes) for view, part in totals.items()}
-        fit = Fit(plan.recipe, vocabularies, sample, plan.text.stop_words, workers=workers)
-        self._terms = pl.concat(totals[view].terms(vocabularies[view]) for view in fit.views)
-
-        true, probabilities = sample["class"].to_numpy(), fit.probabilities
-        thresholds = choose_thresholds(probabilities, true, plan.classes, plan.recipe.targets)
-        decisions = decide(probabilities, fit.familiarity.known_words, plan.classes, thresholds)
-        shares = np.bincount(decisions.predicted, minlength=len(plan.classes)) / len(true)
-        card = ModelCard(
+        classes = tuple(plan.classes)
+        training = Training(
             version=plan.version,
-            created_at=datetime.now(UTC),
-            libraries={name: version(name) for name in ("newsbayes", plan.text.engine, "opencc")},
             recipe=plan.recipe,
             text=plan.text,
-            classes=tuple(plan.classes),
-            class_sizes=plan.class_sizes.tolist(),
-            views=tuple(
-                ViewCard(
-                    view=part.view, terms=len(part.keys), min_df=vocabularies[part.view].min_df
-                )
-                for part in fit.linear.views
-            ),
-            scorers=tuple(
-                ScorerCard(
-                    name=name, smoothing=SMOOTHING.get(name.partition("/")[2]), weight=weight
-                )
-                for name, weight in zip(fit.scorers, fit.combiner.weights, strict=True)
-            ),
-            weighting=fit.linear.weighting,
-            parts_of_speech=fit.linear.parts_of_speech,
-            bias=fit.linear.bias.tolist(),
-            calibration=fit.calibration,
-            thresholds=thresholds,
-            scores=scores_of(
-                true, probabilities.argmax(axis=1), probabilities.max(axis=1), len(plan.classes)
-            ),
-            baseline=Baseline(
-                unseen_words=totals[WORDS].unseen_share(),
-                mean_confidence=float(decisions.confidence.mean()),
-                class_shares=shares.tolist(),
-            ),
+            classes=classes,
+            vocabularies=vocabularies,
+            unseen_words=totals[WORDS].unseen_share(),
+            sample=in_fold_order(sample_tokens(plan.tokens(), self.index), classes),
         )
-        self.model = Model(card, fit.linear)
-        self.judged = Judged("train", card, sample, decisions, fit.held_out_model)
+        fitted = fit(training, workers=workers)
+        used = fitted.validation.vocabularies
+        self._terms = pl.concat(totals[view].terms(vocabularies[view]) for view in used)
+        self.model, held_out = fitted.model, fitted.validation.held_out_model
+        self.judged = Judged("train", self.model.card, fitted.sample, fitted.decisions, held_out)
 
     def save(self) -> None:
         """Writes the version's folder. It counts once the registry lists it."""

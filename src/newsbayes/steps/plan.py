@@ -7,21 +7,17 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.features.pruning import most_terms
-from newsbayes.fingerprint import fingerprint
 from newsbayes.models.thresholds import target_classes
+from newsbayes.models.training import check_classes, version_of
 from newsbayes.settings import Settings
 from newsbayes.steps.new_classes import waiting_classes
 from newsbayes.store import tables
-from newsbayes.store.count_cache import CountCache, LabelledShard, labels_fingerprint
+from newsbayes.store.count_cache import CountCache, LabelledShard
 from newsbayes.store.labels import effective_labels
 from newsbayes.store.text_settings import text_spec
 from newsbayes.store.token_cache import TokenCache
 from newsbayes.store.totals import Totals
 from newsbayes.store.workspace import Manifest, Shard, Workspace
-
-# Raise this when the same data and settings come to give another model, so that the next night
-# trains it.
-METHOD_VERSION = 1
 
 
 class Plan:
@@ -49,15 +45,11 @@ class Plan:
         by_shard = self.labels.partition_by("shard", as_dict=True)
         self.shards = [shard for shard in manifest.articles if (shard.name,) in by_shard]
         self._parts = [LabelledShard.of(s.name, by_shard[s.name,]) for s in self.shards]
-        inputs = fingerprint(
-            METHOD_VERSION,
-            labels_fingerprint(self.labels),
-            self.recipe.model_dump(),
-            self.text.token_fingerprint(),
-            self.text.stop_words,
-        )
-        # The same articles, labels and settings give the same model, so they are its name.
-        self.version = f"{self.recipe.name}-{inputs[:10]}"
+        self.version = version_of(self.recipe, self.text, self.labels)
+
+    @classmethod
+    def of(cls, workspace: Workspace, manifest: Manifest, settings: Settings) -> "Plan":
+        return cls(workspace, manifest, settings)
 
     def tokens(self) -> TokenCache:
         return TokenCache.of(self.workspace, self.text)
@@ -91,16 +83,7 @@ class Plan:
 
 
 def _check_classes(classes: list[str], limit: int) -> None:
-    if not classes:
-        raise UserError(
-            "No article has a label, so there is nothing to learn from.\nGive `train` labelled "
-            "news; --label-column or --label-from says where the labels are."
-        )
-    if len(classes) == 1:
-        raise UserError(
-            f"Every labelled article is in the one class {classes[0]!r}.\n"
-            "Add articles of at least one more class."
-        )
+    check_classes(tuple(classes))
     if len(classes) > limit:
         raise UserError(
             f"There are {len(classes)} classes, and the limit is {limit}.\n"

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
 from newsbayes.evaluation.baseline import logistic_regression
 from newsbayes.models.folds import FOLDS
-from newsbayes.models.in_memory import fit_in_memory
+from newsbayes.models.in_memory import fit_tokens
 from newsbayes.models.intervals import Estimate
 from newsbayes.models.paper import Paper
 from newsbayes.models.recipes import PaperOptions, Recipe
@@ -18,6 +19,7 @@ from newsbayes.study.distances import minimum_distance, nearest_neighbours, word
 from newsbayes.study.markov import Markov
 from newsbayes.study.paper_trials import classify
 from newsbayes.study.splits import Classes, Split, Splits, pooled_scores
+from newsbayes.text.spec import TextSpec
 
 
 def conclude(splits: Splits, trials: Trials, reference: Recipe, *, workers: int) -> Study:
@@ -66,7 +68,7 @@ def _measure(
 
 
 def _paper(options: PaperOptions, split: Split) -> Classes:
-    paper = Paper(split.vocabularies[: options.ngrams], options)
+    paper = Paper.of(split.vocabularies[: options.ngrams], options)
     return classify(paper, split.test_bags(options.ngrams, options.parts_of_speech))
 
 
@@ -84,6 +86,9 @@ def _logistic_regression(split: Split) -> Classes:
 def _recipe(recipe: Recipe, classes: tuple[str, ...], workers: int, split: Split) -> Classes:
     # Its combiner learns from all the folds, so the groups of the four are dealt out anew.
     train = split.train.with_columns(fold=pl.col("group").rank("dense").cast(pl.Int64) % FOLDS)
-    fit, _ = fit_in_memory(train, classes, recipe, split.stop_words, workers=workers)
-    predicted: Classes = fit.calibration.probabilities(*fit.linear.logits(split.test)).argmax(1)
+    text = TextSpec(stop_words=split.stop_words)
+    model = fit_tokens(train, recipe, text, workers=workers).model
+    # The final fold may hold a class that the others lack.
+    places = np.array([classes.index(name) for name in model.classes])
+    predicted: Classes = places[model.classify(split.test).probabilities.argmax(axis=1)]
     return predicted

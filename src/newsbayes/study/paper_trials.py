@@ -40,7 +40,7 @@ def vary_length(splits: Sequence[Split], pool: Executor) -> list[PaperTrial]:
 
 def vary_parts_of_speech(splits: Sequence[Split], base: PaperOptions) -> list[PaperTrial]:
     """The kinds of word that count in a new text, each with both sources of IDF."""
-    papers = [Paper(split.vocabularies[: base.ngrams], base) for split in splits]
+    papers = [Paper.of(split.vocabularies[: base.ngrams], base) for split in splits]
     trials = []
     for kinds in PARTS_OF_SPEECH:
         bags = [split.test_bags(base.ngrams, kinds) for split in splits]
@@ -92,7 +92,7 @@ def _shorten(split: Split, bags: Sequence[Bags], settings: Sequence[PaperOptions
     """
     vocabularies, predicted = split.vocabularies[: len(bags)], []
     for options in reversed(settings):
-        paper = Paper(vocabularies, options)
+        paper = Paper.of(vocabularies, options)
         predicted.append(classify(paper, bags))
         kept = [idf > 0 for idf in paper.idf]
         vocabularies = [

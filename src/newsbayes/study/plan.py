@@ -61,3 +61,9 @@ class StudyPlan(Plan):
     def sample(self) -> pl.DataFrame:
         """The tokens of the sample that `train` would draw, with `label`, `group` and `fold`."""
         return sample_tokens(self.tokens(), training_index(self))
+
+
+def plan_study(
+    workspace: Workspace, store: Workspace, manifest: Manifest, settings: Settings
+) -> StudyPlan:
+    return StudyPlan(workspace, store, manifest, settings)

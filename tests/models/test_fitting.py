@@ -3,42 +3,42 @@ import random
 import numpy as np
 import polars as pl
 import pytest
-from support import invented
+from support import configure, invented, sample, train, write_jsonl
 from tokens import labelled_tokens
 
+from newsbayes import load_model
 from newsbayes.features.terms import TermFinder
 from newsbayes.features.vocabulary import Bags
 from newsbayes.features.weighting import weigh
 from newsbayes.models.estimator import score
-from newsbayes.models.in_memory import count_in_memory, fit_in_memory
-from newsbayes.models.recipes import Recipe
-from newsbayes.models.stacked import Stacked
+from newsbayes.models.in_memory import count_in_memory, fit_texts, fit_tokens
+from newsbayes.models.paper import Paper
+from newsbayes.models.recipes import RECIPES, Method, PaperOptions, Recipe
+from newsbayes.models.stacked import estimate
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
-
-RECIPES = ["bayes", "nbsvm", "paper"]
 
 
 def fitted(articles, name="bayes", workers=1):
     table = labelled_tokens(articles)
-    classes = sorted(set(table["label"]))
-    return *fit_in_memory(table, classes, Recipe(name=name), (), workers=workers), classes
+    fit = fit_tokens(table, Recipe(name=name), TextSpec(), workers=workers)
+    return fit.validation, fit.sample, fit.model
 
 
 def test_subtracting_a_fold_equals_never_having_counted_it():
-    fit, sample, classes = fitted(invented(150, seed=0))
-    held_out = pl.col("fold") == 2
-    rest = list(count_in_memory(sample.filter(~held_out), classes, fit.views, (), 10**6).values())
-    estimator, finder = Stacked(fit.views, rest), TermFinder(sample.filter(held_out), ())
+    fit, sample, model = fitted(invented(150, seed=0))
+    held_out, classes, views = pl.col("fold") == 2, model.classes, list(fit.vocabularies)
+    rest = list(count_in_memory(sample.filter(~held_out), classes, views, (), 10**6).values())
+    estimator, finder = estimate(Recipe(), views, rest), TermFinder(sample.filter(held_out), ())
     vectors = [
         weigh(Bags.of(finder.find(view), part.keys), idf, part.articles, "sublinear-l2")
-        for view, part, idf in zip(fit.views, rest, estimator.idf, strict=True)
+        for view, part, idf in zip(views, rest, estimator.idf, strict=True)
     ]
     rows = sample["fold"].to_numpy() == 2
     np.testing.assert_allclose(fit.scores[:, :, rows], score(estimator, vectors), atol=2e-4)
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", list(RECIPES))
 def test_one_table_a_view_does_what_scorers_and_combiner_do(name):
     fit, sample, _ = fitted(invented(150, seed=0), name)
     rows = np.flatnonzero(sample["fold"].to_numpy() == 3)
@@ -46,7 +46,7 @@ def test_one_table_a_view_does_what_scorers_and_combiner_do(name):
     np.testing.assert_allclose(logits, fit.logits[rows], atol=2e-3)
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", list(RECIPES))
 def test_shuffled_labels_score_at_chance(name):
     articles = invented(1500, seed=1)
     real, sample, _ = fitted(articles[:400], name)
@@ -60,15 +60,15 @@ def test_shuffled_labels_score_at_chance(name):
     assert fit.probabilities.max(axis=1).mean() < 0.3
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", list(RECIPES))
 @pytest.mark.parametrize("each", [1, 2, 3])
 def test_a_handful_of_articles_gives_a_sensible_model(name, each):
     sport = ["球队赢得联赛冠军", "联赛球队更换教练", "教练带领球队比赛"]
     finance = ["股票市场基金上涨", "基金公司增持股票", "银行股票带动市场"]
     articles = [{"body": text, "label": "体育"} for text in sport[:each]]
     articles += [{"body": text, "label": "财经"} for text in finance[:each]]
-    fit, _, _ = fitted(articles, name)
-    logits, familiarity = fit.linear.logits(segment(["球队参加联赛", "股票和基金"], TextSpec()))
+    fit, _, model = fitted(articles, name)
+    logits, familiarity = model.linear.logits(segment(["球队参加联赛", "股票和基金"], TextSpec()))
     assert fit.calibration.probabilities(logits, familiarity).argmax(axis=1).tolist() == [0, 1]
     assert np.isfinite(fit.probabilities).all()
 
@@ -89,5 +89,32 @@ def test_views_of_the_ends_are_dropped_where_they_repeat_the_whole():
         {**row, "body": row["body"] + other["body"]}
         for row, other in zip(articles, articles[::-1], strict=True)
     ]
-    assert "char2-first60" not in [view.name for view in fitted(articles)[0].views]
-    assert "char2-first60" in [view.name for view in fitted(long)[0].views]
+    assert "char2-first60" not in [view.name for view in fitted(articles)[0].vocabularies]
+    assert "char2-first60" in [view.name for view in fitted(long)[0].vocabularies]
+
+
+def toy(recipe, views, vocabularies):
+    """Multinomial naive Bayes on each class's hundred commonest terms."""
+    return Paper.of(vocabularies, PaperOptions(terms_per_class=100))
+
+
+def test_a_recipe_is_added_through_the_table_alone(tmp_path, monkeypatch):
+    monkeypatch.setitem(RECIPES, "toy", Method(f"{__name__}:toy"))
+    configure(tmp_path / "workspace", 'recipe = "toy"')
+    result = train(tmp_path / "workspace", write_jsonl(tmp_path / "news.jsonl", sample()))
+    model = load_model(tmp_path / "workspace")
+    assert result.model_version.startswith("toy-") and result.accuracy > 0.5
+    assert [scorer.name for scorer in model.card.scorers] == ["multinomial"]
+    assert model.predict(["球队在联赛中夺冠"])[0].predicted == "体育"
+
+
+@pytest.mark.parametrize("name", list(RECIPES))
+def test_training_in_memory_gives_the_model_of_a_night(tmp_path, name):
+    articles = invented(120, seed=0)
+    articles += [{**row, "label": "体育"} for row in articles[:10]]
+    train(tmp_path / "workspace", write_jsonl(tmp_path / "news.jsonl", articles), recipe=name)
+    night = load_model(tmp_path / "workspace")
+    texts, labels = zip(*((row["body"], row["label"]) for row in articles), strict=True)
+    model = fit_texts(texts, labels, Recipe(name=name), night.card.text).model
+    unseen = [row["body"] for row in invented(50, seed=9)]
+    assert model.predict(unseen) == night.predict(unseen)
