@@ -7,25 +7,23 @@ from unittest.mock import patch
 
 import numpy as np
 import polars as pl
-from harness import corpus_folders, share, table
+from harness import benchmark, corpus_folders, share, table
 from threadpoolctl import threadpool_limits
 
-from newsbayes.fingerprint import article_id
 from newsbayes.models import combiner
-from newsbayes.models.folds import FOLDS, assign_folds
-from newsbayes.models.in_memory import fit_in_memory
+from newsbayes.models.folds import FOLDS
+from newsbayes.models.in_memory import fit_texts
 from newsbayes.models.metrics import calibration_error
 from newsbayes.models.naive_bayes import log_posterior
 from newsbayes.models.recipes import Recipe
 from newsbayes.models.stacked import SMOOTHING
-from newsbayes.store.token_cache import sketched
 from newsbayes.text.spec import TextSpec
-from newsbayes.text.tokens import segment
 from newsbayes.text.word_lists import default_stop_words
 
 _FROZEN = 1e7  # a penalty under which a step of the combiner changes nothing
 
 
+@benchmark(needs="", server=False)
 def ablation(corpora: Path) -> str:
     folders = corpus_folders(corpora)
     with threadpool_limits(1):
@@ -35,17 +33,15 @@ def ablation(corpora: Path) -> str:
 
 
 def _column(folder: Path) -> Iterator[tuple[str, str]]:
-    news = pl.read_parquet(folder / "train.parquet").unique("text", maintain_order=True)
-    ids = pl.Series("article_id", [article_id("", text) for text in news["text"]])
-    tokens = sketched(segment(news["text"], TextSpec())).with_columns(ids, news["label"])
-    classes = news["label"].unique().sort().to_list()
-    table = assign_folds(tokens, Recipe())
-    fit, sample = fit_in_memory(table, classes, Recipe(), default_stop_words(), workers=2)
+    news = pl.read_parquet(folder / "train.parquet")
+    text = TextSpec(stop_words=default_stop_words())
+    fitted = fit_texts(news["text"].to_list(), news["label"].to_list(), Recipe(), text, workers=2)
+    fit, sample, scorers = fitted.validation, fitted.sample, fitted.validation.estimator.scorers
     true, folds = sample["class"].to_numpy(), sample["fold"].to_numpy()
     right = fit.logits.argmax(axis=1) == true
 
     def change(kept: list[bool], **penalties: float) -> str:
-        scores, shares, predicted = fit.scores[kept], fit.shares[kept], []
+        scores, shares, predicted = fit.scores[kept], fit.estimator.shares[kept], []
         with patch.multiple(combiner, **penalties) if penalties else nullcontext():
             for held in (folds == fold for fold in range(FOLDS)):
                 others = np.compress(~held, scores, axis=2)
@@ -56,12 +52,12 @@ def _column(folder: Path) -> Iterator[tuple[str, str]]:
     yield "Accuracy with everything", share(right.mean())
     views = [view.name for view in Recipe().views()]
     for part in [*views, *SMOOTHING]:
-        kept = [part not in scorer.split("/") for scorer in fit.scorers]
+        kept = [part not in scorer.split("/") for scorer in scorers]
         yield f"without {part}", "not used" if all(kept) else change(kept)
-    everything = [True] * len(fit.scorers)
+    everything = [True] * len(scorers)
     yield "without the correction", change(everything, _CORRECTION_PENALTY=_FROZEN)
-    yield "multinomial alone, all views", change(["/multinomial" in s for s in fit.scorers])
-    yield "complement on words alone", change([s == "word1/complement" for s in fit.scorers])
+    yield "multinomial alone, all views", change(["/multinomial" in s for s in scorers])
+    yield "complement on words alone", change([s == "word1/complement" for s in scorers])
     raw = np.exp(log_posterior(fit.logits)).max(axis=1)
     errors = (calibration_error(p, right) for p in (raw, fit.probabilities.max(axis=1)))
     yield "ECE without, and with calibration", " / ".join(map(share, errors))

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
-from harness import corpus_folders, scratch, share, table
+from harness import benchmark, corpus_folders, scratch, share, table
 from jobs import PEERS, RECIPES, Job, job
 
 from newsbayes.text.normalise import normalise
@@ -13,6 +13,7 @@ from newsbayes.text.normalise import normalise
 FEW, IMBALANCE = 100, 50
 
 
+@benchmark(needs="")
 def accuracy(corpora: Path) -> str:
     rows = []
     with scratch() as work:
@@ -30,6 +31,7 @@ def accuracy(corpora: Path) -> str:
     return table([*header, "Seconds", "Peak MB", "Model MB"], rows)
 
 
+@benchmark(needs="")
 def cuts(corpora: Path) -> str:
     rows = []
     with scratch() as work:

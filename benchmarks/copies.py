@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import table
+from harness import benchmark, table
 
 from newsbayes.features.sketches import copy_groups, sketch_column
 from newsbayes.text.normalise import normalise
@@ -35,6 +35,7 @@ EDITS = {
 }
 
 
+@benchmark(needs="sogou", server=False)
 def copies(corpora: Path) -> str:
     texts = pl.read_parquet(corpora / "sogou" / "train.parquet")["text"].to_list()
     generator = random.Random(0)

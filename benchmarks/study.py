@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from harness import newsbayes, scratch, share, table
+from harness import benchmark, newsbayes, scratch, share, table
 
 from newsbayes.reports.study_summary import CLASSIFIERS, describe, spoken
 from newsbayes.results.study import PaperTrial, Study
@@ -12,6 +12,7 @@ from newsbayes.study.paper_trials import LENGTHS, PARTS_OF_SPEECH
 CORPORA = ("headlines5", "sogou")
 
 
+@benchmark(needs="headlines5")
 def findings(corpora: Path) -> str:
     studies, seconds = {}, {}
     for name in CORPORA:

@@ -23,7 +23,7 @@ def on_new_data(targets):
     _, true, probabilities = world(0)
     rules = choose_thresholds(probabilities, true, CLASSES, targets)
     _, true, probabilities = world(1)
-    return rules, true, decide(probabilities, np.ones(len(true), int), CLASSES, rules)
+    return rules, true, decide(probabilities, np.zeros(len(true), bool), CLASSES, rules)
 
 
 def test_what_is_accepted_meets_the_target_accuracy_without_waste():

@@ -61,7 +61,16 @@ class Judged:
 
     @property
     def scores(self) -> Scores:
-        return Scores.of(self.true, self.predicted, self.confidence, len(self.classes))
+        """The scores of the `fair` rows."""
+        columns = (self.true[self.fair], self.predicted[self.fair], self.confidence[self.fair])
+        return Scores.of(*columns, len(self.classes))
+
+    @cached_property
+    def fair(self) -> NDArray[np.bool_]:
+        """Which rows are a fair sample: all but those that were chosen for review as hard."""
+        if "is_hard" not in self.table.columns:
+            return np.ones(self.table.height, np.bool_)
+        return ~self.table["is_hard"].to_numpy()
 
     def evidence(self, rows: NDArray[np.intp], *, top: int) -> pl.DataFrame:
         """`row`, `term` and `weight`: positive for the prediction, negative for the label.

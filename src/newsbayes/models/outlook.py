@@ -1,0 +1,20 @@
+"""What more labels are likely to bring."""
+
+from newsbayes.models.card import ModelCard
+from newsbayes.models.intervals import Estimate
+
+MORE_LABELS = 100
+
+# The error falls as a power of the number of labels. These are the usual, the least and the
+# greatest exponent of the learning curves in docs/few-labels.md.
+_LABELS_ALONE = (0.25, 0.1, 0.4)
+_WITH_POOL = (0.1, 0.03, 0.2)
+
+
+def next_hundred(card: ModelCard) -> Estimate | None:
+    """The gain in accuracy to expect of a hundred more labels; None while no accuracy is known."""
+    if not card.scores.articles:
+        return None
+    growth = 1 + MORE_LABELS / sum(card.class_sizes)
+    exponents = _WITH_POOL if card.pool else _LABELS_ALONE
+    return Estimate(*((1 - card.scores.accuracy) * (1 - growth**-power) for power in exponents))
