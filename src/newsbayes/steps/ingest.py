@@ -140,7 +140,7 @@ class _Run:
                 shards.append(tables.write_shard(workspace, new))
             if (said := good.filter(pl.col("label").is_not_null() | pl.col("read_before"))).height:
                 kind = pl.when("is_review").then(pl.lit("review")).otherwise(pl.lit("source"))
-                said = said.with_columns(kind=kind, recorded_at="ingested_at")
+                said = said.with_columns(kind=kind, recorded_at="ingested_at", row_id=_NO_TEXT)
                 tables.write(said.select(tables.LABELS.names()), workspace.part("labels", name))
                 labels.append(name)
             if bad.height:
@@ -187,6 +187,13 @@ class _Run:
             for outcome in (*_OUTCOMES, "labelled")
         ]
         ledger = files.with_columns(counts).with_columns(rows_read=pl.sum_horizontal(_OUTCOMES))
+        ledger = ledger.with_columns(
+            source="file",
+            origin="sequence",
+            reader_version=pl.lit(1, pl.Int64),
+            bookmark=_NO_TEXT,
+            checksum=pl.lit(None, pl.Int64),
+        )
         name = fingerprint(self._sequence)
         tables.write(ledger.select(tables.LEDGER.names()), self._workspace.part("ledger", name))
         return name
@@ -213,6 +220,7 @@ class _Run:
         )
 
 
+_NO_TEXT = pl.lit(None, pl.String)
 _IS_GOOD = pl.col("outcome") != "rejected"
 
 

@@ -72,7 +72,7 @@ def _compact(workspace: Workspace, caches: Sequence[TokenCache], shard_chars: in
         names: tuple[str, ...] = getattr(before, table)
         tiny = [name for name in names if workspace.part(table, name).stat().st_size < 250_000]
         if len(tiny) >= _SMALL_PARTS:
-            rows = pl.concat(tables.read(workspace.part(table, name)) for name in tiny)
+            rows = pl.concat((tables.read(workspace.part(table, n)) for n in tiny), how="diagonal")
             tables.write(rows, workspace.part(table, fingerprint(tiny)))
             update[table] = (*(name for name in names if name not in tiny), fingerprint(tiny))
     if (after := before.model_copy(update=update)) != before:
