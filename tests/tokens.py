@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from newsbayes.features.sketches import sketched
 from newsbayes.fingerprint import article_id
 from newsbayes.models.folds import assign_folds
 from newsbayes.models.recipes import Recipe
-from newsbayes.store.token_cache import sketched
 from newsbayes.text.normalise import article_text
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment

@@ -22,6 +22,11 @@ _NEIGHBOURS = 3  # how many others in its bucket an article is compared with
 _BATCH_CHARS = 100_000  # which stay in the processor's cache
 
 
+def sketched(tokens: pl.DataFrame) -> pl.DataFrame:
+    """The tokens with what folds are made from: `chars` and `sketch`."""
+    return tokens.with_columns(sketch_column(tokens), chars=pl.col("text").str.len_chars())
+
+
 def sketch_column(tokens: pl.DataFrame) -> pl.Series:
     """A sketch of each normalised `text`. Spaces and punctuation play no part."""
     parts = [_sketch(batch["text"]) for batch in batches(tokens, _BATCH_CHARS)]

@@ -16,6 +16,8 @@ from newsbayes.text.normalise import normalise
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tags import TAGS
 
+TOKENS = pl.Schema({"text": pl.String, "lengths": pl.List(pl.UInt32), "tags": pl.List(pl.UInt8)})
+
 _TAG_CODES: dict[str, int] = defaultdict(int, {tag: code for code, tag in enumerate(TAGS)})
 
 
