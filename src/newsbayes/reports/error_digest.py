@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import polars as pl
 
 from newsbayes.evaluation.diagnosis import Diagnosis
-from newsbayes.reports.charts import data_uri
 from newsbayes.reports.error_charts import ErrorCharts
 from newsbayes.reports.escaping import markdown_code, markdown_text
 from newsbayes.reports.findings import describe_outcome
@@ -36,7 +35,7 @@ def digest(
         f"On {scores.articles:,} articles: accuracy {card.accuracy}, macro F1 {card.macro.f1}, "
         f"calibration error {scores.ece:.3f}.",
         "\n".join(f"1. {markdown_text(finding)}" for finding in findings),
-        " ".join(f"![chart]({data_uri(svg)})" for svg in shown),
+        " ".join(f"![chart]({svg.uri})" for svg in shown),
         *_tables(diagnosis),
         "### Targets",
         "\n".join(f"- {markdown_text(describe_outcome(o))}" for o in diagnosis.targets),

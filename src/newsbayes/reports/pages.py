@@ -5,13 +5,19 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from newsbayes.reports.charts import data_uri
+from newsbayes.i18n import _, language, ngettext
+from newsbayes.reports.charts import Chart
 from newsbayes.reports.escaping import terminal_text
+from newsbayes.reports.wording import count, score, share
 
 
 def render_page(template: str, **data: object) -> str:
-    """Everything is escaped. Filters: `chart` shows an SVG; `count`, `score`, `share` a number."""
-    return terminal_text(_environment().get_template(template).render(**data))
+    """The page in this process's language. Everything is escaped, messages included.
+
+    Filters: `chart` shows a chart; `count`, `score` and `share` show a number, or a dash for None.
+    """
+    lang = "zh-Hans" if language() == "zh" else "en"
+    return terminal_text(_environment().get_template(template).render(lang=lang, **data))
 
 
 @cache
@@ -22,12 +28,12 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        extensions=["jinja2.ext.i18n"],
     )
-    environment.filters.update(
-        chart=_chart, count="{:,}".format, score="{:.3f}".format, share="{:.1%}".format
-    )
+    environment.install_gettext_callables(_, ngettext)  # type: ignore[attr-defined]
+    environment.filters.update(chart=_chart, count=count, score=score, share=share)
     return environment
 
 
-def _chart(svg: str, description: str = "chart") -> Markup:
-    return Markup('<img class="chart" src="{}" alt="{}">').format(data_uri(svg), description)
+def _chart(chart: Chart, kind: str = "chart") -> Markup:
+    return Markup('<img class="{}" src="{}" alt="{}">').format(kind, chart.uri, chart.title)

@@ -7,7 +7,6 @@ from pathlib import Path
 from newsbayes import atomic
 from newsbayes.models.intervals import wilson
 from newsbayes.models.recipes import PaperOptions
-from newsbayes.reports.charts import data_uri
 from newsbayes.reports.escaping import markdown_text
 from newsbayes.reports.markdown_tables import markdown_table
 from newsbayes.reports.pages import render_page
@@ -58,6 +57,6 @@ def _markdown(section: Section) -> list[str]:
     return [
         f"### {markdown_text(section.title)}",
         markdown_text(section.finding),
-        *([f"![Accuracy by length]({data_uri(section.chart)})"] if section.chart else []),
+        *([f"![Accuracy by length]({section.chart.uri})"] if section.chart else []),
         *(markdown_table(table.head, table.rows) for table in section.tables),
     ]

@@ -1,7 +1,8 @@
 """The error report of `train` and `evaluate`: one page, its data, and a digest for the UI."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from newsbayes import atomic
 from newsbayes.evaluation.diagnosis import Diagnosis
@@ -23,6 +24,7 @@ class Report:
     page: Path
     findings: tuple[str, ...]  # plain text
     markdown: str  # safe to show in the Prefect UI
+    overrides: dict[str, Any] = field(default_factory=dict)
 
 
 def write_error_report(

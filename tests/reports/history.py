@@ -1,0 +1,51 @@
+"""Workspaces with a past: nights in the journal, and days of predictions."""
+
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from newsbayes.store.nights import Night, read_nights, record_night
+from newsbayes.store.predictions import PREDICTIONS, write_predictions
+
+LAST_DAY = date(2025, 6, 30)
+
+
+def add_days(workspace, classes, days, articles):
+    generator = np.random.default_rng(0)
+    for back in range(days):
+        weights = generator.dirichlet(np.linspace(30, 3, len(classes)))
+        size = int(articles * generator.uniform(0.7, 1.3))
+        rows = pl.DataFrame(
+            {
+                "article_id": [f"{back}-{n}" for n in range(size)],
+                "predicted": generator.choice(classes, size, p=weights),
+                "needs_review": generator.random(size) < 0.15,
+            }
+        )
+        rows = pl.concat([PREDICTIONS.to_frame(), rows], how="diagonal")
+        write_predictions(workspace, LAST_DAY - timedelta(back), rows)
+
+
+def night(back, **fields):
+    """A night whose report is gone. Every tenth was held back."""
+    is_held_back = back % 10 == 3
+    score = 0.9 - back / 5_000 - 0.05 * is_held_back
+    usual = {
+        "time": datetime(2025, 6, 29, 18, tzinfo=UTC) - timedelta(back),
+        "version": f"bayes-{back:010x}",
+        "live_version": "bayes-0000000000",
+        "state": "Held back" if is_held_back else "Promoted",
+        "articles": 50_000 - 100 * back,
+        "accuracy": score + 0.01,
+        "macro_f1": score,
+        "report": f"reports/train/{back}/report.html",
+        "reasons": ("宏平均 F1 从 0.900 降到 0.850。",) * 3 * is_held_back,
+    }
+    return Night(**usual | fields)
+
+
+def add_nights(workspace, nights):
+    for entry in nights:
+        record_night(workspace, entry)
+    return read_nights(workspace)
