@@ -45,7 +45,7 @@ class Source(ReadOptions, _Remote):
     cursor_column: str | None = Field(None, min_length=1)
     """A column that grows: an id, or a time of last change."""
     name: str | None = Field(None, min_length=1)
-    """What a database source is called in the feed and in messages."""
+    """Stands for the table's name in `shown`: for a query, or for like tables on two servers."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -64,8 +64,9 @@ class Source(ReadOptions, _Remote):
         address = self.address(Path())
         if not address.is_database:
             return address.shown
-        database = PurePosixPath(address.shown).stem
-        return self.name or f"{database}.{self.table or 'query'}"
+        system = address.shown.partition(":")[0].partition("+")[0]
+        database = PurePosixPath(address.shown).name.rpartition("@")[2]
+        return f"{system}://{database}/{self.name or self.table or 'query'}"
 
     def matches(self, path: Path) -> bool:
         if not self.match:

@@ -1,0 +1,190 @@
+"""The new rows of each database and bucket under [[sources]], as batches for an ingest."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from newsbayes.errors import UserError
+from newsbayes.fingerprint import fingerprint
+from newsbayes.i18n import _
+from newsbayes.ingest.buckets import Bucket, StoredObject
+from newsbayes.ingest.faults import FileError
+from newsbayes.ingest.notices import Notice
+from newsbayes.ingest.options import ReadOptions
+from newsbayes.ingest.reading import read_records, read_rows
+from newsbayes.ingest.rows import Row
+from newsbayes.ingest.values import name_of
+from newsbayes.remote import RemoteError, UnavailableError
+from newsbayes.reports.summary import command
+from newsbayes.results.problems import Problem
+from newsbayes.settings import Settings
+from newsbayes.settings.sources import Source, layered
+from newsbayes.store import tables
+from newsbayes.store.problems import note_problems, read_problem_log
+from newsbayes.store.readings import AbandonedError, Batch
+from newsbayes.store.workspace import Manifest, Workspace
+
+if TYPE_CHECKING:
+    from newsbayes.ingest.databases import Fetched
+
+_KIND = "unread_source"
+
+
+def batches(
+    workspace: Workspace, manifest: Manifest, settings: Settings, notices: list[Notice]
+) -> Iterator[Batch]:
+    """A batch for each database and each new object. Each is read before the next is asked for.
+
+    A source that cannot be read becomes a problem, and the others go on.
+    """
+    sources = [source for source in settings.sources if source.url]
+    faults: dict[str, UserError] = {}
+    if sources:
+        # This loads SQLAlchemy, which a workspace of files does not need.
+        from newsbayes.store.cursors import scratch_folder
+
+        with scratch_folder(workspace, manifest) as scratch:
+            look = _Look(workspace, manifest, settings, notices, scratch, faults)
+            for source in sources:
+                try:
+                    _check_name(source, sources)
+                    is_database = source.address(workspace.root).is_database
+                    yield from look.database(source) if is_database else look.bucket(source)
+                except (RemoteError, FileError) as error:
+                    faults[source.shown] = error
+    again = command(workspace.root, "ingest")
+    problems = [
+        Problem(kind=_KIND, subject=name, message=_unread(name, error), command=again)
+        for name, error in faults.items()
+    ]
+    note_problems(workspace, _KIND, problems)
+
+
+@dataclass(frozen=True)
+class _Look:
+    """One ingest's look at the sources."""
+
+    workspace: Workspace
+    manifest: Manifest
+    settings: Settings
+    notices: list[Notice]
+    scratch: Path
+    faults: dict[str, UserError] = field(default_factory=dict)
+
+    def database(self, source: Source) -> Iterator[Batch]:
+        from newsbayes.ingest.databases import Selection, fetch
+        from newsbayes.store.cursors import read_cursor, write_cursor
+
+        name, address = source.shown, source.address(self.workspace.root)
+        options = layered(self.settings.read, source)
+        selection = Selection(name, source.table, source.query, source.cursor_column or "", options)
+        cursor, seen = read_cursor(self.workspace, self.manifest, name)
+        with TemporaryFile(dir=self.scratch) as spool:
+
+            def attempt() -> "Fetched":
+                with address.database(read_only=True) as connection:
+                    return fetch(connection, selection, cursor, seen, spool)
+
+            found = address.retrying(attempt)
+            if found.rows or found.cursor != cursor:
+                yield Batch(
+                    name,
+                    self._database_rows(name, found, options),
+                    keyed=True,
+                    state=lambda: {name: write_cursor(self.workspace, found.cursor, found.seen)},
+                )
+
+    def _database_rows(self, name: str, found: "Fetched", options: ReadOptions) -> Iterator[Row]:
+        if not found.rows:
+            return
+        limits = self.settings.limits
+        rows = read_records(found.records(), options, limits, name=name, notices=self.notices)
+        try:
+            for row in rows:
+                if found.primary_key and not options.id_column:
+                    row.source_id = name_of([row.cells[column] for column in found.primary_key])
+                yield row
+        except FileError as error:
+            self.faults[name] = error
+            raise AbandonedError from None
+
+    def bucket(self, source: Source) -> Iterator[Batch]:
+        bucket = Bucket.at(source.address(self.workspace.root))
+        objects = bucket.objects()
+        if self.settings.feed.url:
+            feed = self.settings.feed.address(self.workspace.root).shown
+            objects = [stored for stored in objects if not stored.url.startswith(f"{feed}/")]
+        if not objects:
+            message = _(
+                "Nothing is stored under {source}. If there should be, correct its url in "
+                "newsbayes.toml: a prefix is a whole folder's name, without wildcards."
+            ).format(source=source.shown)
+            self.notices.append(Notice(file=source.shown, kind="empty_source", message=message))
+        self._forget_deleted(source, objects)
+        read, withdrawn = self._versions_read(source)
+        for stored in objects:
+            by_path = (other for other in self.settings.sources if other.matches(Path(stored.path)))
+            options = layered(self.settings.read, source, *by_path)
+            content = f"{stored.version}-{fingerprint(options.model_dump(exclude_defaults=True))}"
+            # Other options have an object read again, which must not undo its withdrawal.
+            if read.get(stored.url) != content and withdrawn.get(stored.url) != stored.version:
+                rows = self._object_rows(source, bucket, stored, options)
+                with closing(rows):
+                    yield Batch(stored.url, rows, content, size_bytes=stored.size_bytes)
+            if source.shown in self.faults:
+                return
+
+    def _object_rows(
+        self, source: Source, bucket: Bucket, stored: StoredObject, options: ReadOptions
+    ) -> Generator[Row, None, None]:
+        limits = self.settings.limits
+        try:
+            with bucket.fetched(stored, options, limits, self.scratch) as file:
+                yield from read_rows(file, options, limits, notices=self.notices)
+        except UnavailableError as error:
+            self.faults[source.shown] = error
+            raise AbandonedError from None
+        except RemoteError as error:
+            raise FileError(f"{stored.url}: {error}") from None
+
+    def _versions_read(self, source: Source) -> tuple[dict[str, str], dict[str, str]]:
+        """By URL, the content of each object's latest reading, and the withdrawn versions."""
+        latest = (
+            tables.ledger(self.workspace, self.manifest)
+            .filter(pl.col("file").str.starts_with(source.shown))
+            .sort("sequence")
+            .unique("file", keep="last")
+            .select("file", "content", "file_id")
+            .collect()
+        )
+        withdrawn = latest.filter(pl.col("file_id").is_in(self.manifest.withdrawn))
+        return (
+            dict(latest.select("file", "content").iter_rows()),
+            {file: content.partition("-")[0] for file, content, _id in withdrawn.iter_rows()},
+        )
+
+    def _forget_deleted(self, source: Source, objects: list[StoredObject]) -> None:
+        """An object that could not be read is no problem once it is gone."""
+        subjects = {problem.subject for problem in read_problem_log(self.workspace).noted}
+        ours = {subject for subject in subjects if subject.startswith(f"{source.shown}/")}
+        if gone := ours - {stored.url for stored in objects}:
+            note_problems(self.workspace, "unread_file", [], checked=gone)
+
+
+def _check_name(source: Source, sources: list[Source]) -> None:
+    if sum(other.shown == source.shown for other in sources) > 1:
+        message = _(
+            "Two entries of [[sources]] are both called {source}. "
+            "Remove one or, if they are different tables or queries, give each a name."
+        )
+        raise RemoteError(message.format(source=source.shown))
+
+
+def _unread(name: str, error: UserError) -> str:
+    message = _("The source {source} was not read, and the next ingest will catch up. {cause}")
+    return message.format(source=name, cause=error)
