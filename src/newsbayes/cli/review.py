@@ -1,4 +1,4 @@
-"""The commands that ask a person for labels."""
+"""The command that asks a person for labels."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,10 +7,7 @@ import typer
 
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
 from newsbayes.errors import UserError
-from newsbayes.reports.summary import command
-from newsbayes.settings import load_settings
-from newsbayes.store.registry import open_model
-from newsbayes.store.workspace import Workspace
+from newsbayes.i18n import _
 
 commands = typer.Typer()
 
@@ -20,33 +17,32 @@ def review(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="By default a new workbook in review/.")
     ] = None,
-    limit: Annotated[int, typer.Option(min=1, help="The most articles, least sure first.")] = 1000,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="The most articles: 1000, or 100 with --learn.")
+    ] = None,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Choose the articles that would teach the model most.")
+    ] = False,
+    audit: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Draw N recent predictions, to measure accuracy."),
+    ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
-    """Export the doubtful articles. Ingesting the corrected file relabels them."""
-    from datetime import datetime
+    """Export the doubtful articles, least sure first. Ingesting the filled-in file labels them."""
+    from newsbayes.reports.review_summary import audit_text, review_text
+    from newsbayes.settings import load_settings
+    from newsbayes.steps import review as steps
+    from newsbayes.store.workspace import Workspace
 
-    from newsbayes.export.review import write_review
-    from newsbayes.steps.review import review_queue, with_excerpts
-
+    if audit and (learn or limit):
+        raise UserError(_("An audit is a random sample of N articles. Drop --learn and --limit."))
     store = Workspace.at(workspace)
-    classes = open_model(store).classes
-    queue = review_queue(store, load_settings(store.root).labels.map)
-    if output is None:
-        output = store.root / "review" / f"review-{datetime.now():%Y%m%d-%H%M%S}.xlsx"
-        output.parent.mkdir(exist_ok=True)
-    if output.exists():
-        raise UserError(f"{output} exists, and may hold corrections. Choose another --output.")
-    write_review(with_excerpts(store, queue.head(limit)), classes, output)
-    data = {
-        "exported": min(limit, queue.height),
-        "waiting": queue.height,
-        "output": output.resolve(),
-    }
-    text = (
-        "{exported:,} of {waiting:,} doubtful articles are in {output}\n".format(**data)
-        + "Fill in corrected_label where you are sure, save, and run:\n  "
-        + command(store.root, "ingest", str(data["output"]))
-    )
-    emit(as_json, data, text)
+    settings = load_settings(store.root)
+    if audit:
+        result = steps.audit(store, audit, output)
+        emit(as_json, result, audit_text(result, store.root))
+    else:
+        result = steps.review(store, settings, limit or 1000, output)
+        emit(as_json, result, review_text(result, store.root))

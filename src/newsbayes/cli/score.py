@@ -14,17 +14,17 @@ from newsbayes.cli.common import (
     WorkersOption,
     WorkspaceOption,
     absolute,
-    emit,
+    emit_run,
     with_read_flags,
 )
 from newsbayes.cli.launch import launch
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.reports.score_summary import narrate_evaluate, narrate_score
-from newsbayes.store.registry import live_version
-from newsbayes.store.workspace import Workspace
 
 commands = typer.Typer()
+
+_DAY = ["%Y-%m-%d"]
 
 
 @commands.command()
@@ -36,19 +36,35 @@ def score(
         Path | None, typer.Option("--output", "-o", help="A .parquet, .csv, .jsonl or .xlsx file.")
     ] = None,
     date: Annotated[
-        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The day to file them under.")
+        datetime | None,
+        typer.Option(formats=_DAY, help="The day to file them under, or to score again."),
+    ] = None,
+    again: Annotated[
+        bool, typer.Option("--again", help="Also replace the predictions of other models.")
+    ] = False,
+    first: Annotated[
+        datetime | None, typer.Option("--from", formats=_DAY, help="The first day to score again.")
+    ] = None,
+    last: Annotated[
+        datetime | None, typer.Option("--to", formats=_DAY, help="The last day to score again.")
     ] = None,
     workers: WorkersOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
     """Label the articles that wait in the workspace or, with --output, the given files."""
+    from newsbayes.reports.score_summary import narrate_score
+    from newsbayes.store.registry import live_version
+    from newsbayes.store.workspace import Workspace
+
     store, given = Workspace.at(workspace), absolute(paths)
     live_version(store)
-    if bool(given) != bool(output) or (given and date):
+    if bool(given) != bool(output) or (given and (date or again or first or last)):
         raise UserError(
-            "Give both PATH and --output to label files, or neither to score the inbox.\n"
-            "--date goes with the inbox only."
+            _(
+                "Give both PATH and --output to label files, or neither to score the inbox.\n"
+                "--date, --again, --from and --to go with the inbox only."
+            )
         )
     if output:
         output = output.expanduser().resolve()
@@ -56,8 +72,23 @@ def score(
             "score_files", workspace, paths=given, output=output, read=read, workers=workers
         )
     else:
-        result = launch("score", workspace, date=date and date.date(), read=read, workers=workers)
-    emit(as_json, result, narrate_score(result, store.root).text())
+        from newsbayes.steps.score import check_days
+
+        if again and date and not (first or last):
+            date, first, last = None, date, date
+        first_day, last_day = (day.date() if day else None for day in (first, last))
+        check_days(again, first_day, last_day)  # a slip is answered before Prefect has started
+        result = launch(
+            "score",
+            workspace,
+            date=date and date.date(),
+            read=read,
+            workers=workers,
+            again=again,
+            first_day=first_day,
+            last_day=last_day,
+        )
+    emit_run(as_json, result, narrate_score(result, store.root), workspace)
 
 
 @commands.command()
@@ -71,9 +102,13 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Hold the live model against labelled files, which are not stored."""
+    from newsbayes.reports.score_summary import narrate_evaluate
+    from newsbayes.store.registry import live_version
+    from newsbayes.store.workspace import Workspace
+
     store, given = Workspace.at(workspace), absolute(paths)
     live_version(store)
     result = launch(
         "evaluate", workspace, paths=given, read=read, workers=workers, baseline=baseline
     )
-    emit(as_json, result, narrate_evaluate(result, store.root).text())
+    emit_run(as_json, result, narrate_evaluate(result, store.root), workspace)

@@ -2,74 +2,133 @@
 
 from pathlib import Path
 
-from newsbayes.reports.ingest_summary import arrivals, count, fault_lines, repairs
-from newsbayes.reports.summary import Step, Summary, command
-from newsbayes.results.score import Drift, EvaluateResult, ScoreResult
+from newsbayes.i18n import _, ngettext
+from newsbayes.reports.ingest_summary import arrivals, fault_lines, repairs
+from newsbayes.reports.summary import Link, Step, Summary, command
+from newsbayes.results.score import Delivery, Drift, EvaluateResult, ScoreResult
 
 
 def narrate_score(result: ScoreResult, workspace: Path) -> Summary:
-    headline = {
-        "Nothing new": "Every stored article already has a label or a prediction.",
-        "Empty inbox": "No article has arrived for this day.",
-    }.get(
-        result.state,
-        f"{result.model_version} labelled {count(result.scored, 'article')}; "
-        f"{result.needs_review:,} need review.",
-    )
-    failed = result.ingest.files_failed if result.ingest else result.files_failed
+    """The summary of a daily run, or of `score --output`."""
     sections = {
-        "Alarms": list(result.drift.alarms) if result.drift else [],
-        **(arrivals(result.ingest) if result.ingest else {"Not read": fault_lines(failed)}),
-        "Against the training data": _drift(result.drift) if result.drift else [],
-        "Not labelled": [f"{result.unlabelled:,} rows; the column reason says why."]
-        * bool(result.unlabelled),
+        _("Alarms"): list(result.drift.alarms) if result.drift else [],
+        **(arrivals(result.ingest) if result.ingest else _given(result)),
+        _("Against the training data"): _drift(result.drift) if result.drift else [],
+        _("Scored again"): _rescored(result),
+        _("Feed"): _delivery(result.delivery),
     }
-    steps = repairs(failed, workspace)
+    steps = repairs(result.files_failed, workspace)
     if result.state == "Empty inbox":
-        steps.append(Step("Check that the crawler runs and writes to:", str(workspace / "inbox")))
-    if result.state == "Drift":
-        steps.append(Step("The news has moved. Label some of it, so that the next model follows."))
-    if result.ingest and (result.needs_review or result.state == "Drift"):
         steps.append(
-            Step("Export the doubtful articles for a person:", command(workspace, "review"))
+            Step(_("Check that the crawler runs and writes to:"), str(workspace / "inbox"))
         )
+    if result.state == "Drift":
+        label = _("The news has moved. Label some of it, so that the next model follows:")
+        steps.append(Step(label, command(workspace, "review", "--learn")))
+    if result.ingest and result.needs_review:
+        export = _("Export the doubtful articles for a person:")
+        steps.append(Step(export, command(workspace, "review")))
+    if result.ingest and result.scored and not result.delivery:
+        feed = _("Write every crawled row with its class:")
+        steps.append(Step(feed, command(workspace, "feed", "--output", "classes.csv")))
     if result.scored:
-        steps.append(Step("The predictions are in:", result.output))
-    is_alarming = result.state in ("Drift", "Empty inbox")
-    return Summary(result.state, headline, sections, steps, is_alarming)
+        steps.append(Step(_("The predictions are in:"), result.output))
+    return Summary(result.state, _headline(result), sections, steps)
 
 
 def narrate_evaluate(result: EvaluateResult, workspace: Path) -> Summary:
-    facts = [f"{result.left_out:,} rows were rejected or have no label."] * bool(result.left_out)
-    if result.copies_of_training:
-        rest = result.accuracy_without_copies
-        facts.append(
-            f"{result.copies_of_training:,} rows are copies of training articles"
-            + (f"; without them, accuracy is {rest:.3f}." if rest is not None else ": all of them.")
+    """The summary of `evaluate`."""
+    facts = []
+    if number := result.left_out:
+        left_out = ngettext(
+            "{n:,} row was rejected or has no label.",
+            "{n:,} rows were rejected or have no label.",
+            number,
         )
+        facts.append(left_out.format(n=number))
+    if number := result.copies_of_training:
+        rest = result.accuracy_without_copies
+        copies = (
+            _("Every row is a copy of a training article.")
+            if rest is None
+            else ngettext(
+                "{n:,} row is a copy of a training article; without it, accuracy is {rest:.3f}.",
+                "{n:,} rows are copies of training articles; without them, accuracy is {rest:.3f}.",
+                number,
+            )
+        )
+        facts.append(copies.format(n=number, rest=rest))
+    headline = _(
+        "{model_version} on {articles:,} articles: accuracy {accuracy:.3f}, "
+        "macro F1 {macro_f1:.3f}, calibration error {ece:.3f}."
+    )
     return Summary(
         "Evaluated",
-        f"{result.model_version} on {result.articles:,} articles: accuracy {result.accuracy:.3f}, "
-        f"macro F1 {result.macro_f1:.3f}, calibration error {result.ece:.3f}.",
-        {
-            "Not read": fault_lines(result.files_failed),
-            "Rows": facts,
-            "Findings": list(result.findings),
-        },
-        [
-            *repairs(result.files_failed, workspace),
-            Step("The report says why the model errs:", result.report),
-        ],
+        headline.format(**dict(result)),
+        {**_given(result), _("Rows"): facts, _("Findings"): list(result.findings)},
+        repairs(result.files_failed, workspace),
+        links=[Link(_("Why the model errs"), result.report)],
     )
+
+
+def _headline(result: ScoreResult) -> str:
+    if result.state == "Nothing new":
+        return _("Every stored article already has a label or a prediction.")
+    if result.state == "Empty inbox":
+        return _("No article has arrived for this day.")
+    return ngettext(
+        "{model_version} labelled {scored:,} article; {needs_review:,} need review.",
+        "{model_version} labelled {scored:,} articles; {needs_review:,} need review.",
+        result.scored,
+    ).format(**dict(result))
+
+
+def _given(result: ScoreResult | EvaluateResult) -> dict[str, list[str]]:
+    """What became of files that were read and not stored."""
+    sections = {_("Not read"): fault_lines(result.files_failed)}
+    if isinstance(result, ScoreResult) and (number := result.unlabelled):
+        line = ngettext(
+            "{n:,} row got no class; the column reason says why.",
+            "{n:,} rows got no class; the column reason says why.",
+            number,
+        )
+        sections[_("Not labelled")] = [line.format(n=number)]
+    return sections
+
+
+def _rescored(result: ScoreResult) -> list[str]:
+    line = ngettext(
+        "{rescored:,} earlier prediction was replaced, {changed:,} of them by another class.",
+        "{rescored:,} earlier predictions were replaced, {changed:,} of them by another class.",
+        result.rescored,
+    )
+    return [line.format(**dict(result))] if result.rescored else []
+
+
+def _delivery(delivery: Delivery | None) -> list[str]:
+    if delivery is None:
+        return []
+    if delivery.error:
+        return [_("It was not delivered; the next run will catch up.")]
+    if not delivery.rows:
+        return [_("Nothing has changed since the last delivery.")]
+    line = ngettext(
+        "{rows:,} row was delivered to {output}",
+        "{rows:,} rows were delivered to {output}",
+        delivery.rows,
+    )
+    return [line.format(**dict(delivery))]
 
 
 def _drift(drift: Drift) -> list[str]:
     moved = sorted(drift.class_shares, key=lambda entry: -abs(entry.share - entry.expected))[:3]
-    shares = ", ".join(f"{c.label} {c.share:.0%} (usually {c.expected:.0%})" for c in moved)
     words = ", ".join(f"{entry.word[:20]} ({entry.articles})" for entry in drift.new_words[:20])
+    share = _("Share of {label}: {share:.0%}, usually {expected:.0%}.")
     return [
-        f"Unseen words: {drift.unseen_words:.2f} times the expected share.",
-        f"Mean confidence: {drift.mean_confidence:.2f}, usually {drift.expected_confidence:.2f}.",
-        f"Class shares that moved most: {shares}.",
-        *([f"New words, with their articles: {words}."] if words else []),
+        _("Unseen words: {unseen_words:.2f} times the expected share.").format(**dict(drift)),
+        _("Mean confidence: {mean_confidence:.2f}, usually {expected_confidence:.2f}.").format(
+            **dict(drift)
+        ),
+        *(share.format(**dict(entry)) for entry in moved),
+        *([_("New words, with their articles: {words}.").format(words=words)] if words else []),
     ]

@@ -28,6 +28,33 @@ class Drift(Result):
     alarms: tuple[str, ...]
 
 
+class ReviewResult(Result):
+    exported: int
+    waiting: int
+    """The articles that they were chosen from."""
+    output: str
+    words: dict[str, tuple[str, ...]] = {}
+    """With --learn, the words that could be each class's keywords."""
+
+
+class FeedResult(Result):
+    rows: int
+    erased: int
+    """Of `rows`, those that only say to delete a row."""
+    unclassified: int
+    """Of `rows`, those whose article still waits to be scored."""
+    cursor: str
+    output: str
+
+
+class Delivery(Result):
+    """What the daily flow sent to the address under [feed]."""
+
+    rows: int
+    output: str | None = None
+    error: str | None = None
+
+
 class ScoreResult(Result):
     state: Literal["Scored", "Drift", "Nothing new", "Empty inbox"]
     scored: int
@@ -36,6 +63,11 @@ class ScoreResult(Result):
     output: str
     unlabelled: int = 0
     """Rows of a given file that got a reason in place of a prediction."""
+    rescored: int = 0
+    """Of `scored`, the articles that had a prediction before."""
+    changed: int = 0
+    """Of `rescored`, those that got another class."""
+    delivery: Delivery | None = None
     files_failed: tuple[FileFault, ...] = ()
     drift: Drift | None = None
     ingest: IngestResult | None = None

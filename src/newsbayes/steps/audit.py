@@ -20,13 +20,17 @@ from newsbayes.text.class_names import class_key
 RECENT_DAYS = 7
 
 
-def draw_audit(workspace: Workspace, count: int, seed: int | None = None) -> pl.DataFrame:
-    """A random sample of the recent predictions, in random order.
+def audit_population(workspace: Workspace) -> pl.DataFrame:
+    """The recent predictions, from which an audit draws.
 
     Articles that have a label by now take part too. They are mostly the doubtful ones, and
     a sample without them would flatter the model.
     """
-    population = _recent(_as_made(workspace)).sort("article_id")
+    return _recent(_as_made(workspace)).sort("article_id")
+
+
+def draw_audit(population: pl.DataFrame, count: int, seed: int | None = None) -> pl.DataFrame:
+    """A random sample in random order, so that a workbook's first rows are a random sample too."""
     sample = population.sample(min(count, population.height), shuffle=True, seed=seed)
     return sample.with_columns(chosen=pl.lit("audit"))
 

@@ -115,16 +115,22 @@ def output_table(given: GivenRows, predictions: pl.DataFrame) -> pl.DataFrame:
     )
     cells = given.cells
     taken = {name.strip().lower() for name in cells.columns}
-    # The input's own title and URL serve. Any other of its names that is also ours gives way.
+    # The input's own title and URL serve.
     ours = ours.drop(taken & {"title", "url"})
-    for name in [name for name in cells.columns if name.strip().lower() in ours.columns]:
+    cells = giving_way(cells, ours.columns)
+    if given.table["file"].n_unique() > 1 and "source_file" not in taken:
+        ours = ours.with_columns(source_file=given.table["file"])
+    return cells.hstack(ours) if cells.width else ours
+
+
+def giving_way(cells: pl.DataFrame, ours: Sequence[str]) -> pl.DataFrame:
+    """The input's own columns, with input_ before any name that is also one of ours."""
+    for name in [name for name in cells.columns if name.strip().lower() in ours]:
         free = f"input_{name}"
         while free in cells.columns:
             free = f"input_{free}"
         cells = cells.rename({name: free})
-    if given.table["file"].n_unique() > 1 and "source_file" not in taken:
-        ours = ours.with_columns(source_file=given.table["file"])
-    return cells.hstack(ours) if cells.width else ours
+    return cells
 
 
 def check_output(output: Path, paths: Sequence[Path]) -> None:

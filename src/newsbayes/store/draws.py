@@ -5,6 +5,7 @@ labels needs to tell them from the others.
 """
 
 from datetime import UTC, datetime
+from itertools import chain, count
 from pathlib import Path
 
 import polars as pl
@@ -30,6 +31,15 @@ DRAWS = pl.Schema(
         "model_version": pl.String(),
     }
 )
+
+
+def new_workbook(workspace: Workspace, kind: str) -> Path:
+    """A free name in review/."""
+    workspace.review.mkdir(exist_ok=True)
+    stem = f"{kind}-{datetime.now():%Y%m%d-%H%M%S}"
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    paths = (workspace.review / f"{name}.xlsx" for name in names)
+    return next(path for path in paths if not path.exists())
 
 
 def record_draw(workspace: Workspace, rows: pl.DataFrame, workbook: Path) -> None:

@@ -14,7 +14,9 @@ from newsbayes import atomic
 from newsbayes.errors import UserError
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
+from newsbayes.results.score import Drift
 from newsbayes.store import tables
+from newsbayes.store.report_folders import new_report_folder
 from newsbayes.store.workspace import Workspace
 
 PREDICTIONS = pl.Schema(
@@ -90,6 +92,11 @@ def write_predictions(workspace: Workspace, day: date, table: pl.DataFrame) -> N
     """Stores articles' first predictions. The same articles give the same file."""
     name = fingerprint(table["article_id"].str.join().item())
     _write(table, day_folder(workspace, day) / f"{name}.parquet", datetime.now(UTC))
+
+
+def write_drift(workspace: Workspace, day: date, drift: Drift) -> None:
+    folder = new_report_folder(workspace, "score", day.isoformat())
+    atomic.write_text(folder / "drift.json", drift.model_dump_json(indent=1))
 
 
 def replace_predictions(workspace: Workspace, file: Path, table: pl.DataFrame) -> None:

@@ -1,0 +1,60 @@
+"""Review workbooks, and the accuracy that they show, in an operator's words."""
+
+from pathlib import Path
+
+from newsbayes.i18n import _
+from newsbayes.reports.summary import command
+from newsbayes.results.audit import Measurement, ProductionAccuracy
+from newsbayes.results.score import ReviewResult
+
+
+def review_text(result: ReviewResult, workspace: Path) -> str:
+    wrote = _("{exported:,} of {waiting:,} doubtful articles are in {output}")
+    return "\n".join([wrote.format(**dict(result)), *_instructions(result, workspace)])
+
+
+def audit_text(result: ReviewResult, workspace: Path) -> str:
+    wrote = _("A random {exported:,} of {waiting:,} recent predictions are in {output}")
+    return "\n".join(
+        [
+            wrote.format(**dict(result)),
+            _("Answer every row, the right ones too. `newsbayes status` then gives the accuracy."),
+            *_instructions(result, workspace),
+        ]
+    )
+
+
+def _instructions(result: ReviewResult, workspace: Path) -> list[str]:
+    return [
+        _(
+            "Give a wrong row its class under corrected_label, and mark the right ones under "
+            "confirmed. Then save, and run:"
+        ),
+        f"  {command(workspace, 'ingest', result.output)}",
+    ]
+
+
+def accuracy_lines(measured: ProductionAccuracy) -> list[str]:
+    """The accuracy in production, for `status`. It is empty while nothing is known."""
+    lines = []
+    if audit := measured.audit:
+        title = _("Accuracy by the audit of {date}, with {answered:,} of {drawn:,} rows answered:")
+        lines.append(title.format(date=audit.date, answered=audit.all.articles, drawn=audit.drawn))
+        lines += _figures(audit)
+    if later := measured.later_labels:
+        title = _("Accuracy against the sources' later labels, which are no random sample:")
+        lines += [title, *_figures(later)]
+    return lines
+
+
+def _figures(measurement: Measurement) -> list[str]:
+    lines = {
+        _(
+            "All articles: {accuracy:.3f} on {articles:,} (95% interval {low:.3f} to {high:.3f})."
+        ): measurement.all,
+        _(
+            "Accepted without review: {accuracy:.3f} on {articles:,} "
+            "(95% interval {low:.3f} to {high:.3f})."
+        ): measurement.accepted,
+    }
+    return [f"  {line.format(**dict(found))}" for line, found in lines.items() if found]

@@ -1,0 +1,9 @@
+"""The tasks that label stored articles with the live model, and hand the classes back."""
+
+from newsbayes.steps.feed import deliver
+from newsbayes.steps.score import score, score_again
+from newsbayes.tasks.step import Step
+
+SCORE = Step("score", score, "{item.ids.height:,} articles")
+SCORE_AGAIN = Step("score", score_again, "{item.ids.height:,} articles again")
+FEED = Step("feed", deliver)
