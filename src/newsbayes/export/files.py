@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from newsbayes.errors import UserError
+from newsbayes.text.json_text import cells_json
 from newsbayes.text.spreadsheets import FORMULA_START, continuation_name
 
 logger = logging.getLogger(__name__)
@@ -21,6 +22,8 @@ _EXCEL_ROWS = 1_048_576
 _EXCEL_COLUMNS = 16_384
 _EXCEL_CELL_UNITS = 32_767
 _EXCEL_EXACT_INTEGER = 10**15
+_ANY_VALUE = pl.Struct({"$text": pl.String, "$json": pl.String})
+"""A column that no one type holds: JSON Lines gets its values back, other formats their text."""
 
 
 def check_output_path(path: Path) -> None:
@@ -36,7 +39,7 @@ def check_output_path(path: Path) -> None:
 
 
 def cells_frame(cells: Sequence[Mapping[str, object]]) -> pl.DataFrame:
-    """The rows' own columns. One of mixed types becomes text, with JSON for lists and objects."""
+    """The rows' own columns. Objects and mixed types keep their JSON for `write_table`."""
     names = dict.fromkeys(name for row in cells for name in row)
     if not names:
         return pl.DataFrame(height=len(cells))
@@ -52,13 +55,13 @@ def write_table(
     try:
         match path.suffix.lower():
             case ".parquet":
-                frame.write_parquet(temporary)
+                _without_json(frame).write_parquet(temporary)
             case ".jsonl":
-                _as_text(frame, (pl.Binary,)).write_ndjson(temporary)
+                _write_json_lines(_as_text(frame, (pl.Binary,)), temporary)
             case ".csv":
-                _write_csv(_flat(frame), temporary)
+                _write_csv(flat(frame), temporary)
             case _:
-                _write_workbook(_flat(frame), temporary, choices or {})
+                _write_workbook(flat(frame), temporary, choices or {})
         temporary.replace(path)
     except OSError as error:
         raise UserError(
@@ -84,7 +87,32 @@ def _column(values: list[object]) -> pl.Series:
             return pl.Series(values, dtype=pl.List(pl.String))
     elif len(kinds) == 1 and kinds != {dict}:
         return pl.Series(values)
-    return pl.Series([_text(value) for value in values], dtype=pl.String)
+    texts = [_text(value) for value in values]
+    encoded = [cells_json(value) for value in values]
+    return pl.DataFrame([texts, encoded], _ANY_VALUE.to_schema(), orient="col").to_struct()
+
+
+def _without_json(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(
+        column.struct.field("$text").alias(column.name)
+        for column in frame
+        if column.dtype == _ANY_VALUE
+    )
+
+
+def _write_json_lines(frame: pl.DataFrame, path: Path) -> None:
+    if _ANY_VALUE not in frame.dtypes:
+        frame.write_ndjson(path)
+        return
+    members = [
+        cells_json(column.name) + ":" + column.struct.field("$json").fill_null("null")
+        if column.dtype == _ANY_VALUE
+        else column.to_frame().to_struct().struct.json_encode().str.slice(1).str.head(-1)
+        for column in frame
+    ]
+    lines = pl.DataFrame({str(number): member for number, member in enumerate(members)})
+    lines = lines.select("{" + pl.concat_str(pl.all(), separator=",") + "}")
+    lines.write_csv(path, include_header=False, quote_style="never")
 
 
 def _text(value: object) -> str | None:
@@ -106,10 +134,10 @@ def _as_text(frame: pl.DataFrame, kinds: tuple[type[pl.DataType], ...]) -> pl.Da
     )
 
 
-def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+def flat(frame: pl.DataFrame) -> pl.DataFrame:
     """The frame with text in place of what a spreadsheet's cell cannot hold."""
     kinds = (pl.List, pl.Array, pl.Struct, pl.Binary, pl.Duration, pl.Categorical, pl.Enum)
-    return _as_text(frame, kinds)
+    return _as_text(_without_json(frame), kinds)
 
 
 def _write_csv(frame: pl.DataFrame, path: Path) -> None:

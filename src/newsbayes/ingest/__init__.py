@@ -1,1 +1,4 @@
-"""Users' files to article rows, and tables back to files."""
+"""Users' files and streams of records to rows."""
+
+READER_VERSION = 2
+"""Raised whenever a release gets other rows out of the same bytes."""

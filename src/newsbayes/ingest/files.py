@@ -34,6 +34,8 @@ class SourceFile:
 
     path: Path
     folder_label: str | None = None
+    name: str | None = None
+    """The address of a file that was fetched to `path`. Messages show it in place of the path."""
 
 
 def discover(paths: Sequence[Path]) -> list[SourceFile]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from newsbayes.i18n import _
+from newsbayes.ingest.notices import Notice
 from newsbayes.reports.summary import Step, Summary, command
 from newsbayes.results.ingest import FileFault, IngestResult
 
@@ -40,7 +42,12 @@ def arrivals(result: IngestResult) -> dict[str, list[str]]:
         "What came in": came,
         "Not read": fault_lines(result.files_failed),
         "Rejected rows": rejected,
+        **notice_section(result.notices),
     }
+
+
+def notice_section(notices: Sequence[Notice]) -> dict[str, list[str]]:
+    return {_("Notices"): [notice.message for notice in notices]}
 
 
 def fault_lines(faults: Sequence[FileFault]) -> list[str]:

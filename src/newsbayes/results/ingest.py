@@ -1,5 +1,6 @@
 """What an ingest returns."""
 
+from newsbayes.ingest.notices import Notice
 from newsbayes.results import Result
 
 
@@ -29,3 +30,5 @@ class IngestResult(Result):
     files_waiting: tuple[str, ...]
     rejections: tuple[Rejection, ...]
     """The most frequent; rejected/ has every row."""
+    notices: tuple[Notice, ...] = ()
+    """What the readers guessed or left out."""
