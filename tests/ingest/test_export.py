@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from newsbayes.errors import UserError
-from newsbayes.export.files import cells_frame, check_output_path, write_table
+from newsbayes.export.files import cells_frame, check_output_path, flat, write_table
 from newsbayes.ingest.values import text_of
 
 SUFFIXES = [".csv", ".jsonl", ".parquet", ".xlsx"]
@@ -36,7 +36,7 @@ def test_columns_of_any_type_are_written(suffix, tmp_path, read):
     cells[0] |= {"date": date(2024, 3, 5), "seen": datetime(2024, 3, 5, tzinfo=UTC)}
     cells[1] |= {"date": datetime(2024, 3, 5, 8, 30)}
     frame = cells_frame(cells)
-    assert frame.select("n", "x", "mixed").dtypes == [pl.Int64, pl.Float64, pl.String]
+    assert flat(frame).select("n", "x", "mixed").dtypes == [pl.Int64, pl.Float64, pl.String]
     write_table(frame, tmp_path / f"a{suffix}")
     first, second = read(tmp_path)
     assert (first.source_id, first.published_at) == (str(10**24), datetime(2024, 3, 5))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from newsbayes.i18n import _, ngettext
+from newsbayes.i18n import ngettext
 from newsbayes.text.class_names import class_key
 
 _FOLDER_CLASS = "folder_class"

@@ -4,7 +4,7 @@ import json
 
 
 def cells_json(cells: object) -> str:
-    """A row's own columns, or one cell, as JSON. Times, bytes and decimals become text, NaN null."""
+    """The cells, or one of them, as JSON. Times, bytes and decimals become text, NaN null."""
     try:
         return _ENCODER.encode(cells)
     except ValueError:
