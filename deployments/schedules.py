@@ -1,39 +1,78 @@
 """A workspace's two deployments: the nightly retraining and the daily scoring."""
 
+from datetime import datetime
+
+from prefect.client.orchestration import get_client
+from prefect.client.schemas.actions import DeploymentScheduleCreate
+from prefect.client.schemas.filters import DeploymentFilter
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.deployments.runner import RunnerDeployment
-from prefect.schedules import Cron
+from prefect.schedules import Cron, Schedule
+from prefect.server.schemas.schedules import CronSchedule
 from prefect.types.entrypoint import EntrypointType
 
 from newsbayes.errors import UserError
 from newsbayes.flows.score import score
 from newsbayes.flows.train import train
-from newsbayes.settings import SETTINGS_FILE
-from newsbayes.settings.service import Schedule
+from newsbayes.i18n import _
+from newsbayes.settings import Settings
 from newsbayes.store.workspace import Workspace
 
+_FLOWS = {"train": train, "score": score}
 # After downtime all missed runs are due at once. One is enough, since it works from the data.
 _ONE_AT_A_TIME = ConcurrencyLimitConfig(
     limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
 )
 
 
-def deployments(workspace: Workspace, schedule: Schedule) -> list[RunnerDeployment]:
-    found = []
-    for name, flow, cron in (("train", train, schedule.train), ("score", score, schedule.score)):
+def schedules(workspace: Workspace, settings: Settings) -> dict[str, Schedule]:
+    """By flow. Each has its flow's name as its slug, which tells it from those made in the UI."""
+    found = {}
+    for name in _FLOWS:
+        cron = getattr(settings.schedule, name)
         try:
-            # With a slug, a restart updates the schedule in place and does not replace it.
-            when = Cron(cron, timezone=schedule.timezone, slug=name)
+            found[name] = Cron(cron, timezone=settings.schedule.timezone, slug=name)
         except ValueError:
-            raise UserError(
-                f'Invalid setting schedule.{name}: {cron!r} is not a cron line like "0 2 * * *".\n'
-                f"Correct it in {workspace.root / SETTINGS_FILE} or the environment."
-            ) from None
+            message = _(
+                'Invalid setting schedule.{name}: {cron!r} is not a cron line like "0 2 * * *".\n'
+                "Correct it in {file} or the environment."
+            )
+            file = workspace.settings_file
+            raise UserError(message.format(name=name, cron=cron, file=file)) from None
+    return found
+
+
+async def coming_times(schedule: Schedule) -> list[datetime]:
+    """The next times at which the server will start a run."""
+    cron = CronSchedule(cron=schedule.cron, timezone=schedule.timezone)
+    return [datetime.fromisoformat(time.isoformat()) for time in await cron.get_dates(n=100)]
+
+
+def of_workspace(workspace: Workspace) -> DeploymentFilter:
+    return DeploymentFilter(name={"any_": [f"{name}-{workspace.slug}" for name in _FLOWS]})
+
+
+def deployments(workspace: Workspace, ours: dict[str, Schedule]) -> list[RunnerDeployment]:
+    """The deployments, with our schedules and those that people have added on the server."""
+    with get_client(sync_client=True) as client:
+        stored = client.read_deployments(deployment_filter=of_workspace(workspace))
+    found = []
+    for name, flow in _FLOWS.items():
+        full_name = f"{name}-{workspace.slug}"
+        added = [
+            DeploymentScheduleCreate(
+                **entry.model_dump(include={"active", "max_scheduled_runs", "parameters", "slug"}),
+                schedule=entry.schedule,
+            )
+            for deployment in stored
+            for entry in deployment.schedules
+            if deployment.name == full_name and entry.slug != name
+        ]
         found.append(
             RunnerDeployment.from_flow(
                 flow,
-                name=f"{name}-{workspace.slug}",
-                schedule=when,
+                name=full_name,
+                schedules=[DeploymentScheduleCreate.from_schedule(ours[name]), *added],
                 parameters={"workspace": str(workspace.root)},
                 description=(flow.description or "").partition("\n")[0],
                 concurrency_limit=_ONE_AT_A_TIME,

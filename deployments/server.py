@@ -1,100 +1,133 @@
-"""A Prefect server and UI of our own, for as long as `serve` runs."""
+"""A Prefect server of our own: `serve`'s, or a command's temporary one.
 
-import errno
+Importing this does not import Prefect, so a server can start while its parent does that.
+"""
+
 import os
-import socket
 import subprocess
 import sys
-import time
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
-from ipaddress import ip_address
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urlsplit
 
-from prefect.client.orchestration import get_client
-from prefect.settings import (
-    PREFECT_API_AUTH_STRING,
-    PREFECT_API_URL,
-    get_current_settings,
-    temporary_settings,
-)
+from newsbayes.deployments.addresses import LOOPBACK, local_origin
+from newsbayes.i18n import _
 
-from newsbayes.errors import UserError
-from newsbayes.settings.service import ServerOptions
+_STOP_SECONDS = 60
+_LASTING = {
+    "PREFECT_SERVER_UI_API_URL": "/api",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+    # Leases kept in memory are lost in a restart, and their slots are then never freed.
+    "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": (
+        "prefect.server.concurrency.lease_storage.filesystem"
+    ),
+}
+_TEMPORARY = {
+    # No flow of ours uses a block. The next lasting server registers them.
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+}
 
-_STOP_SECONDS = 20
-_REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+@dataclass(frozen=True)
+class Server:
+    process: subprocess.Popen[bytes]
+    api_url: str
+
+    @classmethod
+    def lasting(cls, host: str, port: int, reports: Path) -> Self:
+        """A server with the UI, the scheduler and the reports."""
+        from prefect.settings import get_current_settings
+
+        # By default the UI is unpacked into site-packages, where a service may not write.
+        folder = {"PREFECT_SERVER_UI_STATIC_DIRECTORY": str(get_current_settings().home / "ui")}
+        return cls._start({**_LASTING, **folder}, host, str(port), str(reports))
+
+    @classmethod
+    def temporary(cls) -> Self:
+        """A server that only records runs, on a free port."""
+        return cls._start(_TEMPORARY, LOOPBACK, "0")
+
+    @classmethod
+    def _start(cls, defaults: dict[str, str], host: str, *arguments: str) -> Self:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "newsbayes.deployments.server_process", host, *arguments],
+            env={**defaults, **os.environ},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,  # out of Ctrl-C's reach, to record the runs that it ends
+        )
+        if not (port := process.stdout and process.stdout.readline()):
+            process.communicate()
+            raise _not_started()
+        return cls(process, f"{local_origin(host, int(port))}/api")
+
+    def wait_until_up(self) -> None:
+        """Without a deadline: after an upgrade, migrating a large database takes what it takes."""
+        if not is_found(f"{self.api_url}/health", password=None, seconds=None):
+            raise _not_started()
+
+    def stop(self) -> None:
+        try:
+            self.process.communicate(timeout=_STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
 
 
 @contextmanager
-def own_server(options: ServerOptions) -> Iterator[subprocess.Popen[bytes]]:
-    """Inside, Prefect's settings point at the server, and so do those of the runs we start."""
+def connected(api_url: str, password: str | None) -> Iterator[None]:
+    """Inside, Prefect's settings point at this server, and so do those of the runs we start."""
+    from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+
+    updates: dict[Any, str] = {PREFECT_API_URL: api_url}
+    with temporary_settings(updates | ({PREFECT_API_AUTH_STRING: password} if password else {})):
+        yield
+
+
+def server_password() -> str | None:
+    """What a server that we start will ask for."""
+    from prefect.settings import get_current_settings
+
     secret = get_current_settings().server.api.auth_string
-    password = secret.get_secret_value() if secret else None
-    address = _free_address(options, has_password=bool(password))
-    host = _REACHED_AT.get(address, address)
-    origin = f"http://[{host}]:{options.port}" if ":" in host else f"http://{host}:{options.port}"
-    defaults = {
-        # The UI asks whichever address it was loaded from, so no other origin needs access.
-        "PREFECT_SERVER_UI_API_URL": "/api",
-        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": origin,
-        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-        # By default the UI is unpacked into site-packages, where a service may not write.
-        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(get_current_settings().home / "ui"),
-        # Leases kept in memory are lost in a restart, and their slots are then never freed.
-        "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": (
-            "prefect.server.concurrency.lease_storage.filesystem"
-        ),
-    }
-    start = ["server", "start", "--host", address, "--port", str(options.port)]
-    process = subprocess.Popen(
-        [sys.executable, "-m", "newsbayes.deployments.server_process", *start],
-        env={**defaults, **os.environ},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        start_new_session=True,  # out of Ctrl-C's reach, to record the runs that it ends
-    )
+    return secret.get_secret_value() if secret else None
+
+
+def is_found(url: str, password: str | None, seconds: float | None) -> bool:
+    """Whether a plain HTTP server, asked directly, answers a GET with 200."""
+    parts = urlsplit(url)
+    signed = {"Authorization": f"Basic {b64encode(password.encode()).decode()}"} if password else {}
+    connection = HTTPConnection(parts.netloc, timeout=seconds)
     try:
-        with temporary_settings(
-            {PREFECT_API_URL: f"{origin}/api", PREFECT_API_AUTH_STRING: password}
-        ):
-            _wait_until_up(process)
-            yield process
+        connection.request("GET", parts.path, headers=signed)
+        return connection.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False
     finally:
-        try:
-            process.communicate(timeout=_STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+        connection.close()
 
 
-def _free_address(options: ServerOptions, *, has_password: bool) -> str:
-    host, port = options.host, options.port
-    try:
-        family, kind, _, _, place = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        if not has_password and not ip_address(place[0]).is_loopback:
-            raise UserError(
-                f"Whoever can reach {host} could run code here, since the server has no password.\n"
-                "Set PREFECT_SERVER_API_AUTH_STRING to USER:PASSWORD, or listen on 127.0.0.1."
-            )
-        with socket.socket(family, kind) as probe:
-            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            probe.bind(place)
-    except (OSError, UnicodeError) as error:
-        if getattr(error, "errno", None) == errno.EADDRINUSE:
-            raise UserError(
-                f"Port {port} is in use.\nChoose another --port or, if a Prefect server is there, "
-                "join it by setting PREFECT_API_URL."
-            ) from None
-        raise UserError(
-            f"Cannot listen on {host!r}, port {port}: {error}.\nChoose another --host or --port."
-        ) from None
-    return str(place[0])
+def is_answering() -> bool:
+    """Whether the server of Prefect's settings is up. It is asked once."""
+    from prefect.client.orchestration import get_client
+    from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+
+    with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
+        client = get_client(httpx_settings={"timeout": 20}, sync_client=True)
+        return client.api_healthcheck() is None
 
 
-def _wait_until_up(process: subprocess.Popen[bytes]) -> None:
-    """Without a deadline: after an upgrade, migrating a large database takes what it takes."""
-    with get_client(sync_client=True) as client:
-        while client.api_healthcheck() is not None:
-            if process.poll() is not None:
-                raise ChildProcessError("Prefect's server did not start; its messages are above.")
-            time.sleep(0.3)
+def shown_url() -> str:
+    """The API's address in Prefect's settings, without a password that it may hold."""
+    from prefect.settings import get_current_settings
+
+    parts = urlsplit(get_current_settings().api.url or "")
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
+def _not_started() -> ChildProcessError:
+    return ChildProcessError(_("Prefect's server did not start; its messages are above."))

@@ -2,103 +2,195 @@
 
 import asyncio
 import logging
-import os
 import signal
-import subprocess
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import socket
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
 
+from httpx import HTTPError, HTTPStatusError
 from prefect import State
 from prefect.client.orchestration import get_client
-from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
-from prefect.deployments.runner import RunnerDeployment
-from prefect.events.worker import EventsWorker
-from prefect.exceptions import PrefectHTTPStatusError
-from prefect.logging.handlers import APILogWorker
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.runner import Runner
+from prefect.schedules import Schedule
 from prefect.settings import get_current_settings
 from prefect.states import Crashed
 
-from newsbayes.deployments.schedules import deployments
-from newsbayes.deployments.server import own_server
+from newsbayes.deployments.hosting import Hosting, hosting
+from newsbayes.deployments.schedules import coming_times, deployments, of_workspace, schedules
+from newsbayes.deployments.server import is_answering, shown_url
 from newsbayes.errors import UserError
-from newsbayes.flows.endings import report_crash
-from newsbayes.reports.summary import Step, Summary
+from newsbayes.flows.endings import UNDER_WAY, close_crashed_run, show_overview
+from newsbayes.i18n import _
 from newsbayes.settings import Settings
-from newsbayes.steps.alert import alert
+from newsbayes.steps.alert import remember_urls
+from newsbayes.steps.conclude import describe_failure
+from newsbayes.steps.service import report_outage, report_recovery, report_stop, unmet_times
+from newsbayes.store.service import ServiceRecord, last_change, read_service, write_service
 from newsbayes.store.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 
-_UNDER_WAY = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
+_SILENT_LOOKS = 3
 
 
 def run_service(workspace: Workspace, settings: Settings) -> None:
     """Returns after SIGTERM or Ctrl-C, which cancel the runs that are under way."""
-    wanted = deployments(workspace, settings.schedule)
-    runner = Runner(name=workspace.slug, pause_on_shutdown=False)
+    ours = schedules(workspace, settings)
+    remember_urls(settings.alerts)
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, runner.handle_sigterm)
-    with ExitStack() as stack:
-        if not get_current_settings().api.url:
-            server = stack.enter_context(own_server(settings.server))
-            stack.enter_context(_stopping_with(server, workspace))
-        workspace.create()
-        if not stack.enter_context(workspace.lock_if_free("serve")):
-            raise UserError(f"{workspace.root} is being served already. Stop that `serve` first.")
-        stack.callback(EventsWorker.drain_all)
-        stack.callback(APILogWorker.drain_all)
-        _close_abandoned_runs(wanted)
-        for deployment in wanted:
-            runner.add_deployment(deployment)
-        schedule, url = settings.schedule, get_current_settings().api.url or ""
-        logger.info(
-            "Serving %s: train at %r and score at %r, %s time.\nThe UI is at %s",
-            *(workspace.root, schedule.train, schedule.score, schedule.timezone),
-            url.removesuffix("/api").rpartition("@")[2],
+        signal.signal(number, lambda *_: sys.exit(0))
+    with hosting(workspace, settings.server) as host:
+        earlier = read_service(workspace)
+        record = ServiceRecord(
+            machine=socket.gethostname(),
+            api_url=shown_url(),
+            is_own_server=host.server is not None,
+            reports_url=host.reports_url,
+            reports_port=host.reports_port,
+            due=earlier.due if earlier else {},
         )
-        asyncio.run(runner.start())
+        service = _Service(workspace, ours, host, record)
+        try:
+            with suppress(SystemExit):
+                service.run()
+        except Exception as error:
+            report_stop(workspace, describe_failure(error))
+            raise
+        write_service(workspace, service.record.model_copy(update={"is_stopped": True}))
 
 
-def _close_abandoned_runs(wanted: list[RunnerDeployment]) -> None:
-    """We are this workspace's only service, so a run still under way died with the last one."""
-    ours = DeploymentFilter(name={"any_": [deployment.name for deployment in wanted]})
-    cause = "The service was killed, or the machine went down, during this run."
+@dataclass
+class _Service:
+    workspace: Workspace
+    schedules: dict[str, Schedule]
+    host: Hosting
+    record: ServiceRecord
+    has_served: bool = False
+    shown_change: float | None = None
+
+    def run(self) -> None:
+        """One runner after another: each lasts until the server is out, or we are told to stop."""
+        asyncio.run(self._note_due_times())
+        while True:
+            self._wait_for_server()
+            runner = Runner(name=self.workspace.slug, pause_on_shutdown=False)
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, runner.handle_sigterm)
+            try:
+                self._prepare(runner)
+            except HTTPError as error:
+                _raise_if_refused(error)
+                report_outage(self.workspace, shown_url())
+            else:
+                if asyncio.run(self._serve(runner)):
+                    return
+            time.sleep(_look_seconds())
+
+    def _wait_for_server(self) -> None:
+        while not self._look():
+            report_outage(self.workspace, shown_url())
+            time.sleep(_look_seconds())
+
+    def _look(self) -> bool:
+        """Whether the server answers. Our own is started again if it has ended."""
+        if self.host.has_ended():
+            report_outage(self.workspace, shown_url())
+            self.host.restart()
+            report_recovery(self.workspace)
+        return is_answering()
+
+    def _prepare(self, runner: Runner) -> None:
+        _close_abandoned_runs(self.workspace, repeat=self.has_served)
+        for deployment in deployments(self.workspace, self.schedules):
+            runner.add_deployment(deployment)
+        report_recovery(self.workspace)
+        self.has_served = True
+        train, score = self.schedules["train"], self.schedules["score"]
+        message = _(
+            "Serving {workspace}: train at {train!r} and score at {score!r}, {zone} time.\n"
+            "The UI is at {ui}\nThe reports are at {reports}/"
+        )
+        logger.info(
+            message.format(
+                workspace=self.workspace.root,
+                train=train.cron,
+                score=score.cron,
+                zone=train.timezone,
+                ui=shown_url().removesuffix("/api"),
+                reports=self.record.reports_url,
+            )
+        )
+
+    async def _serve(self, runner: Runner) -> bool:
+        """Whether the runner was told to stop. An outage ends it too, and the runs under way."""
+        running, watching = asyncio.create_task(runner.start()), asyncio.create_task(self._watch())
+        await asyncio.wait([running, watching], return_when=asyncio.FIRST_COMPLETED)
+        is_told = runner.stopping
+        if not is_told:
+            report_outage(self.workspace, shown_url())
+        running.cancel()
+        watching.cancel()
+        _end, watched = await asyncio.gather(running, watching, return_exceptions=True)
+        if isinstance(watched, Exception):
+            raise watched
+        return is_told
+
+    async def _watch(self) -> None:
+        """Returns once the server has been silent for some looks in a row."""
+        silent = 0
+        while silent < _SILENT_LOOKS:
+            silent = 0 if await asyncio.to_thread(self._look) else silent + 1
+            # A full disk or a damaged file is for the runs to report.
+            with suppress(HTTPError, OSError, UserError):
+                await self._note_due_times()
+                if not silent and (change := last_change(self.workspace)) != self.shown_change:
+                    await asyncio.to_thread(show_overview, self.workspace)
+                    self.shown_change = change
+            await asyncio.sleep(_look_seconds())
+
+    async def _note_due_times(self) -> None:
+        """Keeps each schedule's first missed time and its coming ones where `status` sees them."""
+        now, due = datetime.now(UTC), {}
+        for flow, schedule in self.schedules.items():
+            missed = [time for time in unmet_times(self.workspace, self.record, flow) if time < now]
+            due[flow] = [*missed[:1], *await coming_times(schedule)]
+        self.record = self.record.model_copy(update={"due": due})
+        if self.record != read_service(self.workspace):
+            write_service(self.workspace, self.record)
+
+
+def _look_seconds() -> float:
+    return get_current_settings().runner.poll_frequency
+
+
+def _raise_if_refused(error: HTTPError) -> None:
+    """Raises what waiting does not mend."""
+    if not isinstance(error, HTTPStatusError) or error.response.is_server_error:
+        return
+    if error.response.status_code not in (401, 403):
+        raise error
+    raise UserError(
+        _("The Prefect server refused us.\nSet PREFECT_API_AUTH_STRING to its USER:PASSWORD.")
+    ) from None
+
+
+def _close_abandoned_runs(workspace: Workspace, *, repeat: bool) -> None:
+    """We are this workspace's only service, so a run still under way died with the last runner."""
+    if repeat:
+        cause = _("The Prefect server was out of reach during this run, which now starts again.")
+    else:
+        cause = _("The service was killed, or the machine went down, during this run.")
     state: State[None] = Crashed(message=cause)
     with get_client(sync_client=True) as client:
-        try:
-            runs = client.read_flow_runs(
-                deployment_filter=ours, flow_run_filter=FlowRunFilter(state=_UNDER_WAY)
-            )
-        except PrefectHTTPStatusError as error:
-            if error.response.status_code not in (401, 403):
-                raise
-            raise UserError(
-                "The Prefect server refused us.\nSet PREFECT_API_AUTH_STRING to its USER:PASSWORD."
-            ) from None
-        for run in runs:
+        for run in client.read_flow_runs(
+            deployment_filter=of_workspace(workspace),
+            flow_run_filter=FlowRunFilter(state=UNDER_WAY),
+        ):
             client.set_flow_run_state(run.id, state, force=True)
-            report_crash(client.read_flow(run.flow_id), run, state)
-
-
-@contextmanager
-def _stopping_with(server: subprocess.Popen[bytes], workspace: Workspace) -> Iterator[None]:
-    """A service without its server would look alive and run nothing."""
-    done = threading.Event()
-
-    def watch() -> None:
-        server.wait()
-        if not done.is_set():
-            os.kill(os.getpid(), signal.SIGTERM)
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
-        if server.returncode is not None:
-            cause = f"Prefect's server ended with status {server.returncode}."
-            step = Step("Nothing runs until `newsbayes serve` is started again.")
-            alert("serve", workspace, Summary("Stopped", cause, steps=[step]))
-            raise ChildProcessError(cause)
+            close_crashed_run(client.read_flow(run.flow_id).name, run, cause)
+            if repeat and run.deployment_id:
+                client.create_flow_run_from_deployment(run.deployment_id, parameters=run.parameters)

@@ -1,28 +1,41 @@
 """What makes a Prefect flow of an order of steps: its name, its log and its end state."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from contextvars import ContextVar, copy_context
 from datetime import datetime
-from functools import wraps
-from typing import Any, ParamSpec
+from functools import partial, wraps
+from typing import Any, NoReturn, ParamSpec
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from prefect import Flow, State, flow, get_run_logger
-from prefect.runtime import flow_run
+from prefect import Flow, State, flow
+from prefect.runtime import deployment, flow_run
 from prefect.states import Completed, Failed
 
 from newsbayes.errors import UserError
-from newsbayes.flows.endings import FLOW_PREFIX, report_crash, show_ending
-from newsbayes.flows.run import FLOW_RUN, Ending
-from newsbayes.i18n import language_of, set_language
+from newsbayes.flows.endings import (
+    FLOW_PREFIX,
+    deployed_workspace,
+    report_crash,
+    show_ending,
+    show_overview,
+)
+from newsbayes.flows.outcome import Outcome, carry_out
+from newsbayes.flows.run import Ending
+from newsbayes.flows.tracker import FLOW_RUN, Tracker
+from newsbayes.i18n import _
 from newsbayes.reports.escaping import terminal_text
-from newsbayes.settings import SETTINGS_FILE, load_settings
-from newsbayes.steps.conclude import conclude, conclude_failure, describe_failure
+from newsbayes.settings import load_settings
+from newsbayes.steps.conclude import describe_failure
 from newsbayes.store.workspace import Workspace
 
 _P = ParamSpec("_P")
+
+HEAD_START: ContextVar[Future[Outcome] | None] = ContextVar("head_start", default=None)
+"""The outcome of steps that began before their flow run, which then follows them."""
 
 
 def operated(name: str) -> Callable[[Callable[_P, Ending]], Flow[_P, State[Any]]]:
@@ -35,23 +48,7 @@ def operated(name: str) -> Callable[[Callable[_P, Ending]], Flow[_P, State[Any]]
     def decorate(function: Callable[_P, Ending]) -> Flow[_P, State[Any]]:
         @wraps(function)
         def run(*args: _P.args, **kwargs: _P.kwargs) -> State[Any]:
-            workspace, run_id = _workspace(), UUID(flow_run.get_id())
-            set_language(language_of(workspace.root / SETTINGS_FILE))
-            with _as_flow_run(run_id):
-                try:
-                    result, summary = function(*args, **kwargs)
-                except Exception as error:
-                    if not isinstance(error, UserError):
-                        get_run_logger().exception("The run failed.")
-                    cause = describe_failure(error)
-                    summary = conclude_failure(name, workspace, "Failed", cause)
-                    show_ending(name, workspace, summary, run_id)
-                    return Failed(message=terminal_text(cause), data=error)
-                summary = conclude(name, workspace, result, summary)
-                show_ending(name, workspace, summary, run_id)
-            get_run_logger().info(summary.text())  # a run's page opens on its log
-            message = terminal_text(summary.headline)
-            return Completed(name=summary.state, message=message, data=result)
+            return copy_context().run(_operate, name, partial(function, *args, **kwargs))
 
         return flow(
             name=f"{FLOW_PREFIX}{name}",
@@ -63,8 +60,50 @@ def operated(name: str) -> Callable[[Callable[_P, Ending]], Flow[_P, State[Any]]
     return decorate
 
 
+def _operate(name: str, order: Callable[[], Ending]) -> State[Any]:
+    workspace, tracker = _workspace(), FLOW_RUN.get() or Tracker()
+    given_paths = bool(flow_run.get_parameters().get("paths"))
+    FLOW_RUN.set(tracker)
+    tracker.attach()
+    if ahead := HEAD_START.get():
+        outcome = ahead.result()
+    elif intended := _intended_workspace(workspace):
+        refuse, workspace = partial(_refuse, workspace, intended), intended
+        outcome = carry_out(name, workspace, refuse, given_paths=True)
+    else:
+        outcome = carry_out(name, workspace, order, given_paths=given_paths)
+
+    summary = outcome.summary
+    tracker.log(logging.INFO, summary.text())  # a run's page opens on its log
+    show_ending(name, workspace, summary, UUID(flow_run.get_id()), tracker.pages)
+    if isinstance(outcome.data, Exception):
+        return Failed(message=terminal_text(describe_failure(outcome.data)), data=outcome.data)
+    # A temporary server has no UI, and `serve` brings the overview up to date when it starts.
+    if name in ("train", "score") and not ahead:
+        show_overview(workspace)
+    return Completed(name=summary.state, message=terminal_text(summary.headline), data=outcome.data)
+
+
 def _workspace() -> Workspace:
     return Workspace.at(flow_run.get_parameters()["workspace"])
+
+
+def _intended_workspace(given: Workspace) -> Workspace | None:
+    """The deployment's own workspace, if its run form named a folder that is none."""
+    signs = (given.manifest_file, given.inbox, given.settings_file)
+    if not (deployment_id := deployment.get_id()) or any(path.exists() for path in signs):
+        return None
+    own = deployed_workspace(UUID(deployment_id))
+    return own if own != given else None
+
+
+def _refuse(given: Workspace, intended: Workspace) -> NoReturn:
+    raise UserError(
+        _(
+            "{given} is not a workspace, and this deployment is for {intended}.\n"
+            "Correct the run's workspace parameter, or make the new one with `newsbayes init`."
+        ).format(given=given.root, intended=intended.root)
+    )
 
 
 def _run_name(name: str) -> str:
@@ -73,23 +112,3 @@ def _run_name(name: str) -> str:
     with suppress(UserError):
         zone = ZoneInfo(load_settings(root).schedule.timezone)
     return f"{name} {root.name} {datetime.now(zone):%Y-%m-%d %H:%M}"
-
-
-@contextmanager
-def _as_flow_run(run_id: UUID) -> Iterator[None]:
-    """Inside, steps run as tasks, and the library's log lines show in the run's log."""
-    run_logger = get_run_logger()
-
-    class Forward(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            run_logger.log(record.levelno, terminal_text(record.getMessage()))
-
-    ours, handler = logging.getLogger("newsbayes"), Forward()
-    ours.setLevel(logging.INFO)
-    ours.addHandler(handler)
-    token = FLOW_RUN.set(run_id)
-    try:
-        yield
-    finally:
-        FLOW_RUN.reset(token)
-        ours.removeHandler(handler)

@@ -4,17 +4,19 @@ Inside a Prefect flow a step is a task. Outside one it is the plain function, so
 steps serves a command that has no server, and nothing here imports Prefect before it is needed.
 """
 
+import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 from typing import ParamSpec, Self, TypeVar
-from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from newsbayes.flows.tracker import FLOW_RUN as FLOW_RUN
+from newsbayes.i18n import _
 from newsbayes.reports.summary import Summary
 from newsbayes.results import Result
 from newsbayes.settings import Settings, load_settings
@@ -25,9 +27,6 @@ _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
 Ending = tuple[Result, Summary]
-
-FLOW_RUN: ContextVar[UUID | None] = ContextVar("flow_run", default=None)
-"""The Prefect run that this code is part of, if any."""
 
 
 @dataclass(frozen=True)
@@ -44,21 +43,32 @@ class Run:
     def today(self) -> date:
         return datetime.now(ZoneInfo(self.settings.schedule.timezone)).date()
 
-    def do(self, step: Step[_P, _R], *args: _P.args, **kwargs: _P.kwargs) -> _R:
+    def do(self, step: Step[_P, _R], /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
         """What the step returns."""
         with self.stage(step.name):
-            return (step.task() if FLOW_RUN.get() else step.function)(*args, **kwargs)
+            return self.caller(step)(*args, **kwargs)
+
+    def caller(self, step: Step[_P, _R], via: Callable[..., _R] | None = None) -> Callable[_P, _R]:
+        """The step as a callable that any thread may use: a task in a flow, else the function.
+
+        With `via`, each call hands the function and its arguments to that, to run elsewhere.
+        """
+        if tracker := FLOW_RUN.get():
+            return partial(tracker.call, step, via)
+        return partial(via, step.function) if via else step.function
 
     def show(self, name: str, description: str, markdown: str) -> None:
-        """Puts a page on the run's Artifacts tab. Without Prefect there is no such tab."""
-        if FLOW_RUN.get():
-            from prefect.artifacts import create_markdown_artifact
-
-            key = f"{self.workspace.slug}-{name}"
-            create_markdown_artifact(markdown, key=key, description=description)
+        """Adds a page below the run's summary in the Prefect UI."""
+        if tracker := FLOW_RUN.get():
+            tracker.pages.append(markdown)
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
+        """Adds the block's time to the stage's, and gives it a line in the flow run's log."""
         start = time.perf_counter()
         yield
-        self.seconds[name] = round(self.seconds.get(name, 0) + time.perf_counter() - start, 3)
+        spent = time.perf_counter() - start
+        self.seconds[name] = round(self.seconds.get(name, 0) + spent, 3)
+        if tracker := FLOW_RUN.get():
+            line = _("The step {name} took {seconds:.1f} s.").format(name=name, seconds=spent)
+            tracker.log(logging.INFO, line)

@@ -29,17 +29,17 @@ class Step(Generic[_P, _R]):
     function: Callable[_P, _R]
     detail: str = ""
 
-    def task(self, call: Callable[..., _R] | None = None) -> "Task[_P, _R]":
+    def task(self, via: Callable[..., _R] | None = None) -> "Task[_P, _R]":
         """A task that Prefect neither caches nor stores: the workspace has its own fingerprints.
 
-        With `call`, the task hands the function and its arguments to that, to run elsewhere.
+        With `via`, the task hands the function and its arguments to that, to run elsewhere.
         """
         from prefect import task
         from prefect.cache_policies import NO_CACHE
 
         @wraps(self.function)
         def handing_over(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-            return call(self.function, *args, **kwargs) if call else self.function(*args, **kwargs)
+            return via(self.function, *args, **kwargs) if via else self.function(*args, **kwargs)
 
         return task(
             name=self.name,
@@ -49,7 +49,7 @@ class Step(Generic[_P, _R]):
             retries=2,
             retry_delay_seconds=5,
             retry_condition_fn=_may_pass,
-        )(handing_over if call else self.function)
+        )(handing_over if via else self.function)
 
 
 def _may_pass(task: Any, run: Any, state: Any) -> bool:

@@ -4,18 +4,17 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, field_validator
 
-from newsbayes.models.recipes import (
-    Section,
-)
+from newsbayes.i18n import _, mark
+from newsbayes.models.recipes import Section
 
 
 class Schedule(Section):
     """When `serve` runs the flows."""
 
-    train: str = Field("0 2 * * *", description="Cron for the nightly retraining.")
-    score: str = Field("0 7 * * *", description="Cron for the daily scoring.")
+    train: str = Field("0 2 * * *", description=mark("Cron for the nightly retraining."))
+    score: str = Field("0 7 * * *", description=mark("Cron for the daily scoring."))
     timezone: str = Field(
-        "Asia/Shanghai", description="Of the schedules and of predictions' dates."
+        "Asia/Shanghai", description=mark("Of the schedules and of predictions' dates.")
     )
 
     @field_validator("timezone")
@@ -24,7 +23,8 @@ class Schedule(Section):
         try:
             ZoneInfo(name)
         except (KeyError, ValueError, OSError):
-            raise ValueError(f"{name!r} is not a time zone, such as Asia/Shanghai") from None
+            message = _("{name!r} is not a time zone, such as Asia/Shanghai")
+            raise ValueError(message.format(name=name)) from None
         return name
 
 
@@ -32,25 +32,49 @@ class ServerOptions(Section):
     """Where `serve` listens."""
 
     host: str = Field(
-        "127.0.0.1", description="Beyond loopback, Prefect's authentication is needed."
+        "127.0.0.1", description=mark("Beyond loopback, Prefect's authentication is needed.")
     )
-    port: int = Field(4200, ge=1, le=65535, description="The port of the API and the UI.")
+    port: int = Field(
+        4200, ge=1, le=65535, description=mark("The port of the API, the UI and the reports.")
+    )
+    reports_port: int = Field(
+        0,
+        ge=0,
+        le=65535,
+        description=mark("The reports' port when `serve` joins a server; 0 is any free one."),
+    )
+    public_url: str | None = Field(
+        None,
+        pattern=r"^https?://[^\s@?#]+$",
+        description=mark("How readers reach the reports' port, if through a proxy. For links."),
+    )
 
 
 class AlertOptions(Section):
-    """Who hears of a failure, a held-back candidate or drift."""
+    """Who hears of a failed run or a new problem."""
 
-    urls: tuple[SecretStr, ...] = Field((), description="Apprise URLs.")
+    urls: tuple[SecretStr, ...] = Field((), description=mark("Apprise URLs."))
+    digest: bool = Field(
+        False, description=mark("Also send the day's counts there, after its first scoring.")
+    )
 
 
 class Retention(Section):
     """What a night keeps of older work. The live model and the one before it always stay."""
 
-    models: int = Field(10, ge=1, description="How many model versions.")
-    reports: int = Field(30, ge=1, description="How many reports of each kind.")
+    models: int = Field(10, ge=1, description=mark("How many model versions."))
+    reports: int = Field(30, ge=1, description=mark("How many reports of each kind."))
+    run_days: int = Field(
+        90,
+        ge=0,
+        le=36500,
+        description=mark("Days that Prefect keeps runs, logs and artifacts; 0 is for ever."),
+    )
 
 
 class DaskOptions(Section):
     """Several machines."""
 
-    scheduler: str | None = Field(None, description="A running scheduler, as tcp://HOST:8786.")
+    scheduler: str | None = Field(
+        None, description=mark("A running scheduler, as tcp://HOST:8786.")
+    )
