@@ -1,0 +1,229 @@
+"""A model as one file: a zip of JSON and arrays, with no pickle and no training text."""
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from newsbayes import atomic
+from newsbayes.errors import UserError
+from newsbayes.features.keys import LOW_BITS
+from newsbayes.i18n import _
+from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard
+from newsbayes.models.linear import ViewWeights
+from newsbayes.models.model import Model
+
+FILE_FORMAT_VERSION = 1
+
+_HEADER = "newsbayes.json"
+_MOST_BYTES = 4_000_000_000  # of the arrays, unpacked
+_MOST_HEADER_BYTES = 200_000_000  # a user dictionary is part of it
+_STEP = 0.03  # between quantised weights, in standard deviations of a term's weights
+_SHARE = 0.25  # of the arrays' size, which the file is pruned to fit
+_SMALL_BYTES = 1_000_000  # below this, pruning would cost accuracy and save nothing that matters
+# zipfile takes a changed bit for a password or an unknown method, which are RuntimeErrors.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+class _Header(BaseModel):
+    format: Literal["newsbayes model"] = "newsbayes model"
+    format_version: int = FILE_FORMAT_VERSION
+    step: float | None = Field(gt=0, allow_inf_nan=False)
+    """The unit of the weights, which are then whole numbers. None if they are exact."""
+    idf_values: tuple[float, ...]
+    card: ModelCard
+
+
+def save(model: Model, path: Path, *, exact: bool = False, most_bytes: int | None = None) -> None:
+    """Writes the whole file or nothing. The options are those of `to_bytes`."""
+    data = to_bytes(model, exact=exact, most_bytes=most_bytes)
+    try:
+        with atomic.publishing(path) as draft:
+            draft.write_bytes(data)
+    except OSError as error:
+        message = _("{file} cannot be written: {cause}. Choose another path.")
+        raise UserError(message.format(file=path, cause=error.strerror)) from None
+
+
+def load(path: Path) -> Model:
+    """The model in a file. One that is damaged, foreign or oversized raises UserError."""
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        message = _("{file} cannot be read: {cause}. Check the path and its rights.")
+        raise UserError(message.format(file=path, cause=error.strerror)) from None
+    with stream:
+        return _read(stream, str(path))
+
+
+def from_bytes(data: bytes) -> Model:
+    return _read(io.BytesIO(data), "<bytes>")
+
+
+def to_bytes(model: Model, *, exact: bool = False, most_bytes: int | None = None) -> bytes:
+    """The file's content. Unless it is `exact`, weights are quantised and terms pruned.
+
+    The terms that say least go until it fits `most_bytes`, by default a quarter of the arrays.
+    """
+    if exact:
+        return _packed(model.card, model.linear.views, None)
+    budget = most_bytes or max(int(_SHARE * array_bytes(model)), _SMALL_BYTES)
+    views = [_kept(part, part.idf > 0) for part in model.linear.views]
+    variances = np.concatenate([part.weights.var(axis=1) for part in views])
+    step = _STEP * math.sqrt(variances.sum(dtype=np.float64) / max(len(variances), 1)) or 1.0
+    while len(data := _packed(model.card, views, step)) > budget:
+        if not any(len(part.keys) for part in views):
+            message = _("This model cannot be made as small as {size:,} bytes. Allow it more.")
+            raise UserError(message.format(size=budget))
+        views = _pruned(views, 0.98 * budget / len(data))
+    return data
+
+
+def array_bytes(model: Model) -> int:
+    """The size of the model's arrays, as its folder holds them."""
+    parts = model.linear.views
+    return sum(part.keys.nbytes + part.idf.nbytes + part.weights.nbytes for part in parts)
+
+
+def _pruned(views: Sequence[ViewWeights], share: float) -> list[ViewWeights]:
+    """That share of the terms which does most to tell the classes apart."""
+    # exp(-idf) is in proportion to a term's document frequency.
+    worth = np.concatenate([p.weights.std(axis=1) * p.idf * np.exp(-p.idf / 2) for p in views])
+    is_kept = np.zeros(len(worth), np.bool_)
+    is_kept[np.argsort(-worth, kind="stable")[: int(share * len(worth))]] = True
+    ends = np.cumsum([len(part.keys) for part in views])
+    return [*map(_kept, views, np.split(is_kept, ends[:-1]))]
+
+
+def _kept(part: ViewWeights, mask: NDArray[np.bool_]) -> ViewWeights:
+    return replace(part, keys=part.keys[mask], idf=part.idf[mask], weights=part.weights[mask])
+
+
+def _packed(card: ModelCard, views: Sequence[ViewWeights], step: float | None) -> bytes:
+    entries = (
+        entry.model_copy(update={"terms": len(part.keys)})
+        for entry, part in zip(card.views, views, strict=True)
+    )
+    idf_values = np.unique(np.concatenate([part.idf for part in views]))
+    header = _Header(
+        step=step,
+        idf_values=idf_values.tolist(),
+        card=card.model_copy(update={"views": tuple(entries)}),
+    )
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        _add(archive, {_HEADER: header.model_dump_json().encode()})
+        for number, part in enumerate(views):
+            weights = _quantised(part.weights, step) if step else part.weights
+            gaps = np.diff(part.keys >> LOW_BITS, prepend=np.uint64(0))
+            arrays = {
+                f"{number}.keys": _planes(gaps, "<u8"),
+                f"{number}.idf": _planes(idf_values.searchsorted(part.idf), "<u4"),
+                f"{number}.weights": _planes(weights, "<u4" if step else "<f4"),
+            }
+            _add(archive, arrays)
+    return stream.getvalue()
+
+
+def _add(archive: zipfile.ZipFile, members: dict[str, bytes]) -> None:
+    for name, data in members.items():
+        # A bare ZipInfo has a fixed date, so that one model always gives the same bytes.
+        archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=4)
+
+
+def _quantised(weights: NDArray[np.float32], step: float) -> NDArray[np.int32]:
+    """Steps from each term's median weight, with 0, -1, 1, -2, ... numbered 0, 1, 2, 3, ...
+
+    Adding one number to all of a term's weights changes no probability, and most become zero.
+    """
+    middle = weights.shape[1] // 2
+    median = np.partition(weights, middle, axis=1)[:, [middle]]
+    steps: NDArray[np.int32] = np.rint((weights - median) / step).astype(np.int32)
+    return (steps << 1) ^ (steps >> 31)
+
+
+def _planes(values: NDArray[Any], kind: str) -> bytes:
+    """All the first bytes, then all the second bytes, and so on, which compresses better."""
+    flat = values.astype(kind).ravel()
+    return flat.view(np.uint8).reshape(len(flat), flat.itemsize).T.tobytes()
+
+
+def _read(stream: IO[bytes], name: str) -> Model:
+    foreign = _("{file} is not a newsbayes model. Make one with `newsbayes models export`.")
+    if _HEADER.encode() not in stream.read(64):
+        raise UserError(foreign.format(file=name))
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            header = _read_header(archive, name)
+            views = [_read_view(archive, header, n) for n in range(len(header.card.views))]
+        return Model.of(header.card, views)
+    except _DAMAGE:
+        message = _("The model file {file} is damaged or cut off. Copy or export it again.")
+        raise UserError(message.format(file=name)) from None
+
+
+def _read_header(archive: zipfile.ZipFile, name: str) -> _Header:
+    sizes = {_MOST_HEADER_BYTES: archive.getinfo(_HEADER).file_size}
+    sizes[_MOST_BYTES] = sum(member.file_size for member in archive.infolist())
+    for limit, size in sizes.items():
+        if size > limit:
+            message = _(
+                "The model file {file} would unpack to over {limit:,} bytes, which is the limit. "
+                "Export a smaller one with --max-mb."
+            )
+            raise UserError(message.format(file=name, limit=limit))
+    data = json.loads(_member(archive, _HEADER, sizes[_MOST_HEADER_BYTES]))
+    if (
+        data["format_version"] > FILE_FORMAT_VERSION
+        or data["card"]["format_version"] > MODEL_FORMAT_VERSION
+    ):
+        message = _("The model file {file} was written by a later release. Upgrade newsbayes.")
+        raise UserError(message.format(file=name))
+    header = _Header.model_validate(data)
+    if not header.card.views or len(header.card.bias) != len(header.card.classes):
+        raise ValueError
+    return header
+
+
+def _read_view(archive: zipfile.ZipFile, header: _Header, number: int) -> ViewWeights:
+    entry, n_classes = header.card.views[number], len(header.card.classes)
+
+    def array(name: str, kind: str, count: int) -> NDArray[Any]:
+        width = np.dtype(kind).itemsize
+        planes = np.frombuffer(_member(archive, f"{number}.{name}", count * width), np.uint8)
+        return np.ascontiguousarray(planes.reshape(width, count).T).view(kind).ravel()
+
+    keys = array("keys", "<u8", entry.terms).cumsum() << LOW_BITS
+    idf = np.array(header.idf_values, np.float32)[array("idf", "<u4", entry.terms)]
+    weights = array("weights", "<i4" if header.step else "<f4", entry.terms * n_classes)
+    if header.step:
+        weights = ((weights >> 1) ^ -(weights & 1)).astype(np.float32) * np.float32(header.step)
+    if (keys[1:] <= keys[:-1]).any() or not (np.isfinite(weights).all() and np.isfinite(idf).all()):
+        raise ValueError
+    return ViewWeights(entry.view, keys, idf, weights.reshape(entry.terms, n_classes))
+
+
+def _member(archive: zipfile.ZipFile, name: str, size_bytes: int) -> bytes:
+    """A member of exactly this size. Reading it to its end checks its CRC."""
+    info = archive.getinfo(name)
+    if info.file_size != size_bytes or info.compress_type != zipfile.ZIP_DEFLATED:
+        raise ValueError
+    with archive.open(info) as member:
+        return member.read(size_bytes + 1)
