@@ -57,10 +57,10 @@ class Run:
             return partial(tracker.call, step, via)
         return partial(via, step.function) if via else step.function
 
-    def show(self, name: str, description: str, markdown: str) -> None:
+    def show(self, *page: str) -> None:
         """Adds a page below the run's summary in the Prefect UI."""
         if tracker := FLOW_RUN.get():
-            tracker.pages.append(markdown)
+            tracker.pages.append(page[-1])
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
