@@ -5,12 +5,13 @@ from pathlib import Path
 from newsbayes.flows.operated import operated
 from newsbayes.flows.prepare import prepare
 from newsbayes.flows.run import Ending, Run
+from newsbayes.i18n import _
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.models.recipes import RecipeName
 from newsbayes.reports.train_summary import narrate_train
-from newsbayes.results.train import TrainResult
 from newsbayes.steps.plan import Plan
-from newsbayes.store.registry import note_repeat, read_registry
+from newsbayes.steps.record import Work, record
+from newsbayes.store.registry import read_registry
 from newsbayes.tasks.reading import INGEST
 from newsbayes.tasks.reporting import REPORT
 from newsbayes.tasks.training import ESTIMATE, GATE, PUBLISH, TIDY
@@ -49,40 +50,20 @@ def train(
             paths or [],
             settings,
             read or ReadOptions(),
-            check=lambda new: plans.append(Plan(store, new, settings)),
+            check=lambda new: plans.append(Plan.of(store, new, settings)),
         )
-        plan = plans[-1]
+        plan, work = plans[-1], Work()
         is_new = not read_registry(store).is_decided(plan.version)
-        segmented, counted, report, verdict = 0, 0, None, None
         if is_new or baseline:
             segmented, counted = prepare(run, plan)
             candidate = run.do(ESTIMATE, plan, settings.worker_count())
             report = run.do(REPORT, store, settings, candidate.judged, baseline)
-            run.show("train-report", "Error report", report.markdown)
-        if is_new and report:
-            verdict = run.do(GATE, candidate, settings.gate)
-            run.do(PUBLISH, candidate, report.page, verdict.reasons if verdict else ())
-        else:
-            note_repeat(store, plan.version)
+            run.show("train-report", _("Error report"), report.markdown)
+            if is_new:
+                verdict = run.do(GATE, candidate, settings.gate)
+                run.do(PUBLISH, candidate, report, verdict)
+            work = Work(is_new, segmented, counted, report)
+        result = record(plan, settings, ingested, work)
         run.do(TIDY, plan, settings)
-        registry = read_registry(store)
-
-    entry = registry.entry(plan.version)
-    promoted = is_new and not entry.held_back
-    result = TrainResult(
-        state="Promoted" if promoted else "Held back" if is_new else "Nothing new",
-        model_version=plan.version,
-        promoted=promoted,
-        live_version=registry.live or plan.version,
-        segmented=segmented,
-        counted=counted,
-        articles=entry.articles,
-        accuracy=entry.accuracy,
-        macro_f1=entry.macro_f1,
-        report=str(report.page if report else store.root / entry.report),
-        findings=report.findings if report else (),
-        gate=verdict,
-        ingest=ingested,
-        seconds=run.seconds,
-    )
+    result = result.model_copy(update={"seconds": run.seconds})
     return result, narrate_train(result, store.root)

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shlex
 import socket
 import subprocess
 import sys
@@ -127,3 +128,34 @@ def free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         return listener.getsockname()[1]
+
+
+def command(*arguments):
+    """The exit status and the output of a command that needs no server, run in this process."""
+    from typer.testing import CliRunner
+
+    from newsbayes.cli.app import app
+
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    return done.exit_code, done.stdout
+
+
+def command_json(*arguments):
+    status, output = command(*arguments, "--json")
+    assert status == 0, output
+    return json.loads(output)
+
+
+def problems(workspace):
+    return command_json("status", "-w", workspace)["problems"]
+
+
+def follow_status(workspace):
+    """Types the command of each problem as `status` prints it."""
+    for problem in problems(workspace):
+        assert problem["command"] in command("status", "-w", workspace)[1]
+        _, *words = shlex.split(problem["command"])
+        if words[0] in ("train", "score"):
+            run(words[0], workspace)
+        else:
+            assert command(*words)[0] == 0

@@ -3,11 +3,13 @@
 import logging
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
 from newsbayes.cli import (
     demo,
+    explain,
     feed,
     ingest,
     models,
@@ -22,10 +24,10 @@ from newsbayes.cli import (
 )
 from newsbayes.cli.launch import RunFailedError
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
 from newsbayes.reports.escaping import terminal_text
 
 app = typer.Typer(
-    help="Files Chinese news into categories.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -38,6 +40,7 @@ for module in (
     score,
     feed,
     review,
+    explain,
     status,
     models,
     remedy,
@@ -48,23 +51,43 @@ for module in (
     app.add_typer(module.commands)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"newsbayes {version('newsbayes')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    """Files Chinese news into categories."""
+
+
 def main() -> None:
     """Exits with 2 after a user's mistake, and with 1 after a run that failed."""
     progress = logging.getLogger("newsbayes")
     progress.addHandler(logging.StreamHandler())
     progress.propagate = False
     # Only an orderly exit stops the temporary server.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
         sys.exit(app(standalone_mode=False))
     except UserError as error:
         _stop(2, str(error))
     except (RunFailedError, OSError) as error:
-        _stop(1, f"The run failed. {error}")
+        _stop(1, _("The run failed. {cause}").format(cause=error))
     except typer.Abort:
-        _stop(130, "Interrupted.")
+        _stop(130, _("Interrupted."))
     except typer.TyperException as error:
-        _stop(2, f"{error.format_message()}\nSee `newsbayes --help`.".strip())
+        _stop(2, "\n".join([error.format_message(), _("See `newsbayes --help`.")]).strip())
 
 
 def _stop(status: int, message: str) -> None:

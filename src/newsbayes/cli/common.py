@@ -11,7 +11,7 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from newsbayes.errors import UserError
-from newsbayes.i18n import language_of, set_language
+from newsbayes.i18n import _, language_of, set_language
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports.escaping import terminal_text
 from newsbayes.settings import SETTINGS_FILE, describe_invalid
@@ -62,7 +62,8 @@ def absolute(paths: list[Path] | None) -> list[Path]:
     """Checked here too, so that a slip of the keys is answered before Prefect has started."""
     for path in paths or []:
         if not path.expanduser().exists():
-            raise UserError(f"{path} does not exist. Give the path of a news file or a folder.")
+            message = _("{path} does not exist. Give the path of a news file or a folder.")
+            raise UserError(message.format(path=path))
     return [path.expanduser().resolve() for path in paths or []]
 
 

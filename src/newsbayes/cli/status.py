@@ -1,34 +1,70 @@
-"""The commands that say how the workspace is."""
+"""The commands that say how the workspace is, and that settle its problems."""
+
+from typing import Annotated
 
 import typer
 
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
-from newsbayes.settings import load_settings
-from newsbayes.store.workspace import Workspace
+from newsbayes.i18n import _
 
 commands = typer.Typer()
 
 
 @commands.command()
-def status(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
-    """The workspace at a glance."""
+def status(
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 1 while there is a problem.")
+    ] = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """The workspace at a glance, and what needs a person."""
+    from newsbayes.reports.status_summary import narrate_status
+    from newsbayes.settings import load_settings
     from newsbayes.steps.status import read_status
+    from newsbayes.store.workspace import Workspace
 
     store = Workspace.at(workspace)
-    found = read_status(store, load_settings(store.root).labels.map)
-    classes = ", ".join(f"{name} {count:,}" for name, count in found.classes.items())
-    live = found.live_model
-    lines = [
-        f"Workspace    {store.root}",
-        f"Files        {found.files:,} read, {found.files_withdrawn:,} withdrawn, "
-        f"{found.rejected:,} rows rejected",
-        f"Articles     {found.articles:,}, of which {found.labelled:,} labelled and "
-        f"{found.waiting:,} waiting to be scored",
-        f"Classes      {classes or 'none'}",
-        f"Predictions  {found.predictions:,}, of which {found.needs_review:,} wait for review",
-        f"Live model   {live.version}: accuracy {live.accuracy:.3f}, macro F1 {live.macro_f1:.3f}"
-        if live
-        else "Live model   none yet",
-        *(f"Held back    at the last training: {reason}" for reason in found.held_back),
-    ]
-    emit(as_json, found, "\n".join(lines))
+    found = read_status(store, load_settings(store.root), must_exist=check)
+    emit(as_json, found, narrate_status(found, store.root))
+    if check and found.problems:
+        raise typer.Exit(1)
+
+
+@commands.command()
+def dismiss(
+    names: Annotated[list[str], typer.Argument(help="Each a problem's id, subject or kind.")],
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Take problems off the list. One that ends and comes back is listed again."""
+    from newsbayes.steps import problems
+    from newsbayes.steps.conclude import refresh_overview
+    from newsbayes.store.workspace import Workspace
+
+    store = Workspace.at(workspace)
+    dismissed = problems.dismiss(store, names)
+    refresh_overview(store)
+    lines = [_("Dismissed {kind}: {subject}").format(**dict(problem)) for problem in dismissed]
+    emit(as_json, {"dismissed": [problem.id for problem in dismissed]}, "\n".join(lines))
+
+
+@commands.command()
+def rename(
+    old: Annotated[str, typer.Argument(help="A class, or a mistyped label.")],
+    new: Annotated[str, typer.Argument(help='Its new name, or "" to drop its labels.')],
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Rename a class, or merge it into another. This writes labels.map in the settings."""
+    from newsbayes.steps import rename as step
+    from newsbayes.steps.conclude import refresh_overview
+    from newsbayes.store.workspace import Workspace
+
+    store = Workspace.at(workspace)
+    articles = step.rename(store, old, new)
+    refresh_overview(store)
+    text = _("From the next training on, the label {old} counts as {new}.")
+    if not new:
+        text = _("From the next training on, the label {old} does not count.")
+    emit(as_json, {"articles": articles}, text.format(old=old, new=new))

@@ -13,7 +13,7 @@ from newsbayes.cli.common import (
     WorkersOption,
     WorkspaceOption,
     absolute,
-    emit,
+    emit_run,
     with_read_flags,
 )
 from newsbayes.cli.launch import launch
@@ -50,4 +50,4 @@ def train(
         workers=workers,
         baseline=baseline,
     )
-    emit(as_json, result, narrate_train(result, Workspace.at(workspace).root).text())
+    emit_run(as_json, result, narrate_train(result, Workspace.at(workspace).root), workspace)

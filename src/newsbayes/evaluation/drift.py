@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from newsbayes.features.keys import locate
 from newsbayes.features.terms import TermFinder, batches
 from newsbayes.features.views import WORDS
+from newsbayes.i18n import _
 from newsbayes.models.card import ModelCard
 from newsbayes.models.model import Model
 from newsbayes.models.thresholds import Decisions
@@ -80,16 +81,18 @@ def measure_drift(card: ModelCard, shards: Sequence[Observed], limits: DriftOpti
     most_moved = int(np.abs(shares - expected).argmax())
 
     checks = {
-        f"Unseen words are {ratio:.2f} times what the training data predicts.": (
-            (ratio, ratio_error, limits.unseen_words)
-        ),
-        f"Class shares moved by {shift:.0%}; {card.classes[most_moved]} went from "
-        f"{expected[most_moved]:.0%} to {shares[most_moved]:.0%}.": (
-            (shift, shift_error, limits.class_shift)
-        ),
-        f"Mean confidence fell from {baseline.mean_confidence:.2f} to {confidence.mean():.2f}.": (
-            (drop, drop_error, limits.confidence_drop)
-        ),
+        _("Unseen words are {ratio:.2f} times what the training data predicts.").format(
+            ratio=ratio
+        ): (ratio, ratio_error, limits.unseen_words),
+        _("Class shares moved by {shift:.0%}; {name} went from {usual:.0%} to {now:.0%}.").format(
+            shift=shift,
+            name=card.classes[most_moved],
+            usual=expected[most_moved],
+            now=shares[most_moved],
+        ): (shift, shift_error, limits.class_shift),
+        _("Mean confidence fell from {usual:.2f} to {now:.2f}.").format(
+            usual=baseline.mean_confidence, now=confidence.mean()
+        ): (drop, drop_error, limits.confidence_drop),
     }
     new_words: Counter[str] = Counter()
     for shard in shards:

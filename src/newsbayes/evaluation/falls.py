@@ -23,6 +23,9 @@ class Change:
     def is_fall(self, allowed: float) -> bool:
         return self.before - self.after > max(allowed, _STANDARD_ERRORS * self.standard_error)
 
+    def is_gain(self, needed: float) -> bool:
+        return self.after - self.before > max(needed, _STANDARD_ERRORS * self.standard_error)
+
 
 def changes(
     true: NDArray[np.integer],

@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _, ngettext
 from newsbayes.reports.summary import command
+from newsbayes.results.audit import Audit
 from newsbayes.results.ingest import FileFault
 from newsbayes.results.problems import Problem
+from newsbayes.results.train import GateResult
+
+_FILES_NAMED = 20
 
 
 def unread_file(fault: FileFault) -> Problem:
@@ -19,7 +24,7 @@ def unread_file(fault: FileFault) -> Problem:
     )
 
 
-def rejected_file(workspace: Path, file: str, rows: int, reason: str) -> Problem:
+def rejected_file(file: str, rows: int, reason: str) -> Problem:
     message = ngettext(
         "The one row read from {file} was rejected ({reason}).",
         "All {rows:,} rows read from {file} were rejected, mostly as: {reason}.",
@@ -35,8 +40,107 @@ def rejected_file(workspace: Path, file: str, rows: int, reason: str) -> Problem
     )
 
 
-def held_back(workspace: Path, version: str, reasons: Sequence[str]) -> Problem:
-    return Problem(kind="held_back", subject=version, message="\n".join(reasons))
+def held_back(
+    workspace: Path, version: str, reasons: Sequence[str], gate: GateResult | None
+) -> Problem:
+    """Its command withdraws wrong labels, and promotes only where the change may be meant."""
+    lines = [_("The candidate {version} is held back.").format(version=version), *reasons]
+    mend = None
+    if gate and gate.to_withdraw:
+        named = [suspect for suspect in gate.suspects if suspect.withdraw_as in gate.to_withdraw]
+        line = _("{file}: {disagreement:.0%} of {articles:,} labels differ from the prediction.")
+        lines += [line.format(**dict(suspect)) for suspect in named[:_FILES_NAMED]]
+        if len(named) > _FILES_NAMED:
+            lines.append(_("The command names all {n:,} files.").format(n=len(named)))
+        lines.append(_("Look at these labels. If they are wrong, withdraw them:"))
+        mend = command(workspace, "withdraw", *gate.to_withdraw)
+    elif gate and gate.may_be_meant:
+        lines.append(_("If that is as it should be, put the candidate live:"))
+        mend = command(workspace, "models", "promote", version)
+    else:
+        lines.append(
+            _(
+                "No file is to blame. If you changed a setting, change it back and train again, or "
+                "accept the candidate with `newsbayes models promote {version}`. To keep the live "
+                "model:"
+            ).format(version=version)
+        )
+    return Problem(kind="held_back", subject=version, message="\n".join(lines), command=mend)
+
+
+def waiting_class(
+    workspace: Path,
+    name: str,
+    *,
+    file: str,
+    articles: int,
+    needed: int,
+    reads_like: str,
+    spelled_like: str | None,
+) -> Problem:
+    waits = _(
+        "The new class {name}, from {file}, waits: it has {articles:,} of the {needed:,} articles "
+        "that it needs."
+    ).format(name=name, file=file, articles=articles, needed=needed)
+    if spelled_like:
+        advice = _("Check the spelling: did you mean {other}? If so:").format(other=spelled_like)
+    else:
+        advice = _(
+            "Its articles read most like {other}; `newsbayes rename` can merge the two. To let it "
+            "wait for more:"
+        ).format(other=reads_like)
+    mend = command(workspace, "rename", name, spelled_like) if spelled_like else None
+    return Problem(kind="waiting_class", subject=name, message=f"{waits}\n{advice}", command=mend)
+
+
+def thin_class(name: str, articles: int) -> Problem:
+    message = _(
+        "The class {name} found too little in the crawl: {articles:,} articles. Give it more "
+        "keywords under [classes], or label some of its articles. If it is that rare:"
+    )
+    return Problem(
+        kind="thin_class", subject=name, message=message.format(name=name, articles=articles)
+    )
+
+
+def low_accuracy(workspace: Path, audit: Audit, target: float) -> Problem:
+    message = _(
+        "In the audit of {date}, {accuracy:.1%} ({low:.1%} to {high:.1%}) of the articles that "
+        "were accepted without review were right, and the target is {target:.1%}.\n"
+        "Label more of the recent news, then audit again:"
+    )
+    return Problem(
+        kind="low_accuracy",
+        subject=str(audit.date),
+        message=message.format(date=audit.date, target=target, **dict(audit.accepted or audit.all)),
+        command=command(workspace, "review", "--learn"),
+    )
+
+
+def unconfirmed_audit(workspace: Path, file: str) -> Problem:
+    message = _(
+        "The audit {file} cannot be counted, since only corrections were filled in. Mark the right "
+        "rows as confirmed, and read it again:"
+    )
+    return Problem(
+        kind="unconfirmed_audit",
+        subject=file,
+        message=message.format(file=file),
+        command=command(workspace, "ingest", file),
+    )
+
+
+def set_aside(folder: Path, names: Sequence[str]) -> Problem:
+    message = _(
+        "Files that the store does not know were moved to {folder}. Look at them, then delete or "
+        "move them. To leave them there:"
+    )
+    return Problem(
+        kind="set_aside",
+        subject=str(folder),
+        message=message.format(folder=folder),
+        instance=fingerprint(names),
+    )
 
 
 def drift(workspace: Path, version: str, alarms: Sequence[str]) -> Problem:

@@ -1,65 +1,107 @@
-"""A night in an operator's words."""
+"""A night in an operator's words. Why a candidate is held back is among the problems."""
 
 from pathlib import Path
 
-from newsbayes.reports.ingest_summary import arrivals, count, repairs
-from newsbayes.reports.summary import Step, Summary, command
-from newsbayes.results.train import GateResult, TrainResult
+from newsbayes.i18n import _
+from newsbayes.reports.ingest_summary import arrivals
+from newsbayes.reports.summary import Link, Step, Summary, command
+from newsbayes.results.train import TrainResult
 
 _WEAK = 0.5  # macro F1
+_WORDS_A_CLASS = 8
 
 
 def narrate_train(result: TrainResult, workspace: Path) -> Summary:
-    gate, version, live = result.gate, result.model_version, result.live_version
-    scores = f"accuracy {result.accuracy:.3f} and macro F1 {result.macro_f1:.3f} out of fold"
-    headline = {
-        "Promoted": f"The new model {version} is live, with {scores}.",
-        "Held back": f"The new model {version} may be worse, so {live} stays live.",
-        "Nothing new": f"Labels and settings are as they were for {version}"
-        + (", which stays live." if version == live else f", which is not live. {live} stays."),
-    }[result.state]
-    model = [
-        f"{version}: {result.articles:,} labelled articles, {scores}.",
-        *_comparison(gate),
-        f"This run segmented {count(result.segmented, 'article')} and counted {result.counted:,}.",
-        *([f"New classes: {', '.join(gate.new_classes)}."] if gate and gate.new_classes else []),
-    ]
-    held_back = result.state == "Held back"
-    steps = repairs(result.ingest.files_failed, workspace)
-    if gate and held_back and gate.suspects:
-        withdraw = command(workspace, "withdraw", gate.suspects[0].withdraw_as)
-        name = Path(gate.suspects[0].file).name
-        steps.append(Step(f"Look at the labels in {name}. If they are wrong:", withdraw))
-    if result.macro_f1 < _WEAK and not held_back:
-        steps.append(Step("The model is weak. Label more articles, or mend the labels."))
-    if version != live:
-        promote = command(workspace, "models", "promote", version)
-        steps.append(Step(f"To put {version} live all the same:", promote))
+    version, held_back = result.model_version, result.state == "Held back"
+    steps = []
+    if result.macro_f1 is None:
+        ask = _("Label a hundred articles, to measure the model and to improve it:")
+        steps.append(Step(ask, command(workspace, "review", "--learn")))
+    elif result.macro_f1 < _WEAK and not held_back:
+        steps.append(Step(_("The model is weak. Label more articles, or mend the labels.")))
+    if version != result.live_version:
+        text = _("To put {version} live all the same:").format(version=version)
+        steps.append(Step(text, command(workspace, "models", "promote", version)))
     sections = {
-        "Why": list(gate.reasons) if gate else [],
-        "New labels that disagree most": _suspects(gate) if gate and held_back else [],
         **arrivals(result.ingest),
-        "The model": model,
-        "Findings": [] if held_back else list(result.findings),
+        _("The model"): [*_scores(result), *_comparison(result), *_work(result)],
+        _("What each class has drawn from the crawl"): _drawn(result),
+        _("Findings"): [] if held_back else list(result.findings),
     }
-    opening = "The" if steps else "Nothing needs doing. The"
-    steps.append(Step(f"{opening} report says where and why the model errs:", result.report))
-    return Summary(result.state, headline, sections, steps, is_alarming=held_back)
+    link = Link(_("Where and why the model errs"), result.report)
+    return Summary(result.state, _headline(result), sections, steps, links=[link])
 
 
-def _comparison(gate: GateResult | None) -> list[str]:
-    if gate is None or gate.live_macro_f1 is None or gate.candidate_macro_f1 is None:
+def _headline(result: TrainResult) -> str:
+    if result.state == "Held back":
+        message = _("The new model {version} may be worse, so {live} stays live.")
+    elif result.is_earlier_model and result.promoted:
+        message = _("Labels and settings are back to those of {version}, which is live again.")
+    elif result.is_earlier_model:
+        message = _("Labels and settings are back to those of the live model {version} again.")
+    elif result.promoted and result.accuracy is None:
+        message = _(
+            "The new model {version} is live. It has no labels, so no accuracy is known yet, and "
+            "every prediction goes to review."
+        )
+    elif result.promoted:
+        message = _(
+            "The new model {version} is live, with accuracy {accuracy:.3f} and macro F1 "
+            "{macro_f1:.3f} out of fold."
+        )
+    elif result.model_version == result.live_version:
+        message = _("Labels and settings are as they were for {version}, which stays live.")
+    else:
+        message = _(
+            "Labels and settings are as they were for {version}, which is not live. {live} stays."
+        )
+    return message.format(
+        version=result.model_version,
+        live=result.live_version,
+        accuracy=result.accuracy,
+        macro_f1=result.macro_f1,
+    )
+
+
+def _scores(result: TrainResult) -> list[str]:
+    if not result.accuracy_interval:
         return []
-    return [
-        f"On the same {gate.articles:,} articles, macro F1 is {gate.live_macro_f1:.3f} for "
-        f"{gate.live_version} and {gate.candidate_macro_f1:.3f} for the new model "
-        f"({gate.candidate_macro_f1 - gate.live_macro_f1:+.3f})."
-    ]
+    low, high = result.accuracy_interval
+    message = _(
+        "{model_version}: {articles:,} labelled articles, accuracy {accuracy:.3f} "
+        "({low:.3f} to {high:.3f}) and macro F1 {macro_f1:.3f} out of fold."
+    )
+    return [message.format(**dict(result), low=low, high=high)]
 
 
-def _suspects(gate: GateResult) -> list[str]:
+def _comparison(result: TrainResult) -> list[str]:
+    gate, lines = result.gate, []
+    if gate and gate.live_macro_f1 is not None and gate.candidate_macro_f1 is not None:
+        message = _(
+            "On the same {articles:,} articles, macro F1 is {live_macro_f1:.3f} for "
+            "{live_version} and {candidate_macro_f1:.3f} for the new model ({change:+.3f})."
+        )
+        change = gate.candidate_macro_f1 - gate.live_macro_f1
+        lines.append(message.format(**dict(gate), change=change))
+    if gate and gate.new_classes:
+        lines.append(_("New classes: {names}.").format(names=", ".join(gate.new_classes[:20])))
+    return lines
+
+
+def _work(result: TrainResult) -> list[str]:
+    work = _("Articles segmented in this run: {segmented:,}; counted: {counted:,}.")
+    lines = [work.format(**dict(result))]
+    if result.pool and result.pool.weight:
+        pool = _("It also learned from {articles:,} unlabelled articles.")
+        lines.append(pool.format(articles=result.pool.articles))
+    return lines
+
+
+def _drawn(result: TrainResult) -> list[str]:
+    """Only the classes that the settings list, since their keywords can be mended."""
+    line = _("{label}, {articles:,} articles: {words}")
     return [
-        f"{suspect.file}: the live model disagrees with {suspect.disagreement:.0%} of "
-        f"{suspect.articles:,} new labels; {gate.live_error_rate:.0%} is usual."
-        for suspect in gate.suspects
+        line.format(label=c.label, articles=c.articles, words=" ".join(c.words[:_WORDS_A_CLASS]))
+        for c in (result.pool.classes if result.pool and result.state != "Nothing new" else ())
+        if c.keywords
     ]

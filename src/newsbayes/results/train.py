@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from newsbayes.models.card import PoolCard
 from newsbayes.results import Result
 from newsbayes.results.ingest import IngestResult
 from newsbayes.results.score import ScoreResult
@@ -29,21 +30,39 @@ class GateResult(Result):
     reasons: tuple[str, ...] = ()
     """Why the candidate is held back; none if it passes."""
     suspects: tuple[Suspect, ...] = ()
+    reference_version: str | None = None
+    to_withdraw: tuple[str, ...] = ()
+    """What `withdraw` takes to remove the labels that the harm is traced to."""
+    may_be_meant: bool = False
+    """Whether the harm follows from a withdrawal or from a class that has become rare."""
+
+
+class Reference(Result):
+    """The model that candidates meet besides the live one, so that small falls cannot add up."""
+
+    version: str
+    best: dict[str, float] = {}
+    """How far each class's recall has stood above the reference's own, in any live model."""
 
 
 class TrainResult(Result):
     state: Literal["Promoted", "Held back", "Nothing new"]
     model_version: str
     promoted: bool
+    is_earlier_model: bool = False
+    """Whether labels and settings are back to those of a model that has been live."""
     live_version: str
     segmented: int
     counted: int
     articles: int
-    accuracy: float
-    macro_f1: float
+    accuracy: float | None
+    """Out of fold. It is None for a model that was trained on no labels."""
+    accuracy_interval: tuple[float, float] | None = None
+    macro_f1: float | None
     report: str
     findings: tuple[str, ...]
     gate: GateResult | None
+    pool: PoolCard | None = None
     ingest: IngestResult
     seconds: dict[str, float] = {}
 

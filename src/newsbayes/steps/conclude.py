@@ -14,7 +14,12 @@ from newsbayes.results.ingest import IngestResult
 from newsbayes.results.score import ScoreResult
 from newsbayes.results.train import TrainResult
 from newsbayes.steps.alert import alert
-from newsbayes.steps.problems import file_instance, open_problems, refresh_problems
+from newsbayes.steps.problems import (
+    file_instance,
+    open_problems,
+    readable_settings,
+    refresh_problems,
+)
 from newsbayes.store.problems import editing_problem_log, note_problems, read_problem_log
 from newsbayes.store.registry import read_registry
 from newsbayes.store.workspace import Workspace
@@ -37,12 +42,21 @@ def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) 
     if new := [problem for problem in problems if problem.id not in alerted]:
         known = [problem for problem in problems if problem not in new]
         _alert(flow, workspace, replace(complete(workspace, summary), problems=(*new, *known)))
+    refresh_overview(workspace)
     return complete(workspace, summary)
 
 
 def complete(workspace: Workspace, summary: Summary) -> Summary:
     """The summary with the workspace's open problems. Nothing is written or sent."""
     return replace(summary, problems=open_problems(workspace))
+
+
+def refresh_overview(workspace: Workspace) -> None:
+    """Writes reports/index.html anew, after anything that changes what it shows."""
+    from newsbayes.steps.overview import write_overview
+
+    if workspace.manifest_file.exists():
+        write_overview(workspace, readable_settings(workspace), open_problems(workspace))
 
 
 def conclude_failure(
@@ -72,6 +86,7 @@ def conclude_failure(
             note_problems(workspace, problem.kind, [problem], checked=[flow])
             with editing_problem_log(workspace) as log:
                 log.alerted = sorted({*log.alerted, *[problem.id] * is_delivered})
+            refresh_overview(workspace)
     return summary
 
 

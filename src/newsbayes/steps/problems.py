@@ -10,11 +10,14 @@ from newsbayes.i18n import _
 from newsbayes.reports import problems as words
 from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
+from newsbayes.settings import Settings, load_settings
+from newsbayes.steps.audit import production_accuracy
 from newsbayes.store import tables
 from newsbayes.store.nights import read_nights
 from newsbayes.store.problems import ProblemLog, editing_problem_log, read_problem_log
 from newsbayes.store.registry import read_registry
 from newsbayes.store.workspace import Workspace
+from newsbayes.text.class_names import class_key
 
 
 def open_problems(workspace: Workspace) -> tuple[Problem, ...]:
@@ -47,6 +50,14 @@ def dismiss(workspace: Workspace, names: Sequence[str]) -> list[Problem]:
     return list(chosen.values())
 
 
+def readable_settings(workspace: Workspace) -> Settings:
+    """The settings or, while they have a slip, the defaults: the list must outlast that too."""
+    try:
+        return load_settings(workspace.root)
+    except UserError:
+        return Settings.model_construct()
+
+
 def file_instance(file: str) -> str:
     """What tells one state of a file from the next. It is empty for a file that is not there."""
     try:
@@ -57,7 +68,7 @@ def file_instance(file: str) -> str:
 
 
 def _found(workspace: Workspace, log: ProblemLog) -> list[Problem]:
-    manifest = workspace.manifest()
+    manifest, settings = workspace.manifest(), readable_settings(workspace)
     readings = tables.ledger(workspace, manifest).with_columns(
         withdrawn=pl.col("file_id").is_in(manifest.withdrawn)
     )
@@ -65,9 +76,11 @@ def _found(workspace: Workspace, log: ProblemLog) -> list[Problem]:
         "sequence", "file", "file_id", "ingested_at", "rows_read", "rejected", "withdrawn"
     ).collect()
     return [
-        *(problem for problem in log.noted if not _is_gone(problem, ledger)),
+        *(problem for problem in log.noted if not _is_gone(problem, ledger, settings)),
         *_rejected_files(workspace, ledger),
         *_held_back(workspace, ledger),
+        *_audits(workspace, settings),
+        *_set_aside(workspace),
     ]
 
 
@@ -85,7 +98,7 @@ def _listed(workspace: Workspace, log: ProblemLog, found: list[Problem]) -> tupl
     return tuple(sorted(listed, key=lambda problem: problem.since))
 
 
-def _is_gone(problem: Problem, ledger: pl.DataFrame) -> bool:
+def _is_gone(problem: Problem, ledger: pl.DataFrame, settings: Settings) -> bool:
     """Whether the cause has been mended since the run that noted it."""
     later = pl.col("ingested_at") > problem.since
     if problem.kind == "unread_file":
@@ -93,6 +106,8 @@ def _is_gone(problem: Problem, ledger: pl.DataFrame) -> bool:
         return is_removed or not ledger.filter(later, file=problem.subject).is_empty()
     if problem.kind == "silent_crawler":
         return not ledger.filter(later, pl.col("rows_read") > pl.col("rejected")).is_empty()
+    if problem.kind == "waiting_class":
+        return class_key(problem.subject) in map(class_key, settings.labels.map)
     return False
 
 
@@ -108,7 +123,7 @@ def _rejected_files(workspace: Workspace, ledger: pl.DataFrame) -> Iterator[Prob
     for row in bad.join(usual, on="sequence", how="left").sort("sequence").iter_rows(named=True):
         if not Path(row["file"]).is_absolute() or file_instance(row["file"]):
             yield words.rejected_file(
-                workspace.root, row["file"], row["rows_read"], row["reason"] or ""
+                row["file"], row["rows_read"], row["reason"] or ""
             ).model_copy(update={"since": row["ingested_at"], "instance": row["file_id"]})
 
 
@@ -117,10 +132,34 @@ def _held_back(workspace: Workspace, ledger: pl.DataFrame) -> Iterator[Problem]:
     registry = read_registry(workspace)
     if not registry.versions or not (entry := registry.versions[-1]).held_back:
         return
+    blamed = list(entry.gate.to_withdraw) if entry.gate else []
+    if blamed and _are_withdrawn(blamed, ledger):
+        return
     since = entry.created_at
     for night in reversed(read_nights(workspace)):
         if night.live_version != registry.live or night.live_version == night.version:
             break
         since = min(since, night.time)
-    problem = words.held_back(workspace.root, entry.version, entry.held_back)
+    problem = words.held_back(workspace.root, entry.version, entry.held_back, entry.gate)
     yield problem.model_copy(update={"since": since})
+
+
+def _are_withdrawn(names: list[str], ledger: pl.DataFrame) -> bool:
+    """Each name is a file_id, a file or a folder."""
+    file = pl.col("file")
+    in_folder = file.str.find_many([f"{name}/" for name in names]).list.contains(0)
+    named = ledger.filter(pl.col("file_id").is_in(names) | file.is_in(names) | in_folder)
+    return bool(named.height and named["withdrawn"].all())
+
+
+def _audits(workspace: Workspace, settings: Settings) -> Iterator[Problem]:
+    found = production_accuracy(workspace, settings)
+    if found.audit and found.falls_short:
+        yield words.low_accuracy(workspace.root, found.audit, settings.targets.accuracy)
+    if found.unconfirmed_audit:
+        yield words.unconfirmed_audit(workspace.root, found.unconfirmed_audit)
+
+
+def _set_aside(workspace: Workspace) -> Iterator[Problem]:
+    if names := sorted(map(workspace.relative, workspace.set_aside.glob("*"))):
+        yield words.set_aside(workspace.set_aside, names)

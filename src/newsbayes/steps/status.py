@@ -1,39 +1,34 @@
 """The workspace in a few numbers."""
 
-from collections.abc import Mapping
-
 import polars as pl
 
-from newsbayes.results import Result
+from newsbayes.errors import UserError
+from newsbayes.i18n import _
+from newsbayes.results.status import LiveModel, Status
+from newsbayes.settings import Settings
+from newsbayes.steps.audit import production_accuracy
+from newsbayes.steps.problems import open_problems
 from newsbayes.steps.review import review_queue
 from newsbayes.steps.score import waiting_articles
 from newsbayes.store.labels import effective_labels
 from newsbayes.store.predictions import predictions
-from newsbayes.store.registry import Entry, read_registry
+from newsbayes.store.registry import read_registry
 from newsbayes.store.withdrawal import ingested_files
 from newsbayes.store.workspace import Workspace
 
 
-class Status(Result):
-    files: int
-    files_withdrawn: int
-    rejected: int
-    articles: int
-    labelled: int
-    waiting: int
-    classes: dict[str, int]
-    predictions: int
-    needs_review: int
-    live_model: Entry | None
-    held_back: tuple[str, ...]
-    """Why the latest candidate is not live, if the gate refused it."""
-
-
-def read_status(workspace: Workspace, label_map: Mapping[str, str]) -> Status:
+def read_status(workspace: Workspace, settings: Settings, *, must_exist: bool = False) -> Status:
+    """With `must_exist`, a mistyped path is refused, so that a monitor does not find it sound."""
+    if must_exist and not workspace.manifest_file.exists():
+        message = _("{workspace} is not a workspace. Name another --workspace.")
+        raise UserError(message.format(workspace=workspace.root))
+    label_map = settings.labels.map
     manifest, registry = workspace.manifest(), read_registry(workspace)
     files = ingested_files(workspace)
     labels = effective_labels(workspace, manifest, label_map)["label"]
     return Status(
+        problems=open_problems(workspace),
+        production=production_accuracy(workspace, settings),
         files=files.height,
         files_withdrawn=int(files["withdrawn"].sum()),
         rejected=int(files["rejected"].sum()),
@@ -43,6 +38,6 @@ def read_status(workspace: Workspace, label_map: Mapping[str, str]) -> Status:
         classes=dict(labels.value_counts().sort("label").iter_rows()),
         predictions=predictions(workspace).select(pl.len()).collect().item(),
         needs_review=review_queue(workspace, label_map).height,
-        live_model=registry.entry(registry.live) if registry.live else None,
+        live_model=LiveModel(**dict(registry.entry(registry.live))) if registry.live else None,
         held_back=registry.versions[-1].held_back if registry.versions else (),
     )

@@ -33,7 +33,7 @@ class ProblemLog(BaseModel):
 
 
 def read_problem_log(workspace: Workspace) -> ProblemLog:
-    path = workspace.root / "problems.json"
+    path = workspace.problems_file
     return read_versioned(path, ProblemLog, _FORMAT_VERSION) if path.exists() else ProblemLog()
 
 
@@ -44,7 +44,7 @@ def editing_problem_log(workspace: Workspace) -> Iterator[ProblemLog]:
         before = log.model_copy(deep=True)
         yield log
         if log != before:
-            atomic.write_text(workspace.root / "problems.json", log.model_dump_json(indent=1))
+            atomic.write_text(workspace.problems_file, log.model_dump_json(indent=1))
 
 
 def note_problems(

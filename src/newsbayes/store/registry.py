@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
 from newsbayes import atomic
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
+from newsbayes.results.train import GateResult, Reference
 from newsbayes.store.workspace import Workspace
 from newsbayes.versioned import read_versioned
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from newsbayes.models.card import ModelCard
     from newsbayes.models.model import Model
 
-REGISTRY_FORMAT_VERSION = 1
+REGISTRY_FORMAT_VERSION = 2
 
 
 class Entry(BaseModel):
@@ -25,12 +26,15 @@ class Entry(BaseModel):
     created_at: datetime
     recipe: str
     articles: int
-    accuracy: float
-    macro_f1: float
+    accuracy: float | None
+    macro_f1: float | None
     report: str
     """From the workspace's root, so that a workspace can be moved."""
     held_back: tuple[str, ...] = ()
     """Why the gate refused it."""
+    gate: GateResult | None = None
+    overrides: dict[str, Any] = {}
+    """The settings that it was trained with in place of the workspace's, as TOML tables."""
 
 
 class Registry(BaseModel):
@@ -41,16 +45,22 @@ class Registry(BaseModel):
     """The versions that went live, in order; the last is live now."""
     set_aside: list[str] = []
     """Versions that a person took out of service. No night brings them back."""
+    reference: Reference | None = None
+    """None while it is the live model and has no record of its own."""
 
     @property
     def live(self) -> str | None:
         return self.history[-1] if self.history else None
 
+    def reference_or_live(self) -> Reference | None:
+        return self.reference or (Reference(version=self.live) if self.live else None)
+
     def entry(self, version: str) -> Entry:
         for entry in self.versions:
             if entry.version == version:
                 return entry
-        raise UserError(f"There is no model {version}. `newsbayes models list` shows the versions.")
+        message = _("There is no model {version}. `newsbayes models list` shows the versions.")
+        raise UserError(message.format(version=version))
 
     def is_decided(self, version: str) -> bool:
         """Whether training this version again could tell nothing new."""
@@ -63,12 +73,12 @@ class Registry(BaseModel):
             return "rolled back"
         return "held back" if self.entry(version).held_back else "retired"
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: Entry, reference: Reference | None = None) -> None:
         """A night's candidate, which goes live unless it was held back."""
         self.versions = [*(e for e in self.versions if e.version != entry.version), entry]
         if not entry.held_back:
             self._go_live(entry.version)
-            self.set_aside = []
+            self.set_aside, self.reference = [], reference
 
     def promote(self, version: str) -> None:
         self.entry(version).held_back = ()
@@ -77,19 +87,25 @@ class Registry(BaseModel):
         aside = [*self.set_aside, *(self.history[-1:] if goes_back else ())]
         self.set_aside = [other for other in dict.fromkeys(aside) if other != version]
         self._go_live(version)
+        self.reference = None
 
     def roll_back(self) -> None:
         if len(self.history) < 2:
             raise UserError(
-                "There is no earlier live model to go back to.\n"
-                "`newsbayes models list` shows the versions that `models promote` accepts."
+                _(
+                    "There is no earlier live model to go back to.\n"
+                    "`newsbayes models list` shows the versions that `models promote` accepts."
+                )
             )
         self.set_aside.append(self.history.pop())
         self.set_aside = [version for version in self.set_aside if version != self.live]
+        if self.reference and self.reference.version in self.set_aside:
+            self.reference = None
 
     def retain(self, count: int) -> None:
-        """Forgets all but the newest versions, and those that a rollback or a night may need."""
+        """Forgets all but the newest versions, and those that a rollback or the gate may need."""
         kept = {e.version for e in self.versions[-count:]} | {*self.history[-2:], *self._decided()}
+        kept |= {self.reference.version} if self.reference else set()
         self.versions = [entry for entry in self.versions if entry.version in kept]
         self.history = [version for version in self.history if version in kept]
 
@@ -101,7 +117,7 @@ class Registry(BaseModel):
 
 
 def read_registry(workspace: Workspace) -> Registry:
-    path = _file(workspace)
+    path = workspace.registry_file
     return read_versioned(path, Registry, REGISTRY_FORMAT_VERSION) if path.exists() else Registry()
 
 
@@ -110,7 +126,8 @@ def editing_registry(workspace: Workspace) -> Iterator[Registry]:
     with workspace.lock("registry"):
         registry = read_registry(workspace)
         yield registry
-        atomic.write_text(_file(workspace), registry.model_dump_json(indent=1))
+        registry.format_version = REGISTRY_FORMAT_VERSION
+        atomic.write_text(workspace.registry_file, registry.model_dump_json(indent=1))
 
 
 def note_repeat(workspace: Workspace, version: str) -> None:
@@ -123,10 +140,11 @@ def note_repeat(workspace: Workspace, version: str) -> None:
 def live_version(workspace: Workspace) -> str:
     if version := read_registry(workspace).live:
         return version
-    raise UserError(
-        f"There is no model in {workspace.root} yet.\n"
+    message = _(
+        "There is no model in {workspace} yet.\n"
         "Train one with `newsbayes train PATH`, or name another --workspace."
     )
+    raise UserError(message.format(workspace=workspace.root))
 
 
 def open_model(workspace: Workspace, version: str | None = None) -> "Model":
@@ -136,16 +154,12 @@ def open_model(workspace: Workspace, version: str | None = None) -> "Model":
     version = (
         read_registry(workspace).entry(version).version if version else live_version(workspace)
     )
-    return Model.load(workspace.models / version)
+    return Model.load(workspace.model_folder(version))
 
 
 def open_card(workspace: Workspace, version: str | None = None) -> "ModelCard":
     """What the live model, or another version, says of itself. Its arrays are not opened."""
     from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard
 
-    path = workspace.models / (version or live_version(workspace)) / "model.json"
+    path = workspace.model_folder(version or live_version(workspace)) / "model.json"
     return read_versioned(path, ModelCard, MODEL_FORMAT_VERSION)
-
-
-def _file(workspace: Workspace) -> Path:
-    return workspace.models / "registry.json"

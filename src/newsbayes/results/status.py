@@ -1,0 +1,35 @@
+"""What `status` returns."""
+
+from datetime import datetime
+
+from newsbayes.results import Result
+from newsbayes.results.audit import ProductionAccuracy
+from newsbayes.results.problems import Problem
+
+
+class LiveModel(Result):
+    version: str
+    created_at: datetime
+    recipe: str
+    articles: int
+    accuracy: float | None
+    macro_f1: float | None
+    report: str
+    held_back: tuple[str, ...]
+
+
+class Status(Result):
+    problems: tuple[Problem, ...]
+    files: int
+    files_withdrawn: int
+    rejected: int
+    articles: int
+    labelled: int
+    waiting: int
+    classes: dict[str, int]
+    predictions: int
+    needs_review: int
+    live_model: LiveModel | None
+    held_back: tuple[str, ...]
+    """Why the latest candidate is not live, if the gate refused it."""
+    production: ProductionAccuracy
