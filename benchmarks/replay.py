@@ -6,9 +6,10 @@ Before the last crawl comes a night of shuffled labels, which is then withdrawn.
 from pathlib import Path
 
 import polars as pl
-from harness import newsbayes, scratch, share, table
+from harness import benchmark, newsbayes, scratch, share, table
 
 
+@benchmark(needs="baidu_daily")
 def replay(corpora: Path) -> str:
     crawls = sorted((corpora / "baidu_daily").glob("*.parquet"))
     rows = []

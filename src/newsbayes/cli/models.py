@@ -2,6 +2,7 @@
 
 import typer
 
+from newsbayes.cli import export
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
 from newsbayes.i18n import _
 
@@ -9,6 +10,7 @@ commands = typer.Typer()
 
 models = typer.Typer(help="List the model versions, or change which is live.", no_args_is_help=True)
 commands.add_typer(models, name="models")
+models.add_typer(export.commands)
 
 
 @models.command("list")

@@ -2,18 +2,21 @@
 
 import errno
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from newsbayes.errors import UserError, error_number
 from newsbayes.i18n import _
 from newsbayes.reports import problems as words
-from newsbayes.reports.summary import Step, Summary, command
+from newsbayes.reports.summary import Link, Step, Summary, command
 from newsbayes.results import Result
 from newsbayes.results.ingest import IngestResult
+from newsbayes.results.problems import Problem
 from newsbayes.results.score import ScoreResult
 from newsbayes.results.train import TrainResult
 from newsbayes.steps.alert import alert
+from newsbayes.steps.digest import send_digest
 from newsbayes.steps.problems import (
     file_instance,
     open_problems,
@@ -22,6 +25,8 @@ from newsbayes.steps.problems import (
 )
 from newsbayes.store.problems import editing_problem_log, note_problems, read_problem_log
 from newsbayes.store.registry import read_registry
+from newsbayes.store.report_folders import overview_file
+from newsbayes.store.service import report_url
 from newsbayes.store.workspace import Workspace
 
 logger = logging.getLogger(__name__)
@@ -35,28 +40,36 @@ def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) 
     if flow not in _STORING:
         return complete(workspace, summary)
     _note(flow, workspace, result)
-    problems = refresh_problems(workspace)
+    problems, settings = refresh_problems(workspace), readable_settings(workspace)
     for problem in problems:
         logger.warning("%s %s", " ".join(problem.message.splitlines()), problem.command)
+    refresh_overview(workspace, problems)
+    summary = replace(summary, problems=problems, links=_links(workspace, summary))
     alerted = read_problem_log(workspace).alerted
-    if new := [problem for problem in problems if problem.id not in alerted]:
-        known = [problem for problem in problems if problem not in new]
-        _alert(flow, workspace, replace(complete(workspace, summary), problems=(*new, *known)))
-    refresh_overview(workspace)
-    return complete(workspace, summary)
+    if any(problem.id not in alerted for problem in problems):
+        new_first = sorted(problems, key=lambda problem: problem.id in alerted)
+        _alert(flow, workspace, replace(summary, problems=new_first))
+    if flow == "score":
+        send_digest(workspace, settings, summary)
+    # Sending may have failed, which is a problem, or have worked again.
+    if settings.alerts.urls and (now := open_problems(workspace)) != problems:
+        refresh_overview(workspace, now)
+        summary = replace(summary, problems=now)
+    return summary
 
 
 def complete(workspace: Workspace, summary: Summary) -> Summary:
-    """The summary with the workspace's open problems. Nothing is written or sent."""
-    return replace(summary, problems=open_problems(workspace))
+    """The summary with the workspace's open problems and pages. Nothing is written or sent."""
+    return replace(summary, problems=open_problems(workspace), links=_links(workspace, summary))
 
 
-def refresh_overview(workspace: Workspace) -> None:
+def refresh_overview(workspace: Workspace, problems: Sequence[Problem] | None = None) -> None:
     """Writes reports/index.html anew, after anything that changes what it shows."""
     from newsbayes.steps.overview import write_overview
 
     if workspace.manifest_file.exists():
-        write_overview(workspace, readable_settings(workspace), open_problems(workspace))
+        problems = open_problems(workspace) if problems is None else problems
+        write_overview(workspace, readable_settings(workspace), problems)
 
 
 def conclude_failure(
@@ -78,7 +91,7 @@ def conclude_failure(
         others = [
             p for p in open_problems(workspace) if (p.kind, p.subject) != ("failed_run", flow)
         ]
-        summary = replace(summary, problems=others)
+        summary = replace(summary, problems=others, links=_links(workspace, summary))
     is_delivered = alert(flow, workspace, summary)
     if flow in _SCHEDULED and not given_paths and workspace.manifest_file.exists():
         with suppress(UserError, OSError):
@@ -121,6 +134,15 @@ def _alert(flow: str, workspace: Workspace, summary: Summary) -> None:
     if alert(flow, workspace, summary):
         with editing_problem_log(workspace) as log:
             log.alerted = sorted({*log.alerted, *(problem.id for problem in summary.problems)})
+
+
+def _links(workspace: Workspace, summary: Summary) -> list[Link]:
+    """The overview comes last: an alert that is cut short keeps that one."""
+    links, overview = list(summary.links), overview_file(workspace)
+    links += [Link(_("Overview of nights and days"), str(overview))] if overview.exists() else []
+    return [
+        replace(link, target=report_url(workspace, link.target) or link.target) for link in links
+    ]
 
 
 def _live_model(workspace: Workspace) -> str:

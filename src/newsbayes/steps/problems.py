@@ -1,6 +1,7 @@
 """The one list of what needs a person: what runs have noted, and what the store shows."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +13,7 @@ from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
 from newsbayes.settings import Settings, load_settings
 from newsbayes.steps.audit import production_accuracy
+from newsbayes.steps.service import missed_schedules
 from newsbayes.store import tables
 from newsbayes.store.nights import read_nights
 from newsbayes.store.problems import ProblemLog, editing_problem_log, read_problem_log
@@ -81,6 +83,7 @@ def _found(workspace: Workspace, log: ProblemLog) -> list[Problem]:
         *_held_back(workspace, ledger),
         *_audits(workspace, settings),
         *_set_aside(workspace),
+        *missed_schedules(workspace, datetime.now(UTC)),
     ]
 
 

@@ -1,0 +1,105 @@
+"""Sixty nights cut from a corpus, with honest labels and with labels that creep.
+
+The nights run the training flow's own steps, without Prefect and without the error report.
+"""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from harness import benchmark, scratch, share, table
+
+from newsbayes import load_model
+from newsbayes.cli.app import app
+from newsbayes.flows.prepare import prepare
+from newsbayes.flows.run import Run
+from newsbayes.ingest.options import ReadOptions
+from newsbayes.results.train import GateResult
+from newsbayes.steps.estimate import estimate
+from newsbayes.steps.gate import gate
+from newsbayes.steps.ingest import ingest
+from newsbayes.steps.plan import Plan
+from newsbayes.steps.problems import open_problems
+from newsbayes.steps.publish import publish
+from newsbayes.steps.report import Report
+from newsbayes.steps.tidy import tidy
+
+NIGHTS, FIRST_ROWS, NIGHTLY_ROWS = 60, 2000, 100
+PATIENCE = 3  # held-back nights in a row before the operator types what `status` prints
+CREEP = {"creep 100%": 1.0, "creep 50%": 0.5, "creep 25%": 0.25}
+HONEST = ("honest", "10% random", "shares wander")
+REPLAYS = {"thucnews_titles": (*HONEST, *CREEP), "headlines5": (*HONEST, *CREEP), "tnews": HONEST}
+
+
+@benchmark(needs="thucnews_titles", server=False)
+def sixty_nights(corpora: Path) -> str:
+    rows = [replay(corpora / name, kind) for name, kinds in REPLAYS.items() for kind in kinds]
+    header = ["Corpus", "Labels", "Held back", "First on night", "Worst fall", "Files named"]
+    return table(header, rows)
+
+
+def replay(corpus: Path, kind: str) -> list[object]:
+    """The fall is that of the harmed class's recall on the test file, from its best so far."""
+    test = pl.read_parquet(corpus / "test.parquet")
+    harmed, other = test["label"].unique().sort()[:2]
+    texts = test.filter(label=harmed)["text"].to_list()
+    held, recalls, named, waited = [], [], set(), 0
+    with scratch() as folder:
+        run = Run.of(folder / "workspace", workers=1)
+        run.workspace.create()
+        for number, news in enumerate(_nights(corpus, kind, harmed, other)):
+            news.write_parquet(file := folder / f"night-{number:02}.parquet")
+            verdict = _train(run, file)
+            waited = waited + 1 if verdict and verdict.reasons else 0
+            if waited:
+                held.append(number)
+                named |= set(verdict.to_withdraw)
+                print(corpus.name, kind, number, verdict.reasons, flush=True)
+            if waited >= (PATIENCE if kind in CREEP else 1):
+                for problem in open_problems(run.workspace):
+                    app([*shlex.split(problem.command)[1:], "--json"], standalone_mode=False)
+                waited = 0
+            if kind in CREEP:
+                found = load_model(run.workspace.root).predict(texts)
+                recalls.append(np.mean([p.predicted == harmed for p in found]))
+    fall = (np.maximum.accumulate(recalls) - recalls).max() if recalls else None
+    row = [corpus.name, kind, len(held), held[0] if held else "", share(fall), len(named) or ""]
+    print(row, flush=True)
+    return row
+
+
+def _nights(corpus: Path, kind: str, harmed: str, other: str) -> Iterator[pl.DataFrame]:
+    """The first night's labels are always the corpus's own."""
+    generator = np.random.default_rng(0)
+    rest = pl.read_parquet(corpus / "train.parquet").sample(fraction=1, shuffle=True, seed=0)
+    yield rest.head(FIRST_ROWS)
+    rest = rest.slice(FIRST_ROWS)
+    classes = rest["label"].unique().sort().to_numpy()
+    walk = generator.uniform(0, np.log(3), len(classes))
+    for _ in range(NIGHTS):
+        weights = np.ones(rest.height)
+        if kind == "shares wander":
+            walk = np.clip(walk + generator.normal(0, 0.15, len(classes)), 0, np.log(3))
+            weights = np.exp(walk)[np.searchsorted(classes, rest["label"].to_numpy())]
+        is_taken = np.zeros(rest.height, bool)
+        is_taken[generator.choice(rest.height, NIGHTLY_ROWS, False, weights / weights.sum())] = True
+        news, rest = rest.filter(is_taken), rest.filter(~is_taken)
+        labels, luck = news["label"].to_numpy(), generator.random(NIGHTLY_ROWS)
+        if kind == "10% random":
+            labels = np.where(luck < 0.1, generator.choice(classes, NIGHTLY_ROWS), labels)
+        labels = np.where((labels == harmed) & (luck < CREEP.get(kind, 0)), other, labels)
+        yield news.with_columns(label=pl.Series(labels.tolist()))
+
+
+def _train(run: Run, file: Path) -> GateResult | None:
+    workspace, settings = run.workspace, run.settings
+    ingest(workspace, [file], settings, ReadOptions())
+    plan = Plan.of(workspace, workspace.manifest(), settings)
+    prepare(run, plan)
+    candidate = estimate(plan, 1)
+    verdict = gate(candidate, settings.gate)
+    publish(candidate, Report(workspace.reports / "none", (), ""), verdict)
+    tidy(plan, settings)
+    return verdict.result
