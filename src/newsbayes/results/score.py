@@ -1,7 +1,8 @@
-"""What scoring and evaluating return."""
+"""What scoring, evaluating, reviewing and the feed return."""
 
 from typing import Literal
 
+from newsbayes.ingest.notices import Notice
 from newsbayes.results import Result
 from newsbayes.results.ingest import FileFault, IngestResult
 
@@ -69,6 +70,8 @@ class ScoreResult(Result):
     """Of `rescored`, those that got another class."""
     delivery: Delivery | None = None
     files_failed: tuple[FileFault, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    """On given files. Those on the inbox are under `ingest`."""
     drift: Drift | None = None
     ingest: IngestResult | None = None
     seconds: dict[str, float] = {}
@@ -85,5 +88,6 @@ class EvaluateResult(Result):
     left_out: int
     """Rows that were rejected or have no label."""
     files_failed: tuple[FileFault, ...]
+    notices: tuple[Notice, ...] = ()
     report: str
     findings: tuple[str, ...]
