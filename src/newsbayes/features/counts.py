@@ -1,12 +1,14 @@
 """Sums by term and class. They are integers, so they add and subtract exactly, in any order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
-from newsbayes.features.keys import KEY_MASK, LOW_MASK, run_bounds
+from newsbayes.features.keys import KEY_MASK, LOW_MASK, run_bounds, run_edges
 from newsbayes.features.terms import Terms
 
 # A cell is a term's key with a class's index in its low bits. Arrays of cells are sorted by it.
@@ -14,7 +16,7 @@ from newsbayes.features.terms import Terms
 #   count   its occurrences
 #   weight  its sublinear TF, L2-normalised over the article without IDF, in fixed point.
 #           Normalising after IDF scores no better, and could not be summed shard by shard.
-CELL = np.dtype([("cell", "<u8"), ("df", "<i4"), ("count", "<i8"), ("weight", "<i8")])
+CELL = np.dtype([("cell", "<u8"), ("df", "<i8"), ("count", "<i8"), ("weight", "<i8")])
 SUMS = ("df", "count", "weight")
 WEIGHT_UNIT = 2**20
 
@@ -29,43 +31,93 @@ def by_class(table: pl.DataFrame, classes: Sequence[str]) -> pl.DataFrame:
 
 def count_cells(terms: Terms, classes: NDArray[np.integer]) -> Cells:
     """The sums of one batch, whose articles stand in the order of their `classes`."""
+    matrix = terms.frequencies
+    sums = class_sums(matrix, classes, article_norms(matrix))
+    cells = np.empty(len(sums.terms), CELL)
+    cells["cell"] = terms.keys.take(sums.terms) | sums.classes.astype(np.uint64)
+    for name in SUMS:
+        cells[name] = sums.values[name]
+    return cells
+
+
+@dataclass(frozen=True)
+class ClassSums:
+    """The cells of a matrix's columns, in the order of their terms and then their classes."""
+
+    terms: NDArray[np.integer]  # (n_cells,) columns
+    classes: NDArray[np.integer]  # (n_cells,)
+    values: Mapping[str, NDArray[np.integer]]  # (n_cells,) each of SUMS
+
+
+def article_norms(frequencies: sparse.csc_array) -> NDArray[np.float64]:
+    """(n_articles,) What each article's weights are divided by."""
+    squares = _whole_sublinear(frequencies.data.astype(np.intp))
+    squares *= squares
+    matrix = sparse.csc_array((squares, frequencies.indices, frequencies.indptr), frequencies.shape)
+    return np.asarray(np.sqrt(matrix @ np.ones(frequencies.shape[1])))
+
+
+def class_sums(
+    frequencies: sparse.csc_array, classes: NDArray[np.integer], norms: NDArray[np.float64]
+) -> ClassSums:
+    """The sums of (n_articles, n_terms), whose articles stand in the order of their `classes`."""
     if (np.diff(classes) < 0).any():
         raise ValueError("articles must be sorted by class")
-    matrix = terms.frequencies
-    counts, rows = matrix.data.astype(np.int64), matrix.indices.astype(np.intp)
-    # A table of whole numbers, because a vectorised logarithm may round differently on another
-    # processor, and a cluster's workers must agree to the last bit.
-    sublinear = np.rint((1 + np.log(np.arange(1, counts.max(initial=0) + 1))) * 1024).take(
-        counts - 1
-    )
-    norms = np.sqrt(np.bincount(rows, sublinear * sublinear, len(classes)))
-    sublinear *= WEIGHT_UNIT
-    sublinear /= norms.take(rows)
-    ids = np.repeat(terms.keys, np.diff(matrix.indptr))
-    ids |= classes.astype(np.uint64).take(rows)
-    bounds = run_bounds(ids)
-    cells = np.empty(len(bounds) - 1, CELL)
-    cells["cell"] = ids.take(bounds[:-1])
-    cells["df"] = np.diff(bounds)
-    cells["count"] = sum_runs(counts, bounds)
-    cells["weight"] = sum_runs(np.rint(sublinear).astype(np.int64), bounds)
-    return cells
+    counts, rows = frequencies.data.astype(np.intp), frequencies.indices.astype(np.intp)
+    weights = _whole_sublinear(counts)
+    weights *= WEIGHT_UNIT
+    weights /= norms.take(rows)
+    of_class = classes.astype(np.int16 if classes.max(initial=0) < 2**15 else np.int32).take(rows)
+    opens_term = np.zeros(len(rows) + 1, np.bool_)
+    opens_term[frequencies.indptr] = True
+    bounds = np.flatnonzero(opens_term | run_edges(of_class))
+    terms = np.cumsum(opens_term.take(bounds[:-1]), dtype=np.int32)
+    terms -= 1
+    values = {
+        "df": np.diff(bounds).astype(np.int32),
+        "count": sum_runs(counts, bounds).astype(np.int32),
+        "weight": sum_runs(np.rint(weights, out=weights).astype(np.int64), bounds),
+    }
+    return ClassSums(terms, of_class.take(bounds[:-1]), values)
+
+
+def _whole_sublinear(counts: NDArray[np.intp]) -> NDArray[np.float64]:
+    """1 + log(count), in 1024ths.
+
+    It comes from a table of whole numbers, because a vectorised logarithm may round differently
+    on another processor, and a cluster's workers must agree to the last bit.
+    """
+    logarithms = np.log(np.arange(1, counts.max(initial=0) + 1))
+    return np.append(0, np.rint((1 + logarithms) * 1024)).take(counts)
 
 
 def add_cells(parts: Sequence[Cells]) -> Cells:
     """The sum of these, without the cells that cancel out."""
-    if len(parts) == 1:
+    if len(parts := [part for part in parts if len(part)]) == 1:
         return parts[0]
-    ids = np.concatenate([np.empty(0, np.uint64), *(part["cell"] for part in parts)])
+    rows = _rows(join_cells(parts))
+    ids = np.ascontiguousarray(rows[:, 0]).view(np.uint64)
     order = np.argsort(ids, kind="stable")  # which merges sorted runs in linear time
-    ids = ids.take(order)
-    bounds = run_bounds(ids)
-    cells = np.empty(len(bounds) - 1, CELL)
-    cells["cell"] = ids.take(bounds[:-1])
-    for name in SUMS:
-        values = np.concatenate([np.empty(0, np.int64), *(part[name] for part in parts)])
-        cells[name] = sum_runs(values.take(order), bounds)
+    edges = run_edges(ids.take(order))[:-1]
+    # Most cells occur once. So each takes its first row, and only the repeats are added to that.
+    sums = rows.take(order[edges], axis=0)
+    repeats = np.flatnonzero(~edges)
+    targets = repeats - np.arange(1, len(repeats) + 1)
+    added = rows.take(order.take(repeats), axis=0)
+    for column in range(1, rows.shape[1]):
+        np.add.at(sums[:, column], targets, added[:, column])
+    cells = sums.view(CELL).ravel()
     return cells if cells["df"].all() else select_cells(cells, cells["df"] != 0)
+
+
+def join_cells(parts: Sequence[Cells]) -> Cells:
+    """These one after another."""
+    return np.concatenate([_rows(np.empty(0, CELL)), *map(_rows, parts)]).view(CELL).ravel()
+
+
+def _rows(cells: Cells) -> NDArray[np.int64]:
+    """(n_cells, 4) NumPy copies records field by field, and rows several times as fast."""
+    return np.ascontiguousarray(cells).view(np.int64).reshape(len(cells), CELL.itemsize // 8)
 
 
 def recode(cells: Cells, class_indices: NDArray[np.integer], sign: int = 1) -> None:
@@ -79,8 +131,7 @@ def recode(cells: Cells, class_indices: NDArray[np.integer], sign: int = 1) -> N
 
 
 def select_cells(cells: Cells, wanted: NDArray[np.bool_]) -> Cells:
-    """As `cells[wanted]`, which copies records field by field and is several times slower."""
-    return np.asarray(np.compress(wanted, cells.view(f"V{CELL.itemsize}")).view(CELL))
+    return np.compress(wanted, _rows(cells), axis=0).view(CELL).ravel()
 
 
 def term_frequencies(cells: Cells) -> tuple[NDArray[np.intp], NDArray[np.int64]]:

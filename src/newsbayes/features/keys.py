@@ -19,6 +19,9 @@ KEY_MASK = ~LOW_MASK
 # An id is a hash already, so its first 64 bits serve wherever a number is needed.
 ID_NUMBER = pl.col("article_id").str.head(16).str.to_integer(base=16, dtype=pl.UInt64)
 
+# Arrays of this many hashes stay in the processor's cache from one operation to the next.
+CACHED_ITEMS = 1 << 16
+
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _SPREAD = np.uint64(0xD6E8FEB86659FD93)
 
@@ -49,14 +52,18 @@ def hash_runs(hashes: Hashes, n: int) -> Hashes:
 
 
 def hash_spans(chars: NDArray[np.uint32], bounds: NDArray[np.int64]) -> Hashes:
-    """The hash of each non-empty span of characters: (len(bounds) - 1,)."""
-    place = np.arange(len(chars), dtype=np.int64)
-    place -= np.repeat(bounds[:-1], np.diff(bounds))
-    place <<= 21  # above the largest code point
-    place |= chars
-    sums = np.zeros(len(chars) + 1, np.uint64)
-    np.cumsum(mix(place.view(np.uint64)), out=sums[1:])
-    return mix(np.diff(sums.take(bounds)))
+    """The hash of each span of characters: (len(bounds) - 1,)."""
+    hashes = np.empty(len(bounds) - 1, np.uint64)
+    for start in range(0, len(hashes), CACHED_ITEMS // 2):
+        edges = bounds[start : start + CACHED_ITEMS // 2 + 1]
+        place = np.arange(edges[0], edges[-1], dtype=np.int64)
+        place -= np.repeat(edges[:-1], np.diff(edges))
+        place <<= 21  # above the largest code point
+        place |= chars[edges[0] : edges[-1]]
+        sums = np.zeros(len(place) + 1, np.uint64)
+        np.cumsum(mix(place.view(np.uint64)), out=sums[1:])
+        hashes[start : start + len(edges) - 1] = mix(np.diff(sums.take(edges - edges[0])))
+    return hashes
 
 
 def hash_words(words: tuple[str, ...]) -> Hashes:
@@ -73,8 +80,21 @@ def locate(keys: Hashes, wanted: Hashes) -> tuple[NDArray[np.intp], NDArray[np.b
     return places, keys.take(places) == wanted
 
 
-def run_bounds(values: NDArray[np.integer]) -> NDArray[np.intp]:
-    """The bounds of each run of equal values: (n_runs + 1,)."""
+def run_edges(values: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Where a run of equal values begins or the last one ends: (len + 1,)."""
     edges = np.ones(len(values) + 1, np.bool_)
     np.not_equal(values[1:], values[:-1], out=edges[1:-1])
-    return np.flatnonzero(edges)
+    return edges
+
+
+def run_bounds(values: NDArray[np.integer]) -> NDArray[np.intp]:
+    """The bounds of each run of equal values: (n_runs + 1,)."""
+    return np.flatnonzero(run_edges(values))
+
+
+def spans(starts: NDArray[np.integer], lengths: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Every index in these ranges, one range after another."""
+    bounds = bounds_of(lengths)
+    indices = np.repeat(starts - bounds[:-1], lengths)
+    indices += np.arange(bounds[-1])
+    return indices

@@ -31,6 +31,6 @@ def count_table(
             terms = finder.find(view)
             cells[view].append(count_cells(terms, batch["class"].to_numpy()))
             if spell:
-                columns = [terms.keys, finder.spell_in_arrow(view, terms.first)]
+                columns = [terms.keys, finder.spell(view, terms.first).to_arrow().cast(pa.string())]
                 spellings[view].append(pa.record_batch(columns, schema=SPELLINGS))
     return {view: ViewCounts(add_cells(cells[view]), spellings[view]) for view in views}

@@ -1,30 +1,32 @@
 """Find the terms of a batch of articles by sorting, with no loop over n-grams."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
 from newsbayes.features.keys import (
+    CACHED_ITEMS,
     KEY_MASK,
     LOW_MASK,
     Hashes,
     chain_hashes,
+    hash_runs,
     hash_spans,
     hash_words,
     mix,
     run_bounds,
+    run_edges,
+    spans,
 )
 from newsbayes.features.views import PartsOfSpeech, View
 from newsbayes.text.tags import TAGS
-from newsbayes.text.tokens import Tokens, bounds_of
+from newsbayes.text.tokens import bounds_of, code_points, flat
 
 BATCH_CHARS = 2_000_000
 
@@ -37,132 +39,195 @@ class Terms:
 
     keys: Hashes  # (n_terms,) sorted
     frequencies: sparse.csc_array  # (n_articles, n_terms) how often each occurs
-    first: NDArray[np.int64]  # (n_terms,) a unit at which the term starts, to spell it from
+    first: NDArray[np.int32]  # (n_terms,) a unit at which the term starts, to spell it from
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """A batch's characters and where its words stand, from which any of its terms is spelled."""
+
+    chars: NDArray[np.uint32]
+    word_starts: NDArray[np.int32]
+    word_lengths: NDArray[np.int32]
+
+    def spell(self, view: View, first: NDArray[np.integer]) -> pl.Series:
+        """The terms that start at these units, as text. Words are joined by a space."""
+        if view.unit == "char":
+            lines = self.chars.take(first[:, None] + np.arange(view.n + 1), mode="clip")
+            lines[:, -1] = ord("\n")
+        else:
+            words = (first[:, None] + np.arange(view.n)).ravel()
+            lengths = self.word_lengths.take(words) + 1
+            lines = self.chars.take(spans(self.word_starts.take(words), lengths), mode="clip")
+            ends = np.cumsum(lengths) - 1
+            lines[ends] = ord(" ")
+            lines[ends[view.n - 1 :: view.n]] = ord("\n")
+        # A normalised text holds no line break.
+        text = pl.Series("term", [lines.tobytes().decode("utf-32-le")])
+        return text.str.split("\n")[0].head(len(first)).rename("term")
 
 
 @dataclass(frozen=True)
 class _Units:
     """The words or the characters of a batch, in order."""
 
-    hashes: Hashes
-    bounds: NDArray[np.int64]  # (n_articles + 1,) into hashes
+    bounds: NDArray[np.int64]  # (n_articles + 1,)
+    hashes: Callable[[NDArray[np.int64] | slice], Hashes]  # of the units at these places; a copy
 
     @cached_property
-    def article(self) -> NDArray[np.int32]:
-        return np.repeat(np.arange(len(self.bounds) - 1, dtype=np.int32), np.diff(self.bounds))
+    def article(self) -> NDArray[np.unsignedinteger]:
+        """In the narrowest type, since it is read at random."""
+        count = len(self.bounds) - 1
+        return np.repeat(np.arange(count, dtype=np.min_scalar_type(count)), np.diff(self.bounds))
 
 
 class TermFinder:
-    """Reads one batch of tokens in any number of views."""
+    """Reads one batch of tokens in any number of views. It works only once it is asked."""
 
     def __init__(self, table: pl.DataFrame, stop_words: tuple[str, ...]) -> None:
-        self._tokens = Tokens.of(table)
-        self._stop_words = stop_words
-        self._char_bounds = self._tokens.token_bounds[self._tokens.article_bounds]
-        if len(self._tokens.chars) > LOW_MASK:
-            raise ValueError("the batch is too long for its positions to fit a sort key")
+        self._table, self._stop_words = table, stop_words
 
     def find(self, view: View, parts_of_speech: PartsOfSpeech = "all") -> Terms:
         """The view's terms; with `parts_of_speech`, those whose every word is of such a kind."""
-        units = self._words if view.unit == "word" else self._chars
-        starts = self._starts(view, units)
-        if parts_of_speech != "all":
-            kinds = np.array([tag[0] in _INITIALS[parts_of_speech] for tag in TAGS])
-            of_kind = kinds[self._tokens.tags[self._word_tokens]]
-            for offset in range(view.n):
-                starts = starts[of_kind[starts + offset]]
-
+        units = self._units(view)
         # One sort of key-and-position orders the occurrences by term, and then by article.
-        packed = chain_hashes([units.hashes[offset:].take(starts) for offset in range(view.n)])
-        packed &= KEY_MASK
-        packed |= starts.view(np.uint64)
-        packed.sort()
+        if view.is_end or parts_of_speech != "all":
+            packed = self._sorted_some(view, units, parts_of_speech)
+        else:
+            packed = _sorted_all(view, units)
         positions = (packed & LOW_MASK).view(np.int64)
         articles = units.article.take(positions)
         packed &= KEY_MASK
-        packed |= articles.view(np.uint32)
-        pairs = run_bounds(packed)
-        pair_keys = packed.take(pairs[:-1])
-        rows = (pair_keys & LOW_MASK).astype(np.int32)
-        pair_keys &= KEY_MASK
-        terms = run_bounds(pair_keys)
+        is_new_term = run_edges(packed)
+        pairs = np.flatnonzero(is_new_term | run_edges(articles))
+        terms = np.flatnonzero(is_new_term.take(pairs))
         frequencies = sparse.csc_array(
-            (np.diff(pairs).astype(np.float32), rows, terms.astype(np.int32)),
-            shape=(len(self._tokens), len(terms) - 1),
+            (
+                np.subtract(pairs[1:], pairs[:-1], out=np.empty(len(pairs) - 1, np.float32)),
+                articles.take(pairs[:-1]).astype(np.int32),
+                terms.astype(np.int32),
+            ),
+            shape=(self._table.height, len(terms) - 1),
         )
-        return Terms(pair_keys.take(terms[:-1]), frequencies, positions.take(pairs[terms[:-1]]))
+        starts = pairs.take(terms[:-1])
+        return Terms(packed.take(starts), frequencies, positions.take(starts).astype(np.int32))
 
-    def spell(self, view: View, first: NDArray[np.int64]) -> pl.Series:
-        """The terms that start at these units, as text. Words are joined by a space."""
-        return pl.Series("term", self.spell_in_arrow(view, first), dtype=pl.String)
+    def occurrences(self, view: View) -> int:
+        """How many terms the view has in the batch, repeats included."""
+        return int(_ranges(view, self._units(view))[1].sum())
 
-    def spell_in_arrow(self, view: View, first: NDArray[np.int64]) -> pa.Array:
-        strings = self._word_strings if view.unit == "word" else self._char_strings
-        pieces = [strings.take(first + offset) for offset in range(view.n)]
-        separator = " " if view.unit == "word" else ""
-        return pc.binary_join_element_wise(*pieces, separator) if view.n > 1 else pieces[0]
+    def spell(self, view: View, first: NDArray[np.integer]) -> pl.Series:
+        """The terms that start at these units, as text."""
+        return self.spellings.spell(view, first)
 
     def words(self) -> tuple[Hashes, NDArray[np.int32]]:
         """The hash of each word that counts, in order, and its article."""
-        return self._words.hashes, self._words.article
-
-    def _starts(self, view: View, units: _Units) -> NDArray[np.int64]:
-        """The units at which the view has a term. No term crosses from one article to the next."""
-        low, high = units.bounds[:-1], units.bounds[1:] - (view.n - 1)
-        if view.first:
-            high = np.minimum(high, low + view.first)
-        if view.last:
-            low = np.maximum(low, high - view.last)
-        counts = np.maximum(high - low, 0)
-        bounds = bounds_of(counts)
-        starts = np.repeat(low - bounds[:-1], counts)
-        starts += np.arange(bounds[-1])
-        return starts
+        return self._words.hashes, self._words.units.article.astype(np.int32)
 
     @cached_property
-    def _token_hashes(self) -> Hashes:
-        return hash_spans(self._tokens.chars, self._tokens.token_bounds)
+    def spellings(self) -> Spellings:
+        return Spellings(self._text[0], self._words.starts, self._words.lengths)
+
+    def _units(self, view: View) -> _Units:
+        return self._words.units if view.unit == "word" else self._chars
+
+    def _sorted_some(self, view: View, units: _Units, parts_of_speech: PartsOfSpeech) -> Hashes:
+        starts = spans(*_ranges(view, units))
+        if parts_of_speech != "all":
+            kinds = np.array([tag[0] in _INITIALS[parts_of_speech] for tag in TAGS])
+            of_kind = kinds.take(self._words.tags)
+            for offset in range(view.n):
+                starts = starts[of_kind[starts + offset]]
+        packed = chain_hashes([units.hashes(starts + offset) for offset in range(view.n)])
+        packed &= KEY_MASK
+        packed |= starts.view(np.uint64)
+        packed.sort()
+        return packed
 
     @cached_property
-    def _word_tokens(self) -> NDArray[np.intp]:
-        """The tokens that are neither punctuation, space nor stop word."""
-        letters = np.zeros(len(self._tokens.chars) + 1, np.int32)
-        np.cumsum(is_letter(self._tokens.chars), out=letters[1:])
-        has_letter = np.diff(letters.take(self._tokens.token_bounds)) > 0
-        stopped = pl.Series(self._token_hashes).is_in(_stop_hashes(self._stop_words))
-        return np.flatnonzero(has_letter & ~stopped.to_numpy())
-
-    @cached_property
-    def _words(self) -> _Units:
-        bounds = np.searchsorted(self._word_tokens, self._tokens.article_bounds)
-        return _Units(self._token_hashes.take(self._word_tokens), bounds)
+    def _text(self) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        chars, bounds = code_points(self._table["text"])
+        if len(chars) >= LOW_MASK:
+            raise ValueError("the batch is too long for its positions to fit a sort key")
+        return chars, bounds
 
     @cached_property
     def _chars(self) -> _Units:
-        return _Units(mix(self._tokens.chars.astype(np.uint64)), self._char_bounds)
+        chars, bounds = self._text
+        return _Units(bounds, lambda places: mix(chars[places].astype(np.uint64)))
 
     @cached_property
-    def _char_strings(self) -> pa.Array:
-        """Each character as a string of its own, all in one buffer."""
-        text = self._tokens.chars.tobytes().decode("utf-32-le").encode()
-        starts = np.flatnonzero(np.frombuffer(text + b" ", np.uint8) & 0xC0 != 0x80)
-        offsets = pa.py_buffer(starts.astype(np.int32))
-        return pa.StringArray.from_buffers(len(starts) - 1, offsets, pa.py_buffer(text))
+    def _words(self) -> "_Words":
+        chars = self._text[0]
+        lengths, article_bounds = flat(self._table["lengths"])
+        bounds = bounds_of(lengths)
+        hashes = hash_spans(chars, bounds)
+        # Nearly every token that holds a letter begins with one.
+        counts = is_letter(chars.take(bounds[:-1]))
+        unsure = np.flatnonzero(~counts & (lengths > 1))
+        letters = is_letter(chars.take(spans(bounds.take(unsure), lengths.take(unsure))))
+        counts[unsure] = np.logical_or.reduceat(letters, bounds_of(lengths.take(unsure))[:-1])
+        counts &= ~pl.Series(hashes).is_in(_stop_hashes(self._stop_words)).to_numpy()
+        words = np.flatnonzero(counts)
+        hashes = hashes.take(words)
+        return _Words(
+            _Units(np.searchsorted(words, article_bounds), lambda at: hashes[at].copy()),
+            hashes,
+            bounds.take(words).astype(np.int32),
+            lengths.take(words).astype(np.int32),
+            flat(self._table["tags"])[0].take(words),
+        )
 
-    @cached_property
-    def _word_strings(self) -> pa.Array:
-        _, char_offsets, text = self._char_strings.buffers()
-        offsets = np.frombuffer(char_offsets, np.int32).take(self._tokens.token_bounds)
-        tokens = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), text)
-        return tokens.take(self._word_tokens)
+
+@dataclass(frozen=True)
+class _Words:
+    """The tokens that are neither punctuation, space nor stop word."""
+
+    units: _Units
+    hashes: Hashes
+    starts: NDArray[np.int32]
+    lengths: NDArray[np.int32]
+    tags: NDArray[np.uint8]
+
+
+def _ranges(view: View, units: _Units) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The first unit at which each article has a term of the view, and how many it has."""
+    low, high = units.bounds[:-1], units.bounds[1:] - (view.n - 1)
+    if view.first:
+        high = np.minimum(high, low + view.first)
+    if view.last:
+        low = np.maximum(low, high - view.last)
+    return low, np.maximum(high - low, 0)
+
+
+def _sorted_all(view: View, units: _Units) -> Hashes:
+    """The key and position of every run of n units that lies within one article."""
+    count = max(int(units.bounds[-1]) - view.n + 1, 0)
+    packed = np.empty(count, np.uint64)
+    for start in range(0, count, CACHED_ITEMS):
+        stop = min(start + CACHED_ITEMS, count)
+        keys = hash_runs(units.hashes(slice(start, stop + view.n - 1)), view.n)
+        keys &= KEY_MASK
+        np.bitwise_or(keys, np.arange(start, stop, dtype=np.uint64), out=packed[start:stop])
+    crossing = np.unique(units.bounds[1:-1, None] - np.arange(1, view.n))
+    crossing = crossing[(crossing >= 0) & (crossing < count)]
+    packed[crossing] = KEY_MASK | LOW_MASK  # which sorts last
+    packed.sort()
+    return packed[: count - len(crossing)]
 
 
 def is_letter(chars: NDArray[np.uint32]) -> NDArray[np.bool_]:
     """Which code points are letters, digits or ideographs."""
-    letters = chars - np.uint32(0x4E00) < 0x9FD6 - 0x4E00
-    others = np.flatnonzero(~letters)
-    letters[others] = np.strings.isalnum(chars[others].view("U1"))
+    letters = _basic_letters().take(chars, mode="clip")
+    if chars.max(initial=0) > 0xFFFF:
+        others = np.flatnonzero(chars > 0xFFFF)
+        letters[others] = np.strings.isalnum(chars[others].view("U1"))
     return letters
+
+
+@cache
+def _basic_letters() -> NDArray[np.bool_]:
+    return np.strings.isalnum(np.arange(0x10000, dtype=np.uint32).view("U1"))
 
 
 def batches(table: pl.DataFrame, chars: int = BATCH_CHARS) -> Iterator[pl.DataFrame]:

@@ -13,6 +13,8 @@ from newsbayes.features.counts import CELL, SUMS, Cells, select_cells, sum_runs
 from newsbayes.features.keys import KEY_MASK, LOW_MASK, Hashes, locate, run_bounds
 from newsbayes.features.terms import Terms
 
+SUM_TYPES = {"df": np.int32, "count": np.int64, "weight": np.int64}
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -31,7 +33,7 @@ class Vocabulary:
         ids = np.ascontiguousarray(cells["cell"])
         keys = ids & KEY_MASK
         bounds = run_bounds(keys).astype(np.int32)
-        sums = {name: np.ascontiguousarray(cells[name]) for name in SUMS}
+        sums = {name: cells[name].astype(SUM_TYPES[name]) for name in SUMS}
         classes = (ids & LOW_MASK).astype(np.int32)
         return cls(keys.take(bounds[:-1]), bounds, ids, classes, sums, class_sizes, min_df)
 
@@ -42,9 +44,11 @@ class Vocabulary:
     @property
     def cells(self) -> Cells:
         """What `of` was given."""
-        return np.rec.fromarrays([self.ids, *(self.sums[name] for name in SUMS)], CELL).view(
-            np.ndarray
-        )
+        cells = np.empty(len(self.ids), CELL)
+        cells["cell"] = self.ids
+        for name in SUMS:
+            cells[name] = self.sums[name]
+        return cells
 
     @cached_property
     def df(self) -> NDArray[np.int64]:
@@ -71,7 +75,7 @@ class Vocabulary:
             places, found = locate(self.ids, np.ascontiguousarray(part["cell"]))
             part, places = select_cells(part, found), places[found]
             for name, values in sums.items():
-                np.subtract.at(values, places, np.ascontiguousarray(part[name]))
+                np.subtract.at(values, places, part[name].astype(values.dtype))
         return replace(self, sums=sums, class_sizes=self.class_sizes - class_sizes)
 
 
@@ -85,18 +89,40 @@ class Bags:
     @classmethod
     def of(cls, terms: Terms, keys: Hashes) -> Self:
         places, found = locate(keys, terms.keys)
-        others = terms.frequencies[:, np.flatnonzero(~found)]
-        squares = sublinear(others.data) ** 2
-        outside = np.bincount(others.indices, squares, others.shape[0]).astype(np.float64)
-        known = terms.frequencies[:, np.flatnonzero(found)].tocsr()
-        columns = places[found].astype(np.int32)[known.indices]
-        shape = (known.shape[0], len(keys))
-        return cls(sparse.csr_array((known.data, columns, known.indptr), shape=shape), outside)
+        known, outside = split_columns(terms.frequencies, found)
+        return cls.from_columns(known, places[found], len(keys), outside)
+
+    @classmethod
+    def from_columns(
+        cls,
+        known: sparse.csc_array,
+        places: NDArray[np.integer],
+        n_terms: int,
+        outside: NDArray[np.float64],
+    ) -> Self:
+        """From the columns of the terms that stand at these places of the vocabulary."""
+        rows = known.tocsr()
+        columns = places.astype(np.int32).take(rows.indices)
+        shape = (rows.shape[0], n_terms)
+        return cls(sparse.csr_array((rows.data, columns, rows.indptr), shape=shape), outside)
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         frequencies = sparse.vstack([part.frequencies for part in parts], format="csr")
         return cls(frequencies, np.concatenate([part.outside for part in parts]))
+
+
+def split_columns(
+    frequencies: sparse.csc_array, wanted: NDArray[np.bool_]
+) -> tuple[sparse.csc_array, NDArray[np.float64]]:
+    """The wanted columns, and each article's squared sublinear TF over all the others."""
+    if wanted.all():
+        return frequencies, np.zeros(frequencies.shape[0])
+    others = frequencies[:, np.flatnonzero(~wanted)]
+    outside = np.bincount(others.indices, sublinear(others.data) ** 2, others.shape[0])
+    return frequencies[:, np.flatnonzero(wanted)], outside.astype(np.float64)
 
 
 def sublinear(frequencies: NDArray[np.float32]) -> NDArray[np.float32]:

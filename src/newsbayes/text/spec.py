@@ -1,5 +1,6 @@
 """Everything that decides how a text becomes words. A model carries its own copy."""
 
+from functools import cache
 from importlib.metadata import version
 from typing import Literal
 
@@ -9,6 +10,8 @@ from newsbayes.fingerprint import fingerprint
 from newsbayes.text.normalise import NORMALISER_VERSION
 
 Engine = Literal["rjieba", "jieba"]
+
+_version = cache(version)
 
 
 class DictionaryWord(BaseModel):
@@ -34,5 +37,5 @@ class TextSpec(BaseModel):
     def token_fingerprint(self) -> str:
         """Names the token cache. Stop words are dropped later, so they play no part."""
         return fingerprint(
-            self.model_dump(exclude={"stop_words"}), version(self.engine), version("opencc")
+            self.model_dump(exclude={"stop_words"}), _version(self.engine), _version("opencc")
         )

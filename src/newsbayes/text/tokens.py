@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -69,6 +69,19 @@ class Tokens:
 
     def __len__(self) -> int:
         return len(self.article_bounds) - 1
+
+
+def code_points(texts: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """The characters of these texts end to end, and the bounds of each text."""
+    strings = texts.to_list()
+    chars = np.frombuffer("".join(strings).encode("utf-32-le"), np.uint32)
+    return chars, bounds_of(np.fromiter(map(len, strings), np.int64, len(strings)))
+
+
+def flat(lists: pl.Series) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """The numbers of a column of lists end to end, and the bounds of each list."""
+    values = lists.explode(empty_as_null=False, keep_nulls=False).to_numpy()
+    return values, bounds_of(lists.list.len().to_numpy())
 
 
 def bounds_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
