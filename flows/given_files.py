@@ -39,7 +39,7 @@ def evaluate(
     parts = _label(run, model, pieces(rows))
     judged = judge(model, store.model_folder(model.version), rows, parts)
     report = run.do(REPORT, store, settings, judged, baseline)
-    run.show("evaluate-report", "Error report", report.markdown)
+    run.show(report.markdown)
     result = evaluation_result(given, judged, str(report.page), report.findings)
     return result, narrate_evaluate(result, store.root)
 

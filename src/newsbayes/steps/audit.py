@@ -35,12 +35,17 @@ def draw_audit(population: pl.DataFrame, count: int, seed: int | None = None) ->
     return sample.with_columns(chosen=pl.lit("audit"))
 
 
-def production_accuracy(workspace: Workspace, settings: Settings) -> ProductionAccuracy:
-    """What the audits show and, apart from it, what the sources' later labels show."""
+def production_accuracy(
+    workspace: Workspace, settings: Settings, *, with_later_labels: bool = True
+) -> ProductionAccuracy:
+    """What the audits show and, apart from it, what the sources' later labels show.
+
+    Only the later labels need the stored predictions to be read.
+    """
     audits, unconfirmed = _audits(workspace, settings)
     accepted = audits[-1].accepted if audits else None
-    later = _later_labels(workspace, settings.labels.map)
-    days = later.sort("date").partition_by("date")
+    later = _later_labels(workspace, settings.labels.map) if with_later_labels else pl.DataFrame()
+    days = later.sort("date").partition_by("date") if later.height else []
     return ProductionAccuracy(
         audit=audits[-1] if audits else None,
         falls_short=accepted is not None and accepted.high < settings.targets.accuracy,
