@@ -265,7 +265,7 @@ def test_json_values_without_line_ends(save, read):
 
 def test_an_array_a_line_is_a_row_without_a_header(save, read):
     path = save("a.jsonl", lines(ARTICLES))
-    with pytest.raises(FileError, match="no column is named"):
+    with pytest.raises(FileError, match="No column is named"):
         read(path)
     assert articles(read(path, columns=("title", "body", "label"))) == ARTICLES
 
@@ -294,7 +294,7 @@ def test_two_stray_quotes_do_not_join_the_rows_between_them(save, read):
 def test_a_second_header_is_no_article(save, read):
     rows = read(save("a.csv", delimited() + delimited(header=("标题", "正文", "类别"))))
     assert rows.pop(4).reason == "repeats the header" and articles(rows) == ARTICLES * 2
-    with pytest.raises(FileError, match="line 6 is another header"):
+    with pytest.raises(FileError, match="Row 6 is another header"):
         read(save("b.csv", delimited() + delimited(header=("label", "title", "body"))))
 
 

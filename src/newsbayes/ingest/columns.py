@@ -6,8 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from newsbayes.i18n import _, ngettext
 from newsbayes.ingest.faults import ContentError
+from newsbayes.ingest.fields import leaves
 from newsbayes.ingest.options import ReadOptions
+from newsbayes.text.spreadsheets import REVIEW_HEADERS
 
 # Names after a "|" count only in a table that has none of the names before it.
 _USUAL_NAMES = {
@@ -29,6 +32,12 @@ _TIERS = {role: [tier.split() for tier in names.split("|")] for role, names in _
 _NOISE = re.compile(r"[\s_\-*:\ufeff\u200b]+")
 _OUR_GUESSES = {"predicted", "runnerup"}
 _SHOWN_COLUMNS = 12
+# What editors call a review's columns, when they rename them.
+_REVIEW_NAMES = {
+    "corrected_label": "(更正|修正|纠正|改正|订正|校正|修改|正确|复核)后?的?(类别|标签|分类)",
+    "article_id": "(文章|稿件)(id|编号|标识)",
+    "predicted": "(模型)?预测的?(类别|标签|分类|结果)?",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +50,11 @@ class Roles:
     id: tuple[str, ...] = ()
     url: tuple[str, ...] = ()
     date: tuple[str, ...] = ()
+    annotation: tuple[str, ...] = ()
+    """What people chose in an annotation tool, which beats `label`."""
     reviewed_id: tuple[str, ...] = ()
+    confirmed: tuple[str, ...] = ()
+    predicted: tuple[str, ...] = ()
 
     @property
     def has_text(self) -> bool:
@@ -68,42 +81,67 @@ def known_keys(options: ReadOptions, roles: tuple[str, ...] = tuple(_TIERS)) -> 
 
 
 def find_column(wanted: str, names: Sequence[str]) -> str | None:
+    """The column that the user means. A path into one of the columns is returned as it is."""
     if wanted in names:
         return wanted
     if wanted.isdecimal():
         return names[int(wanted) - 1] if 1 <= int(wanted) <= len(names) else None
-    return next((name for name in names if name_key(name) == name_key(wanted)), None)
+    found = next((name for name in names if name_key(name) == name_key(wanted)), None)
+    return found or (wanted if "." in wanted and wanted.partition(".")[0] in names else None)
+
+
+def review_names(names: Sequence[str], is_review: bool = False) -> list[str]:
+    """The names of a review's columns in English. Those of any other table stay as they are."""
+    english = {name_key(new): name for name, new in REVIEW_HEADERS.items()}
+    english |= {name_key(name): name for name in REVIEW_HEADERS}
+    renamed: list[str] = []
+    for name in names:
+        key = name_key(name)
+        alike = (new for new, pattern in _REVIEW_NAMES.items() if re.fullmatch(pattern, key))
+        new = english.get(key) or next(alike, name)
+        renamed.append(name if new in renamed or new in names else new)
+    has_verdict = not {"corrected_label", "confirmed"}.isdisjoint(renamed)
+    is_review = is_review or (has_verdict and "predicted" in renamed)
+    # A crawler's table may have a 文章编号 and a 正确类别, but not the header that we write.
+    is_ours = "article_id" in renamed and REVIEW_HEADERS["corrected_label"] in names
+    is_renamed = "article_id" in names and "corrected_label" in renamed
+    return renamed if is_review or is_ours or is_renamed else list(names)
 
 
 def assign_roles(names: Sequence[str], options: ReadOptions) -> Roles:
     """Roles for the columns: as the user named them, else by their usual names."""
     keys = {name: name_key(name.partition(" #")[0]) for name in names}
-    by_key = {key: name for name, key in keys.items()}
+    by_key = {key: name for name, key in reversed(keys.items())}
     is_review = {"articleid", "correctedlabel"} <= by_key.keys()
     named = {} if is_review else named_columns(options)
     chosen = {role: find_column(wanted, names) for role, wanted in named.items()}
     if "modelversion" in by_key and keys.get(chosen.get("label") or "") in _OUR_GUESSES:
         raise ContentError(
-            f"{chosen['label']!r} holds a model's predictions, which never become labels. "
-            "Put the checked labels in a column named label."
+            _(
+                "The column {column!r} holds a model's predictions, which never become labels. "
+                "Put the checked labels in a column named label."
+            ).format(column=chosen["label"])
         )
     taken = set(chosen.values())
     if is_review or "predicted" in by_key:
         taken.add(by_key.get("articleid"))
+    free = [name for name in names if name not in taken]
     roles: dict[str, tuple[str, ...]] = {}
     for role, tiers in _TIERS.items():
         if role in chosen:
             roles[role] = (column,) if (column := chosen[role]) else ()
             continue
-        free = [name for name in names if name not in taken]
         found = (
             tuple(name for key in tier for name in free if keys[name] == key) for tier in tiers
         )
         roles[role] = next(filter(None, found), ())
     if is_review:
         roles |= {"label": (by_key["correctedlabel"],), "reviewed_id": (by_key["articleid"],)}
+        roles |= {key: (by_key[key],) for key in ("confirmed", "predicted") if key in by_key}
     elif options.label_from in ("folder", "file"):
         roles["label"] = ()
+    elif "label" not in named:
+        roles["annotation"] = tuple(n for n in names if n in ("annotations", "completions"))
     return Roles(**roles)
 
 
@@ -111,38 +149,73 @@ def check_columns(sample: Mapping[str, object], options: ReadOptions) -> None:
     """Refuses a table, given as each column's sample value, that lacks a column it needs."""
     names = list(sample)
     roles = assign_roles(names, options)
-    if roles.reviewed_id:
+    keys = set(map(name_key, names))
+    is_review = "correctedlabel" in keys or {"confirmed", "predicted"} <= keys
+    if roles.reviewed_id or (is_review and not options.label_column):
+        check_review(sample)
         return
     for role, wanted in named_columns(options).items():
         if find_column(wanted, names) is None:
-            raise ContentError(
-                f"it has no column {wanted!r}. Its columns: {show_columns(sample)}.\n"
-                f"Name one of them with {settings_for(role)}."
-            )
+            raise no_such_column(wanted, role, sample)
     if not roles.has_text:
         raise ContentError(
-            f"no column is named as a title or a body. Its columns: {show_columns(sample)}.\n"
-            "Name them with --title-column and --body-column (title_column and body_column "
-            "in newsbayes.toml)."
+            _(
+                "No column is named as a title or a body. The columns: {columns}.\n"
+                "Name them with --title-column and --body-column (title_column and body_column "
+                "in newsbayes.toml)."
+            ).format(columns=show_columns(sample))
         )
-    if options.label_from == "column" and not roles.label:
+    if options.label_from == "column" and not (roles.label or roles.annotation):
         raise ContentError(
-            f"no column is named as a label. Its columns: {show_columns(sample)}.\n"
-            f"Name it with {settings_for('label')}."
+            _(
+                "No column is named as a label. The columns: {columns}.\n"
+                "Name it with --label-column (label_column in newsbayes.toml)."
+            ).format(columns=show_columns(sample))
         )
 
 
-def settings_for(role: str) -> str:
-    return f"--{role}-column ({role}_column in newsbayes.toml)"
+def check_review(sample: Mapping[str, object]) -> None:
+    """Refuses a review that lacks a column without which the reviewer's work would be lost."""
+    keys = set(map(name_key, sample))
+    for name in ("corrected_label", "article_id", *["predicted"] * ("confirmed" in keys)):
+        if name_key(name) not in keys:
+            raise missing_in_review(name, sample)
+
+
+def missing_in_review(name: str, sample: Mapping[str, object]) -> ContentError:
+    return ContentError(
+        _(
+            "This is a review, but the column {name} ({chinese}) is missing. The columns: "
+            "{columns}.\nGive that column one of these two headers, and ingest the file again."
+        ).format(name=name, chinese=REVIEW_HEADERS[name], columns=show_columns(sample))
+    )
+
+
+def no_such_column(wanted: str, role: str, sample: Mapping[str, object]) -> ContentError:
+    return ContentError(
+        _(
+            "There is no column {column!r}. The columns: {columns}.\n"
+            "Name one of them with --{role}-column ({role}_column in newsbayes.toml)."
+        ).format(column=wanted, columns=show_columns(sample), role=role)
+    )
 
 
 def show_columns(sample: Mapping[str, object]) -> str:
-    shown = []
-    for number, (name, value) in enumerate(list(sample.items())[:_SHOWN_COLUMNS], 1):
-        heading = number if name == f"column_{number}" else f"{number} {excerpt(name)}"
-        shown.append(f"{heading} = “{excerpt(value)}”")
-    more = len(sample) - len(shown)
-    return ", ".join(shown) + (f" and {more} more" if more else "")
+    """Each column's number, name and sample value, with a path for each field inside one."""
+    shown: dict[str, str] = {}
+    for number, column in enumerate(sample, 1):
+        for name, value in leaves({column: sample[column]}):
+            heading = number if name == f"column_{number}" else f"{number} {excerpt(name, 48)}"
+            shown.setdefault(name, f"{heading} = “{excerpt(value)}”")
+    entries = list(shown.values())
+    if len(entries) <= _SHOWN_COLUMNS:
+        return ", ".join(entries)
+    # Those with Chinese in them are the ones that the user is looking for.
+    kept = set(sorted(entries, key=lambda e: not re.search("[一-龥]", e))[:_SHOWN_COLUMNS])
+    more = len(entries) - _SHOWN_COLUMNS
+    return ngettext("{columns} and {more} other", "{columns} and {more} others", more).format(
+        columns=", ".join(entry for entry in entries if entry in kept), more=more
+    )
 
 
 def excerpt(value: object, chars: int = 24) -> str:

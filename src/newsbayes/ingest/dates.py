@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
 
@@ -12,10 +13,14 @@ _EXCEL_EPOCH = datetime(1899, 12, 30)
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?")
 _CLOCK = (
-    r"(?:[\sT,]*(?:(?:星期|周).\s*)?(?P<before>上午|下午|晚上)?\s*"
-    r"(?P<hour>\d\d?)[:时点](?P<minute>\d\d?)(?:[:分](?P<second>\d\d?))?(?:\.\d+)?"
+    r"(?:[\sT,]*(?:(?:星期|周).\s*)?"
+    r"(?P<before>凌晨|清晨|早晨|早上|上午|中午|下午|傍晚|晚上|晚间|夜间|夜里|深夜|早|晚)?\s*"
+    r"(?P<hour>\d\d?)(?::(?=\d)|[时点時點])(?P<minute>\d\d?|半)?"
+    r"(?:[:分](?P<second>\d\d?))?(?:\.\d+)?"
     r"(?:\s*(?P<after>[AP]M))?(?P<zone>\s*(?:UTC|GMT)|\s+(?=[+-]\d))?(?P<offset>[+-]\d\d?:?(?:[03]0)?)?)?"
 )
+_MORNING = ("AM", "凌晨", "清晨", "早晨", "早上", "早", "上午")
+_NIGHT = ("晚上", "晚间", "晚", "夜间", "夜里", "深夜")
 _YEAR_FIRST = re.compile(
     r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d) ?[日号]?" + _CLOCK, re.I
 )
@@ -23,6 +28,7 @@ _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})" + _CLOCK, re.I)
 
 
 def date_of(cell: object) -> datetime | None:
+    """The time without a zone. One that had a zone is given in Beijing time."""
     try:
         moment = _parse(cell)
         if moment is not None and moment.tzinfo is not None:
@@ -37,6 +43,9 @@ def _parse(cell: object) -> datetime | None:
         return cell
     if isinstance(cell, date):
         return datetime(cell.year, cell.month, cell.day)
+    if isinstance(cell, str) and cell[4:5] == "-":  # the usual case, and no mere number
+        with suppress(ValueError):
+            return datetime.fromisoformat(cell)
     text = unicodedata.normalize("NFKC", (name_of(cell) or "")[:100])
     if not text:
         return None
@@ -54,14 +63,15 @@ def _parse(cell: object) -> datetime | None:
     if match := _YEAR_LAST.match(text):
         month, day = sorted((int(match[1]), int(match[2])))
         return _with_clock(int(match[3]), month, day, match) if day > 12 or day == month else None
-    has_year = re.search(r"\d{4}", text)
-    # Mail and RSS dates, and by the same parser 5 March 2024 and Mar 5, 2024, given a time.
-    if not has_year:
+    if not re.search(r"\d{4}", text):
         return None
+    # Mail and RSS dates, and by the same parser 5 March 2024 and Mar 5, 2024, given a time.
+    # Its CST is Chicago's, where Java and Unix in China mean Beijing's.
+    text = re.sub(r"\b(CST|HKT|(GMT|UTC)\+0?8(:?00)?)\b", "+0800", text)
+    half = re.search(r" ?\b([AP]M)\b", text, re.I)
+    text = text.replace(half[0], "") if half else text
     moment = parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
-    if half := re.search(r"\b[AP]M\b", text.upper()):
-        return moment.replace(hour=_hour(moment.hour, half[0]))
-    return moment
+    return moment.replace(hour=_hour(moment.hour, half[1].upper())) if half else moment
 
 
 def _from_number(number: float) -> datetime | None:
@@ -74,15 +84,27 @@ def _from_number(number: float) -> datetime | None:
 
 
 def _with_clock(year: int, month: int, day: int, clock: re.Match[str]) -> datetime:
-    hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
+    hour, second = int(clock["hour"] or 0), int(clock["second"] or 0)
+    minute = 30 if clock["minute"] == "半" else int(clock["minute"] or 0)
     if half := (clock["before"] or clock["after"] or "").upper():
         hour = _hour(hour, half)
+    days, hour = divmod(hour, 24) if hour <= 24 or half else (0, hour)
+    moment = datetime(year, month, day, hour, minute, second) + timedelta(days)
     offset = re.fullmatch(r"([+-]\d\d??):?([03]0)?", clock["offset"] or "+0")
     if not (clock["zone"] and offset):
-        return datetime(year, month, day, hour, minute, second)
+        return moment
     zone = timezone(timedelta(hours=float(offset[1] + (".5" if offset[2] == "30" else ""))))
-    return datetime(year, month, day, hour, minute, second, tzinfo=zone)
+    return moment.replace(tzinfo=zone)
 
 
 def _hour(hour: int, half: str) -> int:
-    return hour % 12 + (0 if half in ("上午", "AM") else 12)
+    """The hour on a clock of 24, given the part of the day. 晚上12点 is 24, the day's end."""
+    if hour > 12:
+        return hour
+    if half in _MORNING:
+        return hour % 12
+    if half == "中午":
+        return hour if hour > 9 else hour + 12
+    if half in _NIGHT and hour % 12 < 5:
+        return 24 if hour == 12 else hour
+    return hour % 12 + 12

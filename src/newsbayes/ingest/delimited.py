@@ -7,13 +7,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 from itertools import islice
 
+from newsbayes.i18n import _
 from newsbayes.ingest.columns import Roles, assign_roles, known_keys, name_key
+from newsbayes.ingest.decoding import RECORD_CHARS, is_cut
 from newsbayes.ingest.faults import ContentError
-from newsbayes.ingest.lines import RECORD_CHARS, is_cut
+from newsbayes.ingest.growing import Progress
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.ingest.tables import (
     CUT_OFF,
     HEAD_ROWS,
+    REPEATED_HEADER,
     Record,
     Table,
     find_header,
@@ -32,6 +35,8 @@ _SEPARATORS = {
 }
 _DEFAULTS = ReadOptions()
 _USUAL_NAMES = known_keys(_DEFAULTS)
+_TOUTIAO = "_!_"
+_LONGEST_UNFINISHED_ROW = 20
 _MOST_LABELS = 1_000
 _TOKEN = re.compile(r"\w{1,4}|[!-~]+")
 
@@ -42,7 +47,7 @@ def has_header(head: list[str], options: ReadOptions) -> bool:
     for separator in _SEPARATORS:
         if not any(separator in line for line in head):
             continue
-        rows = [row for _, row in _head_rows(head, separator)]
+        rows = [row for _end, row in _head_rows(head, separator)]
         index = find_header(rows, options)
         if index is None or not any(name_key(cell) in text for cell in rows[index]):
             continue
@@ -55,11 +60,11 @@ def has_header(head: list[str], options: ReadOptions) -> bool:
 
 def looks_like_table(head: list[str], is_in_class: bool) -> bool:
     """Whether a .txt without a header has even rows, unlike the paragraphs of an article."""
-    if all("_!_" in line for line in head[:3]):
+    if all(_TOUTIAO in line for line in head[:3]):
         return True
     lines = [plain_text(line).lstrip() for line in head]  # &nbsp; is no field
     for separator in _SEPARATORS:
-        rows = [row for _, row in _head_rows(lines, separator) if row]
+        rows = [row for _end, row in _head_rows(lines, separator) if row]
         width = usual_width(rows)
         even = [row for row in rows if len(row) == width]
         if width < 2 or len(even) < max(2, 0.7 * len(rows)):
@@ -76,21 +81,40 @@ def looks_like_table(head: list[str], is_in_class: bool) -> bool:
     return False
 
 
-def read_delimited(head: list[str], lines: Iterator[str], options: ReadOptions) -> Table:
+def read_delimited(
+    head: list[str], lines: Iterator[str], options: ReadOptions, progress: Progress
+) -> Table:
     """The table in the lines, whose first ones are also given as the head."""
-    if all("_!_" in line for line in head[:3]):  # Toutiao's dumps; csv takes one character only
-        head = [line.replace("_!_", "\t") for line in head]
-        lines = (line.replace("_!_", "\t") for line in lines)
+    is_toutiao = all(_TOUTIAO in line for line in head[:3])
+    head = [line.replace(_TOUTIAO, "\t") for line in head] if is_toutiao else head
     separator = max(_SEPARATORS, key=lambda candidate: _fit(head, candidate, options))
     rows = _head_rows(head, separator)
-    header = read_header([row for _, row in rows], options)
-    skipped = rows[header.rows_above_data - 1][0] if header.rows_above_data else 0
-    roles = assign_roles(header.names, options)
-    feed = _Feed(islice(lines, skipped, None))
-    whole = (row for _, row in rows[header.rows_above_data :] if len(row) == len(header.names))
-    labels = _Labels(header.names, roles, whole)
-    records = _records(feed, skipped + 1, separator, header.names, roles, labels)
-    return Table(_SEPARATORS[separator] if len(header.names) > 1 else "CSV", records, roles)
+    header = read_header([row for _end, row in rows], options)
+    above = header.rows_above_data
+    progress.separator = _TOUTIAO if is_toutiao else separator
+    progress.names = tuple(header.names)
+    # Excel takes a first line such as sep=; for an instruction, and does not show it.
+    progress.position = above - (above > 1 and head[0].lower().startswith("sep="))
+    data = islice(lines, rows[above - 1][0] if above else 0, None)
+    return read_rows_below_header(data, options, progress, [row for _end, row in rows[above:]])
+
+
+def read_rows_below_header(
+    lines: Iterator[str], options: ReadOptions, progress: Progress, head: Iterable[list[str]] = ()
+) -> Table:
+    """The table whose separator, names and position so far are those of `progress`."""
+    csv.field_size_limit(RECORD_CHARS)
+    names, separator = list(progress.names), progress.separator or ","
+    if separator == _TOUTIAO:  # csv takes one character only
+        separator, lines = "\t", (line.replace(_TOUTIAO, "\t") for line in lines)
+    roles = assign_roles(names, options)
+    labels = _Labels(names.index(roles.label[0]) if set(roles.label[:1]) & {*names} else None)
+    for row in head:
+        if len(row) == len(names):
+            labels.meet(row)
+    records = _records(_Feed(lines), separator, roles, labels, progress)
+    form = _SEPARATORS[separator] if len(names) > 1 else "CSV"
+    return Table(form, records, roles, progress=progress)
 
 
 def _head_rows(head: list[str], separator: str) -> list[tuple[int, list[str]]]:
@@ -102,7 +126,7 @@ def _head_rows(head: list[str], separator: str) -> list[tuple[int, list[str]]]:
 
 def _fit(head: list[str], separator: str, options: ReadOptions) -> tuple[int, int, float]:
     """How well a separator explains the lines: by the names it finds, then by even rows."""
-    rows = [row for _, row in _head_rows(head, separator) if row]
+    rows = [row for _end, row in _head_rows(head, separator) if row]
     index = find_header(rows, options)
     if index is not None:
         known = known_keys(options)
@@ -143,41 +167,45 @@ class _Feed:
         self.reread_chars += sum(map(len, rest)) + 100 * len(rest)
         if self.reread_chars > 8 * RECORD_CHARS + 5_000 * position:
             raise ContentError(
-                f"its quotes do not pair up, from line {position} on. "
-                "Save it again with a CSV library, or as JSON Lines."
+                _(
+                    "The quotes do not pair up, from row {row} on. "
+                    "Save the file again with a CSV library, or as JSON Lines."
+                ).format(row=position)
             )
 
 
 class _Labels:
     """The labels met so far. Two stray quotes make valid CSV, and only these can tell."""
 
-    def __init__(self, names: list[str], roles: Roles, rows: Iterable[list[str]]) -> None:
-        self._width = len(names)
-        self._column = names.index(roles.label[0]) if roles.label else None
+    def __init__(self, column: int | None) -> None:
+        self._column = column
         self._met: set[str] = set()
-        for row in rows:
-            self.meet(row)
 
     def meet(self, row: list[str]) -> None:
         if self._column is not None and row[self._column] and len(self._met) < _MOST_LABELS:
             self._met.add(row[self._column])
 
-    def is_a_row_each(self, lines: list[str], separator: str) -> bool:
+    def is_a_row_each(self, lines: list[str], separator: str, width: int) -> bool:
         rows = (line.rstrip("\n").split(separator) for line in lines if line.strip())
         return self._column is not None and all(
-            len(row) == self._width and row[self._column] in self._met for row in rows
+            len(row) == width and row[self._column] in self._met for row in rows
         )
 
 
 def _records(
-    feed: _Feed, position: int, separator: str, names: list[str], roles: Roles, labels: _Labels
+    feed: _Feed, separator: str, roles: Roles, labels: _Labels, progress: Progress
 ) -> Iterator[Record]:
+    """The rows, numbered as a spreadsheet shows them: a cell of several lines is in one row."""
+    names = list(progress.names)
     width = len(names)
-    needed = 1 + max(names.index(name) for role in astuple(roles) for name in role)
+    used = {name for role in astuple(roles) for name in role}
+    used |= {name.partition(".")[0] for name in used}
+    needed = 1 + max(place for place, name in enumerate(names) if name in used)
     taken = feed.taken
     reader = None
     while True:
-        position += len(taken)
+        progress.position += bool(taken)
+        position = progress.position + 1
         taken.clear()
         reader = reader or csv.reader(feed, delimiter=separator, strict=True, skipinitialspace=True)
         try:
@@ -187,12 +215,19 @@ def _records(
             # Several lines that do not make a row were joined by a stray quote, or were cut off.
             is_whole = len(row) >= needed or taken[-1][-1] != "\n"
             is_sound = len(taken) == 1 or (
-                is_whole and not any(row[width:]) and not labels.is_a_row_each(taken, separator)
+                is_whole
+                and not any(row[width:])
+                and not labels.is_a_row_each(taken, separator, width)
             )
         except csv.Error:
             is_sound, row = False, []
-            if feed.is_exhausted and not _is_stray_quote(taken, separator, width):
-                yield position, {names[0]: "".join(taken)}, CUT_OFF
+            may_go_on = not progress.is_settled and (
+                width == 1 or len(taken) <= _LONGEST_UNFINISHED_ROW
+            )
+            if feed.is_exhausted and (may_go_on or not _is_stray_quote(taken, separator, width)):
+                progress.unfinished_lines = len(taken)
+                if progress.is_settled:
+                    yield position, {names[0]: "".join(taken)}, CUT_OFF
                 return
         if not is_sound:
             feed.keep_first_line(position)
@@ -207,11 +242,13 @@ def _records(
             elif len(row) < width and taken[-1][-1] != "\n":
                 fault = CUT_OFF
             elif len(row) < needed or any(cell.strip() for cell in row[width:]):
-                fault = f"broken: {len(row)} cells for {width} columns; check its quotes"
+                fault = _("broken: {cells} cells for {width} columns; check its quotes").format(
+                    cells=len(row), width=width
+                )
                 row[width - 1 :] = [separator.join(row[width - 1 :])]
             row = (row + [""] * width)[:width]
         elif row == names or _is_header(row, names, position):
-            fault = "repeats the header"
+            fault = REPEATED_HEADER
         else:
             labels.meet(row)
         if is_cut(taken[-1]):
@@ -219,18 +256,23 @@ def _records(
         if len(taken) > 1 or "'" in taken[0]:
             row = [unguarded(cell) for cell in row]
         yield position, dict(zip(names, row, strict=True)), fault
+        if fault is CUT_OFF:
+            progress.unfinished_lines = len(taken)
+            return
 
 
 def _is_header(row: list[str], names: list[str], position: int) -> bool:
-    """Files joined end to end bring their headers, which must mean what the first one does."""
+    """Whether this is the header of a file that was joined on, which must mean the same."""
     if len(row) < 2 or len(row[0]) > 20 or len(row[-1]) > 20 or row[0] == row[1]:
         return False
-    if not all(name_key(cell) in _USUAL_NAMES for cell in row):
+    if row[0].isdecimal() or not all(name_key(cell) in _USUAL_NAMES for cell in row):
         return False
     is_same = _places(row) == _places(names)
     if not is_same and all(assign_roles(cells, _DEFAULTS).label for cells in (row, names)):
         raise ContentError(
-            f"line {position} is another header, with other columns. Save each table as a file."
+            _("Row {row} is another header, with other columns. Save each table as a file.").format(
+                row=position
+            )
         )
     return is_same
 

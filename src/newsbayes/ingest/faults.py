@@ -1,6 +1,7 @@
 """Faults of a whole file, as opposed to one of its rows."""
 
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
 
 
 class FileError(UserError):
@@ -12,12 +13,25 @@ class ContentError(Exception):
 
 
 class LimitError(ContentError):
-    """Past a limit. This refuses a whole archive, where other faults cost only one member."""
+    """Input past a limit. This refuses a whole archive, where other faults cost only one member."""
 
 
-def check_size(what: str, size_bytes: int, limit_bytes: int, setting: str) -> None:
-    if size_bytes > limit_bytes:
-        raise LimitError(
-            f"{what} over the limit of {limit_bytes:,} bytes. "
-            f"Split it, or raise {setting} under [limits] in newsbayes.toml."
-        )
+def check_size(size_bytes: int, limit_bytes: int, setting: str) -> None:
+    """Refuses a size over the limit that `setting` gives."""
+    if size_bytes <= limit_bytes:
+        return
+    messages = {
+        "file_bytes": _(
+            "The file is over the limit of {limit:,} bytes. "
+            "Split it, or raise file_bytes under [limits] in newsbayes.toml."
+        ),
+        "unpacked_bytes": _(
+            "Unpacked, the file is over the limit of {limit:,} bytes. "
+            "Split it, or raise unpacked_bytes under [limits] in newsbayes.toml."
+        ),
+        "document_bytes": _(
+            "The file must be held in memory whole, and is over the limit of {limit:,} bytes. "
+            "Split it, or raise document_bytes under [limits] in newsbayes.toml."
+        ),
+    }
+    raise LimitError(messages[setting].format(limit=limit_bytes))

@@ -3,13 +3,16 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
 
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
 
 _CLUTTER = re.compile(
-    r"(\.|~\$).*|.*\.(part|partial|tmp|crdownload)|thumbs\.db|desktop\.ini|__macosx|_success", re.I
+    r"(\.|~\$).*|.*\.(part|partial|tmp|crdownload)|thumbs\.db|desktop\.ini|__macosx|_success"
+    r"|.*\.(db3?|sqlite3?)-(wal|shm|journal)",
+    re.I,
 )
 _DATE = re.compile(r"(19|20)\d\d|\d\d?[-_.月]\d\d?(?!\d)|\d[月日]|(?<![a-z\d])\d{6,}", re.I)
 _SITE = re.compile(
@@ -36,6 +39,8 @@ class SourceFile:
     folder_label: str | None = None
     name: str | None = None
     """The address of a file that was fetched to `path`. Messages show it in place of the path."""
+    classes_below: frozenset[str] = field(default=frozenset(), compare=False)
+    """The labels of the folders under the file's own, which a list of class names would name."""
 
 
 def discover(paths: Sequence[Path]) -> list[SourceFile]:
@@ -44,13 +49,21 @@ def discover(paths: Sequence[Path]) -> list[SourceFile]:
     for given in paths:
         root = given.expanduser().resolve()
         if not root.exists():
-            raise UserError(f"{given} does not exist. Give the path of a news file or a folder.")
+            raise UserError(
+                _("{path} does not exist. Give the path of a news file or a folder.").format(
+                    path=given
+                )
+            )
         if root.is_dir():
             files = list(_walk(root, (), {root}))
         elif root.is_file():
             files = [SourceFile(root)]
         else:
-            raise UserError(f"{given} is not a regular file. Save its content to a file first.")
+            raise UserError(
+                _("{path} is not a regular file. Save its content to a file first.").format(
+                    path=given
+                )
+            )
         for file in files:
             real = file.path.resolve()
             if real not in found or found[real].folder_label is None:
@@ -64,7 +77,7 @@ def is_clutter(name: str) -> bool:
 
 
 def asset_folders(names: Iterable[str]) -> set[str]:
-    """A browser saves the pictures and frames of story.html in story_files."""
+    """The folders in which a browser saves the pages' pictures: story_files for story.html."""
     pages = (name for name in names if name.lower().endswith((".html", ".htm")))
     return {f"{Path(name).stem}_files" for name in pages}
 
@@ -81,7 +94,7 @@ def folder_label(folders: Sequence[str]) -> str | None:
     return label or None
 
 
-def own_folder_label(path: Path) -> str | None:
+def own_folder_label(path: PurePath) -> str | None:
     """The file's own folder, for a user who asks for that: any name but a date or the inbox."""
     name = path.parent.name
     is_date = _DATE.search(name) or (name.isdigit() and folder_label(path.parts[-4:-1]) != name)
@@ -89,7 +102,7 @@ def own_folder_label(path: Path) -> str | None:
 
 
 def readable_name(name: str) -> str:
-    """Unzipping an archive from Chinese Windows leaves names in GBK, which arrive as surrogates."""
+    """The name as text. One unzipped from Chinese Windows is in GBK, and arrives as surrogates."""
     return os.fsencode(name).decode("gb18030", "ignore") if _UNDECODED.search(name) else name
 
 
@@ -100,18 +113,25 @@ def _walk(folder: Path, trail: tuple[str, ...], visited: set[Path]) -> Iterator[
     except OSError as error:
         if not trail:
             raise UserError(
-                f"{folder} cannot be listed: {error.strerror}. Check its rights."
+                _("{folder} cannot be listed ({cause}). Check its rights.").format(
+                    folder=folder, cause=error.strerror
+                )
             ) from None
         yield SourceFile(folder)  # the reader names it and says why, and the others go on
         return
     label = folder_label(trail)
     assets = asset_folders(entry.name for entry in entries)
+    own: list[Path] = []
+    below: list[SourceFile] = []
     for entry in entries:
         path = folder / entry.name
         if is_clutter(entry.name) or entry.name in assets:
             continue
         if os.path.isfile(entry):  # noqa: PTH113 (false, not an error, for a link that loops)
-            yield SourceFile(path, label)
+            own.append(path)
         elif os.path.isdir(entry) and path.resolve() not in visited:  # noqa: PTH112
             visited.add(path.resolve())
-            yield from _walk(path, (*trail, entry.name), visited)
+            below += _walk(path, (*trail, entry.name), visited)
+    classes = frozenset(file.folder_label for file in below if file.folder_label)
+    yield from (SourceFile(path, label, classes_below=classes) for path in own)
+    yield from below

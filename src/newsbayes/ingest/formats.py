@@ -1,40 +1,51 @@
-"""Telling a file's format, by its content where that is plain, and opening archives."""
+"""Telling a file's format, by its content where that is plain, and finding the tables in it."""
 
-import gzip
-import io
 import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
-from typing import IO, TextIO, cast
+from typing import IO, TextIO
 
-from newsbayes.ingest import delimited, plain
+from newsbayes.i18n import _
+from newsbayes.ingest import archives, delimited, growing, plain, workbooks, xml_records
 from newsbayes.ingest.columns import assign_roles, check_columns, named_columns
-from newsbayes.ingest.decoding import detect_encoding, open_text
+from newsbayes.ingest.decoding import open_text, read_head, read_lines, sample_of
 from newsbayes.ingest.faults import ContentError, LimitError, check_size
-from newsbayes.ingest.files import asset_folders, folder_label, is_clutter
-from newsbayes.ingest.json_records import DOCUMENT_START, has_a_value_a_line, read_json
-from newsbayes.ingest.lines import read_lines
+from newsbayes.ingest.files import folder_label
+from newsbayes.ingest.growing import Bookmark, Progress, Tail
+from newsbayes.ingest.json_records import (
+    DOCUMENT_START,
+    has_a_value_a_line,
+    read_json,
+    read_json_lines,
+)
+from newsbayes.ingest.notices import Note
 from newsbayes.ingest.options import Limits, ReadOptions
-from newsbayes.ingest.pages import read_page
+from newsbayes.ingest.pages import markup_encoding, read_page
 from newsbayes.ingest.parquet import read_parquet
-from newsbayes.ingest.tables import Table
-from newsbayes.ingest.workbooks import check_workbook, is_workbook, read_workbook
+from newsbayes.ingest.sqlite import read_sqlite
+from newsbayes.ingest.tables import Part, Table
 
 _JSON_LINES = {".jsonl", ".ndjson", ".jl", ".jsonlines"}
 _JSON = {".json", *_JSON_LINES}
 _DELIMITED = {".csv", ".tsv", ".tab", ".psv"}
 _PAGES = {".html", ".htm", ".shtml", ".xhtml"}
+_XML = {".xml", ".rss", ".atom", ".rdf"}
 _PLAIN = {".txt", ".text", ".dat", ".train", ".test", ".dev", ".valid", ""}
-_TEXT = _JSON | _DELIMITED | _PAGES | _PLAIN | {".xml"}
-_BINARY = {".parquet", ".xlsx", ".xlsm", ".xls", ".ods", ".zip", ".gz"}
+_MAY_GROW = _JSON | _DELIMITED | _PLAIN
+_TEXT = _MAY_GROW | _PAGES | _XML | {".xls"}  # web back offices export text under that name
+_BINARY = {".parquet", ".xlsx", ".xlsm", ".ods", ".zip", ".tar", ".db", ".sqlite", ".sqlite3"}
+_BINARY |= {".gz", ".tgz", ".bz2", ".xz"}
 _SOGOU_START = re.compile(r"(<\?xml[^>]*>\s*)?(<\w+>\s*)?<doc>")
-_PAGE_START = re.compile(r"<!doctype html|<html", re.I)
-_HEAD_CHARS = 500_000
-_HEAD_LINES = 400
+_SOGOU_FIELD = re.compile("<(docno|contenttitle)>")
+_PAGE_START = re.compile(r"(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*(<!doctype html|<html)", re.I | re.S)
+_XML_START = re.compile(r"<\?xml|<rss[\s>]|<feed[\s>]")
+_MAGIC = re.compile(
+    rb"PAR1|SQLite format 3|PK\x03\x04|PK\x05\x06|\xd0\xcf\x11\xe0|\xff\xfe|\xfe\xff"
+)
+_MAGIC_BYTES = 265
 _FEW_LINES = 3
-_FORMATS = "CSV, TSV, Excel, Parquet, JSON, JSON Lines, .txt or HTML, plain or in gzip or zip"
 
 
 @dataclass(frozen=True)
@@ -45,16 +56,22 @@ class Place:
     folder_label: str | None
     member: str | None = None
     depth: int = 0
+    classes_below: frozenset[str] = frozenset()
+
+    @property
+    def suffix(self) -> str:
+        suffix = PurePosixPath(self.name).suffix.lower()
+        return "" if suffix[1:].isdigit() else suffix  # a rotated log, or a name with a date
 
     def inside(self, member: str | None) -> "Place":
         return replace(self, member="/".join(filter(None, (self.member, member))) or None)
 
 
-Found = tuple[Place, Table | ContentError]
+Found = tuple[Place, Table | ContentError | Note]
 
 
 class Opener:
-    """Finds the tables in one file, keeping count of what its archives unpack to."""
+    """A search for the tables in one file, which keeps count of what its archives unpack to."""
 
     def __init__(self, options: ReadOptions, limits: Limits) -> None:
         self.options = options
@@ -63,150 +80,220 @@ class Opener:
 
     def tables(self, stream: IO[bytes], size_bytes: int, place: Place) -> Iterator[Found]:
         """The tables in order; each must be read before the next is asked for."""
-        magic = stream.read(4)
-        stream.seek(0)
-        suffix = PurePosixPath(place.name).suffix.lower()
-        if suffix[1:].isdigit():  # a rotated log, or a name that ends in a date
-            suffix = ""
-        if magic.startswith(b"\x1f\x8b"):
-            yield from self._gzip(stream, place)
-        elif magic == b"PAR1":
+        magic = _magic(stream)
+        if archives.is_compressed(magic):
+            yield from self._compressed(stream, magic, place)
+        elif magic.startswith(b"PAR1"):
             yield place, read_parquet(stream, self.options, self.limits)
-        elif suffix not in _TEXT | _BINARY:
-            raise ContentError(f"{suffix} is not a format that is read. Save it as {_FORMATS}.")
-        elif magic in (b"PK\x03\x04", b"PK\x05\x06"):
-            yield from self._zip(stream, place)
-        elif magic == b"\xd0\xcf\x11\xe0":
-            check_size("the workbook is", size_bytes, self.limits.document_bytes, "document_bytes")
-            yield from self._workbook(stream, place)
-        elif suffix in _BINARY:
+        elif magic.startswith(b"SQLite format 3\0"):
+            yield from _inside(place, read_sqlite(stream, self.options))
+        elif archives.is_tar(magic):
+            with archives.tar_members(stream, self.options) as members:
+                # The holes of a sparse member take no room in the archive.
+                self._unpack(max(0, sum(member.size_bytes for member in members) - size_bytes))
+                yield from self._members(members, place)
+        elif place.suffix not in _TEXT | _BINARY:
             raise ContentError(
-                f"it is not a real {suffix} file. Give it the extension of what it holds, or "
-                "save it again."
+                _(
+                    "{suffix} is not a format that is read. Save the file as CSV, Excel, Parquet, "
+                    "JSON, JSON Lines, XML, SQLite, HTML or .txt, plain or in an archive."
+                ).format(suffix=place.suffix)
+            )
+        elif magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            yield from self._zip(stream, place)
+        elif magic.startswith(b"\xd0\xcf\x11\xe0"):
+            check_size(size_bytes, self.limits.document_bytes, "document_bytes")
+            yield from _inside(place, workbooks.read_workbook(stream, self.options))
+        elif place.suffix in _BINARY:
+            raise ContentError(
+                _(
+                    "This is not a real {suffix} file. Give it the extension of what it holds, or "
+                    "save it again."
+                ).format(suffix=place.suffix)
             )
         else:
-            text = open_text(stream, self.options.encoding)
-            table = self._text_table(text, suffix, size_bytes, place)
-            table.encoding = text.encoding
+            yield from self._text(stream, size_bytes, place)
+
+    def tables_in_tail(
+        self, stream: IO[bytes], size_bytes: int, place: Place, tail: Tail
+    ) -> Iterator[Found]:
+        """The same for a file that may grow: from the tail's bookmark on, which is then moved."""
+        start = tail.start if tail.start and tail.start.offset <= size_bytes else None
+        new_bytes = size_bytes - (start.offset if start else 0)
+        check_size(new_bytes, self.limits.file_bytes, "file_bytes")
+        if not (start or self._may_grow(stream, place)):
+            yield from self.tables(stream, size_bytes, place) if tail.is_settled else ()
+            return
+        end = size_bytes if tail.is_settled else growing.end_of_complete_lines(stream, size_bytes)
+        if start and end <= start.offset:
+            tail.reached = start
+            return
+        first, position = growing.resume_point(stream, start) if start else (0, 0)
+        lines = growing.window(stream, first, end)
+        progress = Progress(tail.is_settled, position=position)
+        encoding = (start.encoding if start else None) or self.options.encoding
+        try:
+            text = open_text(lines, encoding)
+            if start:
+                table = self._table_past(start, text, progress)
+            else:
+                table = self._text_table(text, end, place, progress)
+        except ContentError:
+            if tail.is_settled or start or place.suffix in _JSON_LINES | _DELIMITED:
+                raise
+            return  # perhaps a document of which only the start is there
+        table.encoding = text.encoding
+        if table.progress or tail.is_settled:
             yield place, table
+        if table.progress:
+            tail.reached = Bookmark(
+                offset=growing.start_of_last_lines(stream, end, progress.unfinished_lines),
+                position=progress.position,
+                encoding=text.encoding if encoding or sample_of(lines) else None,
+                separator=progress.separator,
+                names=progress.names,
+                filled=progress.filled,
+            )
+
+    def _may_grow(self, stream: IO[bytes], place: Place) -> bool:
+        """Whether the file may be lines in an encoding whose line ends can be found as bytes."""
+        magic = _magic(stream)
+        is_wide = b"\0" in "\n".encode(self.options.encoding or "ascii")
+        is_binary = archives.is_compressed(magic) or archives.is_tar(magic) or _MAGIC.match(magic)
+        return place.suffix in _MAY_GROW and not (is_wide or is_binary)
+
+    def _table_past(self, start: Bookmark, text: TextIO, progress: Progress) -> Table:
+        progress.separator, progress.names = start.separator, start.names
+        progress.filled = start.filled
+        if start.separator:
+            return delimited.read_rows_below_header(read_lines(text), self.options, progress)
+        return read_json_lines(text, self.options, progress)
 
     def _unpack(self, size_bytes: int) -> None:
         self.unpacked_bytes += size_bytes
-        limit = self.limits.unpacked_bytes
-        check_size("unpacked, it is", self.unpacked_bytes, limit, "unpacked_bytes")
+        check_size(self.unpacked_bytes, self.limits.unpacked_bytes, "unpacked_bytes")
 
     def _deeper(self, place: Place) -> Place:
         if place.depth >= self.limits.nesting:
             raise LimitError(
-                f"its archives are nested over {self.limits.nesting} deep. "
-                "Unpack it, or raise nesting under [limits] in newsbayes.toml."
+                _(
+                    "The archives are nested over {limit} deep. "
+                    "Unpack the file, or raise nesting under [limits] in newsbayes.toml."
+                ).format(limit=self.limits.nesting)
             )
         return replace(place, depth=place.depth + 1)
 
-    def _gzip(self, stream: IO[bytes], place: Place) -> Iterator[Found]:
-        place = replace(self._deeper(place), name=re.sub(r"(?i)\.gz(ip)?$", "", place.name))
-        with gzip.GzipFile(fileobj=stream, mode="rb") as unpacked:
-            # gzip records its size only modulo 4 GiB, so it is measured before any row is read.
-            while chunk := unpacked.read(1 << 20):
-                self._unpack(len(chunk))
-            size_bytes = unpacked.tell()
-            unpacked.seek(0)
-            yield from self.tables(cast(IO[bytes], unpacked), size_bytes, place)
+    def _compressed(self, stream: IO[bytes], magic: bytes, place: Place) -> Iterator[Found]:
+        place = replace(self._deeper(place), name=archives.uncompressed_name(place.name))
+        with archives.uncompressed(stream, magic, self._unpack) as (content, size_bytes):
+            if archives.is_tar(_magic(content)):  # a .tar.gz is one archive
+                place = replace(place, depth=place.depth - 1)
+            yield from self.tables(content, size_bytes, place)
 
     def _zip(self, stream: IO[bytes], place: Place) -> Iterator[Found]:
         with zipfile.ZipFile(stream) as archive:
             self._unpack(sum(member.file_size for member in archive.infolist()))
-            if is_workbook(archive):
-                check_workbook(archive, self.limits)
-                yield from self._workbook(stream, place)
-                return
-            place = self._deeper(place)
-            members = _members(archive, self.options.encoding)
-            # Zipping a folder puts its name above everything, and that name is no class.
-            roots = {path.parts[0] for path, _ in members}
-            for path, member in members:
-                if member.flag_bits & 1:
-                    raise ContentError("it has a password. Unpack it first.")
-                label = folder_label(path.parts[len(roots) == 1 : -1]) or place.folder_label
-                inner = replace(place.inside(str(path)), name=path.name, folder_label=label)
-                try:
-                    with archive.open(member) as content:
-                        yield from self.tables(content, member.file_size, inner)
-                except LimitError:
-                    raise
-                except ContentError as error:
-                    yield inner, error
-
-    def _workbook(self, stream: IO[bytes], place: Place) -> Iterator[Found]:
-        for sheet in read_workbook(stream, self.options):
-            if isinstance(sheet, Table):
-                yield place.inside(sheet.sheet), sheet
+            if workbooks.is_workbook(archive):
+                sound = workbooks.checked_workbook(archive, stream, self.limits)
+                yield from _inside(place, workbooks.read_workbook(sound, self.options))
             else:
-                yield place.inside(sheet[0]), sheet[1]
+                yield from self._members(archives.zip_members(archive, self.options), place)
 
-    def _text_table(self, text: TextIO, suffix: str, size_bytes: int, place: Place) -> Table:
-        options = self.options
-        head = io.StringIO(text.read(_HEAD_CHARS).removeprefix("\ufeff")).readlines()[:_HEAD_LINES]
-        start = "".join(head).lstrip()[:500]
-        lines = read_lines(text)
+    def _members(self, members: list[archives.Member], place: Place) -> Iterator[Found]:
+        place = self._deeper(place)
+        # Packing a folder puts its name above everything, and that name is no class.
+        top = len({member.path.parts[0] for member in members}) == 1
+        labels = [folder_label(member.path.parts[top:-1]) for member in members]
+        classes = frozenset(filter(None, labels))
+        for member, label in zip(members, labels, strict=True):
+            inner = replace(
+                place.inside(str(member.path)),
+                name=member.path.name,
+                folder_label=label or place.folder_label,
+                classes_below=classes - {label},
+            )
+            try:
+                with member.open() as content:
+                    yield from self.tables(content, member.size_bytes, inner)
+            except LimitError:
+                raise
+            except ContentError as error:
+                yield inner, error
+
+    def _text(self, stream: IO[bytes], size_bytes: int, place: Place) -> Iterator[Found]:
+        options, encoding = self.options, self.options.encoding
+        if not encoding and place.suffix not in _MAY_GROW:
+            encoding = markup_encoding(stream)
+        text = open_text(stream, encoding)
+        if place.suffix == ".xls" or workbooks.is_xml_workbook(text):
+            check_size(size_bytes, self.limits.document_bytes, "document_bytes")
+            yield from _inside(place, workbooks.read_text_workbook(text, options))
+        else:
+            table = self._text_table(text, size_bytes, place, Progress())
+            table.encoding = text.encoding
+            yield place, table
+
+    def _text_table(self, text: TextIO, size_bytes: int, place: Place, progress: Progress) -> Table:
+        options, suffix = self.options, place.suffix
+        head = read_head(text)
+        start = "".join(head).lstrip()[:2000]
         if not start:
-            return plain.read_line_articles(lines, "text")
-        if _SOGOU_START.match(start):
-            return plain.read_sogou(lines)
+            return plain.read_line_articles(read_lines(text), "text")
+        if _SOGOU_START.match(start) and (suffix not in _XML or _SOGOU_FIELD.search(start)):
+            return xml_records.read_sogou(read_lines(text), options)
         if suffix in _PAGES or (suffix in _PLAIN and _PAGE_START.match(start)):
-            return read_page(text)
+            return read_page(text, options)
+        if (suffix in _XML and start[0] == "<") or (suffix in _PLAIN and _XML_START.match(start)):
+            check_size(size_bytes, self.limits.document_bytes, "document_bytes")
+            return xml_records.read_xml(text, options)
         is_lines = has_a_value_a_line(head, suffix in _JSON_LINES)
-        if (
-            suffix in _JSON
-            or (suffix not in _DELIMITED and is_lines)
-            or DOCUMENT_START.match(start)
-        ):
-            return read_json(is_lines, text, size_bytes, options, self.limits)
-        if suffix == ".xml":
-            raise ContentError(f"the only XML read is Sogou's <doc> dump. Save it as {_FORMATS}.")
-        if suffix in _PLAIN and plain.has_a_field_a_line(head, options):
-            return plain.read_article(text, self.limits)
-        if delimited.has_header(head, options):
-            return delimited.read_delimited(head, lines, options)
-        if suffix in _PLAIN and options.columns and len(options.columns) == 1:
-            check_columns({options.columns[0]: head[0]}, options)
-            roles = assign_roles(options.columns, options)
-            return plain.read_line_articles(lines, options.columns[0], roles)
-        is_described = options.columns or any(map(str.isdecimal, named_columns(options).values()))
+        if is_lines and (suffix not in _DELIMITED or DOCUMENT_START.match(start)):
+            return read_json_lines(text, options, progress)
+        if suffix in _JSON or DOCUMENT_START.match(start):
+            return read_json(text, size_bytes, options, self.limits)
+        if suffix in _XML:
+            raise ContentError(_("This is not XML. Give the file the extension of what it holds."))
+        return self._lines_table(text, head, place, progress)
+
+    def _lines_table(
+        self, text: TextIO, head: list[str], place: Place, progress: Progress
+    ) -> Table:
+        """A table with separators, labelled lines, an article a line, or one article."""
+        options, is_plain = self.options, place.suffix in _PLAIN
+        lines = read_lines(text)
+        columns = options.columns or ()
+        is_described = columns or any(map(str.isdecimal, named_columns(options).values()))
+        if not is_described and (listed := plain.read_class_list(head, place.classes_below)):
+            return listed
         # In a class's folder, it takes more to show that a text is not one article.
         is_in_class = bool(place.folder_label) and options.label_from in ("auto", "folder")
-        if suffix in _PLAIN and is_in_class and not is_described and len(head) < _FEW_LINES:
-            return plain.read_article(text, self.limits)
-        may_be_lines = suffix != ".csv" and not is_described
+        if is_plain and plain.has_a_field_a_line(head, options):
+            return plain.read_article(text, self.limits, is_in_class)
+        if delimited.has_header(head, options):
+            return delimited.read_delimited(head, lines, options, progress)
+        if is_plain and len(columns) == 1:
+            check_columns({columns[0]: head[0]}, options)
+            return plain.read_line_articles(lines, columns[0], assign_roles(columns, options))
+        if is_plain and (table := plain.read_spaced_lines(head, lines, options)):
+            return table
+        if is_plain and is_in_class and not is_described and len(head) < _FEW_LINES:
+            return plain.read_article(text, self.limits, is_in_class)
+        may_be_lines = place.suffix != ".csv" and not is_described
         if may_be_lines and (table := plain.read_labelled_lines(head, lines, is_in_class)):
             return table
-        if suffix in _DELIMITED or is_described or delimited.looks_like_table(head, is_in_class):
-            return delimited.read_delimited(head, lines, options)
+        if not is_plain or is_described or delimited.looks_like_table(head, is_in_class):
+            return delimited.read_delimited(head, lines, options, progress)
         if options.label_from == "file":
             return plain.read_line_articles(lines, "text")
-        return plain.read_article(text, self.limits)
+        return plain.read_article(text, self.limits, is_in_class)
 
 
-def _members(
-    archive: zipfile.ZipFile, given_encoding: str | None
-) -> list[tuple[PurePosixPath, zipfile.ZipInfo]]:
-    files = [member for member in archive.infolist() if not member.is_dir()]
-    # Chinese Windows writes names in GBK and macOS in UTF-8, and neither says so.
-    raw = {m: m.filename.encode("cp437") for m in files if not m.flag_bits & 0x800}
-    try:
-        encoding = detect_encoding(b"\n".join(raw.values()))
-    except ContentError:
-        if given_encoding is None:
-            raise
-        encoding = given_encoding
-    names = [raw[m].decode(encoding, "replace") if m in raw else m.filename for m in files]
-    paths = [PurePosixPath(name.replace("\\", "/")) for name in names]
-    assets = asset_folders(path.name for path in paths)
-    return sorted(
-        (
-            pair
-            for pair in zip(paths, files, strict=True)
-            if not any(is_clutter(part) or part in assets for part in pair[0].parts)
-        ),
-        key=lambda pair: pair[0],
-    )
+def _magic(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    magic = stream.read(_MAGIC_BYTES)
+    stream.seek(0)
+    return magic
+
+
+def _inside(place: Place, parts: Iterator[Part]) -> Iterator[Found]:
+    return ((place.inside(name), content) for name, content in parts)

@@ -35,8 +35,11 @@ def is_garbage(text: str) -> bool:
     if text.count("?") > _MAX_ODD_SHARE * len(text) and not _CHINESE.search(text):
         return True  # saved in an encoding that has no Chinese
     odd = _ODD.findall(text)
+    if not odd:
+        return False
     if len(odd) < _MIN_ODD_CHARS:
-        return "\ufffd" in odd and 2 * len(odd) >= len(text)
+        is_damaged = "\ufffd" in odd or not _CHINESE.search(text)
+        return is_damaged and 2 * len(odd) >= len(text)
     # ASCII survives any wrong encoding, so it says little, but it must outweigh a few accents.
     ascii_chars = len(text.encode("ascii", "ignore"))
     return len(odd) > _MAX_ODD_SHARE * (len(text) - 0.75 * ascii_chars)

@@ -2,7 +2,7 @@
 
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any
 
 from pydantic import BaseModel, ConfigDict
@@ -44,9 +44,11 @@ class Tail:
 class Progress:
     """What a reader of lines has found out, kept up as its records are taken."""
 
+    is_settled: bool = True
     separator: str | None = None
     names: tuple[str, ...] = ()
     position: int = 0
+    filled: dict[str, int] = field(default_factory=dict)
     unfinished_lines: int = 0
     """The lines at the end that hold only the start of a record."""
 
@@ -80,9 +82,22 @@ def window(stream: IO[bytes], start: int, end: int) -> IO[bytes]:
     return io.BufferedReader(Window(stream, start, end), _BLOCK_BYTES)
 
 
-def is_line_start(stream: IO[bytes], offset: int) -> bool:
+def resume_point(stream: IO[bytes], bookmark: Bookmark) -> tuple[int, int]:
+    """The offset and position to go on from, which differ if a line had no end when it was read."""
+    offset, position = bookmark.offset, bookmark.position
     stream.seek(max(0, offset - 1))
-    return offset == 0 or stream.read(1) in (b"\n", b"\r")
+    before, after = stream.read(1), stream.read(1)
+    if not (offset and after) or before == b"\n" or (before == b"\r" and after != b"\n"):
+        return offset, position
+    if bookmark.separator and after not in b"\r\n":  # the last cell went on
+        offset = start_of_last_lines(stream, offset, 1)
+    return offset, position - 1
+
+
+def end_of_complete_lines(stream: IO[bytes], size_bytes: int) -> int:
+    stream.seek(max(0, size_bytes - 1))
+    is_complete = stream.read(1) in b"\r\n"
+    return size_bytes if is_complete else start_of_last_lines(stream, size_bytes, 1)
 
 
 def start_of_last_lines(stream: IO[bytes], end: int, count: int) -> int:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import cast
 
-from newsbayes.ingest.columns import known_keys, name_key
+from newsbayes.ingest.columns import known_keys, name_key, named_columns
+from newsbayes.ingest.fields import Lifted, field, follow
 from newsbayes.ingest.options import ReadOptions
 
 _LIST_KEYS = frozenset(
@@ -15,11 +17,14 @@ _PART_KEY = re.compile(
     "|entit|author|user|section|paragraph|相关|推荐|评论|图|视频|段落",
     re.I,
 )
+_CONTAINERS = frozenset({dict, list})
+# Search engines and annotation tools quote the article in these.
+_QUOTING_KEYS = frozenset({"highlight", "annotations", "completions", "predictions", "drafts"})
 _MAX_DEPTH = 8
 
 
 class ArticleFinder:
-    """Finds the objects that are articles, wherever a reply has put them."""
+    """A search for the objects that are articles, wherever a reply has put them."""
 
     def __init__(self, options: ReadOptions) -> None:
         self.is_text = _key_test(known_keys(options, ("title", "body")))
@@ -27,6 +32,9 @@ class ArticleFinder:
         self.is_title = _key_test(known_keys(options, ("title",)))
         self.is_label = _key_test(known_keys(options, ("label",)))
         self.columns = options.columns
+        paths = {role: name for role, name in named_columns(options).items() if "." in name}
+        self.paths = [name.split(".") for name in paths.values()]
+        self.text_paths = [paths[role].split(".") for role in ("title", "body") if role in paths]
 
     def by_row(self, document: object) -> object:
         """A table that pandas saved by column, or as names and rows, as an array of objects."""
@@ -47,15 +55,44 @@ class ArticleFinder:
         return document
 
     def rows_in(self, value: object) -> list[dict[str, object]]:
+        """The records in a document, or in the value on a line."""
         if isinstance(value, list):
             return [row for item in value for row in self._item_rows(item, 0)]
-        if isinstance(value, dict) and not self._has(value, self.is_body):
-            # A feed has a title of its own beside its items; an article's pictures have titles too.
-            return self._feed_rows(value, 0) or self._item_rows(value, 0)
+        if isinstance(value, dict):
+            if not self.text_paths and _CONTAINERS.isdisjoint(map(type, value.values())):
+                return [value]
+            if not self._has(value, self.is_body):
+                # A feed has a title beside its items; an article's pictures have titles too.
+                return self._feed_rows(value, 0) or self._item_rows(value, 0)
         return self._item_rows(value, 0)
 
+    def _named_rows(self, item: dict[str, object], depth: int) -> list[dict[str, object]]:
+        """The item if the user's path to the text starts here, or the items of a list on it."""
+        path = self.text_paths[0]
+        if all(follow(item, each) is None for each in self.text_paths):
+            return []
+        # One article has one title, and a path to many starts at the top of a reply.
+        for end in range(1, len(path)) if not (depth or any(map(self.is_text, item))) else ():
+            items = follow(item, path[:end])
+            is_many = isinstance(items, list) and not path[end].isdecimal()
+            if is_many and all(each[:end] == path[:end] for each in self.paths):
+                return [
+                    Lifted(row | {".".join(p): follow(row, p[end:]) for p in self.paths}, row)
+                    for row in cast(list[object], items)
+                    if isinstance(row, dict)
+                ]
+        inner = follow(item, path[:1])
+        return [_lifted(item, inner) if isinstance(inner, dict) else item]
+
     def _feed_rows(self, value: dict[str, object], depth: int) -> list[dict[str, object]]:
-        is_feed = any(key.lower() in _LIST_KEYS for key in value)
+        if self.text_paths and (rows := self._named_rows(value, depth)):
+            return rows
+        # The data of an annotation tool's task is one article, whose label stands beside it.
+        is_feed = any(
+            key.lower() in _LIST_KEYS
+            and not (isinstance(inner, dict) and self._has(inner, self.is_body))
+            for key, inner in value.items()
+        )
         return self._rows_inside(value, depth) if is_feed else []
 
     def _item_rows(self, item: object, depth: int) -> list[dict[str, object]]:
@@ -65,12 +102,14 @@ class ArticleFinder:
             return self._rows_inside({"": item}, depth) or [{"value": item}]
         if not isinstance(item, dict):
             return [{"text" if isinstance(item, str) else "value": item}]
+        if self.text_paths and (rows := self._named_rows(item, depth)):
+            return rows
         if self._has(item, self.is_text):
             return self._wrapped_rows(item, depth) or [item]
         rows = self._rows_inside(item, depth) or [item]
         if len(rows) == 1 and any(rows[0] is value for value in item.values()):
             # {"label": ..., "article": {...}} is one row, with its label.
-            return [{k: v for k, v in item.items() if v is not rows[0]} | rows[0]]
+            return [_lifted(item, rows[0])]
         return rows
 
     def _wrapped_rows(self, item: dict[str, object], depth: int) -> list[dict[str, object]]:
@@ -90,16 +129,21 @@ class ArticleFinder:
 
     def _rows_inside(self, wrapper: dict[str, object], depth: int) -> list[dict[str, object]]:
         rows: list[dict[str, object]] = []
-        for value in wrapper.values() if depth < _MAX_DEPTH else ():
+        for key, value in wrapper.items() if depth < _MAX_DEPTH else ():
+            if key.partition("/")[0] in _QUOTING_KEYS:
+                continue
             if isinstance(value, dict):
                 found = self._feed_rows(value, depth + 1) or self._item_rows(value, depth + 1)
             elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
                 found = [row for item in value for row in self._item_rows(item, depth + 1)]
             else:
                 continue
-            if any(self._has(row, self.is_text) for row in found):
+            if any(self._has(row, self.is_text) or self._is_named(row) for row in found):
                 rows += found
         return rows
+
+    def _is_named(self, row: dict[str, object]) -> bool:
+        return any(field(row, ".".join(path)) is not None for path in self.text_paths)
 
     def _has(self, item: dict[str, object], is_wanted: Callable[[str], bool]) -> bool:
         """Whether a wanted key holds text, and not further articles as "content" may."""
@@ -113,6 +157,11 @@ class ArticleFinder:
                 ):
                     return True
         return False
+
+
+def _lifted(item: dict[str, object], inner: dict[str, object]) -> Lifted:
+    """The item with the inner object's fields. They take the object's place."""
+    return Lifted({key: value for key, value in item.items() if value is not inner} | inner, item)
 
 
 def _lists_in(item: dict[str, object], depth: int) -> Iterator[tuple[str, object]]:

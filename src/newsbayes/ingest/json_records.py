@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import TextIO
 
-from newsbayes.ingest.columns import check_columns, known_keys, name_key
+from newsbayes.i18n import _, mark
+from newsbayes.ingest.decoding import read_lines
 from newsbayes.ingest.faults import ContentError, check_size
+from newsbayes.ingest.growing import Progress
 from newsbayes.ingest.json_articles import ArticleFinder
-from newsbayes.ingest.lines import read_lines
 from newsbayes.ingest.options import Limits, ReadOptions
-from newsbayes.ingest.tables import CUT_OFF, Record, Table
+from newsbayes.ingest.tables import CUT_OFF, Record, Table, checked
 from newsbayes.ingest.values import python_literal
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -20,21 +21,24 @@ _NO_VALUE = re.compile(r"[\[\], ]*+")
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _KEPT_CHARS = 100_000
-_MAX_RECORDS_WITHOUT_TEXT = 1_000
+_NOT_JSON = mark("broken: not valid JSON")
 
 
-def read_json(
-    is_lines: bool, text: TextIO, size_bytes: int, options: ReadOptions, limits: Limits
-) -> Table:
-    if is_lines:
-        return Table("JSON Lines", _checked(_line_records(text, options), options))
-    check_size("as one JSON document, it is", size_bytes, limits.document_bytes, "document_bytes")
+def read_json_lines(text: TextIO, options: ReadOptions, progress: Progress) -> Table:
+    """The values a line. Past a bookmark, the columns have been checked already."""
+    records = _line_records(text, options, progress)
+    records = records if progress.position else checked(records, options)
+    return Table("JSON Lines", records, progress=progress)
+
+
+def read_json(text: TextIO, size_bytes: int, options: ReadOptions, limits: Limits) -> Table:
+    check_size(size_bytes, limits.document_bytes, "document_bytes")
     # Whole and at once, so that in an archive a fault costs this member alone.
-    return Table("JSON", iter(list(_checked(_document_records(text, options), options))))
+    return Table("JSON", iter(list(checked(_document_records(text, options), options))))
 
 
 def has_a_value_a_line(head: list[str], is_named_so: bool) -> bool:
-    """True of Scrapy's arrays too, which thus survive being cut off or appended to."""
+    """Whether these are JSON Lines. Scrapy's arrays count, and so survive a cut or an append."""
     lines = [bare for line in head if (bare := line.strip()).strip("[],")]
     if not lines or lines[0].endswith(("[", "{")):
         return False
@@ -61,17 +65,20 @@ def _decode_loosely(text: str, start: int) -> tuple[object, int]:
         return _decode(json.dumps(item, default=str, skipkeys=True))[0], len(text)
 
 
-def _line_records(text: TextIO, options: ReadOptions) -> Iterator[Record]:
+def _line_records(text: TextIO, options: ReadOptions, progress: Progress) -> Iterator[Record]:
     finder = ArticleFinder(options)
-    for position, line in enumerate(read_lines(text), 1):
+    for position, line in enumerate(read_lines(text), progress.position + 1):
+        progress.position = position
         values = line.strip()
         end = int(values.startswith("[{") and not values.endswith("]"))
         # A crawler that forgets the line ends leaves several values on a line.
-        while not _NO_VALUE.fullmatch(values, end):
+        while end < len(values) and not _NO_VALUE.fullmatch(values, end):
             try:
                 value, end = _decode_loosely(values, end)
             except (ValueError, TypeError, RecursionError):
-                fault = "broken: not valid JSON" if line.endswith("\n") else CUT_OFF
+                fault = _NOT_JSON if line.endswith("\n") else CUT_OFF
+                if fault is CUT_OFF:
+                    progress.position, progress.unfinished_lines = position - 1, 1
                 yield position, {"line": values[end : end + _KEPT_CHARS]}, fault
                 break
             # On a line, an array of plain values is one row's cells, not several articles.
@@ -96,33 +103,15 @@ def _document_records(text: TextIO, options: ReadOptions) -> Iterator[Record]:
             value, end = _decode_loosely(document, space.end())
         except json.JSONDecodeError as error:
             raise ContentError(
-                f"it is not valid JSON at line {error.lineno}, column {error.colno} "
-                f"({error.msg.removesuffix(' at')}). Mend that place, or export it again."
+                _(
+                    "The JSON is not valid at line {line}, column {column} ({cause}). "
+                    "Mend that place, or export it again."
+                ).format(line=error.lineno, column=error.colno, cause=error.msg.removesuffix(" at"))
             ) from None
         except RecursionError:
             raise ContentError(
-                "its JSON is nested too deeply. Save the articles as a flat array."
+                _("The JSON is nested too deeply. Save the articles as a flat array.")
             ) from None
         for cells in finder.rows_in(finder.by_row(value)):
             position += 1
             yield position, cells, None
-
-
-def _checked(records: Iterator[Record], options: ReadOptions) -> Iterator[Record]:
-    """Checks the columns last, because a key may first appear in the last record."""
-    sample: dict[str, object] = {}
-    text_keys = known_keys(options, ("title", "body"))
-    has_broken = False
-    for count, record in enumerate(records, 1):
-        _, cells, fault = record
-        if fault:
-            has_broken = True
-        elif len(sample) < 10_000 and not cells.keys() <= sample.keys():
-            sample |= {key: value for key, value in cells.items() if key not in sample}
-        if count == _MAX_RECORDS_WITHOUT_TEXT and text_keys.isdisjoint(map(name_key, sample)):
-            check_columns(sample, options)
-        yield record
-    if sample:
-        check_columns(sample, options)
-    elif has_broken:
-        raise ContentError("none of its lines is valid JSON. Write it with a JSON library.")

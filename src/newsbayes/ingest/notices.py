@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -25,6 +26,22 @@ class Notice(BaseModel):
     flag: str | None = None
     label: str | None = Field(None, exclude=True)
     """The class that a folder gave, until `summarise` has judged it."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """A notice from a reader that does not know the file's name."""
+
+    kind: str
+    sentence: str
+    flag: str | None = None
+    column: str | None = None
+
+    def about(self, file: str) -> Notice:
+        message = f"{file}: {self.sentence}"
+        return Notice(
+            file=file, column=self.column, kind=self.kind, message=message, flag=self.flag
+        )
 
 
 def folder_class(file: str, label: str) -> Notice:

@@ -1,21 +1,50 @@
 """Saved web pages: the article without the navigation."""
 
+import codecs
+import re
 import warnings
-from typing import TYPE_CHECKING, TextIO
+from contextlib import suppress
+from typing import IO, TYPE_CHECKING, TextIO
 
 from newsbayes.ingest.columns import Roles
+from newsbayes.ingest.decoding import detect_encoding, sample_of
 from newsbayes.ingest.faults import LimitError
+from newsbayes.ingest.options import ReadOptions
 from newsbayes.ingest.tables import Table
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
 
 _ROLES = Roles(title=("title",), body=("body",), url=("url",), date=("date",))
+_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}
+_SUPERSETS |= dict.fromkeys(("utf-8", "utf-16", "ascii", "iso8859-1", "cp1252"), "")
+_DECLARATION_BYTES = 16_384
 _MAX_PAGE_CHARS = 10_000_000
 _MAX_PAGE_TAGS = 50_000
 
 
-def read_page(text: TextIO) -> Table:
+def markup_encoding(stream: IO[bytes]) -> str | None:
+    """The encoding that a page or an XML document declares, where that can be believed.
+
+    Browsers and crawlers save pages as UTF-8 and leave the declaration as it was, and a server's
+    default often declares UTF-8 or Latin-1 for a page in GBK.
+    """
+    from lxml import etree
+
+    found = detect_encoding(sample_of(stream))
+    if found in ("utf_8", "utf_16"):
+        return found
+    stream.seek(0)
+    head = re.sub(rb"[^\t\n -~]", b"", stream.read(_DECLARATION_BYTES))
+    parser = etree.XMLParser(recover=True) if head.startswith(b"<?xml") else etree.HTMLParser()
+    with suppress(etree.XMLSyntaxError, LookupError, AttributeError):
+        declared = etree.fromstring(head, parser).getroottree().docinfo.encoding
+        name = codecs.lookup(declared).name
+        return _SUPERSETS.get(name, name) or found
+    return found
+
+
+def read_page(text: TextIO, options: ReadOptions) -> Table:
     with warnings.catch_warnings(action="ignore"):  # urllib3 warns on import about SOCKS proxies
         import trafilatura
 

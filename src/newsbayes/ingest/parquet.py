@@ -19,7 +19,7 @@ def read_parquet(stream: IO[bytes], options: ReadOptions, limits: Limits) -> Tab
     file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     unpacked_bytes = sum(group.total_byte_size for group in groups)
-    check_size("unpacked, it is", unpacked_bytes, limits.unpacked_bytes, "unpacked_bytes")
+    check_size(unpacked_bytes, limits.unpacked_bytes, "unpacked_bytes")
     names = file.schema_arrow.names
     first = next(_records(file, 1, limits), None)
     check_columns(first[1] if first else dict.fromkeys(names), options)
@@ -35,7 +35,7 @@ def _records(file: Any, batch_rows: int, limits: Limits) -> Iterator[Record]:
     for batch in file.iter_batches(batch_rows, use_threads=False):
         # The footer counts a repeated text once.
         unpacked_bytes += batch.get_total_buffer_size()
-        check_size("unpacked, it is", unpacked_bytes, limits.unpacked_bytes, "unpacked_bytes")
+        check_size(unpacked_bytes, limits.unpacked_bytes, "unpacked_bytes")
         for index, field in enumerate(batch.schema):
             if pa.types.is_timestamp(field.type) and field.type.unit == "ns":
                 # pandas writes nanoseconds, which Python's datetime cannot hold.

@@ -1,41 +1,103 @@
-"""Text that is no table: labelled lines, an article a line, an article a file, Sogou dumps."""
+"""Text that is no table: labelled lines, an article a line, an article a file."""
 
 import re
 from collections.abc import Callable, Iterator
 from typing import TextIO
 
-from newsbayes.ingest.columns import Roles, known_keys, name_key
-from newsbayes.ingest.faults import LimitError
-from newsbayes.ingest.lines import RECORD_CHARS, is_cut
+from newsbayes.i18n import _, mark
+from newsbayes.ingest.columns import Roles, assign_roles, check_columns, known_keys, name_key
+from newsbayes.ingest.decoding import RECORD_CHARS, is_cut
+from newsbayes.ingest.notices import Note
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.tables import CUT_OFF, Record, Table
 
 _TEXT = Roles(body=("text",))
 _LABELLED = Roles(body=("text",), label=("label",))
-_SOGOU = Roles(title=("contenttitle",), body=("content",), id=("docno",), url=("url",))
 _FASTTEXT_LABEL = re.compile(r"__label__([^\s,]+)(?: ?,(?=\s))?")
 _LABEL = re.compile(r"(?!(19|20)\d\d([-/.年]\d|\d{4}$))\w[\w .&/、-]*")  # but no date
 _SURELY_A_LABEL = re.compile(r"[^\W\d]{1,4}|[A-Za-z_]{1,24}")
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _MAX_LABEL_CHARS = 24
 _SHORTEST_HEADLINE = 7
-_DOC_TAG = re.compile("(</?doc>)")
+_SENTENCE_END = re.compile(r"[。！？!?.…；;：:][”’」』）)\"']?$")
+_BETWEEN_NAMES = re.compile(r"[\s,，:：=;|]+")
+_FEWEST_LIKE_LINES = 4
+_MOST_PARAGRAPHS = 100
+_NO_PAIR = mark("broken: not a label and a text with a tab or a space between")
 
 _Split = Callable[[str], tuple[str, str] | None]
 
 
-def read_article(text: TextIO, limits: Limits) -> Table:
+def read_article(text: TextIO, limits: Limits, is_in_class: bool) -> Table:
+    """The whole text as one article, with a note if its lines look like an article each."""
     text.seek(0)
     body = text.read(RECORD_CHARS)
     fault = None
     if len(body) > limits.article_chars:
-        fault = (
-            f"too long: over {limits.article_chars:,} characters (article_chars under [limits]); "
+        fault = _(
+            "too long: over {limit:,} characters (article_chars under [limits]); "
             "if each line is an article, pass --columns body"
-        )
-    return Table(
-        "text, one article", iter([(1, {"text": body}, fault)]), _TEXT, is_one_article=True
+        ).format(limit=limits.article_chars)
+    records = iter([(1, dict[str, object](text=body), fault)])
+    notes = [] if fault else _like_lines(body, is_in_class)
+    return Table("text, one article", records, _TEXT, is_one_article=True, notes=notes)
+
+
+def _like_lines(body: str, is_in_class: bool) -> list[Note]:
+    """Paragraphs are few, and most of them end as sentences do."""
+    lines = list(filter(None, map(str.strip, body.split("\n"))))
+    # An article in a class's folder may well be a list or a table of results.
+    scale = 5 if is_in_class else 1
+    if len(lines) < _FEWEST_LIKE_LINES * scale:
+        return []
+    ended = sum(bool(_SENTENCE_END.search(line[-2:])) for line in lines)
+    starts = [line.split(maxsplit=1) for line in lines]
+    labels = {start[0] for start in starts if len(start) == 2 and _LABEL.fullmatch(start[0])}
+    is_labelled = sum(start[0] in labels for start in starts) == len(lines) > len(labels)
+    if not (is_labelled or 10 * ended <= len(lines) or len(lines) > _MOST_PARAGRAPHS * scale):
+        return []
+    sentence = _(
+        "The file has {lines:,} like lines, and was read as one article. If each line is an "
+        "article, pass --columns body, or --columns label,body if it starts with its label."
     )
+    return [Note("like_lines", sentence.format(lines=len(lines)), "--columns")]
+
+
+def read_class_list(head: list[str], classes: frozenset[str]) -> Table | None:
+    """A table of no rows if the lines list the folders of a corpus, one a line, or else None."""
+    if not classes:
+        return None
+    lines = [_BETWEEN_NAMES.split(line.strip()) for line in head if line.strip()]
+    named = [name for words in lines for name in words if name in classes]
+    is_brief = all(len(word) < _SHORTEST_HEADLINE or word.isascii() for w in lines for word in w)
+    if not (is_brief and 1 < len(set(named)) == len(named) >= min(len(lines), len(classes)) / 2):
+        return None
+    sentence = _(
+        "The file lists the names of the folders beside it, and was not read as news. To rename "
+        "classes, use map under [labels]; to read it after all, name its columns with --columns."
+    )
+    return Table("list of classes", iter(()), notes=[Note("class_list", sentence, "--columns")])
+
+
+def read_spaced_lines(head: list[str], lines: Iterator[str], options: ReadOptions) -> Table | None:
+    """The lines as a label and a text with a space between, if --columns says so, or else None."""
+    names = options.columns or ()
+    roles = assign_roles(names, options)
+    if len(names) != 2 or not roles.label or not roles.has_text:
+        return None
+    end = 0 if roles.label[0] == names[0] else -1
+    rows = [words for line in head if (words := line.split())]
+    spaced = sum(len(row) > 1 and bool(_LABEL.fullmatch(row[end])) for row in rows)
+    if 2 * spaced <= len(rows) or 2 * sum("\t" in line for line in head) > len(rows):
+        return None
+    check_columns(dict.fromkeys(names), options)
+
+    def split(line: str) -> tuple[str, str] | None:
+        words = line.rsplit(maxsplit=1)[::-1] if end else line.split(maxsplit=1)
+        return _pair(*words) if len(words) == 2 else None
+
+    text_role = Roles(label=("label",), **{"title" if roles.title else "body": ("text",)})
+    return Table("label-and-text lines", _labelled(lines, split), text_role)
 
 
 def read_line_articles(lines: Iterator[str], column: str, roles: Roles = _TEXT) -> Table:
@@ -103,12 +165,12 @@ def _split_fasttext(line: str) -> tuple[str, str]:
 
 
 def _splits_well(lines: list[str], split: _Split) -> bool:
-    """Labels are short and they repeat, which ids and titles do not."""
+    """Whether the split gives labels: short, and repeated, which ids and titles are not."""
     pairs = [pair for pair in map(split, lines) if pair and _LABEL.fullmatch(pair[0].strip())]
-    labels = [label.strip() for label, _ in pairs]
+    labels = [label.strip() for label, _text in pairs]
     if not pairs or len(pairs) < 0.7 * len(lines):
         return False
-    if sum(map(len, labels)) >= sum(len(text) for _, text in pairs):
+    if sum(map(len, labels)) >= sum(len(text) for _label, text in pairs):
         return False
     if len(set(labels)) <= 0.7 * len(labels):
         return True
@@ -125,45 +187,6 @@ def _labelled(lines: Iterator[str], split: _Split) -> Iterator[Record]:
             continue
         pair = split(line.rstrip("\n"))
         if pair is None:
-            fault = "broken: not a label and a text with a tab between"
-            yield position, {"label": "", "text": line}, fault if line[-1] == "\n" else CUT_OFF
+            yield position, {"label": "", "text": line}, _NO_PAIR if line[-1] == "\n" else CUT_OFF
         else:
             yield position, {"label": pair[0], "text": pair[1]}, CUT_OFF if is_cut(line) else None
-
-
-def read_sogou(lines: Iterator[str]) -> Table:
-    return Table("Sogou <doc> dump", _sogou_records(lines), _SOGOU)
-
-
-def _sogou_records(lines: Iterator[str]) -> Iterator[Record]:
-    # The dump is not XML: it has bare ampersands, and often no root.
-    parts: list[str] = []
-    start = chars = 0
-    for position, line in enumerate(lines, 1):
-        for piece in _DOC_TAG.split(line):
-            if piece == "<doc>":
-                if start:
-                    yield start, _sogou_cells("".join(parts)), "broken: <doc> is never closed"
-                start, parts, chars = position, [], 0
-            elif piece == "</doc>":
-                fault = None if start else "broken: </doc> without a <doc>"
-                yield start or position, _sogou_cells("".join(parts)), fault
-                start, parts, chars = 0, [], 0
-            else:
-                parts.append(piece)
-                chars += len(piece)
-        if chars > RECORD_CHARS:
-            raise LimitError(
-                f"the <doc> before line {position} has over {RECORD_CHARS:,} characters. "
-                "Close each article with </doc>."
-            )
-    if start:
-        yield start, _sogou_cells("".join(parts)), CUT_OFF
-
-
-def _sogou_cells(doc: str) -> dict[str, object]:
-    doc = doc.replace("\ue40c", "\n")  # Sogou's paragraph mark
-    return {
-        name: doc.partition(f"<{name}>")[2].partition(f"</{name}>")[0]
-        for name in ("url", "docno", "contenttitle", "content")
-    }

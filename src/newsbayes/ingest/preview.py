@@ -1,5 +1,6 @@
 """How a file would be read, for `ingest --dry-run`."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import asdict
 from datetime import datetime
@@ -8,9 +9,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from newsbayes.i18n import _
 from newsbayes.ingest.columns import assign_roles, excerpt
 from newsbayes.ingest.faults import FileError
 from newsbayes.ingest.files import SourceFile
+from newsbayes.ingest.notices import Notice, summarise
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.reading import read_rows
 from newsbayes.ingest.tables import Table
@@ -45,36 +48,54 @@ class Preview(BaseModel):
     rows_checked: int = 0
     rejected: int = 0
     labelled: int = 0
+    notices: list[Notice] = []
     error: str | None = None
 
     def render(self) -> str:
         """Plain text, safe to print."""
         if self.error:
             return self.error
-        lines = [f"{self.path}: {', '.join(filter(None, (self.format, self.encoding))) or 'empty'}"]
-        lines += [f"  {role}: column {excerpt(name, 60)}" for role, name in self.roles.items()]
+        form = ", ".join(filter(None, (self.format and _(self.format), self.encoding)))
+        lines = [f"{self.path}: {form or _('empty')}"]
+        for role, name in self.roles.items():
+            lines.append(_("{role}: column {name}").format(role=role, name=excerpt(name, 60)))
         if self.unused_columns:
-            lines.append(f"  not used: {excerpt(', '.join(self.unused_columns), 200)}")
-        scope = "the first " if self.rows_checked == _CHECKED_ROWS else ""
-        lines.append(
-            f"  of {scope}{self.rows_checked:,} rows, {self.labelled:,} labelled and "
-            f"{self.rejected:,} rejected"
+            columns = excerpt(", ".join(self.unused_columns), 200)
+            lines.append(_("not used: {columns}").format(columns=columns))
+        tally = (
+            _("of the first {rows:,} rows, {labelled:,} labelled and {rejected:,} rejected")
+            if self.rows_checked == _CHECKED_ROWS
+            else _("of {rows:,} rows, {labelled:,} labelled and {rejected:,} rejected")
         )
+        counts = {"labelled": self.labelled, "rejected": self.rejected}
+        lines.append(tally.format(rows=self.rows_checked, **counts))
         for row in self.rows:
             shown = row.model_dump(exclude={"position", "member"})
             values = " | ".join(f"{k}: {excerpt(v, 200)}" for k, v in shown.items() if v)
-            lines.append(f"  {excerpt(row.member, 60)} row {row.position}: {values}")
-        return "\n".join(lines)
+            line = _("row {position}: {values}").format(position=row.position, values=values)
+            lines.append(f"{excerpt(row.member, 60)} {line}")
+        for notice in self.notices:
+            lines.append(_("Notice: {message}").format(message=notice.message))
+        return "\n  ".join(lines)
 
 
-def preview(file: SourceFile, options: ReadOptions, limits: Limits) -> Preview:
-    """Reads the first rows of the file and stores nothing."""
+def preview(
+    file: SourceFile, options: ReadOptions, limits: Limits, known_classes: Iterable[str] = ()
+) -> Preview:
+    """How the file's first rows are read. Nothing is stored."""
     result = Preview(path=file.path)
     tables: list[Table] = []
     columns: dict[str, None] = {}
+    notices: list[Notice] = []
+
+    def shorten(table: Table) -> None:
+        """Ends the table where the preview ends, so that its notices are given."""
+        tables.append(table)
+        table.records = islice(table.records, max(0, _CHECKED_ROWS - result.rows_checked))
+
     try:
-        with closing(read_rows(file, options, limits, on_table=tables.append)) as rows:
-            for row in islice(rows, _CHECKED_ROWS):
+        with closing(read_rows(file, options, limits, notices=notices, on_table=shorten)) as rows:
+            for row in rows:
                 result.rows_checked += 1
                 result.rejected += row.reason is not None
                 result.labelled += row.reason is None and row.label is not None
@@ -86,6 +107,7 @@ def preview(file: SourceFile, options: ReadOptions, limits: Limits) -> Preview:
                     result.rows.append(PreviewRow(**values))
     except FileError as error:
         return Preview(path=file.path, error=str(error))
+    result.notices = list(summarise(notices, known_classes))
     if tables:
         roles = asdict(tables[0].roles or assign_roles(list(columns), options))
         used = {name for names in roles.values() for name in names}

@@ -1,27 +1,24 @@
-"""Any file to rows: the one path that ingest, train, score and evaluate share."""
+"""Any file, or any stream of records, to rows: the path that every command shares."""
 
-import re
-from collections.abc import Callable, Generator, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import PurePosixPath
-from typing import TypeVar
+from typing import IO
 
-from newsbayes.ingest.columns import Roles, assign_roles, excerpt, settings_for
-from newsbayes.ingest.dates import date_of
+from newsbayes.i18n import _
+from newsbayes.ingest.columns import excerpt
+from newsbayes.ingest.decoding import cannot_open
 from newsbayes.ingest.faults import ContentError, FileError, check_size
 from newsbayes.ingest.files import SourceFile, own_folder_label, readable_name
-from newsbayes.ingest.formats import Opener, Place
-from newsbayes.ingest.garbage import is_garbage
+from newsbayes.ingest.formats import Found, Opener, Place
+from newsbayes.ingest.growing import Tail
+from newsbayes.ingest.notices import Note, Notice, folder_class
 from newsbayes.ingest.options import Limits, ReadOptions
+from newsbayes.ingest.records import RowReader
 from newsbayes.ingest.rows import Row
-from newsbayes.ingest.tables import Table
-from newsbayes.ingest.values import label_of, name_of, text_of
+from newsbayes.ingest.tables import Table, checked
+from newsbayes.ingest.values import label_of
 
-__all__ = ["FileError", "read_rows"]
-
-_Value = TypeVar("_Value")
-_WORD = re.compile(r"[^\W_]")
-_GARBAGE = "garbage: not readable Chinese; if the encoding is wrong, set it with --encoding"
+__all__ = ["FileError", "read_records", "read_rows"]
 
 
 def read_rows(
@@ -29,116 +26,130 @@ def read_rows(
     options: ReadOptions,
     limits: Limits,
     *,
+    notices: list[Notice] | None = None,
+    tail: Tail | None = None,
     on_table: Callable[[Table], None] | None = None,
 ) -> Generator[Row, None, None]:
     """One row for each input row, in order, rejected ones too.
 
-    A fault of the whole file raises FileError, possibly after some rows. A sheet or a member of a
-    zip that cannot be opened is one rejected row, unless nothing else in the file can be either.
+    A fault of the whole file raises FileError, possibly after some rows. A sheet or a member of an
+    archive that cannot be opened is one rejected row, unless nothing else in the file can be.
+    `notices` is added to, and `tail.reached` set, once the rows are exhausted.
     """
-    place = Place(file.path.name, file.folder_label)
-    if options.label_from == "folder" and place.folder_label is None:
-        place = Place(place.name, own_folder_label(file.path))
+    name = file.name or readable_name(str(file.path))
+    reading = _Reading(name, options, limits, tail, on_table)
     try:
-        size_bytes = file.path.stat().st_size
-        check_size("it is", size_bytes, limits.file_bytes, "file_bytes")
-        unread = []
-        has_table = False
         with file.path.open("rb") as stream:
-            found = Opener(options, limits).tables(stream, size_bytes, place)
-            for place, table in found:
-                if isinstance(table, ContentError):
-                    unread.append((place, table))
-                    yield Row(1, place.member, reason="not read: " + " ".join(str(table).split()))
-                    continue
-                has_table = True
-                if on_table:
-                    on_table(table)
-                yield from _rows(table, place, options, limits)
-        if unread and not has_table:
-            place, error = unread[0]
-            raise error
+            yield from reading.rows(file, stream)
     except ContentError as error:
-        inside = f" ({excerpt(place.member, 80)})" if place.member else ""
-        raise FileError(f"{file.path}{inside}: {error}") from None
-    except (FileNotFoundError, PermissionError) as error:
-        raise FileError(f"{file.path}: {error.strerror}. Check the path and its rights.") from None
+        raise FileError(f"{reading.where()}: {error}") from None
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise cannot_open(name, error) from None
     except MemoryError:
-        raise FileError(f"{file.path}: it does not fit into memory. Split it.") from None
+        message = _("{file} does not fit into memory. Split it.")
+        raise FileError(message.format(file=name)) from None
     except BaseException as error:
         # Each library has its own errors for damaged input, and a Rust panic is no Exception.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
+        message = _("{file} is damaged or cut off ({cause}). Copy or export it again.")
         cause = excerpt(error, 100) or type(error).__name__
-        raise FileError(
-            f"{file.path}: it is damaged or cut off ({cause}). Copy or export it again."
-        ) from error
+        raise FileError(message.format(file=name, cause=cause)) from error
+    if notices is not None:
+        notices += reading.notices
 
 
-def _rows(table: Table, place: Place, options: ReadOptions, limits: Limits) -> Iterator[Row]:
-    roles_of = lru_cache(maxsize=256)(lambda names: assign_roles(names, options))
-    given_label = _label_of_place(place, table, options)
-    takes_column = options.label_from in ("auto", "column")
-    member, article_chars = place.member, limits.article_chars
-    for position, cells, reason in table.records:
-        roles: Roles = table.roles or roles_of(tuple(cells))
-        if reason:
-            yield Row(position, member, reason=reason, cells=cells)
-            continue
-        title = _only(cells, roles.title, text_of, "title") or "" if roles.title else ""
-        body = _only(cells, roles.body, text_of, "body") or "" if roles.body else ""
-        row = Row(position, member, title, body, None, None, None, given_label, None, cells)
-        if roles.label and (takes_column or roles.reviewed_id):
-            row.label = _only(cells, roles.label, label_of, "label")
-        if roles.id:
-            row.source_id = _first(cells, roles.id, name_of)
-        if roles.url:
-            row.url = _first(cells, roles.url, name_of)
-        if roles.date:
-            row.published_at = _first(cells, roles.date, date_of)
-        if roles.reviewed_id:
-            row.reviewed_id = _first(cells, roles.reviewed_id, name_of)
-            row.reason = None if row.reviewed_id else "empty: a review row without an article_id"
+def read_records(
+    records: Iterable[dict[str, object]],
+    options: ReadOptions,
+    limits: Limits,
+    *,
+    name: str,
+    notices: list[Notice] | None = None,
+) -> Generator[Row, None, None]:
+    """One row for each record, such as a database's, with the columns recognised as in a file.
+
+    Wrong columns raise FileError, which calls the records `name`. Their own errors pass through.
+    """
+    numbered = ((position, cells, None) for position, cells in enumerate(records, 1))
+    reader = RowReader(Table("records", checked(numbered, options)), options, limits)
+    try:
+        yield from reader.rows()
+    except ContentError as error:
+        raise FileError(f"{name}: {error}") from None
+    if notices is not None:
+        notices += (note.about(name) for note in reader.notes())
+
+
+class _Reading:
+    """One pass through one file, which knows where it is and what there is to say."""
+
+    def __init__(
+        self,
+        name: str,
+        options: ReadOptions,
+        limits: Limits,
+        tail: Tail | None,
+        on_table: Callable[[Table], None] | None,
+    ) -> None:
+        self.notices: list[Notice] = []
+        self._name, self._options, self._limits = name, options, limits
+        self._tail, self._on_table = tail, on_table
+        self._member: str | None = None
+
+    def where(self) -> str:
+        return f"{self._name} ({excerpt(self._member, 80)})" if self._member else self._name
+
+    def rows(self, file: SourceFile, stream: IO[bytes]) -> Iterator[Row]:
+        label = file.folder_label
+        if self._options.label_from == "folder" and label is None:
+            label = own_folder_label(PurePosixPath(file.name or file.path))
+        place = Place(PurePosixPath(self._name).name, label, classes_below=file.classes_below)
+        size_bytes = file.path.stat().st_size
+        opener = Opener(self._options, self._limits)
+        if self._tail is None:
+            check_size(size_bytes, self._limits.file_bytes, "file_bytes")
+            yield from self._rows(opener.tables(stream, size_bytes, place))
         else:
-            row.reason = _rejection(title + body, article_chars)
-        yield row
+            yield from self._rows(opener.tables_in_tail(stream, size_bytes, place, self._tail))
 
+    def _rows(self, found: Iterator[Found]) -> Iterator[Row]:
+        unread = []
+        has_table = False
+        for place, content in found:
+            self._member = place.member
+            if isinstance(content, Note):
+                self.notices.append(content.about(self.where()))
+            elif isinstance(content, ContentError):
+                unread.append((place.member, content))
+                reason = _("not read: {cause}").format(cause=" ".join(str(content).split()))
+                yield Row(1, place.member, reason=reason)
+            else:
+                has_table = True
+                yield from self._table_rows(content, place)
+            self._member = None
+        if unread and not has_table:
+            self._member, error = unread[0]
+            raise error
 
-def _rejection(text: str, article_chars: int) -> str | None:
-    if not text:
-        return "empty: no title and no body"
-    if len(text) > article_chars:
-        return f"too long: over {article_chars:,} characters (article_chars under [limits])"
-    if is_garbage(text):
-        return _GARBAGE
-    return None if _WORD.search(text) else "nothing but punctuation"
+    def _table_rows(self, table: Table, place: Place) -> Iterator[Row]:
+        if self._on_table:
+            self._on_table(table)
+        label = self._label_of_place(place, table)
+        reader = RowReader(table, self._options, self._limits, label)
+        if table.progress:
+            reader.filled = table.progress.filled
+        yield from reader.rows(place.member)
+        if table.progress:
+            table.progress.filled = reader.filled
+        self.notices += (note.about(self.where()) for note in reader.notes())
+        if label and self._options.label_from == "auto":
+            self.notices.append(folder_class(self.where(), label))
 
-
-def _label_of_place(place: Place, table: Table, options: ReadOptions) -> str | None:
-    if options.label_from == "file":
-        return label_of(readable_name(PurePosixPath(place.name).stem))
-    if options.label_from == "folder" or (options.label_from == "auto" and table.is_one_article):
-        return label_of(place.folder_label)
-    return None
-
-
-def _first(
-    cells: dict[str, object], columns: tuple[str, ...], read: Callable[[object], _Value]
-) -> _Value | None:
-    for column in columns:
-        if value := read(cells[column]):
-            return value
-    return None
-
-
-def _only(
-    cells: dict[str, object], columns: tuple[str, ...], read: Callable[[object], _Value], role: str
-) -> _Value | None:
-    """The one value that a role's candidate columns hold. Empty and equal ones do not compete."""
-    if len(columns) == 1:
-        return read(cells[columns[0]])
-    values = {value: column for column in columns if (value := read(cells[column]))}
-    if len(values) > 1:
-        rivals = " or ".join(f"{name!r} (“{excerpt(value)}”)" for value, name in values.items())
-        raise ContentError(f"the {role} could be {rivals}.\nChoose with {settings_for(role)}.")
-    return next(iter(values), None)
+    def _label_of_place(self, place: Place, table: Table) -> str | None:
+        source = self._options.label_from
+        if source == "file":
+            return label_of(PurePosixPath(place.name).stem)
+        if source == "folder" or (source == "auto" and table.is_one_article):
+            return label_of(place.folder_label)
+        return None

@@ -2,18 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
+from newsbayes.i18n import _, mark
 from newsbayes.ingest.columns import (
     Roles,
+    assign_roles,
     check_columns,
+    check_review,
     known_keys,
     name_key,
     named_columns,
+    review_names,
     show_columns,
 )
 from newsbayes.ingest.faults import ContentError
+from newsbayes.ingest.fields import own_cells
+from newsbayes.ingest.growing import Progress
+from newsbayes.ingest.notices import Note
 from newsbayes.ingest.options import ReadOptions
 
 Record = tuple[int, dict[str, object], str | None]
@@ -21,20 +28,30 @@ Record = tuple[int, dict[str, object], str | None]
 
 HEAD_ROWS = 40
 """How far down a header is looked for."""
-CUT_OFF = "broken: the file ends in the middle of this row"
+CUT_OFF = mark("broken: the file ends in the middle of this row")
+REPEATED_HEADER = mark("repeats the header")
 _MAX_NAME_CHARS = 80
 _MAX_NOTES = 5
+_MAX_RECORDS_WITHOUT_TEXT = 1_000
 
 
 @dataclass
 class Table:
+    """The records of a file, a sheet or a member of an archive. They can be taken once."""
+
     format: str
     records: Iterator[Record]
     roles: Roles | None = None
     """None where the keys may differ from record to record."""
-    sheet: str | None = None
     encoding: str | None = None
     is_one_article: bool = False
+    notes: list[Note] = field(default_factory=list)
+    progress: Progress | None = None
+    """None for a format that cannot be read on from a bookmark."""
+
+
+Part = tuple[str | None, Table | ContentError | Note]
+"""A sheet or a database's table: its name, and its records or why it gives none."""
 
 
 @dataclass(frozen=True)
@@ -71,13 +88,18 @@ def read_header(head: Sequence[Sequence[object]], options: ReadOptions) -> Heade
     width = usual_width(head)
     named = named_columns(options)
     if index is not None and not _is_named_as_data(head[index], options):
-        header = Header(_unique_names(head[index]), index + 1)
+        header = Header(review_names(_unique_names(head[index])), index + 1)
     elif options.columns:
         if len(options.columns) > width:
             raise ContentError(
-                f"--columns gives {len(options.columns)} names for {width} columns: "
-                f"{show_columns(_sample(_unique_names([''] * width), head))}.\n"
-                "Give one name for each, in order."
+                _(
+                    "--columns gives {given} names for {width} columns: {columns}.\n"
+                    "Give one name for each, in order."
+                ).format(
+                    given=len(options.columns),
+                    width=width,
+                    columns=show_columns(sample_of_grid(_unique_names([""] * width), head)),
+                )
             )
         padding = [""] * (width - len(options.columns))
         names = _unique_names([*options.columns, *padding])
@@ -91,14 +113,42 @@ def read_header(head: Sequence[Sequence[object]], options: ReadOptions) -> Heade
     else:
         full = [row for row in head if len(row) == width]
         raise ContentError(
-            "it has no header that names a title or a body. Its columns: "
-            f"{show_columns(_sample(_unique_names([''] * width), full))}.\n"
-            "Without a header, name them in order with --columns, such as --columns "
-            "id,title,body,label (columns in newsbayes.toml); with one, use --title-column and "
-            "--body-column."
+            _(
+                "No header names a title or a body. The columns: {columns}.\n"
+                "Without a header, name them in order with --columns, such as --columns "
+                "id,title,body,label (columns in newsbayes.toml); with one, use --title-column "
+                "and --body-column. If they are not readable, name the encoding with --encoding."
+            ).format(columns=show_columns(sample_of_grid(_unique_names([""] * width), full)))
         )
-    check_columns(_sample(header.names, head[header.rows_above_data :]), options)
+    check_columns(sample_of_grid(header.names, head[header.rows_above_data :]), options)
     return header
+
+
+def header_of_review(head: Sequence[Sequence[object]], options: ReadOptions) -> Header:
+    """The columns of a sheet that is known to be a review, whatever became of its headers."""
+    index = find_header(head, options) or 0
+    names = review_names(_unique_names(head[index]), is_review=True)
+    check_review(sample_of_grid(names, head[index + 1 :]))
+    return Header(names, index + 1)
+
+
+def checked(records: Iterator[Record], options: ReadOptions) -> Iterator[Record]:
+    """The records of JSON or XML. Columns are checked last, as a key may first appear there."""
+    sample: dict[str, object] = {}
+    has_broken = False
+    for count, record in enumerate(records, 1):
+        cells, fault = record[1:]
+        if fault:
+            has_broken = True
+        elif len(sample) < 10_000 and not cells.keys() <= sample.keys():
+            sample = cells | own_cells(cells) | sample
+        if count == _MAX_RECORDS_WITHOUT_TEXT and not assign_roles([*sample], options).has_text:
+            check_columns(sample, options)
+        yield record
+    if sample:
+        check_columns(sample, options)
+    elif has_broken:
+        raise ContentError(_("None of the lines is valid JSON. Write them with a JSON library."))
 
 
 def _is_named_as_data(row: Sequence[object], options: ReadOptions) -> bool:
@@ -115,7 +165,8 @@ def usual_width(rows: Sequence[Sequence[object]]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def _sample(names: list[str], rows: Sequence[Sequence[object]]) -> dict[str, object]:
+def sample_of_grid(names: list[str], rows: Sequence[Sequence[object]]) -> dict[str, object]:
+    """The first value of each column."""
     columns = zip_longest(*rows)
     return {
         name: next((cell for cell in next(columns, ()) if cell not in (None, "")), "")

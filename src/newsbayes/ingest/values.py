@@ -6,8 +6,12 @@ import re
 import warnings
 from decimal import Decimal
 
+from newsbayes.i18n import _, mark
+from newsbayes.ingest.garbage import is_garbage
 from newsbayes.text.markup import plain_text
 
+GARBAGE = mark("garbage: not readable Chinese; if the encoding is wrong, set it with --encoding")
+_WORD = re.compile(r"[^\W_]")
 _NULLS = frozenset({"nan", "NaN", "None", "null", "NULL", "N/A", "#N/A", "NA", "<NA>", "\\N"})
 _NEEDS_CLEANING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufeff<&]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c]")
@@ -26,7 +30,7 @@ def text_of(cell: object) -> str:
         cell = _printed(cell)
     cell = _unescaped(cell)
     if _NEEDS_CLEANING.search(cell):
-        if (items := _list_in(cell.strip())) is not None:
+        if (items := list_in(cell.strip())) is not None:
             return text_of(items)
         # Entities can spell control characters too, so these go both before and after.
         cell = _without_controls(cell)
@@ -37,14 +41,28 @@ def text_of(cell: object) -> str:
         cell = "\n".join([line.rstrip(" ") for line in cell.split("\n")])
     if len(cell) < 5 and cell in _NULLS:
         return ""
-    if cell and cell[0] == "[" and (items := _list_in(cell)) is not None:
+    if cell and cell[0] == "[" and (items := list_in(cell)) is not None:
         return text_of(items)
     return cell
 
 
+def rejection(text: str, article_chars: int) -> str | None:
+    """Why a title and a body, joined, make no article, or None if they make one."""
+    if not text:
+        return _("empty: no title and no body")
+    if len(text) > article_chars:
+        reason = _("too long: over {limit:,} characters (article_chars under [limits])")
+        return reason.format(limit=article_chars)
+    if is_garbage(text):
+        return _(GARBAGE)
+    return None if _WORD.search(text) else _("nothing but punctuation")
+
+
 def name_of(cell: object) -> str | None:
     """An id or a URL as it was written."""
-    if isinstance(cell, str) and (items := _list_in(cell)) is not None:
+    if type(cell) is int:
+        return str(cell)
+    if isinstance(cell, str) and (items := list_in(cell)) is not None:
         cell = items
     if isinstance(cell, list):
         return ",".join(filter(None, map(name_of, cell))) or None
@@ -102,7 +120,7 @@ def _printed(cell: object) -> str:
     return str(cell)
 
 
-def _list_in(text: str) -> list[object] | None:
+def list_in(text: str) -> list[object] | None:
     """The list of strings that the text prints, as crawlers save the result of an XPath."""
     if not text.startswith("[") or not _LIST.fullmatch(text):
         return None

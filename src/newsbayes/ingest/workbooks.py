@@ -1,70 +1,198 @@
-"""Excel and OpenDocument workbooks: a table a visible sheet."""
+"""Workbooks, and the HTML and XML that back offices save as workbooks: a table a visible sheet."""
 
+import io
 import re
 import zipfile
 from collections.abc import Iterator
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, TextIO
 
+from newsbayes.i18n import _
 from newsbayes.ingest.columns import assign_roles
+from newsbayes.ingest.decoding import read_head, read_lines
+from newsbayes.ingest.delimited import read_delimited
 from newsbayes.ingest.faults import ContentError, LimitError, check_size
+from newsbayes.ingest.growing import Progress
+from newsbayes.ingest.notices import Note
 from newsbayes.ingest.options import Limits, ReadOptions
-from newsbayes.ingest.tables import HEAD_ROWS, Header, Record, Table, read_header
-from newsbayes.text.spreadsheets import continued_column
+from newsbayes.ingest.tables import (
+    HEAD_ROWS,
+    REPEATED_HEADER,
+    Header,
+    Part,
+    Record,
+    Table,
+    header_of_review,
+    read_header,
+)
+from newsbayes.ingest.xml_records import parse_xml
+from newsbayes.text.spreadsheets import CHOICES_SHEET, GUIDE_SHEETS, continued_column
 
 if TYPE_CHECKING:
+    from lxml.etree import _Element
     from python_calamine import CalamineSheet
 
+_Grid = list[list[object]]
+
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_OFFICE = "urn:schemas-microsoft-com:office:spreadsheet"
 _COLUMN = re.compile(rb' r="([A-Z]{1,3})\d')
 _ROW = re.compile(rb' r="(\d+)"')
 _MAX_CELLS = 12_000_000
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
-    return not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(archive.namelist())
+    return not _WORKBOOK_PARTS.isdisjoint(map(_with_slashes, archive.namelist()))
 
 
-def check_workbook(archive: zipfile.ZipFile, limits: Limits) -> None:
-    """Refuses what would not fit in memory, where a sheet is a rectangle of all its cells."""
-    unpacked_bytes = sum(
-        member.file_size for member in archive.infolist() if "/media/" not in member.filename
-    )
-    check_size("unpacked, the workbook is", unpacked_bytes, limits.document_bytes, "document_bytes")
-    for name in archive.namelist():
-        if not name.startswith("xl/worksheets/"):
+def checked_workbook(archive: zipfile.ZipFile, stream: IO[bytes], limits: Limits) -> IO[bytes]:
+    """The workbook as calamine can open it. Refuses one whose cells would not fit in memory."""
+    names = [name for name in archive.namelist() if "/media/" not in _with_slashes(name)]
+    unpacked_bytes = sum(archive.getinfo(name).file_size for name in names)
+    check_size(unpacked_bytes, limits.document_bytes, "document_bytes")
+    for name in names:
+        if not _with_slashes(name).startswith("xl/worksheets/"):
             continue
         sheet = archive.read(name)
         columns = {match[1] for match in _COLUMN.finditer(sheet)}
         last = max(columns, key=lambda letters: (len(letters), letters), default=b"A")
         width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(last)))
         height = max(map(int, _ROW.findall(sheet)), default=1)
-        if width * height > _MAX_CELLS:
-            raise LimitError(
-                f"a sheet reaches to cell {last.decode()}{height}, which makes over "
-                f"{_MAX_CELLS:,} cells. Delete unused rows and columns, or save it as CSV."
-            )
+        _check_cells(width * height, f"{last.decode()}{height}")
+    if not any("\\" in name for name in names):
+        return stream
+    # Some .NET libraries write Windows paths into the zip, which Excel forgives.
+    with zipfile.ZipFile(mended := io.BytesIO(), "w") as copy:
+        for name in names:
+            copy.writestr(_with_slashes(name), archive.read(name))
+    return mended
 
 
-def read_workbook(
-    stream: IO[bytes], options: ReadOptions
-) -> Iterator[Table | tuple[str, ContentError]]:
-    """Each sheet's table, or its name and why it is none."""
+def read_workbook(stream: IO[bytes], options: ReadOptions) -> Iterator[Part]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     stream.seek(0)
     with CalamineWorkbook.from_filelike(stream) as workbook:
-        for about in workbook.sheets_metadata:
-            if about.visible != SheetVisibleEnum.Visible or about.typ != SheetTypeEnum.WorkSheet:
-                continue
-            grid = _grid(workbook.get_sheet_by_name(about.name))
-            if not grid:
-                continue
-            try:
-                header = read_header(grid[:HEAD_ROWS], options)
-            except ContentError as error:
-                yield about.name, error
-            else:
-                roles = assign_roles(header.names, options)
-                yield Table("workbook", _records(grid, header), roles, sheet=about.name)
+        sheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
+        ours = [CHOICES_SHEET, *GUIDE_SHEETS.values()] if CHOICES_SHEET in hidden else []
+        for sheet in sheets:
+            if sheet.name not in hidden + ours:
+                grid = _grid(workbook.get_sheet_by_name(sheet.name))
+                yield from _sheet(sheet.name, grid, options, is_review=bool(ours))
+    if left_out := [name for name in hidden if name not in ours]:
+        sentence = _("These hidden sheets were left out: {sheets}. Unhide any that holds news.")
+        yield None, Note("hidden_sheets", sentence.format(sheets=", ".join(left_out)))
+
+
+def is_xml_workbook(text: TextIO) -> bool:
+    text.seek(0)
+    return bool(re.search(rf"<(\w+:)?Workbook\s[^>]*{_OFFICE}", text.read(2_000)))
+
+
+def read_text_workbook(text: TextIO, options: ReadOptions) -> Iterator[Part]:
+    """What Excel shows of XML Spreadsheet 2003, an HTML table or tab-separated lines."""
+    head = read_head(text)
+    if not "".join(head).lstrip().startswith("<"):
+        yield None, read_delimited(head, read_lines(text), options, Progress())
+        return
+    is_xml = is_xml_workbook(text)
+    text.seek(0)
+    document = text.read().removeprefix("\ufeff")
+    grids = dict(_xml_grids(document) if is_xml else _html_grids(document))
+    if not grids:
+        raise ContentError(_("The file holds no table. Open it in Excel, and save it as .xlsx."))
+    for name, grid in grids.items():
+        yield from _sheet(name if is_xml or len(grids) > 1 else None, grid, options)
+
+
+def _sheet(
+    name: str | None, grid: _Grid, options: ReadOptions, is_review: bool = False
+) -> Iterator[Part]:
+    if not grid:
+        return
+    try:
+        header = (header_of_review if is_review else read_header)(grid[:HEAD_ROWS], options)
+    except ContentError as error:
+        yield name, error
+    else:
+        roles = assign_roles(header.names, options)
+        yield name, Table("workbook", _records(grid, header), roles)
+
+
+def _with_slashes(name: str) -> str:
+    return name.replace("\\", "/")
+
+
+def _check_cells(cells: int, last: str) -> None:
+    """A sheet is held as a rectangle of all its cells."""
+    if cells > _MAX_CELLS:
+        raise LimitError(
+            _(
+                "A sheet reaches to cell {cell}, which makes over {limit:,} cells. "
+                "Delete unused rows and columns, or save it as CSV."
+            ).format(cell=last, limit=_MAX_CELLS)
+        )
+
+
+def _html_grids(document: str) -> Iterator[tuple[str, _Grid]]:
+    from lxml import html
+
+    root = html.document_fromstring(document.encode(), html.HTMLParser(encoding="utf-8"))
+    for end in root.iter("br", "p", "div"):
+        end.tail = "\n" + (end.tail or "")
+    for number, table in enumerate(root.xpath("//table[not(.//table)]"), 1):
+        sheet = _Sheet()
+        for y, row in enumerate(table.iter("tr")):
+            x = 0
+            for cell in row.iterchildren("td", "th"):
+                down, across = (_number(cell.get(span)) or 1 for span in ("rowspan", "colspan"))
+                x = sheet.put(y, x, cell.text_content().strip(), down, across)
+        yield f"table {number}", sheet.grid()
+
+
+def _xml_grids(document: str) -> Iterator[tuple[str, _Grid]]:
+    def number(element: "_Element", name: str) -> int:
+        return _number(element.get(f"{{{_OFFICE}}}{name}"))
+
+    for worksheet in parse_xml(document).iter("{*}Worksheet"):
+        sheet, y = _Sheet(), -1
+        for row in worksheet.iter("{*}Row"):
+            y, x = max(y + 1, number(row, "Index") - 1), 0
+            for cell in row.iterchildren("{*}Cell"):
+                text = "".join(
+                    str(part) for d in cell.iterchildren("{*}Data") for part in d.itertext()
+                )
+                down, across = (1 + number(cell, span) for span in ("MergeDown", "MergeAcross"))
+                x = sheet.put(y, max(x, number(cell, "Index") - 1), text, down, across)
+        yield worksheet.get(f"{{{_OFFICE}}}Name", ""), sheet.grid()
+
+
+def _number(attribute: str | None) -> int:
+    return int(attribute) if attribute and attribute.strip().isdecimal() else 0
+
+
+class _Sheet:
+    """Cells placed as markup places them, around those that span rows or columns."""
+
+    def __init__(self) -> None:
+        self._cells: dict[tuple[int, int], str] = {}
+        self._height = self._width = self._last_row = 0
+
+    def put(self, y: int, x: int, text: str, down: int, across: int) -> int:
+        """Places a cell at the first free column from x, and returns the column after it."""
+        while (y, x) in self._cells:
+            x += 1
+        self._height, self._width = max(self._height, y + down), max(self._width, x + across)
+        _check_cells(self._height * self._width, f"R{self._height}C{self._width}")
+        self._last_row = y
+        for below in range(y, y + down):
+            self._cells |= {(below, right): "" for right in range(x + 1, x + across)}
+            self._cells[below, x] = text if across == 1 or below == y else ""
+        return x + across
+
+    def grid(self) -> _Grid:
+        rows = range(self._last_row + 1 if self._cells else 0)
+        return [[self._cells.get((y, x), "") for x in range(self._width)] for y in rows]
 
 
 def _grid(sheet: "CalamineSheet") -> list[list[object]]:
@@ -85,7 +213,7 @@ def _records(grid: list[list[object]], header: Header) -> Iterator[Record]:
         for name, column in continuations:
             if (more := cells.pop(name)) is not None:
                 cells[column] = f"{cells[column]}{more}"
-        yield position, cells, "repeats the header" if above and row == grid[above - 1] else None
+        yield position, cells, REPEATED_HEADER if above and row == grid[above - 1] else None
 
 
 def _typed(cell: object) -> object:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from newsbayes.i18n import _
+from newsbayes.i18n import _, ngettext
 from newsbayes.ingest.notices import Notice
 from newsbayes.reports.summary import Step, Summary, command
 from newsbayes.results.ingest import FileFault, IngestResult
@@ -12,36 +12,29 @@ _NAMED = 10
 
 
 def narrate_ingest(result: IngestResult, workspace: Path) -> Summary:
-    changed = result.added or result.updated
+    headline = ngettext(
+        "{added:,} article added, {updated:,} relabelled.",
+        "{added:,} articles added, {updated:,} relabelled.",
+        result.added,
+    )
     return Summary(
-        "Ingested" if changed else "Nothing new",
-        f"{count(result.added, 'article')} added, {result.updated:,} relabelled.",
+        "Ingested" if result.added or result.updated else "Nothing new",
+        headline.format(added=result.added, updated=result.updated),
         arrivals(result),
         repairs(result.files_failed, workspace),
     )
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def arrivals(result: IngestResult) -> dict[str, list[str]]:
-    came = [
-        f"{count(result.rows_read, 'row')} from "
-        f"{count(result.files_read, 'new or changed file')}: "
-        f"{result.added:,} added, {result.updated:,} updated, {result.duplicates:,} duplicates, "
-        f"{result.rejected:,} rejected. {result.labelled:,} had a label."
-        if result.files_read
-        else "No new file was read."
+    """The sections of a summary that tell what was read, and what was not."""
+    rejected = [
+        _("{rows:,} in {file}: {reason}").format(**rejection.model_dump())
+        for rejection in result.rejections[:_NAMED]
     ]
-    if result.files_known:
-        came.append(f"{count(result.files_known, 'file')} had been read before.")
-    came += [f"Still being written: {file}" for file in result.files_waiting[:_NAMED]]
-    rejected = [f"{r.rows:,} in {r.file}: {r.reason}" for r in result.rejections[:_NAMED]]
     return {
-        "What came in": came,
-        "Not read": fault_lines(result.files_failed),
-        "Rejected rows": rejected,
+        _("What came in"): _what_came_in(result),
+        _("Not read"): fault_lines(result.files_failed),
+        _("Rejected rows"): rejected,
         **notice_section(result.notices),
     }
 
@@ -51,15 +44,47 @@ def notice_section(notices: Sequence[Notice]) -> dict[str, list[str]]:
 
 
 def fault_lines(faults: Sequence[FileFault]) -> list[str]:
-    more = [f"… and {len(faults) - _NAMED:,} more files."] if len(faults) > _NAMED else []
-    return [*(fault.message for fault in faults[:_NAMED]), *more]
+    return [*(fault.message for fault in faults[:_NAMED]), *_more_files(len(faults) - _NAMED)]
 
 
 def repairs(faults: Sequence[FileFault], workspace: Path) -> list[Step]:
+    """The step that shows how the first unread file would be read, if there is one."""
     return [
         Step(
-            "Mend or remove the files that were not read. To see how one would be read:",
+            _("Mend or remove the files that were not read. To see how one would be read:"),
             command(workspace, "ingest", "--dry-run", fault.file),
         )
         for fault in faults[:1]
     ]
+
+
+def _what_came_in(result: IngestResult) -> list[str]:
+    lines = [_("No new file was read.")]
+    if result.files_read:
+        tally = ngettext(
+            "{rows_read:,} row was read: {added:,} added, {updated:,} updated, {duplicates:,} "
+            "duplicates, {rejected:,} rejected. {labelled:,} had a label.",
+            "{rows_read:,} rows were read: {added:,} added, {updated:,} updated, {duplicates:,} "
+            "duplicates, {rejected:,} rejected. {labelled:,} had a label.",
+            result.rows_read,
+        )
+        lines = [tally.format(**dict(result))]
+        named = result.files[:_NAMED]
+        for read in named:
+            line = ngettext("{rows:,} row from {file}", "{rows:,} rows from {file}", read.rows)
+            lines.append(line.format(rows=read.rows, file=read.file))
+        lines += _more_files(result.files_read - len(named)) if named else []
+    if known := result.files_known:
+        line = ngettext(
+            "{files:,} file had been read before.", "{files:,} files had been read before.", known
+        )
+        lines.append(line.format(files=known))
+    waiting = result.files_waiting[:_NAMED]
+    return lines + [_("{file} is still being written.").format(file=file) for file in waiting]
+
+
+def _more_files(files: int) -> list[str]:
+    if files <= 0:
+        return []
+    line = ngettext("… and {files:,} more file.", "… and {files:,} more files.", files)
+    return [line.format(files=files)]

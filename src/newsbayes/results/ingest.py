@@ -15,8 +15,13 @@ class Rejection(Result):
     rows: int
 
 
+class FileRead(Result):
+    file: str
+    rows: int
+
+
 class IngestResult(Result):
-    """rows_read = added + updated + duplicates + rejected"""
+    """The counts of an ingest, where rows_read = added + updated + duplicates + rejected."""
 
     rows_read: int
     added: int
@@ -30,5 +35,7 @@ class IngestResult(Result):
     files_waiting: tuple[str, ...]
     rejections: tuple[Rejection, ...]
     """The most frequent; rejected/ has every row."""
+    files: tuple[FileRead, ...] = ()
+    """The first of the files that were read."""
     notices: tuple[Notice, ...] = ()
     """What the readers guessed or left out."""

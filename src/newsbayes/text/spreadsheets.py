@@ -20,3 +20,30 @@ def continuation_name(column: str, number: int) -> str:
 def continued_column(name: str) -> str | None:
     match = _CONTINUATION.fullmatch(name)
     return match[1] if match else None
+
+
+CHOICES_SHEET = "choices"
+"""The hidden sheet behind a review's drop-down, which also marks a workbook as a review."""
+GUIDE_SHEETS = {"en": "instructions", "zh": "填写说明"}
+REVIEW_HEADERS = {
+    "corrected_label": "更正类别",
+    "confirmed": "确认无误",
+    "predicted": "预测类别",
+    "confidence": "置信度",
+    "runner_up": "次选类别",
+    "given": "原标签",
+    "label": "现有标签",
+    "why": "原因",
+    "title": "标题",
+    "body": "正文",
+    "excerpt": "正文摘录",
+    "url": "链接",
+    "published_at": "发布时间",
+    "source_id": "来源编号",
+    "file": "文件",
+    "position": "行号",
+    "article_id": "文章编号",
+    "model_version": "模型版本",
+    "audit": "抽检批次",
+}
+"""A review's headers in Chinese. They are a file format, read in any language: not gettext's."""
