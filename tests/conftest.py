@@ -1,33 +1,35 @@
-"""One real Prefect server for the whole test run, in a home of its own."""
+"""One real Prefect server for each process of the test run, in a home of its own."""
 
+import atexit
 import os
 import shutil
-import subprocess
-import sys
+import sqlite3
 import tempfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
-from support import free_port, sample, train, wait_for_server, write_jsonl
+from filelock import FileLock
+from support import free_port, sample, train, write_jsonl
 
 from newsbayes.cli.launch import configure_prefect
+from newsbayes.deployments.server import Server
 from newsbayes.i18n import set_language
 
 # Prefect reads its settings on import, which collecting the tests may cause.
 for name in [name for name in os.environ if name.startswith(("PREFECT_", "NEWSBAYES_"))]:
     del os.environ[name]
-HOME = tempfile.mkdtemp(prefix="newsbayes-tests-")
+HOME = Path(tempfile.mkdtemp(prefix="newsbayes-tests-"))
 PORT = free_port()
 os.environ.update(
-    PREFECT_HOME=HOME,
+    PREFECT_HOME=str(HOME),
     PREFECT_API_URL=f"http://127.0.0.1:{PORT}/api",
-    PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL",
+    PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
     NEWSBAYES_STORAGE__SETTLE_SECONDS="0",
 )
 configure_prefect()
-
-
-def pytest_unconfigure():
-    shutil.rmtree(HOME, ignore_errors=True)
+atexit.register(shutil.rmtree, HOME, ignore_errors=True)
 
 
 @pytest.fixture(autouse=True)
@@ -37,22 +39,41 @@ def _english_afterwards():
 
 
 @pytest.fixture(scope="session")
-def server():
-    """The API's URL. Flows and commands of any test that asks for this run against it."""
-    command = ["prefect", "server", "start", "--port", str(PORT), "--no-ui"]
-    process = subprocess.Popen([sys.executable, "-m", *command], stdout=subprocess.DEVNULL)
-    try:
-        wait_for_server(os.environ["PREFECT_API_URL"])
-        yield os.environ["PREFECT_API_URL"]
-    finally:
-        if "prefect" in sys.modules:
-            from prefect.events.worker import EventsWorker
-            from prefect.logging.handlers import APILogWorker
+def empty_database(pytestconfig):
+    """Prefect's, kept in pytest's cache: its migrations take longer than most test files."""
+    cache = getattr(pytestconfig, "cache", None)
+    folder = cache.mkdir(f"prefect-{version('prefect')}") if cache else HOME
+    with FileLock(folder / "lock"), pytest.MonkeyPatch.context() as patch:
+        if not (folder / "empty.db").exists():
+            patch.setenv("PREFECT_HOME", str(HOME / "first"))
+            first = Server.temporary()
+            first.wait_until_up()
+            first.stop()
+            with closing(sqlite3.connect(HOME / "first" / "prefect.db")) as database:
+                (folder / "draft.db").unlink(missing_ok=True)
+                database.execute("VACUUM INTO ?", [str(folder / "draft.db")])
+            (folder / "draft.db").rename(folder / "empty.db")
+    return folder / "empty.db"
 
-            APILogWorker.drain_all()
-            EventsWorker.drain_all()
-        process.terminate()
-        process.wait()
+
+@pytest.fixture
+def no_server(empty_database, tmp_path):
+    """The variables for a command that has no server to join, and a Prefect home of its own."""
+    (tmp_path / "prefect").mkdir()
+    shutil.copy(empty_database, tmp_path / "prefect" / "prefect.db")
+    return {"PREFECT_API_URL": "", "PREFECT_HOME": str(tmp_path / "prefect")}
+
+
+@pytest.fixture(scope="session")
+def server(empty_database):
+    """The API's URL. Flows and commands of any test that asks for this run against it."""
+    shutil.copy(empty_database, HOME / "prefect.db")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PREFECT_SERVER_UI_ENABLED", "false")
+        started = Server.lasting("127.0.0.1", PORT, HOME)
+    atexit.register(started.stop)  # after Prefect's own handlers have sent what they hold
+    started.wait_until_up()
+    return started.api_url
 
 
 @pytest.fixture(scope="session")

@@ -3,16 +3,51 @@
 import json
 import os
 import signal
+import socket
 import subprocess
+import sys
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.error import HTTPError
+from urllib.parse import urlsplit
 
 import psutil
 from support import api, eventually
 
+from newsbayes.store.workspace import Workspace
+
 TOKEN = "s3cret-t0ken"
+NEVER_SOON = '[schedule]\ntrain = "0 2 29 2 *"\nscore = "0 7 29 2 *"\n'
+
+
+def alerting(*urls):
+    return f"[alerts]\nurls = {json.dumps(urls)}\n"
+
+
+@contextmanager
+def stand_in(answer):
+    """Yields the HOST:PORT of a web server. `answer(path, body)` gives its status and reply."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, reply = answer(self.path, body)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(reply.encode())
+
+        do_GET = do_CONNECT = do_POST  # noqa: N815
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as listener:
+        threading.Thread(target=listener.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"127.0.0.1:{listener.server_port}"
+        finally:
+            listener.shutdown()
 
 
 @contextmanager
@@ -20,24 +55,85 @@ def alert_receiver():
     """Yields an apprise URL with a token in it, and the list of the alerts that arrive there."""
     heard = []
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            alert = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if self.path == f"/{TOKEN}":
-                heard.append(alert)
-            self.send_response(200 if self.path == f"/{TOKEN}" else 403)
-            self.end_headers()
-            self.wfile.write(self.path.encode())
+    def answer(path, body):
+        if path == f"/{TOKEN}":
+            heard.append(json.loads(body))
+        return 200 if path == f"/{TOKEN}" else 403, path
 
-        def log_message(self, *_):
-            pass
+    with stand_in(answer) as address:
+        yield f"json://{address}/{TOKEN}", heard
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as listener:
-        threading.Thread(target=listener.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield f"json://127.0.0.1:{listener.server_port}/{TOKEN}", heard
-        finally:
-            listener.shutdown()
+
+class Relay:
+    """A way to a server that can be cut and mended, which to its clients is an outage."""
+
+    def __init__(self, url):
+        self.target, self.port, self.sockets = urlsplit(url).port, 0, []
+
+    def __enter__(self):
+        self.mend()
+        self.url = f"http://127.0.0.1:{self.port}/api"
+        return self
+
+    def __exit__(self, *_):
+        self.cut()
+
+    def mend(self):
+        listener = socket.create_server(("127.0.0.1", self.port))
+        self.port, self.sockets = listener.getsockname()[1], [listener]
+        threading.Thread(target=self._accept, args=[listener], daemon=True).start()
+
+    def cut(self):
+        for end in self.sockets:
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+            end.close()
+
+    def _accept(self, listener):
+        with suppress(OSError):
+            while True:
+                ends = listener.accept()[0], socket.create_connection(("127.0.0.1", self.target))
+                self.sockets += ends
+                for pair in (ends, ends[::-1]):
+                    threading.Thread(target=self._pass_on, args=pair, daemon=True).start()
+
+    def _pass_on(self, source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+
+@contextmanager
+def serving(workspace, *flags, **env):
+    """A `newsbayes serve` that is ready, and looks for work every second."""
+    with starting_to_serve(workspace, *flags, **env) as process:
+        log = workspace.with_suffix(".log")
+        eventually(lambda: "/reports/" in log.read_text() or process.poll() is not None, 300)
+        assert process.poll() is None
+        yield process
+
+
+def starting_to_serve(workspace, *flags, **env):
+    command = [sys.executable, "-m", "newsbayes", "serve", "--workspace", workspace, *flags]
+    env = {"PREFECT_RUNNER_POLL_FREQUENCY": "1", **env}
+    return running(command, workspace.with_suffix(".log"), env)
+
+
+def deployment(url, name, workspace):
+    return api(url, f"deployments/name/newsbayes-{name}/{name}-{Workspace(workspace).slug}")
+
+
+def runs_of(url, workspace, **conditions):
+    """The workspace's flow runs that have started, oldest first."""
+    started = {"start_time": {"is_null_": False}, **conditions}
+    found = api(url, "flow_runs/filter", {"flow_runs": started, "sort": "START_TIME_DESC"})
+    return [run for run in found[::-1] if run["parameters"].get("workspace") == str(workspace)]
+
+
+def log_of(url, run):
+    lines = api(url, "logs/filter", {"logs": {"flow_run_id": {"any_": [run["id"]]}}})
+    return [(line["level"], line["message"]) for line in lines]
 
 
 @contextmanager
@@ -90,13 +186,12 @@ def ended(url, run):
         state = api(url, f"flow_runs/{run['id']}")["state"]
         return state["type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED") and state
 
-    return eventually(look)
+    return eventually(look, 300)
 
 
 def artifacts(url, run):
-    """In the order in which the UI shows them."""
     of_run = {"flow_run_id": {"any_": [run["id"]]}}
-    return api(url, "artifacts/filter", {"artifacts": of_run, "sort": "ID_DESC"})
+    return api(url, "artifacts/filter", {"artifacts": of_run})
 
 
 def task_runs(url, run):

@@ -1,48 +1,41 @@
-import json
+"""`serve` as an operator meets it. Each start costs seconds, so each test is a long story."""
+
 import os
 import signal
 import socket
-import sys
-import urllib.error
-import urllib.request
-from contextlib import contextmanager
 
+import httpx
 import polars as pl
 import psutil
 import pytest
-from operating import alert_receiver, artifacts, ended, running, start_run, task_runs
-from support import api, cli, configure, eventually, free_port, sample, write_jsonl
+from operating import (
+    NEVER_SOON,
+    Relay,
+    alert_receiver,
+    alerting,
+    artifacts,
+    deployment,
+    ended,
+    runs_of,
+    serving,
+    start_run,
+    starting_to_serve,
+    task_runs,
+)
+from support import api, cli, cli_json, configure, eventually, free_port, sample, write_jsonl
 
-from newsbayes import load_model
+from newsbayes import UserError, load_model
+from newsbayes.deployments import schedules
+from newsbayes.deployments.hosting import hosting
+from newsbayes.settings import load_settings
+from newsbayes.settings.service import ServerOptions
+from newsbayes.steps.problems import open_problems
+from newsbayes.store.service import report_url
 from newsbayes.store.workspace import Workspace
 
-NEVER_SOON = '[schedule]\ntrain = "0 2 29 2 *"\nscore = "0 7 29 2 *"\n'
-OWN_SERVER = {"PREFECT_API_URL": ""}
 
-
-@contextmanager
-def serving(workspace, *flags, **env):
-    log = workspace.with_suffix(".log")
-    command = [sys.executable, "-m", "newsbayes", "serve", "--workspace", workspace, *flags]
-    with running(command, log, {"PREFECT_RUNNER_POLL_FREQUENCY": "1", **env}) as process:
-        eventually(lambda: "The UI is at" in log.read_text() or process.poll() is not None, 240)
-        assert process.poll() is None
-        yield process
-
-
-def deployment(url, name, workspace):
-    return api(url, f"deployments/name/newsbayes-{name}/{name}-{Workspace(workspace).slug}")
-
-
-def runs(url, deployment, state):
-    return api(
-        url,
-        "flow_runs/filter",
-        {
-            "deployments": {"id": {"any_": [deployment["id"]]}},
-            "flow_runs": {"state": {"name": {"any_": [state]}}},
-        },
-    )
+def problems(workspace):
+    return [problem.kind for problem in open_problems(Workspace(workspace))]
 
 
 def is_gone(process):
@@ -52,88 +45,105 @@ def is_gone(process):
         return True
 
 
+def own_server(service):
+    children = psutil.Process(service.pid).children()
+    [server] = [child for child in children if "server_process" in " ".join(child.cmdline())]
+    return server
+
+
 def start_stuck_run(url, deployment):
     """The test holds the store's lock, so the run stays in its first task."""
     run = start_run(url, deployment)
-    eventually(lambda: any(task["state_type"] == "RUNNING" for task in task_runs(url, run)))
+    eventually(lambda: any(task["state_type"] == "RUNNING" for task in task_runs(url, run)), 300)
     return run
 
 
-def test_both_schedules_fire_on_its_own_server_and_outlive_a_restart(tmp_path):
+def test_both_schedules_fire_on_its_own_server_and_outlive_a_restart(no_server, tmp_path):
     workspace, port = tmp_path / "news", free_port()
     origin = f"http://127.0.0.1:{port}"
     url = f"{origin}/api"
-    configure(workspace, '[schedule]\ntrain = "* * * * * */8"\nscore = "* * * * * 6-59/8"\n')
+    configure(workspace, '[schedule]\ntrain = "* * * * * */15"\nscore = "* * * * * 12-59/15"\n')
     write_jsonl(workspace / "inbox" / "labelled.jsonl", sample())
-    write_jsonl(workspace / "inbox" / "new.jsonl", sample("unlabelled"))
+    new = write_jsonl(workspace / "inbox" / "new.jsonl", sample("unlabelled"))
     env = {
-        **OWN_SERVER,
-        "PREFECT_HOME": str(tmp_path / "prefect"),
+        **no_server,
         "PREFECT_SERVER_SERVICES_SCHEDULER_RECENT_DEPLOYMENTS_LOOP_SECONDS": "1",
         "PREFECT_SERVER_SERVICES_SCHEDULER_MAX_RUNS": "20",
     }
+
+    def first(*states):
+        named = {"name": {"any_": states}}
+        return eventually(lambda: runs_of(url, workspace, state=named), 400)[0]
+
     with serving(workspace, "--port", port, **env) as process:
-        train, score = (deployment(url, name, workspace) for name in ("train", "score"))
-        [trained] = eventually(lambda: runs(url, train, "Promoted"))
-        [scored] = eventually(lambda: runs(url, score, "Scored") or runs(url, score, "Drift"))
+        train = deployment(url, "train", workspace)
+        trained, scored = first("Promoted"), first("Scored", "Drift")
         assert trained["auto_scheduled"] and scored["auto_scheduled"]
 
         version = load_model(workspace).version
         assert version in trained["state"]["message"]
-        summary, *others = artifacts(url, trained)
+        [summary] = artifacts(url, trained)
         assert summary["description"] == "Summary: Promoted"
-        assert "200 had a label" in summary["data"] and others
+        assert f"({origin}/reports/index.html)" in summary["data"]
+        assert version in httpx.get(f"{origin}/reports/index.html").text
         assert "ingest" in {task["name"] for task in task_runs(url, trained)}
-        folder = artifacts(url, scored)[0]["data"].split("```")[-2].strip()
-        predictions = pl.read_parquet(f"{folder}/*.parquet")
+        predictions = pl.read_parquet(workspace / "predictions" / "*" / "*.parquet")
         assert predictions["model_version"].to_list() == [version] * 20
 
-        with urllib.request.urlopen(f"{origin}/v2/") as page:
-            assert b"<title>Prefect" in page.read()
+        assert "<title>Prefect" in httpx.get(f"{origin}/v2/").text
         for asking, allowed in ((origin, origin), ("http://localhost:1", None)):
-            request = urllib.request.Request(f"{url}/health", headers={"Origin": asking})
-            with urllib.request.urlopen(request) as reply:
-                assert reply.headers["Access-Control-Allow-Origin"] == allowed
+            reply = httpx.get(f"{url}/health", headers={"Origin": asking})
+            assert reply.headers.get("Access-Control-Allow-Origin") == allowed
         settings = api(url, "admin/settings")["server"]
         assert not settings["analytics_enabled"]
         assert settings["concurrency"]["lease_storage"].endswith("filesystem")
 
+        by_hand = [{"schedule": {"cron": "0 12 29 2 *"}, "active": False}]
+        api(url, f"deployments/{train['id']}/schedules", by_hand)
         family = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, signal.SIGINT)
-        assert process.wait(120) == 0
-        assert all(map(is_gone, family))
+        assert process.wait(200) == 0
+        assert all(map(is_gone, family)) and "dead_service" not in problems(workspace)
 
-    configure(workspace, f"{NEVER_SOON}[server]\nport = {port}\n")
-    with serving(workspace, **env, PREFECT_SERVER_API_AUTH_STRING="desk:word") as process:
-        with pytest.raises(urllib.error.HTTPError, match="401"):
-            deployment(url, "train", workspace)
-        route, signed = f"{url}/deployments/{train['id']}", {"Authorization": "Basic ZGVzazp3b3Jk"}
-        with urllib.request.urlopen(urllib.request.Request(route, headers=signed)) as reply:
-            again = json.load(reply)
-        [entry] = again["schedules"]
-        assert entry["active"] and not again["paused"]
-        assert entry["schedule"]["cron"] == "0 2 29 2 *"
-        assert entry["schedule"]["timezone"] == "Asia/Shanghai"
+    env["PREFECT_SERVER_API_AUTH_STRING"] = "desk:word"
+    signed = httpx.Client(base_url=origin, auth=("desk", "word"), timeout=100)
+    with alert_receiver() as (alerts, heard), signed:
+        configure(workspace, f"{NEVER_SOON}{alerting(alerts)}[server]\nport = {port}\n")
+        with serving(workspace, **env) as process:
+            for route in (f"/api/deployments/{train['id']}", "/reports/index.html"):
+                assert httpx.get(origin + route).status_code == 401
+                assert signed.get(route).status_code == 200
+            again = signed.get(f"/api/deployments/{train['id']}").json()
+            kept = {entry["schedule"]["cron"]: entry for entry in again["schedules"]}
+            assert set(kept) == {"0 2 29 2 *", "0 12 29 2 *"} and not again["paused"]
+            assert kept["0 2 29 2 *"]["active"] and not kept["0 12 29 2 *"]["active"]
+            assert kept["0 2 29 2 *"]["schedule"]["timezone"] == "Asia/Shanghai"
 
-        family = psutil.Process(process.pid).children()
-        [server] = [child for child in family if "server" in child.cmdline()]
-        process.kill()
-        eventually(lambda: is_gone(server))
+            own_server(process).kill()
+            eventually(lambda: any("Waiting" in alert["title"] for alert in heard))
+            eventually(lambda: "server_outage" not in problems(workspace), 300)
+
+            # A command finds the service by itself, or does without if it lacks the password.
+            label = ["score", new, "--output", tmp_path / "out.csv", "--workspace", workspace]
+            assert "goes on without it" in cli(*label, env=no_server).stderr
+            assert cli_json(*label, env=env)["scored"] == 20
+            labelling = {"flows": {"name": {"any_": ["newsbayes-score-files"]}}}
+            assert signed.post("/api/flow_runs/count", json=labelling).json() == 1
+
+            server = own_server(process)
+            process.kill()
+            eventually(lambda: is_gone(server))
+    assert "dead_service" in problems(workspace)
 
 
-def test_killed_runs_alert_and_do_not_block_the_next(server, trained, tmp_path):
-    other = tmp_path / "other" / trained.name
-    configure(other, NEVER_SOON)
-    with alert_receiver() as (alerts, heard), serving(other) as neighbour:
+def test_killed_runs_and_mistakes_alert_and_do_not_block_the_next(server, trained, tmp_path):
+    with alert_receiver() as (alerts, heard):
         # Were the form's defaults to win over label_from, this file would be read differently.
-        configure(
-            trained, f'{NEVER_SOON}[alerts]\nurls = ["{alerts}"]\n[read]\nlabel_from = "folder"'
-        )
+        toml = f'{NEVER_SOON}{alerting(alerts)}[read]\nlabel_from = "folder"'
+        configure(trained, toml)
         write_jsonl(trained / "inbox" / "体育" / "new.jsonl", sample("unlabelled")[:2])
         with serving(trained) as process, Workspace(trained).lock("store"):
-            train = deployment(server, "train", trained)
-            assert deployment(server, "train", other)["parameters"] == {"workspace": str(other)}
-
+            train, reports = deployment(server, "train", trained), report_url(Workspace(trained))
             killed = start_stuck_run(server, train)
             [child] = psutil.Process(process.pid).children()
             child.kill()
@@ -148,40 +158,89 @@ def test_killed_runs_alert_and_do_not_block_the_next(server, trained, tmp_path):
             assert ended(server, abandoned)["name"] == "Crashed"
             assert [task["state_type"] for task in task_runs(server, abandoned)] == ["CRASHED"]
 
+            mistyped = start_run(server, train, workspace=str(tmp_path / "wrokspace"))
+            assert "wrokspace is not a workspace" in ended(server, mistyped)["message"]
+            assert not (tmp_path / "wrokspace").exists()
+
+            configure(trained, "[alerts\n")
+            assert ended(server, start_run(server, train))["name"] == "Failed"
+            assert "not valid TOML" in heard[-1]["message"]
+            configure(trained, toml)
+
             fields = train["parameter_openapi_schema"]["definitions"]["ReadOptions"]["properties"]
             form = {name: field["default"] for name, field in fields.items() if "default" in field}
-            run = start_run(server, train, read=form)
-            assert ended(server, run)["name"] == "Promoted"
+            assert ended(server, start_run(server, train, read=form))["name"] == "Promoted"
             assert sum(load_model(trained).card.class_sizes) == 202
+            assert load_model(trained).version in httpx.get(reports).text  # on last time's port
 
-            second = cli("serve", "--workspace", trained)
-            assert (second.returncode, "being served already" in second.stderr) == (2, True)
+            with pytest.raises(UserError, match="being served already"):
+                hosting(Workspace(trained), ServerOptions()).__enter__()
 
             with Workspace(trained).lock("store"):
                 stopped = start_stuck_run(server, train)
                 family = psutil.Process(process.pid).children(recursive=True)
                 process.terminate()
-                neighbour.terminate()
-                assert process.wait(120) == 0
+                assert process.wait(200) == 0
             assert all(map(is_gone, family))
             assert ended(server, stopped)["name"] == "Cancelled"
-        assert neighbour.wait(120) == 0
-    assert [alert["title"] for alert in heard] == ["newsbayes train: Crashed (workspace)"] * 2
+    states = [alert["title"].split()[2] for alert in heard]
+    assert states == ["Crashed", "Crashed", "Failed", "Failed"]
     assert deployment(server, "train", trained)["schedules"][0]["active"]
 
 
+def test_it_waits_out_an_outage_and_catches_up(server, trained):
+    workspace, log = Workspace(trained), trained.with_suffix(".log")
+    with alert_receiver() as (alerts, heard), Relay(server) as relay:
+        configure(trained, NEVER_SOON + alerting(alerts))
+        relay.cut()
+        env = {"PREFECT_API_URL": relay.url, "PREFECT_CLIENT_MAX_RETRIES": "1"}
+        with starting_to_serve(trained, **env) as process:
+            eventually(lambda: heard, 300)
+            assert problems(trained) == ["server_outage"]
+            relay.mend()
+            eventually(lambda: "The UI is at" in log.read_text())
+            assert problems(trained) == []
+
+            with workspace.lock("store"):
+                cut_off = start_stuck_run(server, deployment(server, "train", trained))
+                relay.cut()
+                eventually(lambda: len(heard) > 1)
+                with workspace.lock("train"):  # the run lets go of it
+                    pass
+            relay.mend()
+            assert ended(server, cut_off)["name"] == "Crashed"
+            eventually(lambda: runs_of(server, trained)[-1]["state_name"] == "Nothing new", 300)
+            assert problems(trained) == []
+            process.terminate()
+            assert process.wait(200) == 0
+    assert [alert["title"].split()[2] for alert in heard] == ["Waiting", "Waiting", "Crashed"]
+
+
+def test_workspaces_of_one_name_share_a_server(server, tmp_path):
+    for workspace in (neighbours := [tmp_path / "a" / "news", tmp_path / "b" / "news"]):
+        configure(workspace, NEVER_SOON)
+        ours = schedules.schedules(Workspace(workspace), load_settings(workspace))
+        for each in schedules.deployments(Workspace(workspace), ours):
+            each.apply()
+    for workspace in neighbours:
+        assert deployment(server, "train", workspace)["parameters"] == {"workspace": str(workspace)}
+
+
 @pytest.mark.parametrize(
-    ("flags", "env", "message"),
-    [
-        (["--host", "0.0.0.0"], {}, "PREFECT_SERVER_API_AUTH_STRING"),
-        ([], {}, "is in use"),
-        ([], {"NEWSBAYES_SCHEDULE__SCORE": "at seven"}, "schedule.score: 'at seven' is not a cron"),
-    ],
+    ("host", "message"), [("0.0.0.0", "PREFECT_SERVER_API_AUTH_STRING"), ("127.0.0.1", "is in use")]
 )
-def test_a_mistake_gets_a_plain_message(tmp_path, flags, env, message):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        flags = [*flags, "--port", taken.getsockname()[1], "--workspace", tmp_path / "news"]
-        done = cli("serve", *flags, env={**OWN_SERVER, **env})
-    assert done.returncode == 2
-    assert message in done.stderr and len(done.stderr.splitlines()) == 2
+def test_an_address_that_will_not_do_is_refused(tmp_path, host, message):
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    with socket.create_server(("127.0.0.1", 0)) as taken, temporary_settings({PREFECT_API_URL: ""}):
+        options = ServerOptions(host=host, port=taken.getsockname()[1])
+        with pytest.raises(UserError, match=message):
+            hosting(Workspace(tmp_path / "news"), options).__enter__()
+    assert not (tmp_path / "news").exists()
+
+
+def test_a_wrong_cron_line_gets_a_plain_message(server, tmp_path):
+    done = cli("serve", "-w", tmp_path / "news", env={"NEWSBAYES_SCHEDULE__SCORE": "at seven"})
+    assert done.returncode == 2 and len(done.stderr.splitlines()) == 2
+    assert "schedule.score: 'at seven' is not a cron" in done.stderr
     assert not (tmp_path / "news").exists()

@@ -1,0 +1,114 @@
+"""Commands with no server, with a temporary one, and with one that goes away."""
+
+import os
+import signal
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from operating import Relay, alert_receiver, alerting, processes_at, running, stand_in
+from support import cli, cli_json, configure, eventually, free_port, sample, write_jsonl
+
+from newsbayes.deployments.addresses import bypass_proxies
+from newsbayes.store.workspace import Workspace
+
+TRAIN = [sys.executable, "-m", "newsbayes", "train", "--workspace"]
+
+
+def recorded(env, query):
+    with closing(sqlite3.connect(Path(env["PREFECT_HOME"]) / "prefect.db")) as database:
+        return database.execute(query).fetchall()
+
+
+def test_given_files_are_labelled_without_prefect(trained, tmp_path):
+    file, output = write_jsonl(tmp_path / "new.jsonl", sample("unlabelled")), tmp_path / "out.csv"
+    env = {"PREFECT_API_URL": "", "PYTHONPROFILEIMPORTTIME": "1"}
+    done = cli("score", file, "--output", output, "--workspace", trained, env=env, cwd=tmp_path)
+    assert done.returncode == 0 and output.exists()
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "polars" in imported and "prefect" not in imported
+
+
+def test_a_server_that_a_profile_names_is_not_passed_over(tmp_path):
+    url = f"http://127.0.0.1:{free_port()}/api"
+    (tmp_path / "profiles.toml").write_text(
+        f'active = "team"\n[profiles.team]\nPREFECT_API_URL = "{url}"'
+    )
+    env = {"PREFECT_API_URL": "", "PREFECT_HOME": str(tmp_path)}
+    done = cli("train", "--workspace", tmp_path / "news", env=env)
+    assert done.returncode == 2 and f"No Prefect server answers at {url}." in done.stderr
+
+
+def test_a_temporary_server_records_all_despite_a_password_and_proxies(no_server, tmp_path):
+    file, proxied = write_jsonl(tmp_path / "news.jsonl", sample()), []
+    with stand_in(lambda path, _: (proxied.append(path), (502, ""))[1]) as proxy:
+        env = {
+            **no_server,
+            "PREFECT_SERVER_API_AUTH_STRING": "desk:word",
+            **dict.fromkeys(("HTTP_PROXY", "http_proxy"), f"http://{proxy}"),
+            **dict.fromkeys(("ALL_PROXY", "all_proxy"), f"socks5://{proxy}"),
+            **dict.fromkeys(("NO_PROXY", "no_proxy"), ""),
+        }
+        result = cli_json("train", file, "--workspace", tmp_path / "news", env=env)
+    assert result["state"] == "Promoted" and not proxied
+    assert not processes_at(env["PREFECT_HOME"])
+
+    assert recorded(env, "SELECT state_name FROM flow_run") == [("Promoted",)]
+    tasks = recorded(env, "SELECT name, state_type FROM task_run")
+    assert {state for _, state in tasks} == {"COMPLETED"}
+    steps = {name.split()[0] for name, _ in tasks}
+    assert steps >= {"ingest", "segment", "count", "estimate", "gate", "publish", "tidy"}
+    [(page,)] = recorded(env, "SELECT data FROM artifact")
+    assert page.startswith('"## Promoted') and "data:image" in page
+    assert recorded(env, "SELECT 1 FROM log WHERE message LIKE 'Promoted:%'")
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, 130)])
+def test_an_interrupted_command_stops_its_temporary_server(no_server, trained, number, status):
+    log = trained.with_suffix(".log")
+    with Workspace(trained).lock("store"), running([*TRAIN, trained], log, no_server) as command:
+        eventually(lambda: "Waiting for another run" in log.read_text())
+        if number == signal.SIGINT:  # the other signal comes while the server starts
+            eventually(lambda: recorded(no_server, "SELECT 1 FROM task_run"))
+        command.send_signal(number)
+        assert command.wait(200) == status
+        assert not processes_at(no_server["PREFECT_HOME"])
+    if number == signal.SIGINT:
+        assert recorded(no_server, "SELECT state_name, tags FROM flow_run") == [("Crashed", "[]")]
+    assert "Traceback" not in log.read_text()
+
+
+def test_a_command_ends_and_says_why_when_its_server_is_gone(server, trained):
+    log, workspace = trained.with_suffix(".log"), Workspace(trained)
+    with alert_receiver() as (url, heard), Relay(server) as relay, workspace.lock("store"):
+        configure(trained, alerting(url))
+        with running([*TRAIN, trained], log, {"PREFECT_API_URL": relay.url}) as command:
+            eventually(lambda: "Waiting for another run" in log.read_text())
+            relay.cut()
+            assert command.wait(120) == 1
+    assert f"server at {relay.url} stopped answering" in log.read_text()
+    assert [alert["title"] for alert in heard] == ["newsbayes train: Failed (workspace)"]
+    with workspace.lock_if_free("train") as is_free:
+        assert is_free
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({}, {}),
+        ({"no_proxy": "*", "http_proxy": "p"}, {"no_proxy": "*", "http_proxy": "p"}),
+        (
+            {"NO_PROXY": "desk, localhost", "all_proxy": "socks://p"},
+            {
+                **dict.fromkeys(("no_proxy", "NO_PROXY"), "desk,localhost,127.0.0.1,::1"),
+                "all_proxy": "socks5://p",
+            },
+        ),
+    ],
+)
+def test_the_user_s_proxies_stay_for_all_but_loopback(monkeypatch, given, expected):
+    monkeypatch.setattr(os, "environ", dict(given))
+    bypass_proxies()
+    assert os.environ == expected
