@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import newsbayes, scratch, share, table
+from harness import benchmark, newsbayes, scratch, share, table
 
 TARGET, TARGETED = 0.98, ("财经", "IT")
 FLIPPED, SEEDS = 0.05, (1, 2)
 
 
+@benchmark(needs="sogou")
 def targets(corpora: Path) -> str:
     """Thresholds chosen on the training file, and held against the test file."""
     with scratch() as workspace:
@@ -39,6 +40,7 @@ def targets(corpora: Path) -> str:
     return table(["Class", "Threshold", *precision, "Recall without", "With"], rows)
 
 
+@benchmark(needs="sogou")
 def doubts(corpora: Path) -> str:
     """How well the list of doubtful labels matches the labels that were flipped."""
     news, rows = pl.read_parquet(corpora / "sogou" / "train.parquet"), []

@@ -10,7 +10,9 @@ from newsbayes.flows.run import Ending, Run
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports.study_summary import narrate_study
 from newsbayes.results.study import StudyResult
-from newsbayes.study.plan import StudyPlan, scratch_store
+from newsbayes.steps.plan import Plan
+from newsbayes.steps.segment import to_segment
+from newsbayes.study.plan import plan_study, scratch_store
 from newsbayes.tasks.reading import INGEST
 from newsbayes.tasks.shards import SEGMENT
 from newsbayes.tasks.study import COMPARE, REPORT_STUDY, SPLIT, TRY
@@ -36,24 +38,24 @@ def study(
     home, settings = run.workspace, run.settings
     home.create()
     with home.lock("study"), scratch_store(home) if paths else nullcontext(home) as store:
-        plans: list[StudyPlan] = []
+        plans: list[Plan] = []
         ingested = run.do(
             replace(INGEST, name="read"),
             store,
             paths or [],
             settings,
             read or ReadOptions(),
-            check=lambda new: plans.append(StudyPlan(home, store, new, settings)),
+            check=lambda new: plans.append(plan_study(home, store, new, settings)),
         )
         plan = plans[-1]
-        shards = plan.to_segment()
+        shards = to_segment(plan.tokens(), plan.shards)
         with Pool(run, plan.text.engine, sum(shard.chars for shard in shards)) as pool:
             segmented = sum(pool.map(SEGMENT, shards, cache=plan.tokens()))
         splits = run.do(SPLIT, plan)
     trials = run.do(TRY, splits, settings.worker_count())
     found = run.do(COMPARE, splits, trials, plan.recipe, settings.worker_count())
-    report = run.do(REPORT_STUDY, home, found)
-    run.show("study-report", "Parameter study", report.markdown)
+    report = run.do(REPORT_STUDY, home, found, paths or [], read or ReadOptions())
+    run.show(report.markdown)
 
     winner = found.final_of("paper")
     result = StudyResult(
@@ -66,7 +68,8 @@ def study(
         segmented=segmented,
         files_failed=ingested.files_failed,
         settings=str(report.settings),
+        command=report.command,
         report=str(report.page),
         seconds=run.seconds,
     )
-    return result, narrate_study(result, home.root, paths or [])
+    return result, narrate_study(result)

@@ -1,7 +1,8 @@
 """The tasks of a study, and of a trial of settings."""
 
+from newsbayes.steps.report import report_study
 from newsbayes.steps.trial import predict_unseen
-from newsbayes.study.stages import compare_classifiers, report_study, split_sample, try_settings
+from newsbayes.study.stages import compare_classifiers, split_sample, try_settings
 from newsbayes.tasks.step import Step
 
 SPLIT = Step("count", split_sample, "the sample")

@@ -1,20 +1,20 @@
-"""Train, evaluate and report as the flows do, but without Prefect."""
+"""Articles whose errors are known, and a workspace that trains and reports on them."""
 
 import json
 import random
+from pathlib import Path
 
+import lxml.html
 import polars as pl
-from support import configure, write_jsonl
+from support import configure, run, train, write_jsonl
 
+from newsbayes.flows.prepare import prepare
+from newsbayes.flows.run import Run
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.settings import load_settings
-from newsbayes.steps.estimate import Candidate
-from newsbayes.steps.evaluate import judge, labelled_rows
+from newsbayes.steps.estimate import estimate
 from newsbayes.steps.ingest import ingest
-from newsbayes.steps.label import label as label_piece
-from newsbayes.steps.label import pieces, read_given
 from newsbayes.steps.plan import Plan
-from newsbayes.steps.report import write_error_report
+from newsbayes.steps.report import report
 from newsbayes.store.workspace import Workspace
 
 TOPICS = {
@@ -46,57 +46,56 @@ def vague(each=8, seed=1):
 
 
 class Desk:
-    """A workspace with these articles in it."""
+    """A workspace with these articles in it. `out` is the folder of its latest report."""
 
     def __init__(self, folder, articles, toml=""):
         self.folder, self.workspace = folder, Workspace.at(folder / "workspace")
-        configure(self.workspace.root, toml)
+        self.root = self.workspace.root
+        configure(self.root, f"workers = 1\n{toml}")
         self.workspace.create()
-        self.settings = load_settings(self.workspace.root)
+        self.settings = Run.of(self.root).settings
         self.ingest(write_jsonl(folder / "news.jsonl", articles))
 
     def ingest(self, path):
         return ingest(self.workspace, [path], self.settings, ReadOptions())
 
     def plan(self, snippet=None):
-        settings = load_settings(self.workspace.root, snippet=snippet)
-        plan = Plan(self.workspace, self.workspace.manifest(), settings)
-        for shard in plan.to_segment():
-            plan.tokens().fill(shard.name)
-        for part in plan.to_count():
-            plan.counts().fill(part)
-        for totals in plan.to_merge():
-            totals.merge()
-        return plan
+        return Plan.of(
+            self.workspace, self.workspace.manifest(), Run.of(self.root, snippet).settings
+        )
 
-    def train(self):
-        self.candidate = Candidate(self.plan(), workers=1)
+    def judge(self):
+        """The out-of-fold results of a model that is not published."""
+        plan = self.plan()
+        prepare(Run.of(self.root), plan)
+        self.candidate = estimate(plan, 1)
         return self.candidate.judged
 
+    def report(self, judged=None, with_baseline=False):
+        written = report(self.workspace, self.settings, judged or self.judge(), with_baseline)
+        self._open(written.page)
+        return written
+
+    def train(self, **parameters):
+        result = train(self.root, **parameters)
+        self._open(Path(result.report))
+        return result
+
+    def evaluate(self, articles, **parameters):
+        result = run("evaluate", self.root, paths=[self.given(articles)], **parameters)
+        self._open(Path(result.report))
+        return result
+
+    def trial(self, snippet, **parameters):
+        return run("try_remedy", self.root, settings_file=self.out / snippet, **parameters)
+
     def given(self, articles):
-        path = write_jsonl(self.folder / "given.jsonl", articles)
-        return read_given([path], self.settings, ReadOptions())
-
-    def evaluate(self, articles):
-        self.train()
-        self.candidate.save()
-        model = self.candidate.model
-        folder = self.workspace.models / model.version
-        rows = labelled_rows(self.given(articles), model, {}, self.settings.limits.classes)
-        return judge(model, folder, rows, [label_piece(part, folder) for part in pieces(rows)])
-
-    def report(self, judged=None, **options):
-        folder = self.workspace.reports / "report"
-        report = write_error_report(
-            judged or self.train(),
-            folder,
-            workspace=self.workspace,
-            settings=self.settings,
-            **options,
-        )
-        self.out, self.html = folder, report.page.read_text("utf-8")
-        self.metrics = json.loads((folder / "metrics.json").read_text("utf-8"))
-        return report
+        return write_jsonl(self.folder / "given.jsonl", articles)
 
     def table(self, name):
         return pl.read_parquet(self.out / f"{name}.parquet")
+
+    def _open(self, page):
+        self.out, self.html = page.parent, page.read_text("utf-8")
+        self.page = lxml.html.fromstring(self.html)
+        self.metrics = json.loads((self.out / "metrics.json").read_text("utf-8"))

@@ -7,10 +7,7 @@ import polars as pl
 import pytest
 from evaluation.judging import TOPICS, WORDS_ONLY, Desk, article, news, vague
 
-from newsbayes.evaluation import causes
-from newsbayes.evaluation.diagnosis import FIRST_TRIAL_FOLD, Diagnosis
-from newsbayes.evaluation.gain import measure_gain
-from newsbayes.steps.trial import on_files, on_trial_folds
+from newsbayes.evaluation.diagnosis import FIRST_TRIAL_FOLD, diagnose
 
 CONTROL = news() + vague()
 
@@ -20,28 +17,27 @@ def found(desk):
 
 
 def blamed(desk, cause):
-    return desk.table("errors").filter(pl.col("causes").list.contains(cause.key))
+    return desk.table("errors").filter(pl.col("causes").list.contains(cause))
 
 
-def trial(desk, snippet):
-    sides = (on_trial_folds(desk.plan(file), desk.settings) for file in (None, desk.out / snippet))
-    return measure_gain(*sides)
-
-
-@pytest.mark.parametrize("toml", ["", WORDS_ONLY])
-def test_the_control_has_errors_but_no_cause(tmp_path, toml):
+@pytest.mark.parametrize(
+    ("toml", "remedies"),
+    [("", {"recipe.toml"}), (WORDS_ONLY, {"ngrams.toml", "recipe.toml"})],
+    ids=["character triples are not offered", "word pairs are"],
+)
+def test_the_control_has_errors_but_no_cause(tmp_path, toml, remedies):
     desk = Desk(tmp_path, CONTROL, toml)
     desk.report()
     assert desk.metrics["causes"]["unexplained"] >= 15
     assert found(desk) == set()
-    assert {path.name for path in desk.out.glob("*.toml")} == {"ngrams.toml", "recipe.toml"}
+    assert {path.name for path in desk.out.glob("*.toml")} == remedies
 
 
 def test_too_short(tmp_path):
     desk = Desk(tmp_path, CONTROL + news(8, on_topic=0, neutral=3))
     desk.report()
     assert found(desk) == {"too_short"}
-    assert blamed(desk, causes.SHORT)["excerpt"].str.len_chars().unique().to_list() == [8]
+    assert blamed(desk, "too_short")["excerpt"].str.len_chars().unique().to_list() == [8]
 
 
 def test_short_texts_that_do_well_are_not_blamed(tmp_path):
@@ -88,13 +84,13 @@ def test_a_thinly_covered_class(tmp_path):
     desk = Desk(tmp_path, CONTROL + varied)
     desk.report()
     assert found(desk) == {"thin_class"}
-    assert set(blamed(desk, causes.THIN)["label"]) == {"杂谈"}
+    assert set(blamed(desk, "thin_class")["label"]) == {"杂谈"}
     assert pl.read_csv(desk.out / "samples-needed.csv").rows() == [("杂谈", 8, 16)]
 
 
 def test_a_small_class_that_does_well_is_not_thin(tmp_path):
     desk = Desk(tmp_path, news(labels=list(TOPICS)[:3]) + news(12, ["科技"]))
-    assert Diagnosis(desk.train()).thin_classes == {}
+    assert diagnose(desk.judge(), {}).thin_classes == {}
 
 
 def test_a_word_cut_apart_and_its_dictionary(tmp_path):
@@ -106,19 +102,27 @@ def test_a_word_cut_apart_and_its_dictionary(tmp_path):
     )
     desk.report()
     assert "cut_word" in found(desk)
-    assert blamed(desk, causes.CUT)["excerpt"].str.contains("云芯片").all()
+    assert blamed(desk, "cut_word")["excerpt"].str.contains("云芯片").all()
     assert (desk.out / "dictionary.txt").read_text("utf-8") == "云芯片 nz\n"
-    assert trial(desk, "dictionary.toml").state == "Gain"
+    assert desk.trial("dictionary.toml").state == "Gain"
+
+
+def test_a_cut_word_that_causes_no_error_gets_no_dictionary(tmp_path):
+    desk = Desk(tmp_path, CONTROL + news(25, ["财经"], seed=2, extra=["云芯片"]))
+    judged = desk.judge()
+    desk.report(judged)
+    assert diagnose(judged, {}).cut_words["word"].to_list() == ["云芯片"]
+    assert not (desk.out / "dictionary.txt").exists()
 
 
 def test_the_trial_folds_suggest_nothing(tmp_path):
-    judged = Desk(tmp_path, CONTROL + news(25, ["财经"], seed=2, extra=["云芯片"])).train()
-    assert Diagnosis(judged).cut_words["word"].to_list() == ["云芯片"]
+    judged = Desk(tmp_path, CONTROL + news(25, ["财经"], seed=2, extra=["云芯片"])).judge()
+    assert diagnose(judged, {}).cut_words["word"].to_list() == ["云芯片"]
     holds_it = pl.col("text").str.contains("云芯片")
     moved = judged.table.with_columns(
         fold=pl.when(holds_it).then(FIRST_TRIAL_FOLD).otherwise("fold")
     )
-    assert Diagnosis(replace(judged, table=moved)).cut_words.is_empty()
+    assert diagnose(replace(judged, table=moved), {}).cut_words.is_empty()
 
 
 def opinions(seed):
@@ -134,11 +138,9 @@ def test_a_lost_negation_and_keeping_it(tmp_path):
     desk.report()
     assert found(desk) == {"lost_negation"}
     assert desk.plan(desk.out / "keep-words.toml").text.stop_words == ("的",)
-    assert trial(desk, "keep-words.toml").state == "Gain"
+    assert desk.trial("keep-words.toml").state == "Gain"
 
-    given = desk.given(opinions(1) + opinions(0)[:10])
-    plans = (desk.plan(file) for file in (None, desk.out / "keep-words.toml"))
-    result = measure_gain(*(on_files(plan, desk.settings, given) for plan in plans))
+    result = desk.trial("keep-words.toml", paths=[desk.given(opinions(1) + opinions(0)[:10])])
     assert (result.state, result.articles) == ("Gain", 80)
 
 
@@ -149,6 +151,7 @@ def test_a_stopped_negation_that_tells_nothing_is_not_blamed(tmp_path):
     desk.report()
     assert desk.table("errors")["excerpt"].str.contains("不").any()
     assert "lost_negation" not in found(desk)
+    assert not (desk.out / "keep-words.toml").exists()
 
 
 def test_two_names_for_one_class_get_a_label_map(tmp_path):
@@ -156,4 +159,4 @@ def test_two_names_for_one_class_get_a_label_map(tmp_path):
     desk = Desk(tmp_path, news() + twin, '[labels]\nmap = { "股市" = "证券" }\n')
     desk.report()
     assert desk.plan(desk.out / "label-map.toml").label_map == {"股市": "财经", "证券": "财经"}
-    assert trial(desk, "label-map.toml").state == "No clear gain"
+    assert desk.trial("label-map.toml").state == "No clear gain"

@@ -5,9 +5,8 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from newsbayes.errors import UserError
-from newsbayes.evaluation.curves import acceptance, precision_recall, reliability
 from newsbayes.evaluation.gain import measure_gain
-from newsbayes.evaluation.scorecard import Scorecard
+from newsbayes.evaluation.scores import Scorecard, acceptance, precision_recall, reliability
 from newsbayes.models.intervals import Estimate
 from newsbayes.models.metrics import calibration_error, confusion
 

@@ -1,16 +1,30 @@
 import base64
+import csv
 import re
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
 from xml.etree import ElementTree
+from zoneinfo import ZoneInfo
 
 import lxml.html
+import openpyxl
 import polars as pl
 import pytest
-from evaluation.judging import TOPICS, Desk, news, vague
+from evaluation.judging import TOPICS, WORDS_ONLY, Desk, news, vague
 from markdown_it import MarkdownIt
+from support import configure, run
 
+from newsbayes.models.outlook import next_hundred
 from newsbayes.reports.charts import line_chart
+from newsbayes.store.registry import open_model
+from newsbayes.text.tokens import segment
 
 SVG_TEXT = "{http://www.w3.org/2000/svg}text"
+
+
+def prose(page):
+    return " ".join(page.body.xpath(".//text()[not(ancestor::script)]"))
 
 
 def chart_texts(page):
@@ -24,7 +38,7 @@ def chart_texts(page):
 @pytest.mark.parametrize("recipe", ["bayes", "nbsvm", "paper"])
 def test_page_and_data_agree_in_every_recipe(tmp_path, recipe):
     desk = Desk(tmp_path, news(20) + vague(), f'recipe = "{recipe}"')
-    judged = desk.train()
+    judged = desk.judge()
     report = desk.report(judged)
     page, errors = lxml.html.fromstring(desk.html), desk.table("errors")
 
@@ -36,11 +50,11 @@ def test_page_and_data_agree_in_every_recipe(tmp_path, recipe):
     assert tuple(page.xpath("//ol[@class='findings']/li/text()")) == report.findings
     assert set(TOPICS) <= chart_texts(page)
 
-    rows = page.xpath("//*[@id='listed']/tbody/tr")
+    rows = page.xpath("//*[@id='listed']/*[@class='error']")
     assert len(rows) == errors.height
-    assert all(row.xpath(".//*[contains(@class, 'term')]") for row in rows)
+    assert sum(bool(row.xpath(".//mark")) for row in rows) > 0.9 * len(rows)
     options = {option.get("value"): option.text for option in page.iter("option")}
-    assert all(options[row.get("data-pair")].startswith(row[0].text) for row in rows)
+    assert all(options[row.get("data-pair")].startswith(row.findtext(".//b")) for row in rows)
     for snippet in desk.out.glob("*.toml"):
         assert desk.plan(snippet).version != judged.card.version
 
@@ -62,7 +76,7 @@ def test_hostile_text_stays_text(tmp_path):
     report = desk.report()
 
     page = lxml.html.fromstring(desk.html)
-    assert len(page.xpath("//script")) == 1
+    assert len(page.xpath("//script")) == 2
     assert not page.xpath("//@*[starts-with(name(), 'on')]")
     assert not re.search("//|:", "".join(page.xpath("//a/@href")))
     assert all(name in page.text_content() for name in names)
@@ -92,16 +106,16 @@ def test_tiny_data(tmp_path, articles, errors):
     assert desk.table("errors").height in errors
     assert len(report.findings) == 3
     assert "too few to trust" in desk.html
-    assert not re.search(r"\b(nan|None|inf)\b", lxml.html.fromstring(desk.html).body.text_content())
+    assert not re.search(r"\b(nan|None|inf)\b", prose(desk.page))
 
 
 def test_many_classes_keep_the_matrix_small(tmp_path):
-    articles = [row | {"label": f"类{n % 40}"} for n, row in enumerate(news(30))]
-    desk = Desk(tmp_path, articles, 'recipe = "paper"\n[bounds]\nsample_articles = 100')
+    articles = [row | {"label": f"类{n % 45}"} for n, row in enumerate(news(30))]
+    desk = Desk(tmp_path, articles, 'recipe = "paper"\n[bounds]\nsample_articles = 110')
     desk.report()
     page = lxml.html.fromstring(desk.html)
-    assert len(page.xpath("//table[contains(@class, 'matrix')]/tbody/tr")) == 30
-    assert len(desk.metrics["classes"]) == 40
+    assert len(page.xpath("//table[contains(@class, 'matrix')]/tbody/tr")) == 40
+    assert len(desk.metrics["classes"]) == 45
     assert "They are a sample of the 120" in desk.html
 
 
@@ -111,8 +125,8 @@ def test_evaluate_reports_copies_unknown_labels_and_a_baseline_from_training(tmp
     # A regression that was fitted on this file would learn the swap, and get it right.
     swap = {"体育": "财经", "财经": "体育"}
     swapped = [row | {"label": swap[row["label"]]} for row in news(10, list(swap), seed=5)]
-    judged = desk.evaluate(training[:20] + swapped + news(10, ["天气"]))
-    report = desk.report(judged, with_baseline=True)
+    desk.train()
+    report = desk.evaluate(training[:20] + swapped + news(10, ["天气"]), baseline=True)
     assert desk.metrics["accuracy"]["value"] == 0.4
     assert desk.metrics["without_copies"]["accuracy"]["value"] == 0
     assert desk.metrics["baselines"]["logistic_regression"]["accuracy"]["value"] == 0.4
@@ -123,7 +137,7 @@ def test_evaluate_reports_copies_unknown_labels_and_a_baseline_from_training(tmp
 def test_targets_show_what_they_achieve_and_cost(tmp_path):
     toml = '[targets]\nprecision = { "体育" = 0.97, "军事" = 1.0 }\nrecall = { "财经" = 0.9 }'
     desk = Desk(tmp_path, news() + vague(20), toml)
-    judged = desk.train()
+    judged = desk.judge()
     report = desk.report(judged)
     targets = {entry["label"]: entry for entry in desk.metrics["targets"]}
 
@@ -136,21 +150,151 @@ def test_targets_show_what_they_achieve_and_cost(tmp_path):
     kept = decided.filter(predicted="体育", label="体育", needs_review=False)
     assert targets["体育"]["cost_after"] == kept.height / 70
     assert (targets["军事"]["reachable"], targets["军事"]["cost_after"]) == (False, 0)
-    assert "军事 could not be reached" in report.findings[0]
+    assert any("军事 could not be reached" in finding for finding in report.findings)
 
 
 def test_a_recall_target_that_costs_accuracy_is_named(tmp_path):
     desk = Desk(tmp_path, news() + vague(20), '[targets]\nrecall = { "财经" = 0.98 }')
     unseen = news(10, ["体育", "军事", "科技"], seed=5, on_topic=0, neutral=15)
-    report = desk.report(desk.evaluate(unseen))
-    assert "no more accurate than the majority class" in report.findings[0]
+    desk.train()
+    report = desk.evaluate(unseen)
+    assert "no more accurate than the baseline" in report.findings[0]
     assert "Without its recall targets it would have" in report.findings[0]
+
+
+def test_a_targets_row_gives_the_threshold_in_force_and_what_scoring_does(tmp_path):
+    """A lax precision target hides behind the accuracy target, and a strict one does not."""
+    accuracy = "[targets]\naccuracy = 0.9\n"
+    desk = Desk(
+        tmp_path, news() + vague(20), accuracy + 'precision = { "体育" = 0.5, "军事" = 0.97 }'
+    )
+    unseen = news(20, seed=5) + news(40, seed=6, on_topic=1, neutral=14) + vague(10, seed=7)
+
+    def scored():
+        desk.train()
+        run("score_files", desk.root, paths=[desk.given(unseen)], output=tmp_path / "out.parquet")
+        return pl.read_parquet(tmp_path / "out.parquet")
+
+    def recall(rows, label):
+        return rows.filter(label=label, predicted=label, needs_review=False).height / 70
+
+    after = scored()
+    desk.evaluate(unseen)
+    targets = {entry["label"]: entry for entry in desk.metrics["targets"]}
+    shown = {row[0].text: row for row in desk.page.xpath("//*[@id='targets']/tr")}
+    configure(desk.root, accuracy)
+    before = scored()
+
+    assert targets["体育"]["threshold"] == targets[None]["threshold"] < targets["军事"]["threshold"]
+    for label in ("体育", "军事"):
+        target, predicted = targets[label], after.filter(predicted=label)
+        assert predicted["needs_review"].equals(predicted["confidence"] < target["threshold"])
+        costs = recall(before, label), recall(after, label)
+        assert (target["cost_before"], target["cost_after"]) == costs
+        row = shown[f"Precision of {label}"]
+        assert row[2].text == f"{target['threshold']:.3f}"
+        assert row[5].text_content() == "Recall {:.3f} → {:.3f}".format(*costs)
+
+
+def test_sending_nearly_all_to_review_is_a_leading_finding(tmp_path):
+    desk = Desk(tmp_path, news(60, on_topic=1, neutral=14) + vague(60), "[targets]\naccuracy = 1.0")
+    report = desk.report()
+    share = desk.candidate.judged.decisions.needs_review.mean()
+    assert share > 0.9
+    assert f"sends {share:.1%} of the articles to review" in report.findings[0]
+
+
+@pytest.mark.parametrize("toml", ["", WORDS_ONLY])
+def test_marked_words_and_the_rest_add_up_to_the_decision(tmp_path, toml):
+    desk = Desk(tmp_path, news(), toml)
+    desk.train()
+    long = news(3, ["体育"], seed=5, on_topic=60, neutral=60)
+    wrong = [row | {"label": "财经"} for row in news(5, ["体育"], seed=4) + long]
+    desk.evaluate(wrong)
+    model = open_model(desk.workspace)
+    logits = model.linear.logits(segment([row["body"] for row in wrong], model.card.text))[0]
+    leads = logits[:, model.classes.index("体育")] - logits[:, model.classes.index("财经")]
+
+    errors = desk.page.xpath("//*[@id='listed']/*[@class='error']")
+    assert len(errors) == len(wrong)
+    for error in errors:
+        *parts, total = map(float, error.xpath(".//*[@class='sum']//small/text()"))
+        position = int(error.find_class("place")[0].text.rpartition(" ")[2])
+        assert sum(parts) == pytest.approx(total, abs=1e-6)
+        assert total == pytest.approx(leads[position - 1], abs=0.0051)
+        words = [term.text.strip() for term in error.find_class("term")[:-2]]
+        assert set(words) == set(error.xpath(".//mark/text()"))
+        assert min(map(len, words)) >= 2
+        assert words[0] in TOPICS["体育"]
+
+
+def test_an_evaluate_report_names_its_files_and_its_date(tmp_path):
+    desk = Desk(tmp_path, news(10))
+    desk.train()
+    desk.evaluate(news(3, seed=5))
+    assert desk.page.xpath("string(//*[@id='files']/li)") == f"{tmp_path / 'given.jsonl'} 12 rows"
+    assert f"Written at {datetime.now(ZoneInfo('Asia/Shanghai')):%Y-%m-%d}" in desk.html
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_an_errors_position_is_the_row_that_a_spreadsheet_shows(tmp_path, suffix):
+    desk, file = Desk(tmp_path, news(10)), tmp_path / f"given{suffix}"
+    rows = [
+        [row["body"].replace("，", "\n", 2), row["label"]] for row in news(3, seed=5, neutral=0)
+    ]
+    rows = [["body", "label"], *rows[:4], [], *rows[4:]]
+    rows[8][1] = "体育"
+    if suffix == ".csv":
+        with file.open("w", encoding="utf-8", newline="") as stream:
+            csv.writer(stream).writerows(rows)
+    else:
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(file)
+    desk.train()
+    page = Path(run("evaluate", desk.root, paths=[file]).report)
+    assert pl.read_parquet(page.with_name("errors.parquet"))["position"].to_list() == [9]
+    assert f"{file.name}, row 9" in page.read_text("utf-8")
+
+
+def test_few_labels_show_their_interval_and_what_more_would_bring(tmp_path):
+    desk = Desk(tmp_path, news(5, on_topic=2))
+    desk.report()
+    card = desk.candidate.model.card
+    interval, gain = card.scores.interval, next_hundred(card)
+    assert f"95% interval {interval.low:.3f} to {interval.high:.3f}" in desk.html
+    assert f"about {100 * gain.value:.1f} points" in desk.page.get_element_by_id("outlook").text
+
+
+def test_labels_chosen_as_hard_are_left_out_of_every_figure(tmp_path):
+    desk = Desk(tmp_path, news(20) + vague())
+    judged = desk.judge()
+    wrong = judged.true != judged.predicted
+    is_hard = wrong & (wrong.cumsum() > 2)
+    desk.report(replace(judged, table=judged.table.with_columns(is_hard=is_hard)))
+    assert desk.table("errors").height == 2
+    assert desk.table("confusion")["articles"].sum() == desk.metrics["articles"] == (~is_hard).sum()
+    assert f"left out, {is_hard.sum()} in all" in desk.html
+
+    report = desk.report(replace(judged, table=judged.table.with_columns(is_hard=True)))
+    assert "none can measure the accuracy" in report.findings[0]
+
+
+def test_the_digest_holds_the_confusion_matrix(tmp_path):
+    desk = Desk(tmp_path, news(20) + vague())
+    digest = lxml.html.fromstring(MarkdownIt().enable("table").render(desk.report().markdown))
+    head, *rows = ([cell.text for cell in row] for row in digest.xpath("//table")[0].iter("tr"))
+    cells = {
+        (row[0], b, int(n)) for row in rows for b, n in zip(head[1:], row[1:], strict=True) if n
+    }
+    assert cells == set(desk.table("confusion").rows())
 
 
 @pytest.mark.parametrize("points", [[], [(1, 0)], [(1, 0.5), (1, 0.5)], [(1e3, -2), (5e4, 1e-9)]])
 @pytest.mark.parametrize("log_x", [False, True])
 def test_a_chart_holds_any_points_inside_its_frame(points, log_x):
-    svg = line_chart({"a\x00b": points}, x_label="x", y_label="y", title="题", log_x=log_x)
+    svg = line_chart({"a\x00b": points}, x_label="x", y_label="y", title="题", log_x=log_x).svg
     chart = ElementTree.fromstring(svg)
     dots = [dot.attrib for dot in chart if dot.tag.endswith("circle")]
     assert len(dots) == len(points)

@@ -11,7 +11,7 @@ from newsbayes.cli.common import (
     WorkersOption,
     WorkspaceOption,
     absolute,
-    emit,
+    emit_run,
     with_read_flags,
 )
 from newsbayes.cli.launch import launch
@@ -41,6 +41,6 @@ def try_remedy(
     result = launch(
         "try_remedy", workspace, settings_file=snippet, paths=given, read=read, workers=workers
     )
-    from newsbayes.reports.trial_narration import narrate_trial  # --help does without numpy
+    from newsbayes.reports.trial_summary import narrate_trial  # --help does without numpy
 
-    emit(as_json, result, narrate_trial(result, store.root, snippet).text())
+    emit_run(as_json, result, narrate_trial(result, store.root, snippet), workspace)

@@ -9,13 +9,12 @@ from newsbayes.cli.common import (
     WorkersOption,
     WorkspaceOption,
     absolute,
-    emit,
+    emit_run,
     with_read_flags,
 )
 from newsbayes.cli.launch import launch
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports.study_summary import narrate_study
-from newsbayes.store.workspace import Workspace
 
 commands = typer.Typer()
 
@@ -37,4 +36,4 @@ def study(
     """
     given = absolute(paths)
     result = launch("study", workspace, paths=given, read=read, workers=workers)
-    emit(as_json, result, narrate_study(result, Workspace.at(workspace).root, given).text())
+    emit_run(as_json, result, narrate_study(result), workspace)

@@ -1,4 +1,4 @@
-"""The lesson's baseline: a logistic regression on the sublinear TF-IDF of words."""
+"""The usual baseline: a logistic regression on the sublinear TF-IDF of words."""
 
 import numpy as np
 import polars as pl

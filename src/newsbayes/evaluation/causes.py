@@ -1,77 +1,42 @@
 """Why errors happen. A rule blames only what the data shows to go with errors."""
 
-from dataclasses import dataclass
+from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsbayes.evaluation.doubts import ODDS_PER_CLASS, USUAL_QUANTILE, is_contradicted
 from newsbayes.evaluation.judged import Judged
-from newsbayes.evaluation.words import LEAD_TOKENS, LEAST_ARTICLES, LEAST_PURITY
 from newsbayes.models.intervals import Estimate, wilson
+from newsbayes.models.metrics import Values
 from newsbayes.text.word_lists import NEGATIONS
 
-_SHORT_CHARS = 100
+Cause = Literal[
+    "too_short", "doubtful_label", "thin_class", "cut_word", "lost_negation", "unexplained"
+]
+CAUSES: tuple[Cause, ...] = get_args(Cause)
+
+SHORT_CHARS = 100
+NEGATION_RATIO = 4
+# Labels that are wrong at random spread over all other classes, so the odds grow with their number.
+ODDS_PER_CLASS = 5
+# Wrong labels lower every calibrated confidence, so the bar is the model's own usual level.
+USUAL_QUANTILE = 0.2
 _THIN_SHARE = 0.5  # of the mean class
-_NEGATION_RATIO = 4
 
-
-@dataclass(frozen=True)
-class Cause:
-    key: str
-    name: str
-    rule: str
-
-
-SHORT = Cause(
-    "too_short",
-    "Too short",
-    f"The text has under {_SHORT_CHARS} characters and under half the median length, and such "
-    "texts err clearly more often than the others.",
-)
-DOUBTFUL = Cause(
-    "doubtful_label",
-    "Doubtful label",
-    "A copy of the article has the predicted label. Or, unless the class is thinly covered, the "
-    f"model is surer of its answer than of {USUAL_QUANTILE:.0%} of its right ones, and its odds "
-    f"against the label are at least {ODDS_PER_CLASS} × (classes − 1) to one.",
-)
-THIN = Cause(
-    "thin_class",
-    "Thinly covered class",
-    "The label's class has under half the training articles of the mean class, and errs clearly "
-    "more often than the larger classes; or the model does not know the label at all.",
-)
-CUT = Cause(
-    "cut_word",
-    "Domain word cut apart",
-    f"The first {LEAD_TOKENS} tokens hold a word that the segmenter cuts into pieces. It "
-    f"opens at least {LEAST_ARTICLES} articles of the label's class and {LEAST_PURITY:.0%} of "
-    "its articles are there, while one of its pieces is otherwise typical of the predicted class.",
-)
-NEGATION = Cause(
-    "lost_negation",
-    "Negation lost as a stop word",
-    f"The stop words include negations. Having one in the first {LEAD_TOKENS} tokens, or "
-    f"lacking one, is clearly and at least {_NEGATION_RATIO} times as common in the label's class "
-    "as in the predicted one, and the text is on its label's side.",
-)
-CAUSES = (SHORT, DOUBTFUL, THIN, CUT, NEGATION)
-UNEXPLAINED = Cause("unexplained", "Unexplained", "No rule above fits.")
-
-# Each rule returns the `row` of the errors that it blames, with the `detail` that made it fit.
+# Each rule returns the `row` of the errors that it blames, with the `detail` that made it fit:
+# a length, a copy's label, a class's size, a word's pieces or the negations.
 BLAMED = pl.Schema({"row": pl.Int64, "detail": pl.String})
 IS_WRONG = pl.col("label") != pl.col("predicted")
 
 
 def too_short(articles: pl.DataFrame) -> pl.DataFrame:
     chars = pl.col("chars")
-    is_short = (chars < _SHORT_CHARS) & (chars < chars.median() / 2)
+    is_short = (chars < SHORT_CHARS) & (chars < chars.median() / 2)
     short = articles.filter(is_short)
     if not _error_rate(short).is_above(_error_rate(articles.filter(~is_short))):
         return BLAMED.to_frame()
-    return short.filter(IS_WRONG).select("row", detail=pl.format("{} characters", chars))
+    return short.filter(IS_WRONG).select("row", detail=chars.cast(pl.String))
 
 
 def enough_articles(judged: Judged) -> int:
@@ -80,7 +45,7 @@ def enough_articles(judged: Judged) -> int:
 
 
 def thin_classes(judged: Judged) -> dict[str, int]:
-    """With the training articles that each has, fewest first."""
+    """The thinly covered classes and their training articles, fewest first."""
     sizes = np.zeros(len(judged.classes), np.int64)
     sizes[: len(judged.card.classes)] = judged.card.class_sizes
     is_small, wrong = sizes < enough_articles(judged), judged.true != judged.predicted
@@ -96,7 +61,48 @@ def thin_classes(judged: Judged) -> dict[str, int]:
 def thin_class(articles: pl.DataFrame, thin: dict[str, int]) -> pl.DataFrame:
     size = pl.col("label").replace_strict(thin, default=None, return_dtype=pl.Int64)
     blamed = articles.filter(IS_WRONG, size.is_not_null())
-    return blamed.select("row", detail=pl.format("{} in training", size))
+    return blamed.select("row", detail=size.cast(pl.String))
+
+
+def is_contradicted(probabilities: Values, true: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Which labels the model contradicts as surely as it usually is right.
+
+    The probabilities must come from a model that had not seen the article.
+    """
+    n_classes = probabilities.shape[1]
+    likeliest, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+    right = likeliest == true
+    if not right.any():
+        return np.zeros(len(true), np.bool_)
+    of_label = probabilities[np.arange(len(true)), np.minimum(true, n_classes - 1)]
+    is_sure = confidence >= np.quantile(confidence[right], USUAL_QUANTILE)
+    is_unlikely = confidence >= ODDS_PER_CLASS * (n_classes - 1) * of_label
+    return np.asarray((true < n_classes) & is_sure & is_unlikely)
+
+
+def conflicts(articles: pl.DataFrame) -> pl.DataFrame:
+    """The rows whose exact or near copies have `other_labels`, group by group."""
+    disputed = (pl.col("label").n_unique().over("group") > 1) | (
+        pl.col("rivals").list.len().max().over("group") > 0
+    )
+    rows = articles.filter(disputed)
+    given = (
+        rows.select("group", given=pl.concat_list("label", "rivals"))
+        .explode("given")
+        .group_by("group")
+        .agg(pl.col("given").unique())
+    )
+    return (
+        rows.join(given, on="group")
+        .with_columns(
+            other_labels=pl.col("given").list.set_difference(pl.concat_list("label")).list.sort(),
+            copies=pl.when(pl.col("rivals").list.len() > 0)
+            .then(pl.lit("exact"))
+            .otherwise(pl.lit("near")),
+        )
+        .drop("given")
+        .sort("group", "row")
+    )
 
 
 def doubtful_label(
@@ -108,7 +114,7 @@ def doubtful_label(
     blamed = articles.filter(
         IS_WRONG, has_copy | (contradicted & ~pl.col("label").is_in(list(thin)))
     )
-    return blamed.select("row", detail=pl.when(has_copy).then("a copy has " + pl.col("predicted")))
+    return blamed.select("row", detail=pl.when(has_copy).then("predicted"))
 
 
 def cut_word(articles: pl.DataFrame, runs: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
@@ -139,9 +145,9 @@ def lost_negation(articles: pl.DataFrame, words: pl.DataFrame, lost: list[str]) 
 
     (own, own_size), (other, other_size) = alike("label"), alike("predicted")
     is_clear = wilson(own, own_size)[0] > wilson(other, other_size)[1]
-    is_large = own / own_size >= _NEGATION_RATIO * other / np.maximum(other_size, 1)
+    is_large = own / own_size >= NEGATION_RATIO * other / np.maximum(other_size, 1)
     blamed = errors.filter(is_clear & is_large)
-    return blamed.select("row", pl.col("detail").fill_null("lacks the other class's negation"))
+    return blamed.select("row", "detail")
 
 
 def _error_rate(articles: pl.DataFrame) -> Estimate:

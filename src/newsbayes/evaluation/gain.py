@@ -7,12 +7,13 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.evaluation.falls import Change, changes
+from newsbayes.i18n import _
 from newsbayes.models.intervals import Z_95
 from newsbayes.results import Result
 
 
 class Gain(Result):
-    """`low` and `high` bound after - before: a paired 95% interval."""
+    """A score before and after. `low` and `high` are the change's paired 95% interval."""
 
     before: float
     after: float
@@ -33,10 +34,12 @@ class TrialResult(Result):
     macro_f1: Gain
     relabelled: int
     """Articles that have another label, or none, under the new settings."""
+    settings: str | None = None
+    """The file for `train --settings`: the snippet, with the live model's own settings."""
 
 
 def measure_gain(before: pl.DataFrame, after: pl.DataFrame) -> TrialResult:
-    """Each has `key`, `label` and `predicted`.
+    """The gain from one set of predictions to another. Each has `key`, `label`, `predicted`.
 
     Where the new settings rename or merge classes, the old predictions are renamed too, so that
     an easier task does not pass for a better model.
@@ -44,8 +47,10 @@ def measure_gain(before: pl.DataFrame, after: pl.DataFrame) -> TrialResult:
     both = before.join(after, on="key", suffix="_after").sort("key")
     if not both.height:
         raise UserError(
-            "No article is left to measure on: those that may have suggested the settings, and "
-            "copies of training articles, do not count.\nGive a file of other labelled news."
+            _(
+                "No article is left to measure on: those that may have suggested the settings, and "
+                "copies of training articles, do not count.\nGive a file of other labelled news."
+            )
         )
     renamed = both.group_by("label").agg(pl.col("label_after").mode().min())
     columns = both.select(

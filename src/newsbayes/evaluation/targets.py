@@ -3,22 +3,26 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from newsbayes.evaluation.judged import Judged
 from newsbayes.models.intervals import Estimate
-from newsbayes.models.thresholds import Threshold
+from newsbayes.models.thresholds import Threshold, confidence_needed, decide
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`before` is with no threshold at all. What goes to review does not count as found."""
+    """A target's effect, by the decisions that scoring makes.
+
+    For a class, `before` and `cost_before` are without this target and with all the others; for
+    accuracy, they are with no review at all. What goes to review does not count as found.
+    """
 
     measure: str
     label: str | None
     target: float
     reachable: bool
     threshold: float | None
+    """The one in force. For precision, that is the accuracy target's if it is the higher."""
     before: float
     achieved: Estimate
     articles: int  # that `achieved` is a share of
@@ -27,37 +31,36 @@ class Outcome:
     cost_after: float
 
     @property
-    def name(self) -> str:
-        return f"{self.measure} of {self.label or 'what is accepted'}"
-
-    @property
     def is_missed(self) -> bool:
-        """By more than sampling error."""
+        """Whether it falls short by more than sampling error."""
         return self.achieved.high < self.target
 
 
 def target_outcomes(judged: Judged) -> tuple[Outcome, ...]:
-    likeliest = judged.decisions.probabilities.argmax(axis=1)
-    return tuple(_outcome(rule, judged, likeliest) for rule in judged.card.thresholds)
+    return tuple(_outcome(rule, judged) for rule in judged.card.thresholds)
 
 
-def _outcome(rule: Threshold, judged: Judged, likeliest: NDArray[np.intp]) -> Outcome:
-    true, predicted = judged.true, judged.decisions.predicted
-    accepted = ~judged.decisions.needs_review
+def _outcome(rule: Threshold, judged: Judged) -> Outcome:
+    card, true, decisions = judged.card, judged.true, judged.decisions
+    accepted, threshold = ~decisions.needs_review, rule.threshold
     if rule.label is None:
-        before, after = likeliest == true, (predicted == true)[accepted]
-        cost = "share accepted", np.ones_like(accepted), accepted
+        before = decisions.predicted == true
+        after, cost = before[accepted], ("share accepted", np.ones_like(accepted), accepted)
     else:
-        index = judged.classes.index(rule.label)
-        member, was, now = true == index, likeliest == index, predicted == index
+        others = [other for other in card.thresholds if other != rule]
+        without = decide(decisions.probabilities, decisions.unfamiliar, card.classes, others)
+        index = card.classes.index(rule.label)
+        member, was, now = true == index, without.predicted == index, decisions.predicted == index
         if rule.measure == "precision":
-            before, after = member[was], member[now & accepted]
-            cost = "recall", was[member], (now & accepted)[member]
+            needed = float(confidence_needed(card.classes, card.thresholds)[index])
+            threshold = needed if np.isfinite(needed) else None
+            was, now = was & ~without.needs_review, now & accepted
+            before, after, cost = member[was], member[now], ("recall", was[member], now[member])
         else:
-            before, after = was[member], now[member]
-            cost = "precision", member[was], member[now]
+            before, after, cost = was[member], now[member], ("precision", member[was], member[now])
     return Outcome(
-        **rule.model_dump(),
+        **rule.model_dump(exclude={"threshold"}),
+        threshold=threshold,
         before=Estimate.of_mask(before).value,
         achieved=Estimate.of_mask(after),
         articles=len(after),

@@ -15,17 +15,17 @@ LEAST_PURITY = 0.8
 _MOST_CHARS = 4
 _LEAST_COHESION = 0.3  # the share of its rarest piece's occurrences that a run accounts for
 # Conjunctions, adverbs, directions, numerals, prepositions, measures, pronouns, times, particles.
-_GRAMMAR = [code for code, tag in enumerate(TAGS) if tag[0] in "cdfmpqrtuy"]
+GRAMMAR = [code for code, tag in enumerate(TAGS) if tag[0] in "cdfmpqrtuy"]
 # Many thousand words are tested at once, so an ordinary interval would let dozens through.
 _WORDING_Z, _WORDING_ERRORS = 4.5, 5
 
 
-def lead_words(tokens: pl.DataFrame) -> pl.DataFrame:
+def lead_words(tokens: pl.DataFrame, count: int = LEAD_TOKENS) -> pl.DataFrame:
     """`row`, `word` and `tag` for the first tokens of each article, in order.
 
     Leads say what an article is about, and bound the cost however long the articles are.
     """
-    heads = tokens.select(pl.col("lengths", "tags").list.head(LEAD_TOKENS), "text")
+    heads = tokens.select(pl.col("lengths", "tags").list.head(count), "text")
     text = heads.select(pl.col("text").str.head(pl.col("lengths").list.sum()).str.join()).item()
     data = np.frombuffer(text.encode(), np.uint8)
     char_starts = np.append(np.flatnonzero(data & 0xC0 != 0x80), len(data))
@@ -43,7 +43,7 @@ def lead_words(tokens: pl.DataFrame) -> pl.DataFrame:
 def piece_runs(words: pl.DataFrame) -> pl.DataFrame:
     """Every run of tokens that could be one word: `row`, the joined `word`, and its `pieces`."""
     word = pl.col("word")
-    is_piece = word.str.contains("^[\u4e00-\u9fd5]+$") & ~pl.col("tag").is_in(_GRAMMAR)
+    is_piece = word.str.contains("^[\u4e00-\u9fd5]+$") & ~pl.col("tag").is_in(GRAMMAR)
     chars = pl.when(is_piece).then(word.str.len_chars())
     words = words.with_columns(chars=chars)
     runs = []
@@ -105,7 +105,7 @@ def cut_words(words: pl.DataFrame, runs: pl.DataFrame, articles: pl.DataFrame) -
 
 
 def _longest(found: pl.DataFrame) -> pl.DataFrame:
-    """Without the runs that are nearly always one end of a longer one."""
+    """The runs, without those that are nearly always one end of a longer one."""
     ends = pl.concat(
         found.select(pl.col("pieces").str.replace(other_end, ""), within="articles")
         for other_end in ("^[^/]+/", "/[^/]+$")

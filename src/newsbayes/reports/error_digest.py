@@ -1,74 +1,99 @@
 """The error report in short, for the Prefect UI."""
 
-from collections.abc import Sequence
-
 import polars as pl
 
 from newsbayes.evaluation.diagnosis import Diagnosis
-from newsbayes.reports.error_charts import ErrorCharts
+from newsbayes.evaluation.findings import target_finding
+from newsbayes.i18n import _
+from newsbayes.models.card import PoolCard
+from newsbayes.reports.error_page import (
+    ErrorReport,
+    confidence_charts,
+    precision_recall_charts,
+    summary_charts,
+)
 from newsbayes.reports.escaping import markdown_code, markdown_text
-from newsbayes.reports.findings import describe_outcome
-from newsbayes.reports.markdown_tables import markdown_table
-from newsbayes.reports.remedies import Remedy
+from newsbayes.reports.findings import cause_name, say
+from newsbayes.reports.markdown_tables import markdown_charts, markdown_table
+from newsbayes.reports.wording import count, score, series, with_interval
 
-_CLASSES, _ROWS = 30, 10
+_CLASSES, _MATRIX_CLASSES, _ROWS = 30, 20, 10
 _EXCERPT_CHARS = 80
 
 
-def digest(
-    diagnosis: Diagnosis,
-    findings: Sequence[str],
-    charts: ErrorCharts,
-    remedies: Sequence[Remedy],
-    page: str,
-) -> str:
-    card, scores = diagnosis.scorecard, diagnosis.scores
-    shown = (
-        charts.f1,
-        charts.causes,
-        *charts.precision_recall[:1],
-        charts.reliability,
-        charts.acceptance,
-    )
-    blocks = [
-        f"## Error report for {markdown_text(diagnosis.judged.card.version)}",
-        f"On {scores.articles:,} articles: accuracy {card.accuracy}, macro F1 {card.macro.f1}, "
-        f"calibration error {scores.ece:.3f}.",
-        "\n".join(f"1. {markdown_text(finding)}" for finding in findings),
-        " ".join(f"![chart]({svg.uri})" for svg in shown),
-        *_tables(diagnosis),
-        "### Targets",
-        "\n".join(f"- {markdown_text(describe_outcome(o))}" for o in diagnosis.targets),
-    ]
-    blocks += ["### Remedies"] if remedies else []
-    for remedy in remedies:
-        blocks.append(f"**{remedy.title}.** {markdown_text(remedy.reason)}")
+def digest(report: ErrorReport) -> str:
+    title = _("Error report for {version}").format(version=report.card.version)
+    findings = "\n".join(f"1. {markdown_text(say(finding))}" for finding in report.findings)
+    blocks = [f"## {markdown_text(title)}"]
+    if diagnosis := report.diagnosis:
+        charts = [*summary_charts(diagnosis), *precision_recall_charts(diagnosis, most=1)]
+        targets = (say(target_finding(outcome)) for outcome in diagnosis.targets)
+        blocks += [
+            markdown_text(_scores(diagnosis)),
+            findings,
+            *_matrix(diagnosis),
+            markdown_charts([*charts, *confidence_charts(diagnosis)]),
+            *_tables(diagnosis),
+            f"### {_('Targets')}",
+            "\n".join(f"- {markdown_text(target)}" for target in targets),
+        ]
+    else:
+        blocks.append(findings)
+    blocks += _pool(report.card.pool) if report.card.pool else []
+    blocks += [f"### {_('Remedies')}"] if report.remedies else []
+    for remedy in report.remedies:
+        blocks += [f"**{remedy.title}**", markdown_text(remedy.reason)]
         blocks += [markdown_code(remedy.command)] if remedy.command else []
-    return "\n\n".join([*blocks, "The whole report:", markdown_code(page)])
+    return "\n\n".join(blocks)
+
+
+def _scores(diagnosis: Diagnosis) -> str:
+    return _(
+        "On {articles:,} articles, the accuracy is {accuracy} and macro F1 {macro_f1}."
+    ).format(
+        articles=diagnosis.scores.articles,
+        accuracy=with_interval(diagnosis.scorecard.accuracy),
+        macro_f1=with_interval(diagnosis.scorecard.macro.f1),
+    )
+
+
+def _matrix(diagnosis: Diagnosis) -> list[str]:
+    shown, classes = diagnosis.most_confused_classes(_MATRIX_CLASSES), diagnosis.judged.classes
+    note = _("A row is a label, and a column a prediction.")
+    if len(shown) < len(classes):
+        note = _(
+            "A row is a label, and a column a prediction. These are the {shown} of {classes} "
+            "classes with the most errors."
+        ).format(shown=len(shown), classes=len(classes))
+    rows = (
+        [classes[i], *(count(n) if n else "" for n in diagnosis.matrix[i, shown].tolist())]
+        for i in shown
+    )
+    table = markdown_table([_("Label"), *(classes[i] for i in shown)], rows)
+    return [f"### {_('Confusion matrix')}", note, table]
 
 
 def _tables(diagnosis: Diagnosis) -> list[str]:
     classes = (
-        [c.label, *(f"{e.value:.3f}" for e in (c.precision, c.recall, c.f1)), c.support]
+        [c.label, *(score(e.value) for e in (c.precision, c.recall, c.f1)), count(c.support)]
         for c in diagnosis.scorecard.weakest_first()[:_CLASSES]
     )
-    blocks = [
-        "### Classes, weakest first",
-        markdown_table(["Class", "Precision", "Recall", "F1", "Support"], classes),
-    ]
-    if not diagnosis.errors.height:
-        return blocks
-    pairs = diagnosis.pairs.head(_ROWS).select("label", "predicted", "errors", "support")
-    errors = diagnosis.errors.head(_ROWS).select(
-        "label",
-        "predicted",
-        pl.col("causes").list.join(", "),
-        pl.col("excerpt").str.head(_EXCERPT_CHARS),
+    head = [_("Class"), _("Precision"), _("Recall"), "F1", _("Articles")]
+    blocks = [f"### {_('Classes, weakest first')}", markdown_table(head, classes)]
+    worst = diagnosis.errors.head(_ROWS).select(
+        "label", "predicted", "causes", pl.col("excerpt").str.head(_EXCERPT_CHARS)
     )
-    return [
-        *blocks,
-        "### The commonest confusions",
-        markdown_table(["Label", "Predicted", "Errors", "Support"], pairs.iter_rows()),
-        "### The most confident errors",
-        markdown_table(["Label", "Predicted", "Causes", "Text"], errors.iter_rows()),
+    errors = [
+        [label, predicted, series(map(cause_name, causes)), text]
+        for label, predicted, causes, text in worst.iter_rows()
     ]
+    if errors:
+        head = [_("Label"), _("Prediction"), _("Causes"), _("Text")]
+        blocks += [f"### {_('The most confident errors')}", markdown_table(head, errors)]
+    return blocks
+
+
+def _pool(pool: PoolCard) -> list[str]:
+    rows = ([c.label, count(c.articles), series(c.words)] for c in pool.classes[:_CLASSES])
+    table = markdown_table([_("Class"), _("Articles"), _("Typical words")], rows)
+    return [f"### {_('What the classes drew from the unlabelled articles')}", table]

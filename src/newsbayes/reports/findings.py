@@ -1,91 +1,308 @@
-"""What a reader of the error report should know first."""
+"""The sentence for each kind of finding, and the names of causes, baselines and measures."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable
 
-from newsbayes.evaluation import causes
-from newsbayes.evaluation.diagnosis import Diagnosis
-from newsbayes.evaluation.scorecard import SMALL_SUPPORT, Scorecard
-from newsbayes.evaluation.targets import Outcome
-from newsbayes.reports.questions import describe_pair, most_confused, swallowed_pairs
+from newsbayes.evaluation import causes, words
+from newsbayes.evaluation.findings import Finding
+from newsbayes.i18n import _, mark
+from newsbayes.models.intervals import Estimate
+from newsbayes.reports.wording import paragraph, series, with_interval
 
-_ALARM = 2.0  # outranks any share of the errors
-_ADVICE = {
-    causes.SHORT: "are texts too short to judge. Give the model more of each article.",
-    causes.DOUBTFUL: "have a doubtful label. Review those labels.",
-    causes.THIN: "are in thinly covered classes ({thin}). Label more articles of those.",
-    causes.CUT: "hold a domain word that is cut apart. Try the suggested dictionary.",
-    causes.NEGATION: "turn on a negation that is a stop word. Try keeping negations.",
+BASELINES = {
+    "majority_class": mark("Always the largest class"),
+    "logistic_regression": mark("TF-IDF logistic regression"),
 }
 
+# The name and the rule of each.
+_CAUSES: dict[causes.Cause, tuple[str, str]] = {
+    "too_short": (
+        mark("Too short"),
+        mark(
+            "The text has under {chars} characters and under half the median length, and such "
+            "texts err clearly more often than the others."
+        ),
+    ),
+    "doubtful_label": (
+        mark("Doubtful label"),
+        mark(
+            "A copy of the article has the predicted label. Or, unless the class is thinly "
+            "covered, the model is surer of its answer than of {usual:.0%} of its right ones, and "
+            "its odds against the label are at least {odds} × (classes − 1) to one."
+        ),
+    ),
+    "thin_class": (
+        mark("Thinly covered class"),
+        mark(
+            "The label's class has under half the training articles of the mean class, and errs "
+            "clearly more often than the larger classes; or the model does not know the label."
+        ),
+    ),
+    "cut_word": (
+        mark("Domain word cut apart"),
+        mark(
+            "The first {tokens} tokens hold a word that the segmenter cuts into pieces. It opens "
+            "at least {articles} articles of the label's class and {purity:.0%} of its articles "
+            "are there, while one of its pieces is otherwise typical of the predicted class."
+        ),
+    ),
+    "lost_negation": (
+        mark("Negation lost as a stop word"),
+        mark(
+            "The stop words include negations. Having one in the first {tokens} tokens, or "
+            "lacking one, is clearly and at least {ratio} times as common in the label's class as "
+            "in the predicted one, and the text is on its label's side."
+        ),
+    ),
+    "unexplained": (mark("Unexplained"), mark("No rule above fits.")),
+}
+_RULE_VALUES = {
+    "chars": causes.SHORT_CHARS,
+    "usual": causes.USUAL_QUANTILE,
+    "odds": causes.ODDS_PER_CLASS,
+    "ratio": causes.NEGATION_RATIO,
+    "tokens": words.LEAD_TOKENS,
+    "articles": words.LEAST_ARTICLES,
+    "purity": words.LEAST_PURITY,
+}
 
-def top_findings(diagnosis: Diagnosis, baselines: Mapping[str, Scorecard]) -> tuple[str, ...]:
-    """Three: broken promises first, and then what touches the largest share of the errors."""
-    found = [*_alarms(diagnosis, baselines), *_errors(diagnosis), *_always(diagnosis)]
-    return tuple(text for _, text in sorted(found, key=lambda entry: -entry[0])[:3])
+QUESTIONS = {
+    "pair": mark("Which two classes are confused most?"),
+    "lost": mark("Is a class nearly always taken for another?"),
+    "small": mark("Are the small classes ignored?"),
+    "wording": mark("Do errors gather around similar wording?"),
+    "blame": mark("Is it the model or the labels?"),
+}
+
+_LEADING = {
+    "beaten": mark(
+        "The model is no more accurate than the baseline “{baseline}”: {ours:.3f} against "
+        "{theirs:.3f}."
+    ),
+    "beaten_by_recall_targets": mark(
+        "The model is no more accurate than the baseline “{baseline}”: {ours:.3f} against "
+        "{theirs:.3f}. Without its recall targets it would have {plain:.3f}."
+    ),
+    "much_review": mark(
+        "The model sends {share:.1%} of the articles to review. Label more articles, or ask for "
+        "less under [targets]."
+    ),
+    "unknown_labels": mark(
+        "The model does not know these labels, so it gets them all wrong: {labels}."
+    ),
+    "flattered": mark(
+        "Copies of training articles flatter the accuracy: without them it is {accuracy:.3f}."
+    ),
+    "all_right": mark("All {articles:,} articles are right, for an accuracy of {accuracy}."),
+    "too_short": mark(
+        "In {count:,} of {errors:,} errors the text is too short to judge. Give the model more of "
+        "each article."
+    ),
+    "doubtful_label": mark(
+        "In {count:,} of {errors:,} errors the label is doubtful. Review those labels."
+    ),
+    "thin_class": mark(
+        "In {count:,} of {errors:,} errors the class is thinly covered. Label more articles of "
+        "{labels}."
+    ),
+    "cut_word": mark(
+        "In {count:,} of {errors:,} errors a domain word is cut apart. Try the suggested "
+        "dictionary."
+    ),
+    "lost_negation": mark(
+        "In {count:,} of {errors:,} errors a negation is lost as a stop word. Try keeping "
+        "negations."
+    ),
+    "conflicts": mark("Articles that have a copy with another label: {count:,}."),
+    "weakest": mark(
+        "The weakest class is {label}, with precision {precision.value:.3f} and recall "
+        "{recall.value:.3f}."
+    ),
+    "weakest_of_the_large": mark(
+        "Of the classes with enough articles to tell, the weakest is {label}, with precision "
+        "{precision.value:.3f} and recall {recall.value:.3f}."
+    ),
+    "least_known": mark("The least is known of {label}, whose recall is {recall}."),
+    "no_labels": mark(
+        "The model was trained without labels, so no accuracy is known yet, and every article "
+        "goes to review."
+    ),
+    "only_hard_labels": mark(
+        "Every label was chosen for being hard or instructive, so none can measure the accuracy "
+        "fairly."
+    ),
+    "first_labels": mark(
+        "Label the articles that `newsbayes review --learn` picks, and train again to get a score."
+    ),
+    "found_too_little": mark(
+        "These classes found too few unlabelled articles: {labels}. Give them more keywords under "
+        "[classes]."
+    ),
+    "next_hundred": mark(
+        "Going by measured learning curves, another 100 labels should add about {value:.1f} "
+        "points of accuracy ({low:.1f} to {high:.1f})."
+    ),
+    "labels_add_little": mark("Another 100 labels would hardly change the accuracy."),
+}
+
+_TARGETS = {
+    "accuracy_met": mark(
+        "With the accuracy target of {target:g}, {cost_after:.1%} of the articles are accepted "
+        "without review, at an accuracy of {achieved}."
+    ),
+    "accuracy_missed": mark(
+        "The accuracy target of {target:g} is missed: the {cost_after:.1%} of the articles that "
+        "are accepted without review have an accuracy of {achieved}."
+    ),
+    "accuracy_unused": mark(
+        "With the accuracy target of {target:g}, none of these articles is accepted without review."
+    ),
+    "accuracy_unreachable": mark(
+        "The accuracy target of {target:g} could not be reached on the training data. So a "
+        "confidence under {threshold:g} goes to review, and {cost_after:.1%} of the articles are "
+        "accepted."
+    ),
+    "accuracy_uncalibrated": mark(
+        "There are too few labels to tell which predictions meet the accuracy target of "
+        "{target:g}, so all go to review."
+    ),
+    "precision_met": mark(
+        "The precision target of {target:g} for {label} gives {achieved}, and takes its recall "
+        "from {cost_before:.3f} to {cost_after:.3f}."
+    ),
+    "precision_missed": mark(
+        "The precision target of {target:g} for {label} is missed, at {achieved}, and takes its "
+        "recall from {cost_before:.3f} to {cost_after:.3f}."
+    ),
+    "precision_unused": mark(
+        "With the precision target of {target:g}, none of these articles is accepted as {label} "
+        "without review."
+    ),
+    "precision_unreachable": mark(
+        "The precision target of {target:g} for {label} could not be reached on the training "
+        "data, so all that is predicted as this class goes to review."
+    ),
+    "recall_met": mark(
+        "The recall target of {target:g} for {label} gives {achieved}, and takes its precision "
+        "from {cost_before:.3f} to {cost_after:.3f}."
+    ),
+    "recall_missed": mark(
+        "The recall target of {target:g} for {label} is missed, at {achieved}, and takes its "
+        "precision from {cost_before:.3f} to {cost_after:.3f}."
+    ),
+    "recall_unreachable": mark(
+        "The recall target of {target:g} for {label} could not be reached on the training data, "
+        "so it has no effect."
+    ),
+}
+
+_ANSWERS = {
+    "most_confused": mark(
+        "{first} and {second} are confused most, with {share:.0%} of all errors: {there:,} of "
+        "{first} taken for {second}, and {back:,} the other way."
+    ),
+    "two_classes": mark(
+        "The errors are {there:,} of {first} taken for {second}, and {back:,} the other way."
+    ),
+    "lost": mark(
+        "{label} is mostly taken for {predicted}: {errors:,} of its {support:,} articles "
+        "({share:.0%})."
+    ),
+    "none_lost": mark(
+        "No. The largest share is {errors:,} of {support:,} {label} ({share:.0%}) taken for "
+        "{predicted}."
+    ),
+    "none_small": mark("No. Every class here has at least half the mean number of labels."),
+    "small_ignored": mark(
+        "Yes. The classes with under {enough:,} training articles, {count} in all, have a recall "
+        "of only {ours:.3f}, and the others {others:.3f}."
+    ),
+    "small_behind": mark(
+        "They fall behind. The classes with under {enough:,} training articles, {count} in all, "
+        "have a recall of {ours:.3f}, and the others {others:.3f}."
+    ),
+    "small_keep_up": mark(
+        "Not clearly. The classes with under {enough:,} training articles, {count} in all, have a "
+        "recall of {ours:.3f}, and the others {others:.3f}."
+    ),
+    "no_wording": mark("No. No opening word goes with errors beyond chance."),
+    "wording": mark(
+        "Yes. Against {usual:.0%} overall, articles err often when they open with: {words}."
+    ),
+    "error_word": mark("{word} ({errors:,} of {articles:,})"),
+    "labels_at_fault": mark(
+        "Mostly the labels, it seems: the label is doubtful in {count:,} of {errors:,} errors."
+    ),
+    "model_at_fault": mark(
+        "Mostly the model, it seems: the label is doubtful in {count:,} of {errors:,} errors."
+    ),
+    "second_choice": mark(
+        "In {share:.0%} of all errors the label was the model's second choice; a high share means "
+        "that classes overlap."
+    ),
+}
+
+_REMEDIES = {
+    "review_stored": mark(
+        "The workbook holds the articles whose label is doubtful or differs from a copy's "
+        "({listed:,} of {count:,}). Fill in the first column where the label is wrong, and train "
+        "with the file."
+    ),
+    "review_given": mark(
+        "The workbook holds the articles whose label is doubtful or differs from a copy's "
+        "({listed:,} of {count:,}). These rows are not stored, so correct them in the file and "
+        "row that it names."
+    ),
+    "more_labels": mark("Bring these to {enough:,} articles, half the mean class: {classes}."),
+    "class_size": mark("{label} ({size:,} now)"),
+    "keep_negations": mark("The stop words remove {words}, which can reverse a sentence."),
+    "merge": mark(
+        "Over {share:.0%} of the articles of {small} and {large} go to the other class. Define "
+        "the border between them or, if you can do without it, merge them. Merging raises "
+        "accuracy even when nothing is learnt; the trial leaves that part out."
+    ),
+    "word_pairs": mark("Single words lose the phrases that tell close classes apart."),
+    "character_pairs": mark("Pairs of characters catch names that the segmenter does not know."),
+    "stronger_recipe": mark(
+        "{stronger} is usually more accurate than {recipe}, and slower to train."
+    ),
+    "dictionary": mark(
+        "dictionary.txt adds words that belong to one class and are cut apart, {words:,} in all, "
+        "such as {examples}. Delete what is no word. Such cuts explain {count:,} of the "
+        "{errors:,} errors."
+    ),
+}
+
+SENTENCES = _LEADING | _TARGETS | _ANSWERS | _REMEDIES
 
 
-def describe_outcome(outcome: Outcome) -> str:
-    name = f"The target of {outcome.target:g} for the {outcome.name}"
-    cost = f"{outcome.cost_measure} goes from {outcome.cost_before:.3f} to {outcome.cost_after:.3f}"
-    if not outcome.reachable:
-        effect = {
-            "accuracy": f"so a confidence under {outcome.threshold} goes to review",
-            "precision": "so all that is predicted as this class goes to review",
-            "recall": "so it has no effect",
-        }[outcome.measure]
-        return f"{name} could not be reached on the training data, {effect}; {cost}."
-    verdict = "is missed, at" if outcome.is_missed else "gives"
-    return f"{name} {verdict} {outcome.achieved}; {cost}."
+def say(finding: Finding) -> str:
+    """The finding as plain text."""
+    values = {name: _spelled(value) for name, value in finding.values.items()}
+    if "baseline" in values:
+        values["baseline"] = _(BASELINES[finding.values["baseline"]])
+    return _(SENTENCES[finding.kind]).format(**values)
 
 
-def _alarms(d: Diagnosis, baselines: Mapping[str, Scorecard]) -> Iterator[tuple[float, str]]:
-    ours = d.scorecard
-    plain = (d.judged.decisions.probabilities.argmax(axis=1) == d.judged.true).mean()
-    for name, theirs in baselines.items():
-        if theirs.accuracy.value >= ours.accuracy.value:
-            scores = f"{ours.accuracy.value:.3f} against {theirs.accuracy.value:.3f}"
-            if round(plain, 3) > round(ours.accuracy.value, 3):
-                scores += f". Without its recall targets it would have {plain:.3f}"
-            yield _ALARM, f"The model is no more accurate than the {name}: {scores}."
-    if unknown := d.judged.classes[len(d.judged.card.classes) :]:
-        names = ", ".join(unknown[:5])
-        yield _ALARM, f"The model does not know these labels, so it gets them all wrong: {names}."
-    for outcome in d.targets:
-        if outcome.label and (outcome.is_missed or not outcome.reachable):
-            yield _ALARM, describe_outcome(outcome)
-    if (fresh := d.without_copies()) and ours.accuracy.value > fresh.accuracy.high:
-        without = f"without them it is {fresh.accuracy.value:.3f}"
-        yield _ALARM, f"Copies of training articles flatter the accuracy: {without}."
+def say_all(findings: Iterable[Finding]) -> str:
+    return paragraph(map(say, findings))
 
 
-def _errors(d: Diagnosis) -> Iterator[tuple[float, str]]:
-    if not (errors := d.errors.height):
-        yield 1, f"All {d.scores.articles:,} articles are right: accuracy {d.scorecard.accuracy}."
-        return
-    for row in swallowed_pairs(d).head(1).iter_rows():
-        yield 2 * row[2] / errors, f"A class is mostly lost: {describe_pair(*row)}."
-    yield d.pairs["errors"][0] / errors, most_confused(d)
-    for cause, advice in _ADVICE.items():
-        if count := d.cause_counts[cause.key]:
-            advice = advice.format(thin=", ".join(list(d.thin_classes)[:5]))
-            # A known cause has a remedy, which makes it worth more than its share.
-            yield 2 * count / errors, f"{count:,} of {errors:,} errors {advice}"
-    if conflicts := d.conflicts.height:
-        yield conflicts / errors / 2, f"{conflicts:,} articles have a copy with another label."
+def cause_name(cause: causes.Cause) -> str:
+    return _(_CAUSES[cause][0])
 
 
-def _always(d: Diagnosis) -> Iterator[tuple[float, str]]:
-    kept = [outcome for outcome in d.targets if outcome.reachable and not outcome.is_missed]
-    for outcome in d.targets:
-        if outcome.label is None:
-            yield (0.05 if outcome in kept else 0.3), describe_outcome(outcome)
-    if of_classes := [outcome for outcome in kept if outcome.label]:
-        yield 0.5, describe_outcome(max(of_classes, key=lambda o: o.cost_before - o.cost_after))
-    if d.errors.height:
-        weakest = min(d.scorecard.weakest_first(), key=lambda line: line.support < SMALL_SUPPORT)
-        among = "class" if weakest is d.scorecard.weakest_first()[0] else "well-supported class"
-        scores = f"precision {weakest.precision.value:.3f} and recall {weakest.recall.value:.3f}"
-        yield 0.06, f"The weakest {among} is {weakest.label}, with {scores}."
-    else:
-        least = min(d.scorecard.weakest_first(), key=lambda line: line.support)
-        yield 0, f"The least is known of {least.label}, whose recall is {least.recall}."
+def cause_rule(cause: causes.Cause) -> str:
+    return _(_CAUSES[cause][1]).format(**_RULE_VALUES)
+
+
+class _Interval(Estimate):
+    """An estimate that formats itself in the reader's language."""
+
+    def __str__(self) -> str:
+        return with_interval(self)
+
+
+def _spelled(value: object) -> object:
+    if isinstance(value, list):
+        return series(say(item) if isinstance(item, Finding) else item for item in value)
+    return _Interval(**vars(value)) if isinstance(value, Estimate) else value

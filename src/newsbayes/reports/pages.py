@@ -8,7 +8,7 @@ from markupsafe import Markup
 from newsbayes.i18n import _, language, ngettext
 from newsbayes.reports.charts import Chart
 from newsbayes.reports.escaping import terminal_text
-from newsbayes.reports.wording import count, score, share
+from newsbayes.reports.wording import count, score, series, share
 
 
 def render_page(template: str, **data: object) -> str:
@@ -31,7 +31,8 @@ def _environment() -> Environment:
         extensions=["jinja2.ext.i18n"],
     )
     environment.install_gettext_callables(_, ngettext)  # type: ignore[attr-defined]
-    environment.filters.update(chart=_chart, count=count, score=score, share=share)
+    environment.filters.update(chart=_chart, count=count, score=score, share=share, series=series)
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
 
 

@@ -1,72 +1,78 @@
 """A study in a few lines. The command line imports this, so it stays clear of the numerics."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
+from newsbayes.i18n import _, mark
 from newsbayes.models.recipes import PaperOptions
-from newsbayes.reports.summary import Step, Summary, command
-from newsbayes.results.study import Classifier, FinalScores, StudyResult
+from newsbayes.reports.summary import Link, Step, Summary
+from newsbayes.results.study import FinalScores, StudyResult
 
-CLASSIFIERS: dict[Classifier, str] = {
-    "paper": "Naive Bayes (recipe paper)",
-    "minimum_distance": "Minimum distance",
-    "nearest_neighbours": "k nearest neighbours",
-    "markov": "Markov N-gram model",
-    "logistic_regression": "Logistic regression",
-    "bayes": "Stacked naive Bayes (recipe bayes)",
+# Classifiers, selectors and parts of speech.
+_NAMES = {
+    "paper": mark("Naive Bayes (recipe paper)"),
+    "minimum_distance": mark("Minimum distance"),
+    "nearest_neighbours": mark("k nearest neighbours"),
+    "markov": mark("Markov N-gram model"),
+    "logistic_regression": mark("Logistic regression"),
+    "bayes": mark("Stacked naive Bayes (recipe bayes)"),
+    "frequency": mark("term frequency"),
+    "df": mark("document frequency"),
+    "information_gain": mark("information gain"),
+    "mutual_information": mark("mutual information"),
+    "chi_squared": mark("chi-squared"),
+    "all": mark("all words"),
+    "nouns+verbs": mark("nouns and verbs"),
+    "nouns": mark("nouns"),
+    "verbs": mark("verbs"),
+}
+_STANDINGS = {
+    "better": mark(
+        "The default recipe, bayes, has accuracy {accuracy:.3f}, which is clearly better; for "
+        "accuracy, keep to it."
+    ),
+    "worse": mark(
+        "The default recipe, bayes, has accuracy {accuracy:.3f}, which is clearly worse."
+    ),
+    "level": mark(
+        "The default recipe, bayes, has accuracy {accuracy:.3f}, and the two intervals overlap."
+    ),
 }
 
 
-def narrate_study(result: StudyResult, workspace: Path, paths: Sequence[Path]) -> Summary:
+def narrate_study(result: StudyResult) -> Summary:
     final = {scores.classifier: scores for scores in result.classifiers}
-    classifiers = [
-        f"{CLASSIFIERS[name]}: accuracy {scores.accuracy:.3f}, macro F1 {scores.macro_f1:.3f}, "
-        f"{scores.cpu_seconds:.1f} s"
-        for name, scores in final.items()
-    ]
-    train = command(workspace, "train", *map(str, paths), "--settings", result.settings)
-    given = " (the files were not stored; add any reading flags again)" if paths else ""
-    return Summary(
-        "Studied",
-        f"On {result.articles:,} articles, the best settings of the paper recipe are "
-        f"{describe(result.best)}.",
-        {
-            "Not read": [fault.message for fault in result.files_failed[:10]],
-            "On a fold that played no part in the choice": [
-                *verdict(final["paper"], final["bayes"])
-            ],
-            "The classifiers on that fold": classifiers,
-        },
-        [
-            Step(f"The live model is unchanged. To train with these settings{given}:", train),
-            Step("The report has the curves and tables:", result.report),
+    line = _("{name}: accuracy {accuracy:.3f}, macro F1 {macro_f1:.3f}, {cpu_seconds:.1f} s")
+    sections = {
+        _("Not read"): [fault.message for fault in result.files_failed[:10]],
+        _("On a fold that played no part in the choice"): verdict(final["paper"], final["bayes"]),
+        _("The classifiers on that fold"): [
+            line.format(name=name_of(name), **dict(scores)) for name, scores in final.items()
         ],
+    }
+    train = Step(_("The live model is unchanged. To train with these settings:"), result.command)
+    page = Link(_("The study's curves and tables"), result.report)
+    return Summary("Studied", describe_best(result.best), sections, [train], links=[page])
+
+
+def describe_best(options: PaperOptions) -> str:
+    return _(
+        "The paper recipe does best at N = {n}, with {terms:,} terms a class selected by "
+        "{selection}, counting {words}."
+    ).format(
+        n=options.ngrams,
+        terms=options.terms_per_class,
+        selection=name_of(options.selection),
+        words=name_of(options.parts_of_speech),
     )
 
 
-def describe(options: PaperOptions) -> str:
-    return (
-        f"N = {options.ngrams}, {options.terms_per_class:,} terms a class by "
-        f"{spoken(options.selection)}, and {spoken(options.parts_of_speech)}"
-    )
+def name_of(key: str) -> str:
+    """A classifier, a selector or a choice of parts of speech, in words."""
+    return _(_NAMES[key])
 
 
-def spoken(setting: str) -> str:
-    """A selector or a choice of parts of speech, in words."""
-    names = {"all": "all words", "df": "document frequency", "chi_squared": "chi-squared"}
-    return names.get(setting, setting.replace("_", " ").replace("+", " and "))
-
-
-def verdict(winner: FinalScores, default: FinalScores) -> tuple[str, str]:
+def verdict(winner: FinalScores, default: FinalScores) -> list[str]:
     low, high = winner.accuracy_interval
-    if default.accuracy_interval[0] > high:
-        standing = "which is clearly better; for accuracy, keep to it"
-    elif default.accuracy_interval[1] < low:
-        standing = "which is clearly worse"
-    else:
-        standing = "and the two intervals overlap"
-    return (
-        f"These settings have accuracy {winner.accuracy:.3f} (95% interval {low:.3f} to "
-        f"{high:.3f}) and macro F1 {winner.macro_f1:.3f}.",
-        f"The default recipe, bayes, has accuracy {default.accuracy:.3f}, {standing}.",
-    )
+    scores = _(
+        "These settings have accuracy {accuracy:.3f} (95% interval {low:.3f} to {high:.3f}) and "
+        "macro F1 {macro_f1:.3f}."
+    ).format(low=low, high=high, **dict(winner))
+    return [scores, _(_STANDINGS[default.standing(winner)]).format(accuracy=default.accuracy)]

@@ -36,7 +36,7 @@ _S = TypeVar("_S", bound=Scores)
 
 
 def best_of(trials: Iterable[_S]) -> _S:
-    """By accuracy, which is the paper's measure, then by macro F1. Of equals the first wins."""
+    """The best by accuracy, the paper's measure, then by macro F1. Of equals the first wins."""
     return max(trials, key=lambda trial: (trial.accuracy, trial.macro_f1))
 
 
@@ -64,6 +64,11 @@ class FinalScores(Scores):
     cpu_seconds: float
     """From tokens to predictions."""
 
+    def standing(self, other: "FinalScores") -> Literal["better", "worse", "level"]:
+        """How this accuracy compares: level, unless the two intervals are apart."""
+        (low, high), (other_low, other_high) = self.accuracy_interval, other.accuracy_interval
+        return "better" if low > other_high else "worse" if high < other_low else "level"
+
 
 class Study(Result):
     classes: tuple[str, ...]
@@ -75,6 +80,15 @@ class Study(Result):
     trials: Trials
     best: PaperOptions
     final: tuple[FinalScores, ...]
+
+    @property
+    def noise(self) -> float:
+        """Half the width of a validation accuracy's 95% interval."""
+        from newsbayes.models.intervals import wilson  # the command line does without numpy
+
+        articles = self.validation_articles
+        low, high = wilson(self.trials.winner().accuracy * articles, articles)
+        return float(high - low) / 2
 
     def final_of(self, classifier: Classifier) -> FinalScores:
         return next(scores for scores in self.final if scores.classifier == classifier)
@@ -92,5 +106,7 @@ class StudyResult(Result):
     files_failed: tuple[FileFault, ...]
     settings: str
     """The snippet for `train --settings`."""
+    command: str
+    """The command that trains with it, on the files that were studied."""
     report: str
     seconds: dict[str, float]

@@ -8,8 +8,10 @@ import polars as pl
 from newsbayes.errors import UserError
 from newsbayes.evaluation.judged import Judged
 from newsbayes.features.sketches import groups_after, sketch_column
+from newsbayes.i18n import _
 from newsbayes.models.model import Model
 from newsbayes.models.thresholds import Decisions
+from newsbayes.reports.wording import series
 from newsbayes.steps.label import GivenRows, Labelled
 from newsbayes.store import tables
 from newsbayes.store.versions import TRAINING
@@ -26,20 +28,24 @@ def labelled_rows(
     rows = rows.drop_nulls("label")
     if not rows.height:
         raise UserError(
-            "No row has a label to evaluate against.\n"
-            "Say where the labels are with --label-column or --label-from."
+            _(
+                "No row has a label to evaluate against.\n"
+                "Say where the labels are with --label-column or --label-from."
+            )
         )
     labels = rows["label"].unique().sort()
     if len(labels) > limit or not labels.is_in(model.classes).any():
         raise UserError(
-            f"The labels ({', '.join(labels.head(5).str.head(20))} …) are not the model's classes "
-            f"({', '.join(model.classes[:5])} …).\n"
-            "Name the right column with --label-column, or translate them with map under [labels]."
+            _(
+                "The labels ({labels} …) are not the model's classes ({classes} …).\nName the "
+                "right column with --label-column, or translate them with map under [labels]."
+            ).format(labels=series(labels.head(5).str.head(20)), classes=series(model.classes[:5]))
         )
     return rows
 
 
 def judge(model: Model, folder: Path, rows: pl.DataFrame, parts: Sequence[Labelled]) -> Judged:
+    """The rows beside the model's decisions, with copies of its training articles marked."""
     tokens = pl.concat(part.tokens for part in parts)
     trained = tables.read(folder / TRAINING, ["sketch"])["sketch"].to_numpy()
     groups = groups_after(trained, sketch_column(tokens).to_numpy())

@@ -1,20 +1,32 @@
-"""What a plan's model predicts for articles that suggested no remedy. Nothing is published."""
+"""A trial of settings: what their model predicts for articles that suggested no remedy."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
+import tomlkit
 
+from newsbayes import atomic
+from newsbayes.errors import UserError
 from newsbayes.evaluation.diagnosis import FIRST_TRIAL_FOLD
 from newsbayes.features.sketches import groups_after, sketch_column
 from newsbayes.features.terms import batches
+from newsbayes.i18n import _
 from newsbayes.models.model import Model
-from newsbayes.settings import Settings
-from newsbayes.steps.estimate import Candidate
+from newsbayes.settings import Settings, load_settings, read_toml
+from newsbayes.settings.overrides import merged, overrides
+from newsbayes.steps.estimate import estimate
 from newsbayes.steps.evaluate import labelled_rows
 from newsbayes.steps.label import GivenRows
 from newsbayes.steps.plan import Plan
+from newsbayes.steps.report import live_settings
 from newsbayes.steps.sample import training_index
 from newsbayes.store import tables
+from newsbayes.store.report_folders import new_report_folder
 from newsbayes.store.versions import OUT_OF_FOLD
+from newsbayes.store.workspace import Workspace
 from newsbayes.text.tokens import segment
 
 
@@ -24,7 +36,7 @@ def on_trial_folds(plan: Plan, settings: Settings) -> pl.DataFrame:
     if folder.exists():
         rows = tables.read(folder / OUT_OF_FOLD)
     else:
-        judged = Candidate(plan, workers=settings.worker_count()).judged
+        judged = estimate(plan, settings.worker_count()).judged
         predicted = pl.Series(judged.classes).gather(judged.predicted)
         rows = judged.table.with_columns(predicted=predicted)
     rows = rows.filter(pl.col("fold") >= FIRST_TRIAL_FOLD)
@@ -34,10 +46,7 @@ def on_trial_folds(plan: Plan, settings: Settings) -> pl.DataFrame:
 def on_files(plan: Plan, settings: Settings, given: GivenRows) -> pl.DataFrame:
     """The same for the given rows, but for copies of training articles."""
     folder = plan.workspace.models / plan.version
-    if folder.exists():
-        model = Model.load(folder)
-    else:
-        model = Candidate(plan, workers=settings.worker_count()).model
+    model = Model.load(folder) if folder.exists() else estimate(plan, settings.worker_count()).model
     numbered = GivenRows(given.table.with_row_index("key"), given.cells, given.faults)
     rows = labelled_rows(numbered, model, settings.labels.map, settings.limits.classes)
     trained = training_index(plan)["sketch"].to_numpy()
@@ -48,6 +57,32 @@ def on_files(plan: Plan, settings: Settings, given: GivenRows) -> pl.DataFrame:
         predicted.append(model.table(model.classify(tokens))["predicted"])
     is_copy = groups_after(trained, np.vstack(sketches)) < 0
     return rows.select("key", "label", predicted=pl.concat(predicted)).filter(~is_copy)
+
+
+def trial_settings(workspace: Workspace, snippet: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the live model lays over the workspace's settings, and the same under the snippet."""
+    load_settings(workspace.root, snippet=snippet)  # a slip is told with the snippet's name
+    own = overrides(live_settings(workspace), load_settings(workspace.root))
+    return own, merged(own, read_toml(snippet))
+
+
+def check_differs(before: Plan, after: Plan, snippet: Path) -> None:
+    if before.version == after.version:
+        raise UserError(
+            _(
+                "{file} gives the same model as the live model's settings do.\n"
+                "Try a snippet before you put it in newsbayes.toml."
+            ).format(file=snippet)
+        )
+
+
+def file_to_train_with(workspace: Workspace, snippet: Path, tried: Mapping[str, Any]) -> Path:
+    """The snippet or, if it lacks some of the settings that were tried, a new file with all."""
+    if tried == read_toml(snippet):
+        return snippet
+    file = new_report_folder(workspace, "try", snippet.stem[:40]) / "settings.toml"
+    atomic.write_text(file, tomlkit.dumps(tried))
+    return file
 
 
 def predict_unseen(plan: Plan, settings: Settings, given: GivenRows | None) -> pl.DataFrame:

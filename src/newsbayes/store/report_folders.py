@@ -11,7 +11,7 @@ _WORD_DAYS = 29  # the latest day, and the four weeks that it is compared with
 
 
 def new_report_folder(
-    workspace: Workspace, kind: Literal["train", "evaluate", "score", "study"], name: str
+    workspace: Workspace, kind: Literal["train", "evaluate", "score", "study", "try"], name: str
 ) -> Path:
     """A folder that does not exist yet. Names sort by time (UTC), as retention needs."""
     return workspace.reports / kind / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{name}"
