@@ -1,12 +1,17 @@
+import json
 from datetime import date
 
 import openpyxl
 import polars as pl
 import pytest
+from newsroom import Newsroom, crawl, publish_another
 from sklearn.metrics import accuracy_score, f1_score
 from support import (
-    cli_json,
+    cli,
+    command,
+    command_json,
     configure,
+    ending,
     invented,
     run,
     sample,
@@ -16,8 +21,10 @@ from support import (
     write_jsonl,
 )
 
-from newsbayes import load_model
+from newsbayes import UserError, load_model
 from newsbayes.fingerprint import article_id
+from newsbayes.store.predictions import all_predictions, prediction_files
+from newsbayes.store.workspace import Workspace
 
 
 def stored(workspace):
@@ -67,7 +74,7 @@ def test_a_correction_in_the_workbook_reaches_the_next_model(trained):
     configure(trained, "[labels]\nmin_articles = 1")
     write_jsonl(trained / "inbox" / "new.jsonl", sample("unlabelled"))
     doubtful = run("score", trained).needs_review
-    exported = cli_json("review", "-w", trained)
+    exported = command_json("review", "-w", trained)
     assert exported["exported"] == doubtful > 1
     workbook = openpyxl.load_workbook(exported["output"])
     sheet = workbook.active
@@ -81,7 +88,7 @@ def test_a_correction_in_the_workbook_reaches_the_next_model(trained):
     assert (result.ingest.updated, result.ingest.added, result.articles) == (1, 0, 201)
     labels = pl.read_parquet(trained / "models" / load_model(trained).version / "training.parquet")
     assert labels.filter(label="生活")["article_id"].to_list() == [corrected["article_id"]]
-    assert cli_json("status", "-w", trained)["needs_review"] == doubtful - 1
+    assert command_json("status", "-w", trained)["needs_review"] == doubtful - 1
 
 
 def test_an_output_has_a_row_for_each_input_row_and_nothing_is_stored(trained, tmp_path):
@@ -155,3 +162,100 @@ def test_the_inbox_was_not_empty_if_the_night_read_it_first(trained):
     write_jsonl(trained / "inbox" / "labelled.jsonl", invented(10, seed=0))
     run("ingest", trained)
     assert run("score", trained).state == "Nothing new"
+
+
+def test_score_again_replaces_a_range_of_days_and_keeps_the_history(trained):
+    store, days = Workspace.at(trained), [date(2026, 3, day) for day in (1, 2, 3)]
+    room, first = Newsroom(trained), load_model(trained).version
+    for day in days:
+        room.arrive(crawl(10, seed=day.day))
+        room.score(day)
+    before = stored(trained)
+    assert run("score", trained, again=True).state == "Nothing new"
+    publish_another(trained)
+
+    result = run("score", trained, again=True, first_day=days[1], last_day=days[1])
+    assert (result.state, result.scored, result.rescored, result.changed) == ("Scored", 10, 10, 10)
+    versions = stored(trained).select("date", "model_version").unique().sort("date").rows()
+    assert versions == list(zip(days, (first, "another", first), strict=True))
+    assert run("score", trained, again=True).rescored == 20
+
+    now = stored(trained)
+    assert now.schema == before.schema
+    assert now.select("article_id", "date").equals(before.select("article_id", "date"))
+    bodies = [row["body"] for day in days for row in crawl(10, seed=day.day)]
+    expected = [guess.predicted for guess in load_model(trained).predict(bodies)]
+    ids = [article_id("", body) for body in bodies]
+    assert dict(now.select("article_id", "predicted").rows()) == dict(
+        zip(ids, expected, strict=True)
+    )
+    history = all_predictions(store).collect().select(before.columns)
+    assert history.height == 60 and set(history.head(30).rows()) == set(before.rows())
+
+
+def test_a_rescore_that_was_killed_loses_and_repeats_nothing(trained):
+    room = Newsroom(trained)
+    room.arrive(crawl(10, seed=1))
+    room.score()
+    (file,) = prediction_files(room.store)
+    old = file.read_bytes()
+    publish_another(trained)
+    room.score(again=True)
+    file.write_bytes(old)  # the history was written, and the file not yet replaced
+    assert all_predictions(room.store).collect().height == 10
+    room.score(again=True)
+    assert all_predictions(room.store).collect().height == 20
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--from", "2026-03-01"], "Add --again"),
+        (["--again", "--from", "2026-03-02", "--to", "2026-03-01"], "Swap them"),
+        (["--again", ".", "--output", "out.csv"], "inbox only"),
+    ],
+)
+def test_a_slip_in_the_flags_is_refused(trained_once, flags, cause):
+    with pytest.raises(UserError, match=cause):
+        command("score", *flags, "-w", trained_once)
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_truncated_prediction_file_is_named_and_the_way_out_works(trained, kept):
+    room = Newsroom(trained)
+    room.arrive(crawl(10, seed=1))
+    room.score()
+    before, (file,) = stored(trained).drop("date"), prediction_files(room.store)
+    file.write_bytes(file.read_bytes()[: int(kept * file.stat().st_size)])
+    with pytest.raises(UserError, match=f"(?s){file.name}.*delete it and run `newsbayes score`"):
+        run("score", trained)
+    file.unlink()
+    assert run("score", trained).scored == 10 and stored(trained).drop("date").equals(before)
+
+
+def test_nested_objects_come_back_as_they_came(trained_once, tmp_path):
+    rows = [
+        {"body": "球队夺冠", "meta": {"tags": ["体育", 1], "site": {"id": 7}}},
+        {"body": "新车上市", "meta": [{"other": None}]},
+    ]
+    source, output = write_jsonl(tmp_path / "in.jsonl", rows), tmp_path / "out.jsonl"
+    run("score_files", trained_once, paths=[source], output=output)
+    written = map(json.loads, output.read_text("utf-8").splitlines())
+    assert [row["meta"] for row in written] == [row["meta"] for row in rows]
+
+
+def test_score_output_imports_nothing_that_it_does_not_use(trained_once, tmp_path):
+    source = write_jsonl(tmp_path / "in.jsonl", sample("unlabelled"))
+    arguments = ("score", source, "-o", tmp_path / "out.csv", "-w", trained_once)
+    done = cli(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1", "PREFECT_API_URL": ""})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "labelled 20 articles" in done.stdout and "polars" in loaded
+    heavy = {"prefect", "sklearn", "matplotlib", "sqlalchemy", "scipy.optimize", "xlsxwriter"}
+    assert not loaded & heavy
+
+
+def test_what_a_reader_guessed_of_a_given_file_is_told(trained_once, tmp_path):
+    source = tmp_path / "headlines.txt"
+    source.write_text("\n".join(row["title"] for row in sample()), "utf-8")
+    result, summary = ending("score_files", trained_once, paths=[source], output=tmp_path / "o.csv")
+    assert result.scored == 1 and result.notices[0].message in summary.text()

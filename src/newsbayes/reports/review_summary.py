@@ -27,8 +27,8 @@ def audit_text(result: ReviewResult, workspace: Path) -> str:
 def _instructions(result: ReviewResult, workspace: Path) -> list[str]:
     return [
         _(
-            "Give a wrong row its class under corrected_label, and mark the right ones under "
-            "confirmed. Then save, and run:"
+            "Choose the right class in corrected_label where the prediction is wrong, and put ✓ in "
+            "confirmed where it is right (fill it down to mark many rows). Then save, and run:"
         ),
         f"  {command(workspace, 'ingest', result.output)}",
     ]

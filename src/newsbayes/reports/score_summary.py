@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from newsbayes.i18n import _, ngettext
-from newsbayes.reports.ingest_summary import arrivals, fault_lines, repairs
+from newsbayes.reports.ingest_summary import arrivals, fault_lines, notice_section, repairs
 from newsbayes.reports.summary import Link, Step, Summary, command
 from newsbayes.results.score import Delivery, Drift, EvaluateResult, ScoreResult
 
@@ -85,7 +85,7 @@ def _headline(result: ScoreResult) -> str:
 
 def _given(result: ScoreResult | EvaluateResult) -> dict[str, list[str]]:
     """What became of files that were read and not stored."""
-    sections = {_("Not read"): fault_lines(result.files_failed)}
+    sections = {_("Not read"): fault_lines(result.files_failed), **notice_section(result.notices)}
     if isinstance(result, ScoreResult) and (number := result.unlabelled):
         line = ngettext(
             "{n:,} row got no class; the column reason says why.",

@@ -89,7 +89,7 @@ def read_given(paths: Sequence[Path], settings: Settings, flags: ReadOptions) ->
         options = options_for(file.path, settings.read, settings.sources, flags)
         name = stored_name(file.path)
         try:
-            rows = list(read_rows(file, options, settings.limits))
+            rows = list(read_rows(file, options, settings.limits, notices=notices))
         except FileError as error:
             faults.append(FileFault(file=name, message=stored_name(error)))
             continue
@@ -112,7 +112,7 @@ def read_given(paths: Sequence[Path], settings: Settings, flags: ReadOptions) ->
 
 def _record(row: Row, file: str) -> tuple[object, ...]:
     text = article_text(row.title, row.body)
-    reason = row.reason or (None if text else "empty: no title and no body")
+    reason = row.reason or (None if text else _("empty: no title and no body"))
     identity = None if reason else article_id(row.title, row.body)
     title = row.title or None
     return identity, None if reason else text, title, row.url, row.label, file, row.position, reason

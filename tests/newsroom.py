@@ -1,0 +1,77 @@
+"""A workspace's days, played by its steps: rows arrive, are scored, corrected and handed back."""
+
+import json
+from dataclasses import replace
+from datetime import date
+
+from support import invented, write_jsonl
+
+from newsbayes.fingerprint import article_id
+from newsbayes.ingest.options import ReadOptions
+from newsbayes.settings import load_settings
+from newsbayes.steps.feed import write_feed
+from newsbayes.steps.ingest import ingest
+from newsbayes.steps.score import outdated_files, score, score_again, waiting_articles
+from newsbayes.store.registry import editing_registry, live_version, open_model
+from newsbayes.store.withdrawal import set_withdrawn
+from newsbayes.store.workspace import Workspace
+
+
+def crawl(count, seed, **options):
+    """Unlabelled rows with ids."""
+    rows = enumerate(invented(count, seed, **options))
+    return [{"id": f"{seed}-{number}", "body": row["body"]} for number, row in rows]
+
+
+def publish_another(workspace, version="another"):
+    """Puts live a model that takes every class for the next one, and so is nearly always wrong."""
+    store = Workspace.at(workspace)
+    model = open_model(store)
+    classes = (*model.classes[1:], model.classes[0])
+    card = model.card.model_copy(update={"version": version, "classes": classes})
+    replace(model, card=card).save(store.model_folder(version))
+    with editing_registry(store) as registry:
+        registry.versions.append(registry.versions[-1].model_copy(update={"version": version}))
+        registry.promote(version)
+
+
+class Newsroom:
+    def __init__(self, workspace):
+        self.store, self._files = Workspace.at(workspace), 0
+
+    @property
+    def settings(self):
+        return load_settings(self.store.root)
+
+    def new_path(self, suffix):
+        self._files += 1
+        return self.store.root.parent / f"file-{self._files}{suffix}"
+
+    def ingest(self, path):
+        ingest(self.store, [path], self.settings, ReadOptions())
+        return path
+
+    def arrive(self, rows):
+        return self.ingest(write_jsonl(self.new_path(".jsonl"), rows))
+
+    def correct(self, body, label):
+        return self.arrive([{"article_id": article_id("", body), "corrected_label": label}])
+
+    def withdraw(self, path):
+        set_withdrawn(self.store, str(path), withdrawn=True)
+
+    def erase(self, source_id):
+        raise NotImplementedError
+
+    def score(self, day=date(2026, 3, 1), again=False):
+        version = live_version(self.store)
+        for item in waiting_articles(self.store, self.settings.labels.map):
+            score(item, self.store, version, day)
+        for item in outdated_files(self.store, version, None, None) if again else []:
+            score_again(item, self.store, version)
+
+    def feed(self, since=None):
+        """The rows and the next cursor."""
+        output = self.store.root.parent / "feed.jsonl"
+        cursor = write_feed(self.store, self.settings, output, since).cursor
+        return [json.loads(line) for line in output.read_text("utf-8").splitlines()], cursor
