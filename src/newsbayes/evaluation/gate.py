@@ -178,7 +178,7 @@ def slow_falls(
 
 def causes(found: Comparison, name: str) -> list[Harm]:
     """Why a class's recall fell: wrong labels, or only a smaller share of the news."""
-    if disputed := found.dispute(name):
+    if disputed := found.dispute(name) or suspects.disputing_reviews(found.rows, name):
         facts = {"name": name, "other": disputed.other, "share": disputed.share}
         return [Harm("dispute", facts, disputed.withdraw_as)]
     shares = found.classes.with_columns(pl.col("had", "now") / pl.col("had", "now").sum())

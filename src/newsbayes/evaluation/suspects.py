@@ -11,7 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from newsbayes.models.metrics import Values
+
 _FEWEST_TO_JUDGE = 50  # labels of one file
+_FEWEST_REVIEWED = 10
 _EVIDENCE = 8.0  # a log likelihood ratio; every run of latest files is tried, so it must be high
 # Of the articles that read like a class: the shares under other labels that noise does not explain.
 _UNDER_ONE_LABEL, _UNDER_ANY_LABEL = 0.12, 0.25
@@ -114,7 +117,23 @@ def dispute(rows: pl.DataFrame, name: str) -> Dispute | None:
     return Dispute(name, other, theirs.select(pl.col("found").mean()).item(), tuple(named))
 
 
-def _log_likelihood_ratio(found: np.ndarray, expected: np.ndarray) -> np.ndarray:
+def disputing_reviews(rows: pl.DataFrame, name: str) -> Dispute | None:
+    """The new reviews that gave one other class to most of what reads like this one.
+
+    A review of hard articles corrects many, so this only explains a fall and never proves one.
+    """
+    theirs = rows.filter("is_new", kind="review", before=name)
+    pairs = theirs.group_by("withdraw_as", "label").len().sort("len", "withdraw_as", "label")
+    share = pl.col("len") / pl.col("len").sum().over("withdraw_as")
+    found = pairs.with_columns(share=share).filter(
+        pl.col("label") != name, pl.col("share") > 0.5, pl.col("len") >= _FEWEST_REVIEWED
+    )
+    if found.is_empty():
+        return None
+    return Dispute(name, found["label"][-1], found["share"][-1], tuple(found["withdraw_as"]))
+
+
+def _log_likelihood_ratio(found: Values, expected: Values) -> Values:
     """Of Poisson counts at their own rate, against the expected one. It is 0 for a shortfall."""
     expected = np.maximum(expected, 1e-9)
     found = np.maximum(found, expected)
