@@ -9,8 +9,9 @@ demo: .venv/with-dask
 test: .venv/with-dev
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
-# Needs Chromium and a Chinese font.
+# Needs Chromium and a Chinese font, which .ci/install-browser installs.
 test-browser: .venv/with-dev
+	.ci/install-browser
 	$(BIN)/pytest tests/browser
 
 # Needs PostgreSQL, MariaDB and an S3 server, which .ci/install-servers installs.

@@ -13,6 +13,8 @@ from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 
+import pytest
+
 from newsbayes.i18n import language_of, set_language
 from newsbayes.steps.conclude import conclude
 from newsbayes.store.workspace import Workspace
@@ -24,6 +26,13 @@ def sample(name="labelled"):
     """The demo's model-written articles, as dicts."""
     text = (files("newsbayes.demo") / f"{name}.jsonl").read_text("utf-8")
     return [json.loads(line) for line in text.splitlines()]
+
+
+def shared(name):
+    """A folder of real news, which the project may not hold. Without it, the test is skipped."""
+    if not (folder := ROOT.parent / "shared" / name).is_dir():
+        pytest.skip(f"../shared/{name} is not there")
+    return folder
 
 
 def invented(count, seed, labels=("汽车", "娱乐", "军事", "体育", "科技"), noise=0.35):

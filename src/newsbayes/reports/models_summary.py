@@ -27,7 +27,7 @@ def narrate_models(found: ModelList) -> str:
         lines.append(f"{line.format(**dict(model), score=score)}  {_why(model)}")
         lines += [f"    {reason}" for reason in model.held_back]
         if model.version == found.reference_version:
-            lines.append(f"    {_('It is the reference, which every candidate also meets.')}")
+            lines.append("    " + _("It is the reference, which every candidate also meets."))
     return "\n".join(lines)
 
 

@@ -156,7 +156,7 @@ def _are_withdrawn(names: list[str], ledger: pl.DataFrame) -> bool:
 
 
 def _audits(workspace: Workspace, settings: Settings) -> Iterator[Problem]:
-    found = production_accuracy(workspace, settings)
+    found = production_accuracy(workspace, settings, with_later_labels=False)
     if found.audit and found.falls_short:
         yield words.low_accuracy(workspace.root, found.audit, settings.targets.accuracy)
     if found.unconfirmed_audit:

@@ -70,7 +70,7 @@ def _lines(table: BaseModel) -> Iterator[str]:
         if isinstance(field.default, BaseModel):
             yield from ("", f"[{name}]", *_lines(field.default))
         elif name != "sources":
-            description, value = _(field.description or ""), field.default
+            description, value = _(field.description or name), field.default
             if value in (None, (), {}):
                 description = _("Example. {description}").format(description=description)
                 value = _EXAMPLES.get(name, "NAME")
