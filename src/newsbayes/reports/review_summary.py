@@ -1,5 +1,7 @@
 """Review workbooks, and the accuracy that they show, in an operator's words."""
 
+import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from newsbayes.i18n import _
@@ -11,6 +13,25 @@ from newsbayes.results.score import ReviewResult
 def review_text(result: ReviewResult, workspace: Path) -> str:
     wrote = _("{exported:,} of {waiting:,} doubtful articles are in {output}")
     return "\n".join([wrote.format(**dict(result)), *_instructions(result, workspace)])
+
+
+def learning_text(
+    result: ReviewResult, workspace: Path, keywords: Mapping[str, Sequence[str]]
+) -> str:
+    """The suggested words follow the `keywords` that a class has, in a line to paste."""
+    wrote = _("The {exported:,} articles that would teach the model most are in {output}")
+    lines = [wrote.format(**dict(result)), *_instructions(result, workspace)]
+    if result.words:
+        offer = _(
+            "These words could be keywords. Strike out those that do not mark their class, and "
+            "put the lines under [classes] in newsbayes.toml:"
+        )
+        lines += ["", offer]
+    for label, words in result.words.items():
+        listed = list(dict.fromkeys([*keywords.get(label, ()), *words]))
+        name, value = (json.dumps(part, ensure_ascii=False) for part in (label, listed))
+        lines.append(f"  {name} = {value}")
+    return "\n".join(lines)
 
 
 def audit_text(result: ReviewResult, workspace: Path) -> str:
