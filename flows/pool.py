@@ -12,11 +12,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
-from contextvars import copy_context
 from typing import Any, Self, TypeVar
 
 from newsbayes.allocator import reuse_freed_memory
-from newsbayes.flows.run import FLOW_RUN, Run
+from newsbayes.flows.run import Run
+from newsbayes.flows.tracker import FLOW_RUN
 from newsbayes.i18n import Language, _, language, set_language
 from newsbayes.tasks.step import Step
 from newsbayes.text.spec import Engine
@@ -66,15 +66,11 @@ class Pool:
     ) -> list[_R]:
         if items and self._in_processes and not self._processes:
             self._processes = self._stack.enter_context(_worker_processes(self._workers))
-        if FLOW_RUN.get():
-            task = step.task(self._call)
-            work: Callable[[object], _R] = lambda item: task(item, **shared)  # noqa: E731
-        else:
-            work = lambda item: self._call(step.function, item, **shared)  # noqa: E731
+        call = self._run.caller(step, self._call)
         # One thread more than workers, so that none idles while Prefect records a task.
         threads = ThreadPoolExecutor(self._workers + bool(self._processes))
         try:
-            futures = [threads.submit(copy_context().run, work, item) for item in items]
+            futures = [threads.submit(call, item, **shared) for item in items]
             return [future.result() for future in futures]
         finally:
             threads.shutdown(cancel_futures=True)

@@ -1,15 +1,37 @@
 """segment -> count -> merge"""
 
+from dataclasses import replace
+from functools import partial
+
 from newsbayes.flows.pool import Pool
 from newsbayes.flows.run import Run
+from newsbayes.steps.counted import Counted, archive_totals, totals_cache
 from newsbayes.steps.plan import Plan
-from newsbayes.tasks.shards import COUNT, MERGE, SEGMENT
+from newsbayes.steps.sample import training_index
+from newsbayes.steps.segment import to_segment
+from newsbayes.tasks.shards import COUNT, COUNT_SAMPLE, MERGE, SEGMENT
+
+
+def prepare_counts(run: Run, plan: Plan) -> Counted:
+    """The plan's sample and counts, from the caches as far as they reach."""
+    shards, cache = to_segment(plan.tokens(), plan.shards), totals_cache(plan)
+    with Pool(run, plan.text.engine, sum(shard.chars for shard in shards)) as pool:
+        segmented = pool.map(SEGMENT, shards, cache=cache.tokens)
+        with run.stage(COUNT.name):
+            index = training_index(plan)
+        count_all, merge_all = (partial(pool.map, step, cache=cache) for step in (COUNT, MERGE))
+        totals = archive_totals(plan, index, count_all, merge_all)
+    run.seconds.setdefault(MERGE.name, 0)
+    counted = run.do(COUNT_SAMPLE, plan, index, totals, run.settings.worker_count())
+    return replace(counted, segmented=sum(segmented))
 
 
 def prepare(run: Run, plan: Plan) -> tuple[int, int]:
-    """Brings the vocabulary up to date. Returns how many articles were segmented and counted."""
-    with Pool(run, plan.text.engine, plan.pending_chars()) as pool:
-        segmented = pool.map(SEGMENT, plan.to_segment(), cache=plan.tokens())
-        counted = pool.map(COUNT, plan.to_count(), cache=plan.counts())
-        pool.map(MERGE, plan.to_merge())
-    return sum(segmented), sum(counted)
+    shards, counted = to_segment(plan.tokens(), plan.shards), 0
+    with Pool(run, plan.text.engine, sum(shard.chars for shard in shards)) as pool:
+        segmented = pool.map(SEGMENT, shards, cache=plan.tokens())
+    if hasattr(plan, "to_count"):
+        counted = sum(plan.counts().fill(part) for part in plan.to_count())
+        for totals in plan.to_merge():
+            totals.merge()
+    return sum(segmented), counted

@@ -107,7 +107,10 @@ def add_cells(parts: Sequence[Cells]) -> Cells:
     for column in range(1, rows.shape[1]):
         np.add.at(sums[:, column], targets, added[:, column])
     cells = sums.view(CELL).ravel()
-    return cells if cells["df"].all() else select_cells(cells, cells["df"] != 0)
+    if cells["df"].all():
+        return cells
+    # In a difference, one article may leave a cell as another enters it with other counts.
+    return select_cells(cells, (cells["df"] | cells["count"] | cells["weight"]) != 0)
 
 
 def join_cells(parts: Sequence[Cells]) -> Cells:

@@ -12,7 +12,7 @@ _HIGHEST_DF = 100_000  # the histogram's last bin
 
 
 def most_terms(terms_per_view: int, n_classes: int) -> int:
-    return min(terms_per_view, _MOST_WEIGHTS // n_classes)
+    return min(terms_per_view, _MOST_WEIGHTS // max(n_classes, 1))
 
 
 @dataclass
@@ -50,12 +50,13 @@ class Pruner:
         self.histogram = DfHistogram()
         self._kept: list[Cells] = []
 
-    def add(self, cells: Cells) -> None:
-        """A term's cells must arrive together."""
+    def add(self, cells: Cells) -> NDArray[np.int64]:
+        """The document frequency of each term in these cells, which must hold all of a term's."""
         bounds, df = term_frequencies(cells)
         self.histogram.add(df)
         self.raise_to(self.histogram.min_df(self._limit))
         self._kept.append(_widespread(cells, bounds, df >= self.min_df))
+        return df
 
     def raise_to(self, min_df: int) -> None:
         if min_df > self.min_df:

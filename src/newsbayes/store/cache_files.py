@@ -1,11 +1,16 @@
-"""Tables in the cache. Their pages carry checksums, so that damage is never read as data."""
+"""Tables and arrays in the cache. They carry checksums, so that damage is never read as data."""
 
-from collections.abc import Sequence
+import io
+import zipfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from newsbayes import atomic
 
@@ -37,4 +42,18 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame
                 raise DamagedCache(path)
         return pl.DataFrame(table.select(columns or table.column_names))
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+        raise DamagedCache(path) from error
+
+
+def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    with path.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def read_arrays(path: Path, *names: str) -> list[NDArray[Any]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # Read whole, since only that has the checksum tested before anything is parsed.
+            return [np.load(io.BytesIO(archive.read(f"{name}.npy"))) for name in names]
+    except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
         raise DamagedCache(path) from error

@@ -1,0 +1,70 @@
+import numpy as np
+import polars as pl
+import pytest
+from support import invented
+from tokens import labelled_tokens
+
+from newsbayes.features import sample_counts
+from newsbayes.features.counts import SUMS, by_class, count_cells
+from newsbayes.features.pruning import Pruner
+from newsbayes.features.sample_counts import Totals, count_sample
+from newsbayes.features.terms import TermFinder, batches
+from newsbayes.features.views import WORDS, View
+from newsbayes.features.vocabulary import Bags, Vocabulary
+
+TABLE = labelled_tokens(invented(90, seed=1))
+CLASSES = sorted(set(TABLE["label"]))
+TABLE = by_class(TABLE, CLASSES)
+VIEWS = [WORDS, View(unit="word", n=2), View(unit="char", n=2), View(unit="char", n=2, first=5)]
+
+
+def counted(table, views=VIEWS, **options):
+    options = {"folds": 5, "n_classes": 5, "limit": 300, **options}
+    return count_sample(table.sort("fold", "class"), views, (), **options)
+
+
+def plainly(table, view):
+    return count_cells(TermFinder(table, ()).find(view), table["class"].to_numpy())
+
+
+def plain_totals(view):
+    pruner = Pruner(300)
+    pruner.add(plainly(TABLE, view))
+    vocabulary = Vocabulary.of(pruner.cells(), np.full(5, 18), pruner.min_df)
+    return Totals(vocabulary, pruner.unseen_share())
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_finding_terms_once_gives_what_counting_each_fold_anew_gives(is_whole, monkeypatch):
+    monkeypatch.setattr(sample_counts, "batches", lambda rows: batches(rows, 300))
+    totals = {view: plain_totals(view) for view in VIEWS}
+    sample = TABLE if is_whole else TABLE.filter(pl.col("fold") != 2).gather_every(2)
+    found = counted(sample, totals=None if is_whole else totals, workers=2)
+    assert list(found) == VIEWS
+    for view, counts in found.items():
+        whole = totals[view].vocabulary
+        assert np.array_equal(counts.vocabulary.cells, whole.cells)
+        assert counts.vocabulary.min_df == whole.min_df
+        assert counts.unseen_share == totals[view].unseen_share
+        for fold in range(5):
+            rows = sample.filter(fold=fold)
+            rest = whole.without([plainly(rows, view)], np.bincount(rows["class"], minlength=5))
+            ours = counts.without(fold)
+            assert all(np.array_equal(ours.sums[name], rest.sums[name]) for name in SUMS)
+            assert np.array_equal(ours.class_sizes, rest.class_sizes)
+            bags = Bags.of(TermFinder(rows, ()).find(view), whole.keys)
+            assert (counts.bags[fold].frequencies != bags.frequencies).nnz == 0
+            assert np.array_equal(counts.bags[fold].outside, bags.outside)
+
+
+def test_every_kept_term_is_spelled():
+    finder = TermFinder(TABLE, ())
+    for view, counts in counted(TABLE, spell=True).items():
+        terms = finder.find(view)
+        names = dict(zip(terms.keys, finder.spell(view, terms.first), strict=True))
+        assert counts.spellings.to_list() == [names[key] for key in counts.vocabulary.keys]
+
+
+def test_an_end_that_is_nearly_the_whole_text_is_left_out():
+    whole, short, most, everything = (View(unit="char", n=2, first=n) for n in (None, 5, 45, 60))
+    assert list(counted(TABLE, [whole, short, most, everything], limit=9999)) == [whole, short]
