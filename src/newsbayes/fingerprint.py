@@ -14,3 +14,15 @@ def article_id(title: str, body: str) -> str:
     """Thirty-two hex digits from an article's decoded text. Stored data depends on this."""
     text = f"{len(title)}:{title}{body}" if title and body else f"0:{title or body}"
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
+
+
+def row_key(*parts: object) -> str:
+    """Twenty-four hex digits from what a row is known by. Stored data depends on this."""
+    text = "\0".join(["" if part is None else str(part) for part in parts])
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def url_hash(url: str) -> str:
+    """Thirty-two hex digits that keep an erased URL out, whether it comes by http or https."""
+    address = url.strip().split("://")[-1].rstrip("/")
+    return hashlib.blake2b(f"url:{address}".encode(errors="replace"), digest_size=16).hexdigest()

@@ -7,19 +7,22 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
 
 _Stored = TypeVar("_Stored", bound=BaseModel)
 
 
 def read_versioned(path: Path, kind: type[_Stored], newest: int) -> _Stored:
-    """Refuses a format from a later release rather than misread it."""
+    """The file's content. A format from a later release is refused rather than misread."""
     try:
         data = json.loads(path.read_bytes())
         if data["format_version"] > newest:
-            raise UserError(
-                f"{path} has format version {data['format_version']}, and this newsbayes reads "
-                f"up to {newest}. Upgrade newsbayes."
+            message = _(
+                "{file} has format version {found}, and this newsbayes reads up to {newest}. "
+                "Upgrade newsbayes."
             )
+            raise UserError(message.format(file=path, found=data["format_version"], newest=newest))
         return kind.model_validate(data)
     except (ValueError, KeyError, TypeError):
-        raise UserError(f"{path} is damaged, or is not ours. Restore it from a backup.") from None
+        message = _("{file} is damaged, or is not ours. Restore it from a backup.")
+        raise UserError(message.format(file=path)) from None

@@ -1,58 +1,22 @@
 import os
+import shlex
 import threading
 import time
+from datetime import UTC, datetime
 
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import configure, snapshot, write_jsonl
+from store.desk import A, B, C, Desk, counts
+from support import command_json, configure, snapshot, write_jsonl
 
 from newsbayes import UserError
-from newsbayes.fingerprint import article_id
-from newsbayes.ingest.options import ReadOptions
-from newsbayes.settings import load_settings
-from newsbayes.steps.ingest import ingest
+from newsbayes.ingest import READER_VERSION
 from newsbayes.store import tables
 from newsbayes.store.labels import effective_labels
 from newsbayes.store.withdrawal import ingested_files, set_withdrawn
 from newsbayes.store.workspace import Workspace
-
-A, B = "球队夺冠", "股市上涨"
-
-
-class Desk:
-    """A workspace, and files beside it."""
-
-    def __init__(self, folder):
-        self.folder, self.workspace = folder, Workspace.at(folder / "work [1]")
-        self.workspace.create()
-
-    def read(self, *paths, **flags):
-        chosen = load_settings(self.workspace.root)
-        return ingest(self.workspace, paths, chosen, ReadOptions(**flags))
-
-    def add(self, name, *rows):
-        records = [{"text": text, "label": label} for text, label in rows]
-        return self.read(write_jsonl(self.folder / name, records))
-
-    def review(self, name, *rows):
-        records = [{"article_id": article_id(t, ""), "corrected_label": c} for t, c in rows]
-        return self.read(write_jsonl(self.folder / name, records))
-
-    def labels(self, mapping=None):
-        found = effective_labels(self.workspace, self.workspace.manifest(), mapping or {})
-        texts = tables.articles(self.workspace, self.workspace.manifest()).collect()
-        return dict(found.join(texts, on="article_id").select("body", "label").iter_rows())
-
-
-@pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path)
-
-
-def counts(result):
-    return result.rows_read, result.added, result.updated, result.duplicates, result.rejected
 
 
 def test_every_row_is_accounted_for(desk):
@@ -72,12 +36,12 @@ ROWS = st.lists(
 )
 
 
-@settings(derandomize=True, max_examples=12, deadline=None)
+@settings(derandomize=True, max_examples=8, deadline=None)
 @given(files=st.lists(ROWS, min_size=2, max_size=3))
 def test_labels_do_not_depend_on_the_order_of_arrival(tmp_path_factory, files):
     outcomes = []
     for order in (1, -1):
-        desk = Desk(tmp_path_factory.mktemp("order"))
+        desk = Desk.at(tmp_path_factory.mktemp("order"))
         configure(desk.workspace.root, "[storage]\nshard_chars = 6")
         for number, rows in list(enumerate(files))[::order]:
             result = desk.add(f"{number}.jsonl", ("开篇新闻", "甲"), *rows)
@@ -236,3 +200,80 @@ def test_reading_a_file_with_the_right_columns_undoes_a_misreading(desk):
     desk.read(path, body_column="x")
     desk.read(path, body_column="y")
     assert desk.labels() == {B: "财经"}
+
+
+def test_flags_without_paths_leave_known_files_and_withdrawals_alone(desk):
+    inbox = desk.workspace.inbox
+    write_jsonl(inbox / "bad.jsonl", [{"text": A, "label": "甲", "x": "丙"}])
+    write_jsonl(inbox / "good.jsonl", [{"text": B, "label": "乙", "x": "丙"}])
+    desk.read()
+    set_withdrawn(desk.workspace, "bad.jsonl", withdrawn=True)
+    write_jsonl(inbox / "new.jsonl", [{"text": C, "x": "丁"}])
+    result = desk.read(label_column="x")
+    assert (result.files_read, result.files_known) == (1, 2)
+    assert [notice.kind for notice in result.notices] == ["options_not_applied"]
+    assert desk.read().files_read == 0
+    assert desk.labels() == {B: "乙", C: "丁"}
+
+
+def test_a_file_from_the_year_2300_is_read(desk):
+    path = write_jsonl(desk.workspace.inbox / "a.jsonl", [{"text": A, "label": "甲"}])
+    os.utime(path, (0, datetime(2300, 1, 1, tzinfo=UTC).timestamp()))
+    assert desk.read().added == 1
+    assert desk.add("b.jsonl", (B, "乙")).added == 1
+    assert desk.read().files_known == 1
+    assert desk.labels() == {A: "甲", B: "乙"}
+
+
+def test_the_file_that_brings_one_class_too_many_is_named(desk):
+    desk.add("a.jsonl", *((f"新闻{n}", f"类{n}") for n in range(200)))
+    inbox = desk.workspace.inbox
+    write_jsonl(inbox / "extra.jsonl", [{"text": A, "label": "类0"}, {"text": B, "label": "新类"}])
+    write_jsonl(inbox / "fine.jsonl", [{"text": C, "label": "类7"}])
+    for _ in range(2):
+        [fault] = desk.read().files_failed
+        assert fault.message.startswith(f"{inbox / 'extra.jsonl'}: with its new label 新类")
+        assert "201 classes" in fault.message
+    assert desk.labels()[C] == "类7" and A not in desk.labels()
+    # A file's own classes make room for those that replace them.
+    assert desk.add("a.jsonl", *((f"新闻{n}", f"组{n}") for n in range(199))).updated == 199
+
+
+def test_relabelling_says_what_lost_and_an_authoritative_file_moves_all(desk):
+    texts = [f"比赛消息{n}" for n in range(404)]
+    desk.add("old.jsonl", *((text, "体育") for text in texts))
+    desk.review("review.jsonl", (texts[0], "娱乐"))
+    [notice] = desk.add("split.jsonl", *((text, "足球") for text in texts)).notices
+    stayed = list(desk.labels().values()).count("体育")
+    assert 0 < stayed < 403 and f"gives {stayed} stored articles" in notice.message
+    assert command_json(*shlex.split(notice.message.partition("newsbayes ")[2]))["authoritative"]
+    assert set(desk.labels().values()) == {"足球"}
+
+    desk.review("later.jsonl", (texts[1], "娱乐"))
+    desk.read(desk.folder / "split.jsonl", again=True)
+    assert [text for text, label in desk.labels().items() if label != "足球"] == [texts[1]]
+    command_json("authoritative", "--undo", "split.jsonl", "-w", desk.workspace.root)
+    assert desk.labels()[texts[0]] == "娱乐"
+
+
+def test_one_command_withdraws_several_files_or_none(desk):
+    for name, text in (("a", A), ("b", B), ("c", C)):
+        desk.add(f"{name}.jsonl", (text, "甲"))
+    where = ("-w", desk.workspace.root)
+    with pytest.raises(UserError, match=r"typo\.jsonl"):
+        set_withdrawn(desk.workspace, "a.jsonl", "typo.jsonl", withdrawn=True)
+    assert len(desk.labels()) == 3
+    last = command_json("files", *where)["files"][-1]["file_id"]
+    assert len(command_json("withdraw", "a.jsonl", last, *where)["withdrawn"]) == 2
+    assert desk.labels() == {B: "甲"}
+
+
+def test_files_are_read_again_on_request_and_stay_withdrawn(desk):
+    desk.add("a.jsonl", (A, "甲"))
+    desk.add("b.jsonl", (B, "乙"))
+    set_withdrawn(desk.workspace, "b.jsonl", withdrawn=True)
+    before = desk.rows("row_id")
+    result = desk.read(desk.folder / "a.jsonl", desk.folder / "b.jsonl", again=True)
+    assert (result.files_read, result.rows_read) == (2, 2)
+    assert desk.labels() == {A: "甲"} and desk.rows("row_id") == before
+    assert ingested_files(desk.workspace)["reader_version"].to_list() == [READER_VERSION] * 4

@@ -1,17 +1,23 @@
-"""The commands that look at the workspace, or change it without a flow."""
+"""The commands that create a workspace, list its files, and decide whose labels count."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
-from newsbayes.settings import SETTINGS_FILE, load_settings
+from newsbayes.i18n import _, mark, ngettext
+from newsbayes.settings import load_settings
 from newsbayes.store.workspace import Workspace
 
 commands = typer.Typer()
 
-FileArgument = Annotated[str, typer.Argument(help="A path, a folder, or an id from `files`.")]
+Files = Annotated[
+    list[str], typer.Argument(help="Paths, folders, sources, or ids from `files`.", metavar="FILE")
+]
+
+_WITHDRAWN, _AUTHORITATIVE = mark("(withdrawn)"), mark("(authoritative)")
 
 
 @commands.command()
@@ -20,45 +26,85 @@ def init(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = F
     store = Workspace.at(workspace)
     load_settings(store.root)
     store.create()
-    data = {"workspace": store.root, "settings": store.root / SETTINGS_FILE, "inbox": store.inbox}
-    emit(as_json, data, "Settings: {settings}\nPut news into: {inbox}".format(**data))
+    data = {"workspace": store.root, "settings": store.settings_file, "inbox": store.inbox}
+    emit(as_json, data, _("Settings: {settings}\nPut news into: {inbox}").format(**data))
 
 
 @commands.command()
 def files(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
-    """List the files that were ingested, oldest first."""
+    """List each reading of a file or a source, oldest first."""
     from newsbayes.store.withdrawal import ingested_files
 
-    counts = ("rows_read", "added", "updated", "duplicates", "rejected", "labelled")
-    ledger = ingested_files(Workspace.at(workspace))
-    rows = ledger.select("file_id", "file", "ingested_at", "withdrawn", *counts).to_dicts()
-    lines = [
-        "{file_id}  {ingested_at:%Y-%m-%d %H:%M} UTC  {rows_read:>9,} rows  {file}".format(**row)
-        + "  (withdrawn)" * row["withdrawn"]
-        for row in rows
-    ]
-    emit(as_json, {"files": rows}, "\n".join(lines) or "No file has been ingested.")
+    rows = (
+        ingested_files(Workspace.at(workspace))
+        .select(
+            *("file_id", "file", "ingested_at", "withdrawn", "authoritative", "reader_version"),
+            *("rows_read", "added", "updated", "duplicates", "rejected", "labelled"),
+        )
+        .to_dicts()
+    )
+    lines = "\n".join(map(_file_line, rows))
+    emit(as_json, {"files": rows}, lines or _("No file has been ingested."))
 
 
 @commands.command()
 def withdraw(
-    file: FileArgument, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
+    names: Files, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
-    """Take an ingested file's labels out of training. Nothing is deleted."""
-    _set_withdrawn(workspace, file, "withdrawn", as_json)
+    """Take the labels read so far from these files out of training. Nothing is deleted."""
+    from newsbayes.store.withdrawal import set_withdrawn
+
+    found = set_withdrawn(_migrated(workspace), *names, withdrawn=True)
+    _tell(as_json, "withdrawn", found, _("{file}: withdrawn."))
 
 
 @commands.command()
 def restore(
-    file: FileArgument, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
+    names: Files, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
-    """Let a withdrawn file's labels count again."""
-    _set_withdrawn(workspace, file, "restored", as_json)
-
-
-def _set_withdrawn(workspace: Path, name: str, action: str, as_json: bool) -> None:
+    """Let the labels of withdrawn files count again."""
     from newsbayes.store.withdrawal import set_withdrawn
 
-    found = set_withdrawn(Workspace.at(workspace), name, withdrawn=action == "withdrawn")
-    more = f" and {len(found) - 1:,} more" if len(found) > 1 else ""
-    emit(as_json, {action: found}, f"{found[0]}{more}: {action}. The next training follows.")
+    found = set_withdrawn(_migrated(workspace), *names, withdrawn=False)
+    _tell(as_json, "restored", found, _("{file}: restored."))
+
+
+@commands.command()
+def authoritative(
+    names: Files,
+    undo: Annotated[bool, typer.Option("--undo", help="Make them ordinary files again.")] = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Let these files' labels overrule other files and earlier reviews."""
+    from newsbayes.store.withdrawal import set_authoritative
+
+    found = set_authoritative(_migrated(workspace), *names, authoritative=not undo)
+    if undo:
+        _tell(as_json, "ordinary", found, _("{file}: no longer authoritative."))
+    else:
+        _tell(as_json, "authoritative", found, _("{file}: authoritative."))
+
+
+def _migrated(workspace: Path) -> Workspace:
+    from newsbayes.steps.migrate import migrate
+
+    store = Workspace.at(workspace)
+    migrate(store, load_settings(store.root))
+    return store
+
+
+def _file_line(entry: dict[str, Any]) -> str:
+    line = _("{file_id}  {time} UTC  {rows:>9,} rows  {file}").format(
+        time=f"{entry['ingested_at']:%Y-%m-%d %H:%M}", rows=entry["rows_read"], **entry
+    )
+    marks = [_(_WITHDRAWN)] * entry["withdrawn"] + [_(_AUTHORITATIVE)] * entry["authoritative"]
+    return "  ".join([line, *marks])
+
+
+def _tell(as_json: bool, key: str, found: Sequence[str], sentence: str) -> None:
+    lines = [sentence.format(file=file) for file in found[:10]]
+    if more := len(found) - len(lines):
+        rest = ngettext("So is {count:,} more file.", "So are {count:,} more files.", more)
+        lines.append(rest.format(count=more))
+    emit(as_json, {key: found}, "\n".join([*lines, _("The next training follows.")]))

@@ -1,33 +1,43 @@
-"""Files into the store: all of a run's rows appear with one manifest, or none of them do."""
+"""Files and sources into the store: all of a run's rows appear with one manifest, or none do."""
 
 import logging
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from datetime import UTC, datetime
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
-from newsbayes import atomic
 from newsbayes.errors import UserError
 from newsbayes.fingerprint import fingerprint
+from newsbayes.i18n import _, ngettext
 from newsbayes.ingest.files import SourceFile, discover
+from newsbayes.ingest.growing import Tail
+from newsbayes.ingest.notices import Notice, summarise
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.ingest.reading import FileError, read_rows
-from newsbayes.results.ingest import FileFault, IngestResult, Rejection
+from newsbayes.ingest.rows import Row
+from newsbayes.reports.summary import command
+from newsbayes.results.ingest import FileFault, FileRead, IngestResult, Rejection
 from newsbayes.settings import Settings
+from newsbayes.steps.migrate import migrate
+from newsbayes.steps.sources import batches
 from newsbayes.store import tables
-from newsbayes.store.arrivals import Arrival, find_arrivals
-from newsbayes.store.outcomes import Judge
+from newsbayes.store.arrivals import Arrival, Arrivals, find_arrivals
+from newsbayes.store.intake import OUTCOMES, Intake, store_staged
+from newsbayes.store.labels import effective_labels, recorded_labels
+from newsbayes.store.readings import AbandonedError, Batch, Reading
 from newsbayes.store.staging import Staging
 from newsbayes.store.tables import stored_name
 from newsbayes.store.workspace import Manifest, Workspace
+from newsbayes.store.writing import merge_small_parts, scratch, writing
 from newsbayes.text.class_names import class_key
 
 logger = logging.getLogger(__name__)
 
-_OUTCOMES = ("added", "updated", "duplicates", "rejected")
 _NAMED = 20  # how many files a summary names
 _PROGRESS_ROWS = 500_000
 
@@ -38,199 +48,274 @@ def ingest(
     settings: Settings,
     flags: ReadOptions,
     *,
+    again: bool = False,
     check: Callable[[Manifest], None] | None = None,
 ) -> IngestResult:
-    """Reads the paths or, without any, the inbox. A bad file is named, and the others go on.
+    """What came of reading the paths or, without any, the inbox and the sources.
 
+    A bad file is named, and the others go on. `again` also reads the files that are known.
     `check` sees the store as it would be. If it raises, or if given paths yield nothing usable,
     the workspace stays as it was.
     """
     files = _users_files(workspace, paths)
-    with workspace.lock("store"):
-        before = workspace.manifest()
-        tables.sweep(workspace, before)
-        try:
-            arrivals = find_arrivals(
-                files,
-                tables.ledger(workspace, before).collect(),
-                settings,
-                flags,
-                withdrawn=before.withdrawn,
-                settle_seconds=0 if paths else settings.storage.settle_seconds,
-            )
-            run = _Run(workspace, before, settings)
-            for arrival in arrivals.new:
-                run.read(arrival)
-            after = run.store()
-            result = run.summary(arrivals.known, arrivals.growing)
-            if paths and not arrivals.known and result.rows_read == result.rejected:
-                raise UserError(_nothing_usable(paths, result))
-            if check:
-                _check(check, after, result)
-            if after != before:
-                workspace.commit(after)
-        finally:
-            tables.sweep(workspace, workspace.manifest())
+    migrate(workspace, settings)
+    with writing(workspace) as before:
+        arrivals = find_arrivals(
+            workspace, before, files, settings, flags, are_named=bool(paths), again=again
+        )
+        staging = Staging(scratch(workspace), settings.storage.shard_chars)
+        run = _Run(workspace, before, settings, staging, before.last_sequence)
+        for arrival in arrivals.new:
+            run.read_file(arrival)
+        if not paths:
+            for batch in batches(workspace, before, settings, run.notices):
+                run.read_batch(batch)
+        intake = store_staged(workspace, before, staging, run.readings)
+        after = run.with_decisions(intake.manifest)
+        result = _result(run, intake, arrivals, after)
+        is_known = any(arrival.start for arrival in arrivals.new) and not result.files_failed
+        if paths and not (result.files_known or is_known) and result.rows_read == result.rejected:
+            raise UserError(_nothing_usable(paths, result))
+        if check:
+            _check(check, after, result)
+        if after != before:
+            workspace.commit(after)
+    if run.readings:
+        # A run that holds one of these locks reads the parts of the manifest that it began with.
+        with workspace.lock_if_free("train", "study", "score", "feed") as free:
+            if free:
+                merge_small_parts(workspace)
     return result
 
 
+@dataclass
 class _Run:
-    """Stages files one by one, then writes the parts that a new manifest will list."""
+    """Stages files and batches one by one, and keeps what came of each."""
 
-    def __init__(self, workspace: Workspace, before: Manifest, settings: Settings) -> None:
-        self._workspace, self._before, self._settings = workspace, before, settings
-        folder = workspace.root / f"{atomic.UNFINISHED}ingest"
-        self._staging = Staging(folder, settings.storage.shard_chars)
-        self._now = datetime.now(UTC)
-        self._sequence = before.last_sequence
-        self._read: dict[int, Arrival] = {}
-        self._faults: list[FileFault] = []
-        self._growing: list[Path] = []
-        self._tally: Counter[tuple[int, str]] = Counter()
-        self._reasons: Counter[tuple[int, str]] = Counter()
+    workspace: Workspace
+    before: Manifest
+    settings: Settings
+    staging: Staging
+    sequence: int
+    """The last that was given out."""
+    readings: list[Reading] = field(default_factory=list)
+    faults: list[FileFault] = field(default_factory=list)
+    waiting: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    _withdrawn: set[str] = field(default_factory=set)
+    _cursors: dict[str, str] = field(default_factory=dict)
+    _new_classes: set[str] = field(default_factory=set)
 
-    def read(self, arrival: Arrival) -> None:
-        self._sequence += 1
-        fault = None
-        try:
-            self._stage(arrival)
-        except FileError as error:
-            message = stored_name(error)
-            fault = FileFault(file=stored_name(arrival.source.path), message=message)
-        if arrival.has_changed():
-            self._growing.append(arrival.source.path)
-        elif fault:
-            self._faults.append(fault)
-        else:
-            self._read[self._sequence] = arrival
-            return
-        self._staging.drop(self._sequence)
-
-    def _stage(self, arrival: Arrival) -> None:
-        limits, path = self._settings.limits, arrival.source.path
-        renamed = {class_key(old): new for old, new in self._settings.labels.map.items()}
-        labels: set[str | None] = {None}
+    def read_file(self, arrival: Arrival) -> None:
+        first, ends = self.sequence + 1, arrival.last_positions
+        self.sequence += len(ends) + 1
+        name, tail = stored_name(arrival.source.path), Tail(arrival.start, arrival.is_settled)
+        notices: list[Notice] = []
         classes: set[str] = set()
-        with closing(read_rows(arrival.source, arrival.options, limits)) as rows:
-            for count, row in enumerate(rows, start=1):
-                self._staging.add(self._sequence, row)
-                if row.label and row.label not in labels:
-                    labels.add(row.label)
-                    classes.add(class_key(renamed.get(class_key(row.label), row.label)))
-                    if len(classes) > limits.classes:
-                        raise FileError(
-                            f"{path}: it has over {limits.classes} different labels.\nName the "
-                            "right column with --label-column, or raise classes under [limits]."
-                        )
-                if count % _PROGRESS_ROWS == 0:
-                    logger.info("Read %s rows of %s.", f"{count:,}", stored_name(path.name))
+        fault, has_new = None, False
+        limits = self.settings.limits
+        rows = read_rows(arrival.source, arrival.options, limits, notices=notices, tail=tail)
+        try:
+            with closing(rows):
+                for row in self._watched(rows, name, classes, replaces=not arrival.start):
+                    nth = bisect_left(ends, row.position)
+                    self.staging.add(first + nth, arrival.source_name, row)
+                    has_new |= nth == len(ends)
+        except FileError as error:
+            fault = FileFault(file=name, message=stored_name(error))
+        has_changed = arrival.has_changed()
+        if not arrival.is_settled or has_changed:
+            is_sound = not fault and tail.reached and (not has_changed or arrival.has_only_grown())
+            if not (is_sound and (has_new or ends)):
+                self.waiting.append(name)
+                self._drop(first)
+                return
+        if fault:
+            self.faults.append(fault)
+            self._drop(first)
+            return
+        entries = arrival.entries(first, tail.reached, has_new)
+        if arrival.rereads and arrival.keeps_withdrawals:
+            pairs = zip(arrival.earlier, entries, strict=False)
+            self._withdrawn |= {n.file_id for o, n in pairs if o.file_id in self.before.withdrawn}
+        self.readings += entries
+        self.notices += notices
+        self._new_classes |= classes
 
-    def store(self) -> Manifest:
-        if not self._read:
-            return self._before
-        workspace, before = self._workspace, self._before
-        files = self._files()
-        judge = Judge(workspace, before)
-        shards, labels, rejected = [], [], []
-        for number, staged in enumerate(self._staging.batches()):
-            name = fingerprint(self._sequence, number)
-            batch = judge.outcomes(staged).join(files, on="sequence", maintain_order="left")
-            good, bad = (batch.filter(test) for test in (_IS_GOOD, ~_IS_GOOD))
-            if (new := good.filter(outcome="added")).height:
-                shards.append(tables.write_shard(workspace, new))
-            if (said := good.filter(pl.col("label").is_not_null() | pl.col("read_before"))).height:
-                kind = pl.when("is_review").then(pl.lit("review")).otherwise(pl.lit("source"))
-                said = said.with_columns(kind=kind, recorded_at="ingested_at", row_id=_NO_TEXT)
-                tables.write(said.select(tables.LABELS.names()), workspace.part("labels", name))
-                labels.append(name)
-            if bad.height:
-                bad = bad.with_columns(rejected_at="ingested_at").select(tables.REJECTED.names())
-                tables.write(bad, workspace.part("rejected", name))
-                rejected.append(name)
-            labelled = good.drop_nulls("label").with_columns(outcome=pl.lit("labelled"))
-            self._tally += _counts(batch, "outcome") + _counts(labelled, "outcome")
-            self._reasons += _counts(bad, "reason")
-        return before.model_copy(
-            update={
-                "articles": (*before.articles, *shards),
-                "labels": (*before.labels, *labels),
-                "rejected": (*before.rejected, *rejected),
-                "ledger": (*before.ledger, self._write_ledger(files)),
-                "last_sequence": self._sequence,
-            }
+    def read_batch(self, batch: Batch) -> None:
+        self.sequence += 1
+        classes: set[str] = set()
+        has_rows = False
+        try:
+            for row in self._watched(batch.rows, batch.source, classes, replaces=not batch.keyed):
+                self.staging.add(self.sequence, batch.source, row, keyed=batch.keyed)
+                has_rows = True
+        except (FileError, AbandonedError) as error:
+            if isinstance(error, FileError):
+                self.faults.append(FileFault(file=batch.source, message=stored_name(error)))
+            self._drop(self.sequence)
+            return
+        self._cursors.update(batch.state())
+        self._new_classes |= classes
+        if has_rows or not batch.keyed:
+            content = fingerprint(batch.content, self.sequence) if batch.keyed else batch.content
+            origin = self._origins.setdefault(batch.source, self.sequence)
+            self.readings.append(
+                Reading(
+                    *(self.sequence, batch.source, batch.source),
+                    origin=origin if batch.keyed else self.sequence,
+                    file_id=fingerprint(batch.source, content),
+                    content=content,
+                    size_bytes=batch.size_bytes,
+                )
+            )
+
+    def with_decisions(self, manifest: Manifest) -> Manifest:
+        """The manifest with this run's cursors, and with withdrawals passed on to new readings."""
+        withdrawn = tuple(sorted({*manifest.withdrawn, *self._withdrawn}))
+        cursors = {**manifest.cursors, **self._cursors}
+        return manifest.model_copy(update={"withdrawn": withdrawn, "cursors": cursors})
+
+    def class_of(self, label: str) -> str:
+        """The key of the class that a label stands for under [labels], or "" for none."""
+        return class_key(self._renamed.get(class_key(label), label))
+
+    @cached_property
+    def known_labels(self) -> set[str]:
+        return recorded_labels(self.workspace, self.before)
+
+    def _drop(self, first: int) -> None:
+        for sequence in range(first, self.sequence + 1):
+            self.staging.drop(sequence)
+
+    def _watched(
+        self, rows: Iterable[Row], name: str, classes: set[str], *, replaces: bool
+    ) -> Iterator[Row]:
+        """The rows, while their `classes` are gathered and held to the limit."""
+        labels: set[str | None] = {None}
+        for count, row in enumerate(rows, start=1):
+            if row.label and row.label not in labels and not row.reason:
+                labels.add(row.label)
+                classes.update(filter(None, [self.class_of(row.label)]))
+                if len(classes) > self.settings.limits.classes:
+                    message = _(
+                        "{file}: it has over {limit} different labels.\nName the right column "
+                        "with --label-column, or raise classes under [limits]."
+                    )
+                    raise FileError(message.format(file=name, limit=self.settings.limits.classes))
+            if count % _PROGRESS_ROWS == 0:
+                logger.info("Read %s rows of %s.", f"{count:,}", name)
+            yield row
+        if classes:
+            self._check_classes(name, classes, replaces=replaces)
+
+    def _check_classes(self, name: str, classes: set[str], *, replaces: bool) -> None:
+        """Refuses the file that would take the whole workspace past its limit."""
+        limit = self.settings.limits.classes
+        if len(classes | self._new_classes | self._recorded_classes) <= limit:
+            return
+        others = self._effective.filter(pl.col("file") != name) if replaces else self._effective
+        known = self._new_classes | set(map(class_key, others["label"].unique()))
+        if (new := sorted(classes - known)) and len(known) + len(new) > limit:
+            message = _(
+                "{file}: with its new label {label} there would be {count} classes, and the limit "
+                "is {limit}.\nCorrect the file, merge classes with map under [labels], or raise "
+                "classes under [limits]."
+            )
+            raise FileError(
+                message.format(file=name, label=new[0], count=len(known) + len(new), limit=limit)
+            )
+
+    @cached_property
+    def _recorded_classes(self) -> set[str]:
+        return set(map(self.class_of, self.known_labels))
+
+    @cached_property
+    def _effective(self) -> pl.DataFrame:
+        labels = effective_labels(self.workspace, self.before, self.settings.labels.map)
+        return labels.select("file", "label").unique()
+
+    @cached_property
+    def _renamed(self) -> Mapping[str, str]:
+        return {class_key(old): new for old, new in self.settings.labels.map.items()}
+
+    @cached_property
+    def _origins(self) -> dict[str, int]:
+        """The origin of each source's latest reading."""
+        ledger = tables.stored_ledger(self.workspace, self.before).sort("sequence")
+        return dict(ledger.select("source", "origin").collect().iter_rows())
+
+
+def _result(run: _Run, intake: Intake, arrivals: Arrivals, after: Manifest) -> IngestResult:
+    names = {r.sequence: tables.whole_name(run.workspace, r.file) for r in run.readings}
+    notices = [*run.notices, *_outvoted(run, intake, after, names), *_kept_flags(arrivals)]
+    rows_read: Counter[str] = Counter()
+    for sequence, name in names.items():
+        rows_read[name] += sum(intake.counts[sequence, outcome] for outcome in OUTCOMES)
+    unread = {*run.waiting, *(fault.file for fault in run.faults), *names.values()}
+    idle = sum(stored_name(arrival.source.path) not in unread for arrival in arrivals.new)
+    return IngestResult(
+        rows_read=sum(map(intake.total, OUTCOMES)),
+        added=intake.total("added"),
+        updated=intake.total("updated"),
+        duplicates=intake.total("duplicates"),
+        rejected=intake.total("rejected"),
+        labelled=intake.total("labelled"),
+        files_read=len(rows_read),
+        files_known=arrivals.known + idle,
+        files_failed=tuple(run.faults),
+        files_waiting=tuple(run.waiting),
+        rejections=tuple(
+            Rejection(file=names[sequence], reason=reason, rows=rows)
+            for (sequence, reason), rows in intake.reasons.most_common(_NAMED)
+        ),
+        files=tuple(FileRead(file=file, rows=n) for file, n in rows_read.most_common(_NAMED)),
+        notices=summarise(notices, run.known_labels if notices else ()),
+    )
+
+
+def _outvoted(
+    run: _Run, intake: Intake, after: Manifest, names: Mapping[int, str]
+) -> Iterator[Notice]:
+    """A notice for each file whose new labels for stored articles lost to other files'."""
+    if not any(frame.height for frame in intake.relabels):
+        return
+    given = pl.concat(intake.relabels).with_columns(
+        file=pl.col("sequence").replace_strict(dict(names), return_dtype=pl.String)
+    )
+    won = effective_labels(run.workspace, after, run.settings.labels.map, among=given["article_id"])
+    pairs = given.join(won, on="article_id", suffix="_won").filter(
+        pl.col("file") != pl.col("file_won"), pl.col("kind") != "review"
+    )
+    lost: dict[str, int] = {}
+    for file, label, winner, count in pairs.group_by("file", "label", "label_won").len().rows():
+        if run.class_of(label) not in ("", class_key(winner)):
+            lost[file] = lost.get(file, 0) + count
+    for file, count in sorted(lost.items(), key=lambda pair: (-pair[1], pair[0])):
+        message = ngettext(
+            "{file} gives {count:,} stored article a label that lost to another file's. To let "
+            "this file's labels win, run: {command}",
+            "{file} gives {count:,} stored articles labels that lost to other files'. To let "
+            "this file's labels win, run: {command}",
+            count,
+        )
+        mend = command(run.workspace.root, "authoritative", file)
+        yield Notice(
+            file=file, kind="outvoted", message=message.format(file=file, count=count, command=mend)
         )
 
-    def _files(self) -> pl.DataFrame:
-        inside = tables.root_prefix(self._workspace)
-        return pl.DataFrame(
-            [
-                {
-                    "sequence": sequence,
-                    "file": stored_name(arrival.source.path).removeprefix(inside),
-                    "file_id": arrival.file_id,
-                    "content": arrival.content,
-                    "size_bytes": arrival.size_bytes,
-                    "modified_ns": arrival.modified_ns,
-                    "flags": arrival.flags.model_dump_json(exclude_unset=True, exclude_none=True),
-                    "folder_label": arrival.source.folder_label,
-                    "ingested_at": self._now,
-                    "read_before": arrival.read_before,
-                }
-                for sequence, arrival in self._read.items()
-            ],
-            schema_overrides={"folder_label": pl.String},
-        )
 
-    def _write_ledger(self, files: pl.DataFrame) -> str:
-        counts = [
-            pl.Series(outcome, [self._tally[sequence, outcome] for sequence in self._read])
-            for outcome in (*_OUTCOMES, "labelled")
-        ]
-        ledger = files.with_columns(counts).with_columns(rows_read=pl.sum_horizontal(_OUTCOMES))
-        ledger = ledger.with_columns(
-            source="file",
-            origin="sequence",
-            reader_version=pl.lit(1, pl.Int64),
-            bookmark=_NO_TEXT,
-            checksum=pl.lit(None, pl.Int64),
-        )
-        name = fingerprint(self._sequence)
-        tables.write(ledger.select(tables.LEDGER.names()), self._workspace.part("ledger", name))
-        return name
-
-    def summary(self, known: int, growing: Sequence[Path]) -> IngestResult:
-        total: Counter[str] = Counter()
-        for (_, outcome), count in self._tally.items():
-            total[outcome] += count
-        return IngestResult(
-            rows_read=sum(total[outcome] for outcome in _OUTCOMES),
-            added=total["added"],
-            updated=total["updated"],
-            duplicates=total["duplicates"],
-            rejected=total["rejected"],
-            labelled=total["labelled"],
-            files_read=len(self._read),
-            files_known=known,
-            files_failed=tuple(self._faults),
-            files_waiting=tuple(map(stored_name, (*growing, *self._growing))),
-            rejections=tuple(
-                Rejection(file=stored_name(self._read[number].source.path), reason=why, rows=rows)
-                for (number, why), rows in self._reasons.most_common(_NAMED)
-            ),
-        )
-
-
-_NO_TEXT = pl.lit(None, pl.String)
-_IS_GOOD = pl.col("outcome") != "rejected"
-
-
-def _counts(batch: pl.DataFrame, column: str) -> Counter[tuple[int, str]]:
-    groups = batch.group_by("sequence", column, maintain_order=True).len().iter_rows()
-    return Counter({(sequence, value): count for sequence, value, count in groups})
+def _kept_flags(arrivals: Arrivals) -> Iterator[Notice]:
+    message = _(
+        "{file} is read as it was before, without this run's reading options. To apply them to "
+        "it, give its path."
+    )
+    for file in map(stored_name, arrivals.kept_own_flags):
+        yield Notice(file=file, kind="options_not_applied", message=message.format(file=file))
 
 
 def _users_files(workspace: Workspace, paths: Sequence[Path]) -> list[SourceFile]:
-    """A folder that holds the workspace does not offer the workspace's own files as news."""
+    """The files to look at. A folder around the workspace does not offer its files as news."""
     named = {path.expanduser().resolve() for path in paths}
     around = any(workspace.root.is_relative_to(path) for path in named)
     return [
@@ -243,7 +328,7 @@ def _users_files(workspace: Workspace, paths: Sequence[Path]) -> list[SourceFile
 
 
 def _check(check: Callable[[Manifest], None], manifest: Manifest, result: IngestResult) -> None:
-    """When a file could not be read, that is the likelier cause of whatever `check` misses."""
+    """Calls `check`. A file that could not be read is the likelier cause of what it misses."""
     try:
         check(manifest)
     except UserError:
@@ -256,8 +341,10 @@ def _nothing_usable(paths: Sequence[Path], result: IngestResult) -> str:
     if result.files_failed:
         return result.files_failed[0].message
     if result.files_waiting:
-        return f"{result.files_waiting[0]} is still being written. Try again when it is whole."
+        message = _("{file} is still being written. Try again when its last line is whole.")
+        return message.format(file=result.files_waiting[0])
     if result.rejections:
-        first = result.rejections[0]
-        return f"{first.file}: no row is usable ({first.reason}).\nGive a file with news in it."
-    return f"{paths[0]} holds no articles. Give a file or a folder with news in it."
+        message = _("{file}: no row is usable ({reason}).\nGive a file with news in it.")
+        return message.format(file=result.rejections[0].file, reason=result.rejections[0].reason)
+    message = _("{path} holds no articles. Give a file or a folder with news in it.")
+    return message.format(path=paths[0])

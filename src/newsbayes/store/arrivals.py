@@ -1,19 +1,46 @@
-"""Which files an ingest has to read: those that are new to the ledger and have stopped growing."""
+"""Which files an ingest has to read, and from where: new, grown, rewritten or rotated."""
 
 import hashlib
+import math
 import time
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-import polars as pl
+from typing import NamedTuple
 
 from newsbayes.fingerprint import fingerprint
 from newsbayes.ingest.files import SourceFile
+from newsbayes.ingest.growing import Bookmark
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
-from newsbayes.store.tables import stored_name
+from newsbayes.store.readings import Reading, standing_readings
+from newsbayes.store.tables import ledger_name
+from newsbayes.store.workspace import Manifest, Workspace
+
+Version = tuple[Reading, ...]
+"""A file's first reading, and the readings of what was appended since."""
+
+_BLOCK_BYTES = 1 << 20
+_LINE_ENDS = (b"\n", b"\r")
+_UNFINISHED_LINE_SECONDS = 3600
+
+
+class Stamp(NamedTuple):
+    size_bytes: int
+    modified_ns: int
+
+
+class Digest(NamedTuple):
+    content: str
+    """The SHA-256 of a range of bytes."""
+    checksum: int
+    """The CRC-32 of the file up to the end of that range, which is far quicker to check."""
+
+
+_NO_BYTES = Digest("", 0)
 
 
 @dataclass(frozen=True)
@@ -21,103 +48,335 @@ class Arrival:
     """A file as it was when we looked, and how to read it."""
 
     source: SourceFile
+    name: str
+    stamp: Stamp
     flags: ReadOptions
     options: ReadOptions
-    content: str
-    file_id: str
-    size_bytes: int
-    modified_ns: int
-    read_before: bool
-    """Whether the ledger has an earlier file at this path."""
+    article_chars: int
+    earlier: Version = ()
+    """The readings of the bytes that it begins with."""
+    rereads: bool = False
+    """Whether those are read again, and replaced."""
+    keeps_withdrawals: bool = True
+    is_settled: bool = True
+    digest: Digest = _NO_BYTES
+    """Of the bytes past the earlier readings."""
+
+    @property
+    def offset(self) -> int:
+        """The bytes that the earlier readings cover."""
+        return _covered(self.earlier[-1]) if self.earlier else 0
+
+    @property
+    def start(self) -> Bookmark | None:
+        return self.earlier[-1].end if self.earlier and not self.rereads else None
+
+    @property
+    def source_name(self) -> str:
+        """The name that its rows are known under, which a rotation does not change."""
+        return self.earlier[0].source if self.earlier else self.name
+
+    @property
+    def last_positions(self) -> list[float]:
+        """The last row of each earlier reading that is read again."""
+        replaced = self.earlier if self.rereads else ()
+        return [old.end.position if old.end else math.inf for old in replaced]
+
+    def file_id(self, content: str) -> str:
+        """The name of a reading: its bytes and everything that decides how they are read."""
+        path = self.source.path
+        return fingerprint(
+            content,
+            self.options.model_dump(exclude_defaults=True),
+            self.article_chars,
+            self.source.folder_label,
+            {"file": path.name, "folder": path.parent.name}.get(self.options.label_from),
+        )
 
     def has_changed(self) -> bool:
-        return _stamp(self.source.path) != (self.size_bytes, self.modified_ns)
+        return stamp_of(self.source.path) != self.stamp
+
+    def has_only_grown(self) -> bool:
+        return checksum(self.source.path, self.stamp.size_bytes) == self.digest.checksum
+
+    def digest_to(self, end: int) -> Digest:
+        seed = self.earlier[-1].checksum if self.earlier else 0
+        return digest(self.source.path, self.offset, end, seed or 0)
+
+    def entries(self, sequence: int, reached: Bookmark | None, has_new: bool) -> list[Reading]:
+        """The ledger's entries, from `sequence` on: the earlier ones if read again, then a new one.
+
+        `reached` is where the reader stopped, if the file is of a kind that can grow.
+        `has_new` says whether it found rows past the earlier readings.
+        """
+        first = self.earlier[0] if self.earlier else None
+        end = reached.offset if reached else self.stamp.size_bytes
+        is_whole = self.is_settled and not self.has_changed()
+        to_end = self.digest if end == self.stamp.size_bytes else self.digest_to(end)
+        content = (self.digest if is_whole else to_end).content
+        if self.earlier:
+            content = fingerprint(self.earlier[-1].content, content)
+        new = Reading(
+            sequence=sequence,
+            file=self.name,
+            source=self.source_name,
+            origin=first.origin if first and not self.rereads else sequence,
+            file_id=self.file_id(content),
+            content=content,
+            size_bytes=self.stamp.size_bytes if is_whole else end,
+            modified_ns=self.stamp.modified_ns,
+            flags=self.flags.model_dump_json(exclude_unset=True, exclude_none=True),
+            folder_label=self.source.folder_label,
+            bookmark=reached.model_dump_json() if reached else None,
+            checksum=to_end.checksum if reached else None,
+        )
+        again = [
+            replace(
+                new,
+                sequence=sequence + number,
+                file_id=self.file_id(old.content),
+                content=old.content,
+                size_bytes=old.size_bytes,
+                bookmark=old.bookmark,
+                checksum=old.checksum,
+            )
+            for number, old in enumerate(self.earlier if self.rereads else ())
+        ]
+        if has_new or not self.earlier:
+            return [*again, replace(new, sequence=sequence + len(again))]
+        ending = {name: getattr(new, name) for name in ("size_bytes", "bookmark", "checksum")}
+        return [*again[:-1], *(replace(last, **ending) for last in again[-1:])]
 
 
 @dataclass
 class Arrivals:
     new: list[Arrival] = field(default_factory=list)
     known: int = 0
-    growing: list[Path] = field(default_factory=list)
+    kept_own_flags: list[Path] = field(default_factory=list)
+    """The files that were read before, and to which this run's flags were not applied."""
 
 
 def find_arrivals(
+    workspace: Workspace,
+    manifest: Manifest,
     files: Sequence[SourceFile],
-    ledger: pl.DataFrame,
     settings: Settings,
     flags: ReadOptions,
     *,
-    withdrawn: Collection[str],
-    settle_seconds: float,
+    are_named: bool,
+    again: bool = False,
 ) -> Arrivals:
-    latest = ledger.sort("sequence").unique("file", keep="last")
-    entries = {entry["file"]: entry for entry in latest.iter_rows(named=True)}
-    current_ids = set(latest["file_id"])
-    stamps = [_stamp(file.path) for file in files]
-    _wait_until_settled(stamps, settle_seconds)
+    """The files that hold something to read.
 
-    arrivals = Arrivals()
+    Flags change how a known file is read only if a person named it, as `are_named` says.
+    """
+    history = _History.of(workspace, standing_readings(workspace, manifest), manifest.withdrawn)
+    stamps = [stamp_of(file.path) for file in files]
+    _wait_until_settled(stamps, 0 if are_named else settings.storage.settle_seconds)
     has_flags = bool(flags.model_dump(exclude_unset=True, exclude_none=True))
-    # A change of settings has every file read again, which must not bring these back.
-    barred = (
-        set() if has_flags else set(latest.filter(pl.col("file_id").is_in(withdrawn))["content"])
-    )
-    for file, stamp in zip(files, stamps, strict=True):
-        if stamp is None or stamp != _stamp(file.path):
-            arrivals.growing.append(file.path)
+    arrivals = Arrivals()
+    for file, first_stamp in zip(files, stamps, strict=True):
+        if (stamp := stamp_of(file.path)) is None:
             continue
-        entry = entries.get(stored_name(file.path))
-        own_flags, content = flags, None
-        if entry:
-            # The night reads without flags, and must not undo what a person read with them.
-            file = SourceFile(file.path, file.folder_label or entry["folder_label"])
-            if not has_flags:
-                own_flags = ReadOptions.model_validate_json(entry["flags"])
-            if stamp == (entry["size_bytes"], entry["modified_ns"]):
-                content = entry["content"]
-        content = content or _digest(file.path, stamp[0], settings.limits.file_bytes)
+        name = ledger_name(workspace, file.path)
+        earlier = history.version_held(file.path, name, stamp)
+        own_flags, is_overruled = flags, has_flags and are_named
+        if last := (earlier[-1] if earlier else history.latest.get(name)):
+            file = replace(file, folder_label=file.folder_label or last.folder_label)
+            remembered = ReadOptions.model_validate_json(last.flags)
+            is_overruled &= remembered != flags
+            if not is_overruled:
+                own_flags = remembered
+                if has_flags and remembered != flags:
+                    arrivals.kept_own_flags.append(file.path)
         options = options_for(file.path, settings.read, settings.sources, own_flags)
-        file_id = _file_id(file, content, options, settings.limits.article_chars)
-        is_known = file_id == entry["file_id"] if entry else file_id in current_ids
-        if is_known or content in barred:
-            arrivals.known += 1
+        arrival = Arrival(
+            *(file, name, stamp, own_flags, options, settings.limits.article_chars, earlier),
+            is_settled=stamp == first_stamp,
+        )
+        found: Arrival | None
+        if stamp.size_bytes - arrival.offset > settings.limits.file_bytes:
+            found = arrival  # the reader refuses it, so it is not worth a digest
+        elif earlier:
+            found = _continued(arrival, history, again=again, is_overruled=is_overruled)
         else:
-            arrivals.new.append(
-                Arrival(file, own_flags, options, content, file_id, *stamp, entry is not None)
-            )
+            found = replace(arrival, digest=arrival.digest_to(stamp.size_bytes))
+            if history.is_copy(found, is_overruled=is_overruled):
+                found = None
+        if found:
+            arrivals.new.append(found)
+        else:
+            arrivals.known += 1
     return arrivals
 
 
-def _file_id(file: SourceFile, content: str, options: ReadOptions, article_chars: int) -> str:
-    label_source = {"file": file.path.name, "folder": file.path.parent.name}
-    return fingerprint(
-        content,
-        options.model_dump(exclude_defaults=True),
-        article_chars,
-        file.folder_label,
-        label_source.get(options.label_from),
+@dataclass(frozen=True)
+class _History:
+    """What the ledger knows of files."""
+
+    workspace: Workspace
+    versions: dict[int, Version]
+    """By their origin."""
+    latest: dict[str, Reading]
+    """By the name of the file."""
+    growable: list[tuple[int, Version]]
+    """By the bytes that they cover, fewest first."""
+    current_ids: set[str]
+    withdrawn: set[str]
+    withdrawn_contents: set[str]
+
+    @classmethod
+    def of(
+        cls, workspace: Workspace, readings: Sequence[Reading], withdrawn: Collection[str]
+    ) -> "_History":
+        by_origin: dict[int, list[Reading]] = {}
+        for reading in readings:
+            by_origin.setdefault(reading.origin, []).append(reading)
+        versions = {origin: tuple(version) for origin, version in by_origin.items()}
+        latest = {reading.file: reading for reading in readings}
+        # A CSV file's header alone is the start of too many other files.
+        growable = [
+            (end.offset, version)
+            for version in versions.values()
+            if (end := version[-1].end) and end.position > bool(end.separator)
+        ]
+        barred = set(withdrawn)
+        return cls(
+            workspace,
+            versions,
+            latest,
+            sorted(growable, key=lambda pair: pair[0]),
+            {reading.file_id for reading in latest.values()},
+            barred,
+            {reading.content for reading in latest.values() if reading.file_id in barred},
+        )
+
+    def version_held(self, path: Path, name: str, stamp: Stamp) -> Version:
+        """The readings that the file begins with: its own, or those of a file that it once was."""
+        if last := self.latest.get(name):
+            version = self.versions[last.origin]
+            if version[-1].file == name and _holds(path, stamp, version[-1]):
+                return version
+        others = [
+            (offset, version)
+            for offset, version in self.growable
+            if offset <= stamp.size_bytes and version[-1].file != name
+        ]
+        sums = _checksums(path, [offset for offset, _ in others])
+        alike = [v for (_, v), crc in zip(others, sums, strict=False) if crc == v[-1].checksum]
+        return next((v for v in reversed(alike) if self._has_moved_to(path, v)), ())
+
+    def is_copy(self, arrival: Arrival, *, is_overruled: bool) -> bool:
+        """Whether these bytes are known under another name, or have been withdrawn."""
+        content = arrival.digest.content
+        if arrival.name not in self.latest and arrival.file_id(content) in self.current_ids:
+            return True
+        return content in self.withdrawn_contents and not is_overruled
+
+    def _has_moved_to(self, path: Path, version: Version) -> bool:
+        former = self.workspace.inside(version[-1].file)
+        stamp = stamp_of(former)
+        if stamp and _holds(former, stamp, version[-1]):
+            return False
+        return digest(path, 0, version[0].size_bytes).content == version[0].content
+
+
+def _continued(
+    arrival: Arrival, history: _History, *, again: bool, is_overruled: bool
+) -> Arrival | None:
+    """How to read a file that begins as it did, or None if it holds nothing new."""
+    stale = [old for old in arrival.earlier if arrival.file_id(old.content) != old.file_id]
+    has_more = not _is_at_end(arrival)
+    # A change of settings alone is no reason to read withdrawn rows again.
+    needed = is_overruled or has_more or any(old.file_id not in history.withdrawn for old in stale)
+    rereads = again or (bool(stale) and needed)
+    if not has_more and not rereads:
+        return None
+    path, size_bytes = arrival.source.path, arrival.stamp.size_bytes
+    is_settled = arrival.is_settled
+    if has_more and _byte(path, arrival.offset - 1) not in _LINE_ENDS:
+        # What was taken for a last line without a line end may have been half of one.
+        rereads |= _byte(path, arrival.offset) not in _LINE_ENDS
+    elif has_more and _byte(path, size_bytes - 1) not in _LINE_ENDS:
+        # This writer ends its lines, so the last is unfinished, unless it has been left so.
+        end = arrival.earlier[-1].end
+        is_object = end is not None and not end.separator and _byte(path, size_bytes - 1) == b"}"
+        age_seconds = abs(time.time() - arrival.stamp.modified_ns / 1e9)
+        is_settled &= is_object or age_seconds > _UNFINISHED_LINE_SECONDS
+    return replace(
+        arrival,
+        rereads=rereads,
+        keeps_withdrawals=not is_overruled,
+        is_settled=is_settled,
+        digest=arrival.digest_to(size_bytes),
     )
 
 
-def _digest(path: Path, size_bytes: int, limit_bytes: int) -> str:
-    """A file that is too large or cannot be opened gets none; the reader then says why."""
-    try:
-        if size_bytes <= limit_bytes:
-            with path.open("rb") as stream:
-                return hashlib.file_digest(stream, "sha256").hexdigest()
-    except OSError:
-        pass
-    return ""
+def _is_at_end(arrival: Arrival) -> bool:
+    last = arrival.earlier[-1]
+    is_untouched = arrival.stamp == (last.size_bytes, last.modified_ns)
+    return is_untouched or arrival.stamp.size_bytes == arrival.offset
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
+def _covered(reading: Reading) -> int:
+    return reading.end.offset if reading.end else reading.size_bytes
+
+
+def _holds(path: Path, stamp: Stamp, last: Reading) -> bool:
+    """Whether the file still begins with the bytes that were read up to this reading."""
+    if stamp == (last.size_bytes, last.modified_ns):
+        return True
+    if last.end:
+        offset = last.end.offset
+        return 0 < offset <= stamp.size_bytes and checksum(path, offset) == last.checksum
+    size_bytes = last.size_bytes
+    return stamp.size_bytes == size_bytes and digest(path, 0, size_bytes).content == last.content
+
+
+def digest(path: Path, start: int, end: int, seed: int = 0) -> Digest:
+    """The digest of a range of bytes. `seed` is the checksum of those before it."""
+    content = hashlib.sha256()
+    for block in _blocks(path, start, end):
+        content.update(block)
+        seed = zlib.crc32(block, seed)
+    return Digest(content.hexdigest(), seed)
+
+
+def checksum(path: Path, end: int) -> int:
+    return next(_checksums(path, [end]))
+
+
+def _checksums(path: Path, offsets: Sequence[int]) -> Iterator[int]:
+    """The CRC-32 of the bytes before each of these rising offsets."""
+    value = start = 0
+    for end in offsets:
+        for block in _blocks(path, start, end):
+            value = zlib.crc32(block, value)
+        start = end
+        yield value
+
+
+def _byte(path: Path, offset: int) -> bytes:
+    return b"".join(_blocks(path, max(offset, 0), offset + 1))
+
+
+def _blocks(path: Path, start: int, end: int) -> Iterator[bytes]:
+    """A range of a file's bytes. One that cannot be opened has none; the reader then says why."""
+    with suppress(OSError), path.open("rb") as stream:
+        stream.seek(start)
+        while block := stream.read(max(0, min(_BLOCK_BYTES, end - stream.tell()))):
+            yield block
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """A file's size and time, or None if it is gone. Times past 2262 wrap, to fit 64 bits."""
     try:
         status = path.stat()
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
-    return status.st_size, status.st_mtime_ns
+    return Stamp(status.st_size, status.st_mtime_ns % 2**63)
 
 
-def _wait_until_settled(stamps: Sequence[tuple[int, int] | None], seconds: float) -> None:
-    newest_ns = max((stamp[1] for stamp in stamps if stamp), default=0)
+def _wait_until_settled(stamps: Sequence[Stamp | None], seconds: float) -> None:
+    newest_ns = max((stamp.modified_ns for stamp in stamps if stamp), default=0)
     time.sleep(min(seconds, max(0, newest_ns / 1e9 + seconds - time.time())))

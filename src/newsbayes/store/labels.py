@@ -17,47 +17,75 @@ def effective_labels(
     *,
     among: pl.Series | None = None,
 ) -> pl.DataFrame:
-    """The latest review; without one, the majority of files, with ties broken by a fixed hash.
+    """The label that counts for each labelled article, in the order of `article_id`.
 
-    A row a labelled article, by article_id: its `label`; the `kind`, `file`, `file_id`,
-    `position` and `sequence` of the latest row that gave it; and the labels it beat, as `rivals`.
+    The latest label from a review or an authoritative file wins. Without one the majority of the
+    files does, with ties broken by a fixed hash. Beside the `label` are the `kind` ("source",
+    "review" or "authoritative"), `file`, `file_id`, `position` and `sequence` of the latest row
+    that gave it, and the labels that it outvoted, as `rivals`.
     """
-    counts = ~pl.col("file_id").is_in(manifest.withdrawn)
-    # The same bytes read again with other columns make other articles; the first were a misreading.
-    readings = tables.ledger(workspace, manifest).filter(counts)
-    readings = readings.group_by("file", "content").agg(pl.col("sequence").max())
-    rows = tables.labels(workspace, manifest).join(readings, on="sequence", how="semi")
-    if among is not None:
-        rows = rows.filter(pl.col("article_id").is_in(among.implode()))
-    current = (
-        rows.filter(pl.col("sequence") == pl.col("sequence").max().over("article_id", "file"))
-        .drop_nulls("label")
-        .drop("recorded_at", "member")
-        .sort("sequence", "position")
-        .unique(["article_id", "file_id", "label"], keep="last", maintain_order=True)
-        .collect()
-    )
+    current = _current_labels(workspace, manifest, among)
     names = class_names(dict(current["label"].value_counts().iter_rows()), mapping)
     votes = (
         current.with_columns(pl.col("label").replace_strict(names, return_dtype=pl.String))
-        .with_columns(is_review=pl.col("kind") == "review")
+        .with_columns(overrules=pl.col("kind") != "source")
         # A review whose label the mapping drops still overrules the files.
-        .filter(pl.col("is_review") | pl.col("label").is_not_null())
+        .filter(pl.col("overrules") | pl.col("label").is_not_null())
         .with_columns(rivals=pl.lit([], pl.List(pl.String)))
     )
     repeated = pl.col("article_id").is_duplicated()
     settled = pl.concat([votes.filter(~repeated), _settle(votes.filter(repeated))])
-    return settled.drop_nulls("label").drop("is_review").sort("article_id")
+    return settled.drop_nulls("label").drop("overrules", "voter").sort("article_id")
+
+
+def recorded_labels(workspace: Workspace, manifest: Manifest) -> set[str]:
+    """Every label's spelling that was ever read, whether or not it still counts."""
+    labels = tables.stored(workspace, manifest, "labels").select(pl.col("label").unique())
+    return set(labels.drop_nulls().collect().to_series())
+
+
+def _current_labels(
+    workspace: Workspace, manifest: Manifest, among: pl.Series | None
+) -> pl.DataFrame:
+    """What each file says now, oldest first. A file and what was appended to it are one `voter`."""
+    readings = (
+        tables.stored_ledger(workspace, manifest)
+        .sort("sequence")
+        .with_columns(
+            voter=pl.col("file_id").first().over("origin"),
+            # Reading a file again does not make its labels newer than a later review.
+            first_read=pl.col("sequence").min().over("source", "content"),
+            is_authoritative=pl.col("source").is_in(manifest.authoritative),
+        )
+        .filter(~pl.col("file_id").is_in(manifest.withdrawn))
+        .filter(tables.IS_LATEST_READING)
+        .select("sequence", "source", "origin", "voter", "first_read", "is_authoritative")
+    )
+    rows = tables.labels(workspace, manifest).join(readings, on="sequence", maintain_order="left")
+    # Before `among`, since a database's row may have changed its text along with its label.
+    rows = rows.filter(pl.col("row_id").is_null() | pl.col("row_id").is_last_distinct())
+    if among is not None:
+        rows = rows.filter(pl.col("article_id").is_in(among.implode()))
+    is_declared = pl.col("is_authoritative") & (pl.col("kind") == "source")
+    return (
+        rows.filter(pl.col("origin") == pl.col("origin").max().over("article_id", "source"))
+        .drop_nulls("label")
+        .sort("first_read", "position")
+        .unique(["article_id", "voter", "label"], keep="last", maintain_order=True)
+        .with_columns(kind=pl.when(is_declared).then(pl.lit("authoritative")).otherwise("kind"))
+        .select("article_id", "label", "file", "position", "kind", "file_id", "sequence", "voter")
+        .collect()
+    )
 
 
 def _settle(votes: pl.DataFrame) -> pl.DataFrame:
     """One row an article, where `votes` has several in the order of their reading."""
     votes = votes.with_row_index("order").with_columns(
-        standing=pl.when("is_review")
+        standing=pl.when("overrules")
         .then("order")
-        .otherwise(pl.col("file_id").n_unique().over("article_id", "label"))
+        .otherwise(pl.col("voter").n_unique().over("article_id", "label"))
     )
-    best = votes.filter(pl.col("is_review") == pl.col("is_review").any().over("article_id"))
+    best = votes.filter(pl.col("overrules") == pl.col("overrules").any().over("article_id"))
     best = best.filter(pl.col("standing") == pl.col("standing").max().over("article_id"))
     best = best.unique(["article_id", "label"], keep="last")
     lots = [
@@ -69,6 +97,6 @@ def _settle(votes: pl.DataFrame) -> pl.DataFrame:
     beaten = pl.col("given").list.set_difference(pl.concat_list("label")).list.sort()
     return (
         winners.join(given, on="article_id")
-        .with_columns(rivals=pl.when("is_review").then("rivals").otherwise(beaten))
+        .with_columns(rivals=pl.when("overrules").then("rivals").otherwise(beaten))
         .drop("order", "standing", "given")
     )

@@ -1,9 +1,14 @@
-"""What an ingest reads besides files: the batches of databases and buckets."""
+"""One reading of a file or a source: the batch that is handed in, and the ledger's entry."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
+from newsbayes.ingest import READER_VERSION
+from newsbayes.ingest.growing import Bookmark
 from newsbayes.ingest.rows import Row
+from newsbayes.store import tables
+from newsbayes.store.workspace import Manifest, Workspace
 
 
 class AbandonedError(Exception):
@@ -24,3 +29,34 @@ class Batch:
     size_bytes: int = 0
     state: Callable[[], Mapping[str, str]] = dict
     """The cursors to commit with the rows. It is called once they have all been read."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An entry of the ledger without its counts: a file, what was appended to one, or a batch."""
+
+    sequence: int
+    file: str
+    source: str
+    origin: int
+    file_id: str
+    content: str
+    size_bytes: int = 0
+    modified_ns: int = 0
+    flags: str = "{}"
+    folder_label: str | None = None
+    reader_version: int = READER_VERSION
+    bookmark: str | None = None
+    checksum: int | None = None
+
+    @cached_property
+    def end(self) -> Bookmark | None:
+        """Where it ended, in a file that can grow."""
+        return Bookmark.model_validate_json(self.bookmark) if self.bookmark else None
+
+
+def standing_readings(workspace: Workspace, manifest: Manifest) -> list[Reading]:
+    """The readings that no later reading of the same bytes has replaced, oldest first."""
+    ledger = tables.stored_ledger(workspace, manifest).filter(tables.IS_LATEST_READING)
+    entries = ledger.select(field.name for field in fields(Reading)).sort("sequence").collect()
+    return [Reading(*entry) for entry in entries.iter_rows()]

@@ -5,28 +5,25 @@ from pathlib import Path
 
 import polars as pl
 
-from newsbayes.fingerprint import article_id
-from newsbayes.ingest.rows import Row
+from newsbayes.fingerprint import article_id, row_key
+from newsbayes.ingest.rows import Row, cells_json
+from newsbayes.store import tables
 
 BATCH_ROWS = 50_000
+_LONG_CELLS = 1_000
 
 STAGED = pl.Schema(
     {
-        "sequence": pl.Int64(),
-        "member": pl.String(),
-        "position": pl.Int64(),
-        "article_id": pl.String(),
+        **tables.ROWS,
         "title": pl.String(),
         "body": pl.String(),
-        "source_id": pl.String(),
-        "url": pl.String(),
-        "published_at": pl.Datetime("us"),
-        "label": pl.String(),
         "is_review": pl.Boolean(),
+        "is_keyed": pl.Boolean(),
         "reason": pl.String(),
         "excerpt": pl.String(),
     }
 )
+"""Here a `row_id` is still without the number that tells repeated rows apart."""
 
 
 class Staging:
@@ -40,29 +37,43 @@ class Staging:
         self._files: list[Path] = []
         self._dropped: list[int] = []
 
-    def add(self, sequence: int, row: Row) -> None:
-        excerpt = row_id = None
+    def add(self, sequence: int, source: str, row: Row, *, keyed: bool = False) -> None:
+        """Stages a row. In a `keyed` source its id alone says which row it is."""
+        key = article = excerpt = cells = title_cell = body_cell = None
         title = body = ""
+        keyed = keyed and row.source_id is not None
         if row.reason:
             excerpt = _excerpt(row)
         elif row.reviewed_id:
-            row_id = row.reviewed_id
+            article = row.reviewed_id
         else:
             title, body = row.title, row.body
-            row_id = article_id(title, body)
+            article = article_id(title, body)
+            key = row_key(source, row.source_id) if keyed else file_row_key(source, row, article)
+            cells, title_cell, body_cell = _packed(row)
         self._rows.append(
             (
-                *(sequence, row.member, row.position, row_id, title, body),
-                *(row.source_id, row.url, row.published_at, row.label),
-                *(row.reviewed_id is not None, row.reason, excerpt),
+                *(key, article, sequence, row.member, row.position, row.source_id, row.url),
+                *(row.published_at, row.label, cells, title_cell, body_cell, title, body),
+                *(row.reviewed_id is not None, keyed, row.reason, excerpt),
             )
         )
         self._chars += len(title) + len(body)
         if self._chars >= self._batch_chars or len(self._rows) >= BATCH_ROWS:
             self._flush()
+        elif cells and len(cells) > len(body) + _LONG_CELLS:
+            self._chars += len(cells) // 8  # a page's HTML beside a headline must fit in memory too
 
     def drop(self, sequence: int) -> None:
         self._dropped.append(sequence)
+
+    def scan(self) -> pl.LazyFrame:
+        """All the rows, for a look at a few columns."""
+        self._flush()
+        if not self._files:
+            return pl.LazyFrame(schema=STAGED)
+        staged = pl.scan_ipc(self._files, glob=False, hive_partitioning=False)
+        return staged.filter(~pl.col("sequence").is_in(self._dropped))
 
     def batches(self) -> Iterator[pl.DataFrame]:
         self._flush()
@@ -74,10 +85,28 @@ class Staging:
     def _flush(self) -> None:
         if self._rows:
             columns = dict(zip(STAGED, zip(*self._rows, strict=True), strict=True))
-            self._folder.mkdir(exist_ok=True)
             self._files.append(self._folder / f"{len(self._files)}.arrow")
             pl.DataFrame(columns, schema=STAGED).write_ipc(self._files[-1])
             self._rows, self._chars = [], 0
+
+
+def file_row_key(source: str, row: Row, article: str) -> str:
+    """What a file's row is known by. The text is part of it, since ids may start again at 1."""
+    return row_key(source, row.member, row.source_id or row.url or row.published_at, article)
+
+
+def _packed(row: Row) -> tuple[str, str | None, str | None]:
+    """The row's own columns without the article's text, and the two columns that held it."""
+    cells = dict(row.cells)
+    title_cell = body_cell = None
+    for name, cell in row.cells.items():
+        if cell and isinstance(cell, str):
+            if body_cell is None and cell == row.body:
+                body_cell, cells[name] = name, None
+            elif title_cell is None and cell == row.title:
+                title_cell, cells[name] = name, None
+    # JSON's escapes can spell half of a character, which no UTF-8 file can hold.
+    return cells_json(cells).encode(errors="backslashreplace").decode(), title_cell, body_cell
 
 
 def _excerpt(row: Row) -> str:

@@ -117,8 +117,18 @@ def stored_name(path: object) -> str:
 
 
 def root_prefix(workspace: Workspace) -> str:
-    """A `file` inside the workspace is stored without this, so that the workspace can be moved."""
+    """What a stored `file` inside the workspace goes without, so that the workspace can move."""
     return f"{stored_name(workspace.root)}/"
+
+
+def ledger_name(workspace: Workspace, path: Path) -> str:
+    """The name under which the ledger stores a file."""
+    return stored_name(path).removeprefix(root_prefix(workspace))
+
+
+def whole_name(workspace: Workspace, name: str) -> str:
+    """A name from the ledger as an absolute path, as `whole_path` gives it."""
+    return name if name.startswith("/") or "://" in name else root_prefix(workspace) + name
 
 
 def scan(paths: Sequence[Path], schema: pl.Schema) -> pl.LazyFrame:
@@ -151,7 +161,11 @@ def article_shards(workspace: Workspace, manifest: Manifest) -> pl.DataFrame:
 
 def stored(workspace: Workspace, manifest: Manifest, table: Table) -> pl.LazyFrame:
     """A table as it is on disk. The columns that format 1 lacks are null."""
-    if not (paths := workspace.parts(manifest, table)):
+    return scan_parts(workspace, table, manifest.names(table))
+
+
+def scan_parts(workspace: Workspace, table: Table, names: Sequence[str]) -> pl.LazyFrame:
+    if not (paths := [workspace.part(table, name) for name in names]):
         return pl.LazyFrame(schema=SCHEMAS[table])
     return pl.scan_parquet(
         paths, glob=False, hive_partitioning=False, schema=SCHEMAS[table], missing_columns="insert"
@@ -185,7 +199,7 @@ def whole_path(workspace: Workspace, column: str) -> pl.Expr:
 
 
 def write_shard(workspace: Workspace, table: pl.DataFrame) -> Shard:
-    """It counts once a manifest lists it."""
+    """A new shard of these articles, which counts once a manifest lists it."""
     shard = Shard(
         name=fingerprint(table["article_id"].str.join().item()),
         articles=table.height,
@@ -193,20 +207,3 @@ def write_shard(workspace: Workspace, table: pl.DataFrame) -> Shard:
     )
     write(table.select(ARTICLES.names()), workspace.part("articles", shard.name))
     return shard
-
-
-def sweep(workspace: Workspace, manifest: Manifest) -> None:
-    """Deletes the parts that the manifest does not list. The caller holds the "store" lock."""
-    listed = {
-        *(workspace.part("articles", shard.name) for shard in manifest.articles),
-        *(workspace.part("labels", name) for name in manifest.labels),
-        *(workspace.part("ledger", name) for name in manifest.ledger),
-        *(workspace.part("rejected", name) for name in manifest.rejected),
-    }
-    # Only names of our own making: a user's file that strayed here is never deleted.
-    for table in ("articles", "labels", "ledger", "rejected"):
-        for pattern in ("[0-9a-f]" * 16 + ".parquet", f"{atomic.UNFINISHED}*"):
-            for path in set((workspace.root / table).glob(pattern)) - listed:
-                atomic.remove(path)
-    for path in workspace.root.glob(f"{atomic.UNFINISHED}*"):
-        atomic.remove(path)

@@ -1,51 +1,75 @@
-"""Taking an ingested file's labels out of training, and putting them back. Nothing is deleted."""
+"""A person's decisions about files that were read: withdrawn, restored or authoritative."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
 from newsbayes.store import tables
 from newsbayes.store.tables import stored_name
 from newsbayes.store.workspace import Workspace
+from newsbayes.store.writing import writing
 
 
 def ingested_files(workspace: Workspace) -> pl.DataFrame:
-    """The ledger, oldest first, with whether each reading is `withdrawn`."""
+    """The ledger, oldest first, with whether each reading is `withdrawn` or `authoritative`."""
     manifest = workspace.manifest()
-    withdrawn = pl.col("file_id").is_in(manifest.withdrawn)
-    ledger = tables.ledger(workspace, manifest).with_columns(withdrawn=withdrawn)
+    trusted = [tables.whole_name(workspace, name) for name in manifest.authoritative]
+    ledger = tables.ledger(workspace, manifest).with_columns(
+        withdrawn=pl.col("file_id").is_in(manifest.withdrawn),
+        authoritative=pl.col("source").is_in(trusted),
+    )
     return ledger.sort("sequence").collect()
 
 
-def set_withdrawn(workspace: Workspace, name: str, *, withdrawn: bool) -> list[str]:
-    """Returns the files concerned.
+def set_withdrawn(workspace: Workspace, *names: str, withdrawn: bool) -> list[str]:
+    """The files concerned, once their labels are out of training or back in it.
 
-    A file_id names one version of a file. A path, or the end of one, names every version of that
-    file so far, or every file under that folder.
+    A file_id names one reading. A path, or the end of one, names every reading of that file so
+    far, or of every file under that folder. Nothing is deleted.
     """
-    # Before the lock, whose file would be left behind in a folder that is no workspace.
-    entries = _matching(ingested_files(workspace), name)
-    ids = set(entries["file_id"])
-    with workspace.lock("store"):
-        manifest = workspace.manifest()
-        listed = set(manifest.withdrawn) | ids if withdrawn else set(manifest.withdrawn) - ids
-        workspace.commit(manifest.model_copy(update={"withdrawn": tuple(sorted(listed))}))
+    entries = named_readings(workspace, names)
+    _decide(workspace, "withdrawn", entries["file_id"], listed=withdrawn)
     return entries["file"].unique(maintain_order=True).to_list()
 
 
+def set_authoritative(workspace: Workspace, *names: str, authoritative: bool) -> list[str]:
+    """The files concerned, once their labels overrule earlier ones, or no longer do."""
+    entries = named_readings(workspace, names)
+    sources = entries["source"].str.strip_prefix(tables.root_prefix(workspace))
+    _decide(workspace, "authoritative", sources, listed=authoritative)
+    return entries["file"].unique(maintain_order=True).to_list()
+
+
+def named_readings(workspace: Workspace, names: Sequence[str]) -> pl.DataFrame:
+    """The ledger's entries that these paths, folders, sources or file_ids name."""
+    ledger = ingested_files(workspace)
+    return pl.concat(_matching(ledger, name) for name in names)
+
+
+def _decide(workspace: Workspace, decision: str, names: Iterable[str], *, listed: bool) -> None:
+    with writing(workspace) as manifest:
+        before = set(getattr(manifest, decision))
+        after = before | set(names) if listed else before - set(names)
+        workspace.commit(manifest.model_copy(update={decision: tuple(sorted(after))}))
+
+
 def _matching(ledger: pl.DataFrame, name: str) -> pl.DataFrame:
-    file = pl.col("file")
-    path = stored_name(Path(name).expanduser().resolve())
-    exact = ledger.filter(
-        (pl.col("file_id") == stored_name(name)) | (file == path) | file.str.starts_with(f"{path}/")
-    )
-    if name and exact.height:
-        return exact
-    by_end = ledger.filter(file.str.ends_with(f"/{stored_name(name)}"))
-    files = by_end["file"].unique(maintain_order=True)
-    if len(files) > 1:
-        raise UserError(f"{name} could be {files[0]} or {files[1]}. Give the whole path.")
-    if not len(files):
-        raise UserError(f"No ingested file is called {name}. `newsbayes files` lists them.")
-    return by_end
+    file, given = pl.col("file"), stored_name(name)
+    if (by_id := ledger.filter(file_id=given)).height:
+        return by_id
+    path = given.rstrip("/") if "://" in name else stored_name(Path(name).expanduser().resolve())
+    found = ledger.filter((file == path) | file.str.starts_with(f"{path}/"))
+    if not name or found.is_empty():
+        found = ledger.filter(file.str.ends_with(f"/{given}"))
+        files = found["file"].unique(maintain_order=True)
+        if len(files) > 1:
+            message = _("{name} could be {first} or {second}. Give the whole path.")
+            raise UserError(message.format(name=name, first=files[0], second=files[1]))
+        if not len(files):
+            message = _("No ingested file is called {name}. `newsbayes files` lists them.")
+            raise UserError(message.format(name=name))
+    # A rotated file was begun under another name.
+    return ledger.filter(pl.col("origin").is_in(found["origin"].implode()))

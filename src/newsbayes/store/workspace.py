@@ -168,6 +168,7 @@ class Workspace:
 
     def create(self) -> None:
         """Adds what is missing of an empty workspace, and changes nothing that is there."""
+        from newsbayes.store.registry import editing_registry
         from newsbayes.store.settings_template import settings_template
 
         self._claim()
@@ -184,6 +185,10 @@ class Workspace:
                 if not self.settings_file.exists():
                     atomic.write_text(self.settings_file, settings_template())
                 self.commit(self.manifest())
+        # From now on, models without a registry are a mismatch, and not a killed first night.
+        if not self.registry_file.exists() and not self.model_folders():
+            with editing_registry(self):
+                pass
 
     def manifest(self) -> Manifest:
         if not self.manifest_file.exists():
