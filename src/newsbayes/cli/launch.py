@@ -6,11 +6,10 @@ neither, a run on given files calls its steps directly, and any other gets a tem
 
 import atexit
 import gc
-import logging
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import copy_context
 from functools import cache, partial
 from importlib import import_module
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
 
     from newsbayes.deployments.server import Server
     from newsbayes.store.workspace import Workspace
-
-logger = logging.getLogger(__name__)
 
 _PREFECT_DEFAULTS = {
     "DO_NOT_TRACK": "1",
@@ -74,6 +71,20 @@ def launch(name: str, workspace: Path, **parameters: object) -> Any:
     if isinstance(outcome, BaseException):
         raise RunFailedError(describe_failure(outcome)) from None
     return outcome
+
+
+@contextmanager
+def any_server(workspace: "Workspace") -> Iterator[None]:
+    """Inside, Prefect's settings point at the server that a command's run would go to."""
+    from newsbayes.deployments.server import connected, server_password
+
+    configure_prefect()
+    with _joining(workspace) as is_joined, ExitStack() as stack:
+        if not is_joined:
+            server = _temporary_server()
+            stack.enter_context(connected(server.api_url, server_password()))
+            server.wait_until_up()
+        yield
 
 
 def _run(name: str, workspace: "Workspace", parameters: dict[str, Any], uses_dask: bool) -> object:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from pydantic import SecretStr
+from pydantic import BaseModel, SecretStr
 from pydantic_settings import BaseSettings
 
 from newsbayes.errors import UserError
@@ -31,10 +31,14 @@ _BYTE_LIMITS = {"wecombot": 2048, "dingtalk": 18_000, "feishu": 18_000, "lark": 
 _CUT = "\n…"
 
 
+class _Urls(BaseModel):
+    urls: tuple[SecretStr, ...] | None = None
+
+
 class _FromEnvironment(BaseSettings):
     model_config = Settings.model_config
 
-    alerts: dict[str, Any] = {}
+    alerts: _Urls = _Urls()
 
 
 def alert(name: str, workspace: Workspace, summary: Summary) -> bool:
@@ -70,13 +74,11 @@ def alert_urls(workspace: Workspace) -> Sequence[SecretStr]:
 
     If they cannot be read either, they are those that the service started with.
     """
-    with suppress(ValueError, OSError, TypeError):
-        given = _FromEnvironment().alerts
-        if "urls" not in given and workspace.settings_file.exists():
-            given = tomllib.loads(workspace.settings_file.read_text("utf-8-sig")).get("alerts", {})
-        if given == {} or "urls" in given:
-            return AlertOptions(urls=given["urls"] if given else ()).urls
-        return AlertOptions.model_validate(given).urls
+    with suppress(ValueError, OSError):
+        if (urls := _FromEnvironment().alerts.urls) is not None:
+            return urls
+        table = tomllib.loads(workspace.settings_file.read_text("utf-8-sig")).get("alerts", {})
+        return _Urls.model_validate(table).urls or AlertOptions.model_validate(table).urls
     return [SecretStr(url) for url in json.loads(os.environ.get(_AT_START, "[]"))]
 
 
