@@ -6,11 +6,10 @@ from tokens import labelled_tokens
 
 from newsbayes.features import sample_counts
 from newsbayes.features.counts import SUMS, by_class, count_cells
-from newsbayes.features.pruning import Pruner
-from newsbayes.features.sample_counts import Totals, count_sample
+from newsbayes.features.sample_counts import count_sample, count_totals
 from newsbayes.features.terms import TermFinder, batches
 from newsbayes.features.views import WORDS, View
-from newsbayes.features.vocabulary import Bags, Vocabulary
+from newsbayes.features.vocabulary import Bags
 
 TABLE = labelled_tokens(invented(90, seed=1))
 CLASSES = sorted(set(TABLE["label"]))
@@ -27,17 +26,10 @@ def plainly(table, view):
     return count_cells(TermFinder(table, ()).find(view), table["class"].to_numpy())
 
 
-def plain_totals(view):
-    pruner = Pruner(300)
-    pruner.add(plainly(TABLE, view))
-    vocabulary = Vocabulary.of(pruner.cells(), np.full(5, 18), pruner.min_df)
-    return Totals(vocabulary, pruner.unseen_share())
-
-
 @pytest.mark.parametrize("is_whole", [True, False])
 def test_finding_terms_once_gives_what_counting_each_fold_anew_gives(is_whole, monkeypatch):
     monkeypatch.setattr(sample_counts, "batches", lambda rows: batches(rows, 300))
-    totals = {view: plain_totals(view) for view in VIEWS}
+    totals = count_totals(TABLE, VIEWS, (), n_classes=5, limit=300)
     sample = TABLE if is_whole else TABLE.filter(pl.col("fold") != 2).gather_every(2)
     found = counted(sample, totals=None if is_whole else totals, workers=2)
     assert list(found) == VIEWS

@@ -8,9 +8,8 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from support import invented
 from tokens import labelled_tokens, token_words
 
-from newsbayes.features.counts import WEIGHT_UNIT, add_cells, by_class, recode
+from newsbayes.features.counts import WEIGHT_UNIT, add_cells, by_class, count_cells, recode
 from newsbayes.features.pruning import Pruner
-from newsbayes.features.shard_counts import count_table
 from newsbayes.features.terms import TermFinder
 from newsbayes.features.views import WORDS, View
 from newsbayes.features.vocabulary import Bags, Vocabulary
@@ -35,7 +34,8 @@ def bags(finder, view, parts_of_speech="all"):
 
 
 def cells_of(table, view=WORDS):
-    return count_table(by_class(table, CLASSES), [view], (), spell=False)[view].cells
+    table = by_class(table, CLASSES)
+    return count_cells(TermFinder(table, ()).find(view), table["class"].to_numpy())
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

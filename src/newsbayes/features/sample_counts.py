@@ -8,9 +8,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsbayes.features.counts import SUMS, ClassSums, article_norms, class_sums, sum_runs
+from newsbayes.features.counts import (
+    SUMS,
+    Cells,
+    ClassSums,
+    add_cells,
+    article_norms,
+    class_sums,
+    count_cells,
+    sum_runs,
+)
 from newsbayes.features.keys import KEY_MASK, LOW_MASK, Hashes, locate, run_bounds
-from newsbayes.features.pruning import DfHistogram
+from newsbayes.features.pruning import DfHistogram, Pruner
 from newsbayes.features.terms import TermFinder, Terms, batches
 from newsbayes.features.views import WORDS, PartsOfSpeech, View
 from newsbayes.features.vocabulary import SUM_TYPES, Bags, Vocabulary, split_columns
@@ -129,6 +138,29 @@ def count_sample(
         counts = dict(zip(order, threads.map(count, order), strict=True))
     views = _distinct({view: counts[view].vocabulary.df.sum() for view in views}, _REDUNDANT)
     return {view: counts[view] for view in views}
+
+
+def count_totals(
+    table: pl.DataFrame,
+    views: Sequence[View],
+    stop_words: tuple[str, ...],
+    *,
+    n_classes: int,
+    limit: int,
+) -> dict[View, Totals]:
+    """The totals that a workspace would merge from these tokens, which are sorted by `class`."""
+    cells: dict[View, list[Cells]] = {view: [] for view in views}
+    for batch in batches(table):
+        finder = TermFinder(batch, stop_words)
+        for view in views:
+            cells[view].append(count_cells(finder.find(view), batch["class"].to_numpy()))
+    sizes, totals = np.bincount(table["class"].to_numpy(), minlength=n_classes), {}
+    for view in views:
+        pruner = Pruner(limit)
+        pruner.add(add_cells(cells.pop(view)))
+        vocabulary = Vocabulary.of(pruner.cells(), sizes, pruner.min_df)
+        totals[view] = Totals(vocabulary, pruner.unseen_share())
+    return totals
 
 
 def _distinct(sizes: Mapping[View, int], most: float) -> list[View]:
