@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from newsbayes.settings import Settings
+from newsbayes.steps.counted import totals_cache
 from newsbayes.steps.plan import Plan
 from newsbayes.store import tables
 from newsbayes.store.registry import open_card, read_registry
@@ -28,6 +29,7 @@ def tidy(plan: Plan, settings: Settings) -> None:
             _merge_small_shards(workspace, caches, settings.storage.shard_chars)
             merge_small_parts(workspace)
             drop_stale_tokens(workspace, caches)
+            totals_cache(plan).drop_others()
 
 
 def _merge_small_shards(
