@@ -1,0 +1,38 @@
+"""Which articles a class's name and keywords point to."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from newsbayes.models.pool import Keywords
+from newsbayes.text.normalise import normalise
+
+_DOMINANT = 0.7  # of all the keywords that an article holds
+_LATIN_EDGE = re.compile(r"^(?=[a-z0-9])|(?<=[a-z0-9])$")
+
+
+def words_of(label: str, keywords: Keywords) -> tuple[str, ...]:
+    """A listed class's name and keywords, spelled as texts are. Other classes have none."""
+    words = map(normalise, (label, *keywords[label])) if label in keywords else ()
+    return tuple(dict.fromkeys(filter(None, words)))
+
+
+def keyword_matches(
+    texts: pl.Series, classes: Sequence[str], keywords: Keywords
+) -> NDArray[np.bool_]:
+    """(n_articles, n_classes) True where most of the keywords in a text are the class's.
+
+    A keyword may be part of a longer Chinese word, but "it" is not found in "with".
+    """
+    hits = np.zeros((len(texts), len(classes)))
+    for index, label in enumerate(classes):
+        if words := words_of(label, keywords):
+            hits[:, index] = texts.str.count_matches("|".join(map(_pattern, words)))
+    return np.asarray((hits > 0) & (hits >= _DOMINANT * hits.sum(axis=1, keepdims=True)))
+
+
+def _pattern(word: str) -> str:
+    return _LATIN_EDGE.sub(r"(?-u:\\b)", pl.escape_regex(word))

@@ -1,0 +1,63 @@
+"""The pool: the unlabelled articles that a fit reads, and when it reads any."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from newsbayes.features.sketches import groups_after
+from newsbayes.models.recipes import Recipe
+
+Keywords = Mapping[str, Sequence[str]]
+"""The classes that the user lists, each with its keywords, if any."""
+
+_PLENTY = 500  # labels a class, on average, from which the pool adds nothing
+_FEWEST_ARTICLES = 500
+# A listed class is thin below this share of the labels that a class has on average.
+_THIN_SHARE, _NEVER_THIN = 0.2, 100
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Unlabelled articles, and the classes that they may belong to."""
+
+    tokens: pl.DataFrame
+    """With `article_id`, in the order of the ids."""
+    keywords: Keywords
+
+
+def choose_pool(
+    unlabelled: pl.DataFrame, class_sizes: Mapping[str, int], keywords: Keywords, recipe: Recipe
+) -> pl.DataFrame:
+    """The rows of `unlabelled` that may enter the pool, or none where it would not help.
+
+    Ids are hashes, so the smallest are a random sample, whatever the order of arrival.
+    """
+    labels = sum(class_sizes.values())
+    is_needed = bool(thinness(list(keywords), class_sizes).any())
+    helps = labels < _PLENTY * len(class_sizes) and len(unlabelled) >= max(labels, _FEWEST_ARTICLES)
+    if not recipe.method.uses_pool or not (is_needed or helps):
+        return unlabelled.clear()
+    return unlabelled.bottom_k(recipe.bounds.sample_articles, by="article_id").sort("article_id")
+
+
+def thinness(listed: Sequence[str], class_sizes: Mapping[str, int]) -> NDArray[np.float64]:
+    """How far each listed class must lean on its keywords: 1 with no labels, 0 with enough."""
+    usual = sum(class_sizes.values()) / max(len(class_sizes), 1)
+    enough = min(max(_THIN_SHARE * usual, 1), _NEVER_THIN)
+    return np.maximum(1 - np.array([class_sizes.get(name, 0) for name in listed]) / enough, 0)
+
+
+def distinct_pool(chosen: pl.DataFrame, labelled: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
+    """One article of each group of copies, up to the bound on text. Both tables have `sketch`.
+
+    Copies of a labelled article are left out: they would carry its label into other folds.
+    """
+    if chosen.is_empty():
+        return chosen
+    groups = groups_after(labelled["sketch"].to_numpy(), chosen["sketch"].to_numpy())
+    chars = pl.col("chars").cast(pl.Int64)
+    firsts = chosen.filter(groups == np.arange(len(groups)))
+    return firsts.filter(chars.cum_sum() - chars < recipe.bounds.sample_chars)

@@ -1,0 +1,89 @@
+"""The pool's terms, and a table over them as part of a linear model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from newsbayes.features.keys import Hashes, locate
+from newsbayes.features.terms import TermFinder, batches
+from newsbayes.features.views import View
+from newsbayes.features.vocabulary import Bags
+from newsbayes.features.weighting import inverse_frequencies, weigh
+from newsbayes.models.linear import LinearModel, ViewWeights
+from newsbayes.models.soft_counts import Table
+
+# The views that the pool is read in, and how many terms of an article's opening. The rest of a
+# long article costs time and tells no more of its subject.
+_OPENINGS = {View(unit="word"): 150, View(unit="char"): 300, View(unit="char", n=2): 300}
+_LEAST_DF = 2  # a term of one article links it to no other
+
+
+@dataclass(frozen=True)
+class PoolView:
+    view: View
+    keys: Hashes  # (n_terms,) sorted
+    df: NDArray[np.int64]
+    idf: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class PoolTerms:
+    """The terms of some articles. A table over them has each view's rows in turn."""
+
+    views: Sequence[PoolView]
+    vectors: sparse.csr_array  # (n_articles, n_terms) each view at unit length
+
+    @classmethod
+    def of(
+        cls, tokens: pl.DataFrame, views: Sequence[View], stop_words: tuple[str, ...], limit: int
+    ) -> Self:
+        """Of those of the views that the pool is read in, with at most `limit` terms each."""
+        finders = [TermFinder(batch, stop_words) for batch in batches(tokens)]
+        found, blocks = [], []
+        for view in (view for view in views if view in _OPENINGS):
+            opening = view.model_copy(update={"first": _OPENINGS[view]})
+            parts = [finder.find(opening) for finder in finders]
+            keys, places = np.unique(np.concatenate([p.keys for p in parts]), return_inverse=True)
+            own_df = np.concatenate([np.diff(part.frequencies.indptr) for part in parts])
+            df = np.bincount(places, own_df).astype(np.int64)
+            kept = df >= max(_LEAST_DF, np.sort(df)[-limit - 1] + 1 if len(df) > limit else 0)
+            idf = inverse_frequencies(df[kept], tokens.height, "sublinear-l2")
+            found.append(PoolView(view, keys[kept], df[kept], idf))
+            bags = Bags.stack([Bags.of(part, found[-1].keys) for part in parts])
+            blocks.append(weigh(bags, idf, tokens.height, "sublinear-l2").matrix)
+        return cls(found, sparse.hstack(blocks, "csr", np.float32))
+
+    @cached_property
+    def _bounds(self) -> NDArray[np.int64]:
+        return np.cumsum([len(part.keys) for part in self.views])[:-1]
+
+    def by_view(self, table: Table) -> list[Table]:
+        return np.split(table, self._bounds)
+
+    def added_to(self, model: LinearModel, table: Table) -> LinearModel:
+        """The model, with the pool's scores under this table added to its own.
+
+        A model weighs a term that it lacks as the rarest. The pool's terms keep that weight, so
+        that the model's own scores stay exactly what they were, and their rows make up for it.
+        """
+        rarest = np.float32(1 + np.log1p(model.articles))
+        views = {part.view: part for part in model.views}
+        for pooled, rows in zip(self.views, self.by_view(table), strict=True):
+            own = views[pooled.view]
+            places, is_known = locate(own.keys, pooled.keys)
+            at = np.searchsorted(own.keys, pooled.keys[~is_known])
+            keys = np.insert(own.keys, at, pooled.keys[~is_known])
+            idf = np.insert(own.idf, at, 0)
+            weights = np.insert(own.weights * (own.idf > 0)[:, None], at, 0, axis=0)
+            places = np.searchsorted(keys, pooled.keys)
+            idf[places] = np.where(idf[places] > 0, idf[places], rarest)
+            lengths = [np.sqrt(pooled.df @ part**2) + 1e-9 for part in (idf[places], pooled.idf)]
+            weights[places] += rows * (pooled.idf / idf[places] * lengths[0] / lengths[1])[:, None]
+            views[pooled.view] = ViewWeights(pooled.view, keys, idf, weights)
+        return replace(model, views=list(views.values()))
