@@ -27,7 +27,7 @@ def fitted(articles, name="bayes", workers=1):
 
 def test_subtracting_a_fold_equals_never_having_counted_it():
     fit, sample, model = fitted(invented(150, seed=0))
-    held_out, classes, views = pl.col("fold") == 2, model.classes, list(fit.vocabularies)
+    held_out, classes, views = pl.col("fold") == 2, model.classes, list(fit.training.counts)
     rest = list(count_in_memory(sample.filter(~held_out), classes, views, (), 10**6).values())
     estimator, finder = estimate(Recipe(), views, rest), TermFinder(sample.filter(held_out), ())
     vectors = [
@@ -89,8 +89,8 @@ def test_views_of_the_ends_are_dropped_where_they_repeat_the_whole():
         {**row, "body": row["body"] + other["body"]}
         for row, other in zip(articles, articles[::-1], strict=True)
     ]
-    assert "char2-first60" not in [view.name for view in fitted(articles)[0].vocabularies]
-    assert "char2-first60" in [view.name for view in fitted(long)[0].vocabularies]
+    assert "char2-first60" not in [view.name for view in fitted(articles)[0].training.counts]
+    assert "char2-first60" in [view.name for view in fitted(long)[0].training.counts]
 
 
 def toy(recipe, views, vocabularies):

@@ -22,7 +22,7 @@ def tokens():
 
 @pytest.fixture(scope="session")
 def split_up():
-    return lambda table: Splits(table, sorted(set(table["label"])), (), Bounds())
+    return lambda table: Splits.of(table, sorted(set(table["label"])), (), Bounds())
 
 
 @pytest.fixture(scope="session")

@@ -103,7 +103,7 @@ def test_copies_that_leave_a_fold_empty_are_refused(tokens, split_up):
 def test_the_report_holds_the_data_and_keeps_a_class_name_as_text(study, tmp_path):
     name = "<img src=x onerror=alert(1)>"
     study = study.model_copy(update={"classes": (name, *study.classes[1:])})
-    report = write_study_report(study, tmp_path / "report")
+    report = write_study_report(study, tmp_path / "report", tmp_path)
     page = report.page.read_text("utf-8")
     assert name not in page
     assert html.escape(name) in page

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from newsbayes.models.card import ModelCard, Scores
 from newsbayes.models.linear import LinearModel
 from newsbayes.models.thresholds import Decisions
+from newsbayes.models.training import is_fair
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ class Judged:
 
     Its columns: `article_id`; the tokens (`text`, `lengths`, `tags`); `label`, and the `file` and
     `position` that gave it; `rivals`, the labels that exact copies had instead; `group`, shared
-    by near-copies; `fold`; and in `evaluate`, `is_copy` for copies of training articles.
+    by near-copies; `fold`; in training, `is_hard` for labels that were asked for as hard; and in
+    `evaluate`, `is_copy` for copies of training articles.
     """
 
     kind: Literal["train", "evaluate"]
@@ -68,22 +70,4 @@ class Judged:
     @cached_property
     def fair(self) -> NDArray[np.bool_]:
         """Which rows are a fair sample: all but those that were chosen for review as hard."""
-        if "is_hard" not in self.table.columns:
-            return np.ones(self.table.height, np.bool_)
-        return ~self.table["is_hard"].to_numpy()
-
-    def evidence(self, rows: NDArray[np.intp], *, top: int) -> pl.DataFrame:
-        """`row`, `term` and `weight`: positive for the prediction, negative for the label.
-
-        Where the prediction is right or the label unknown, the runner-up takes the label's place.
-        """
-        usable = (self.true != self.predicted) & (self.true < len(self.card.classes))
-        rivals = np.where(usable, self.true, self.runner_up)
-        folds = self.table["fold"].to_numpy()[rows]
-        parts = [pl.DataFrame(schema={"row": pl.Int64, "term": pl.String, "weight": pl.Float32})]
-        for fold in np.unique(folds).tolist():
-            own = rows[folds == fold]
-            model = self.model_for(fold, own)
-            found = model.evidence(self.table[own], self.predicted[own], rivals[own], top=top)
-            parts.append(found.with_columns(row=own.astype(np.int64)[found["row"].to_numpy()]))
-        return pl.concat(parts)
+        return is_fair(self.table)

@@ -5,6 +5,7 @@ much of the text the model knows. Neither changes the order of an article's clas
 """
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from newsbayes.features.weighting import Vectors
+from newsbayes.models.folds import FOLDS
 from newsbayes.models.naive_bayes import Floats, log_posterior
 
 _PENALTY = 20.0
@@ -92,7 +94,7 @@ def fit_calibration(
         spread=np.maximum(seen.std(axis=0), 0.02).tolist(),
         sharpness=(),
         trust=(),
-        least_coverage=float(np.quantile(seen[:, 0], 0.02)) * 0.75,
+        least_coverage=least_coverage(familiarity),
     )
     design = unfitted._design(features)
     scores = np.ascontiguousarray((logits - logits.max(axis=1, keepdims=True)).T, np.float64)
@@ -122,6 +124,33 @@ def fit_calibration(
     best = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options).x
     sharpness, trust = map(tuple, best.reshape(start.shape).tolist())
     return unfitted.model_copy(update={"sharpness": sharpness, "trust": trust})
+
+
+def calibrate_folds(
+    logits: Floats,
+    familiarity: Familiarity,
+    classes: NDArray[np.integer],
+    fold_of: NDArray[np.integer],
+    threads: Executor,
+) -> tuple[Calibration, NDArray[np.float64]]:
+    """The calibration of all rows, and each row's probabilities by that of the other folds."""
+
+    def without(fold: int) -> Calibration:
+        rows = fold_of != fold
+        return fit_calibration(logits[rows], familiarity[rows], classes[rows])
+
+    *calibrations, whole = threads.map(without, range(FOLDS + 1))
+    probabilities = np.empty(logits.shape)
+    for fold, calibration in enumerate(calibrations):
+        rows = fold_of == fold
+        probabilities[rows] = calibration.probabilities(logits[rows], familiarity[rows])
+    return whole, probabilities
+
+
+def least_coverage(familiarity: Familiarity) -> float:
+    """The coverage of words below which these articles hardly ever fall."""
+    words = familiarity.coverage[:, 0].astype(np.float64)
+    return float(np.quantile(words, 0.02)) * 0.75 if len(words) else 0
 
 
 def _features(logits: Floats, familiarity: Familiarity) -> Floats:

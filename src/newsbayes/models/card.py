@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from newsbayes.features.views import PartsOfSpeech, View
 from newsbayes.features.weighting import Weighting
 from newsbayes.models.calibration import Calibration
+from newsbayes.models.familiar import Familiar
 from newsbayes.models.intervals import Estimate
 from newsbayes.models.metrics import Metrics, calibration_error, confusion
 from newsbayes.models.recipes import Recipe
@@ -125,8 +126,4 @@ class ModelCard(_Part):
     scores: Scores
     baseline: Baseline
     pool: PoolCard | None = None
-
-    @property
-    def articles(self) -> int:
-        """How many articles, labelled or not, stand behind the document frequencies."""
-        return sum(self.class_sizes) + (self.pool.articles if self.pool else 0)
+    familiar: Familiar = Familiar()

@@ -1,6 +1,6 @@
 """Estimate a recipe five times without a fold, by subtracting its counts, and once with all."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,20 +10,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsbayes.features.counts import Cells, count_cells
-from newsbayes.features.terms import TermFinder, batches
 from newsbayes.features.views import View
-from newsbayes.features.vocabulary import Bags, Vocabulary
+from newsbayes.features.vocabulary import Bags
 from newsbayes.features.weighting import Vectors, weigh
-from newsbayes.models.calibration import Calibration, Familiarity, fit_calibration
+from newsbayes.models.calibration import Calibration, Familiarity, calibrate_folds
 from newsbayes.models.combiner import Combiner, fit_combiner
 from newsbayes.models.estimator import Estimator, collapse, score
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.training import Training
-
-# A view of a text's ends is dropped when it holds this much of the whole, as it does in headlines.
-_REDUNDANT = 0.9
 
 
 @dataclass(frozen=True)
@@ -40,7 +35,6 @@ class CrossValidation:
     """The out-of-fold results. Each list has an entry a fold, then one that has seen them all."""
 
     training: Training
-    vocabularies: Mapping[View, Vocabulary]  # of the views that are used
     folds: list[Fold]
     combiners: list[Combiner]
     calibration: Calibration
@@ -59,7 +53,7 @@ class CrossValidation:
         # Every word stays, selected or not: drift asks whether training ever saw it.
         terms = [np.arange(len(idf[0])), *map(np.flatnonzero, idf[1:])]
         weights = partial(self._view_weights, FOLDS)
-        return self._linear(FOLDS, list(threads.map(weights, self.vocabularies, terms)))
+        return self._linear(FOLDS, list(threads.map(weights, self.training.counts, terms)))
 
     def held_out_model(self, fold: int, rows: NDArray[np.integer]) -> LinearModel:
         """The model that scored this fold, with only the terms of these rows of the sample."""
@@ -67,12 +61,12 @@ class CrossValidation:
         bags = self.folds[fold].bags
         terms = [np.flatnonzero(np.bincount(part.frequencies[places].indices)) for part in bags]
         weights = partial(self._view_weights, fold)
-        return self._linear(fold, list(map(weights, self.vocabularies, terms)))
+        return self._linear(fold, list(map(weights, self.training.counts, terms)))
 
     def _view_weights(self, fold: int, view: View, terms: NDArray[np.intp]) -> ViewWeights:
-        estimator, index = self.folds[fold].estimator, list(self.vocabularies).index(view)
+        estimator, index = self.folds[fold].estimator, list(self.training.counts).index(view)
         weights = collapse(estimator, self.combiners[fold], index, terms)
-        keys = self.vocabularies[view].keys
+        keys = self.training.counts[view].vocabulary.keys
         return ViewWeights(view, keys[terms], estimator.idf[index][terms], weights)
 
     def _linear(self, fold: int, views: list[ViewWeights]) -> LinearModel:
@@ -91,11 +85,10 @@ class CrossValidation:
 def cross_validate(training: Training, threads: Executor) -> CrossValidation:
     """Estimators, then combiners, then calibrations; each leaves its own fold out."""
     true, fold_of = training.sample["class"].to_numpy(), training.sample["fold"].to_numpy()
-    vocabularies = _useful(training.vocabularies)
     numbers = range(FOLDS + 1)
-    folds = list(threads.map(partial(_hold_out, training, vocabularies), numbers))
+    folds = list(threads.map(partial(_hold_out, training), numbers))
     if training.recipe.method.refinement:
-        folds = [_refined(training, list(vocabularies), folds, number) for number in numbers]
+        folds = [_refined(training, folds, number) for number in numbers]
     scored = list(threads.map(partial(_score, training), folds[:FOLDS]))
     scores = np.concatenate([part for part, _ in scored], axis=2)
     familiarity = Familiarity.stack([part for _, part in scored])
@@ -108,59 +101,27 @@ def cross_validate(training: Training, threads: Executor) -> CrossValidation:
 
     combiners = list(threads.map(combine, numbers))
     logits = np.concatenate([combiners[n].apply(scored[n][0]) for n in range(FOLDS)])
-
-    def calibrate(held_out: int) -> Calibration:
-        rows = fold_of != held_out
-        return fit_calibration(logits[rows], familiarity[rows], true[rows])
-
-    *calibrations, whole = threads.map(calibrate, numbers)
-    probabilities = np.concatenate(
-        [
-            calibration.probabilities(logits[fold_of == n], familiarity[fold_of == n])
-            for n, calibration in enumerate(calibrations)
-        ]
-    )
+    calibration, probabilities = calibrate_folds(logits, familiarity, true, fold_of, threads)
     return CrossValidation(
-        training, vocabularies, folds, combiners, whole, scores, logits, familiarity, probabilities
+        training, folds, combiners, calibration, scores, logits, familiarity, probabilities
     )
 
 
-def _useful(vocabularies: Mapping[View, Vocabulary]) -> dict[View, Vocabulary]:
-    held = {view: int(vocabulary.df.sum()) for view, vocabulary in vocabularies.items()}
-    return {
-        view: vocabulary
-        for view, vocabulary in vocabularies.items()
-        for whole in [View(unit=view.unit, n=view.n)]
-        if view == whole or whole not in held or held[view] < _REDUNDANT * held[whole]
-    }
+def _hold_out(training: Training, fold: int) -> Fold:
+    """The fold of this number. The number FOLDS holds nothing out."""
+    recipe, counts = training.recipe, training.counts.values()
+    rest = [part.without(fold) if fold < FOLDS else part.vocabulary for part in counts]
+    estimator = resolve_name(recipe.method.estimator)(recipe, list(training.counts), rest)
+    return Fold([part.bags[fold] for part in counts if fold < FOLDS], estimator, rest[0].articles)
 
 
-def _hold_out(training: Training, vocabularies: Mapping[View, Vocabulary], fold: int) -> Fold:
-    """The fold of this number. No article has the number FOLDS, so that one holds nothing out."""
-    recipe, rows = training.recipe, training.sample.filter(pl.col("fold") == fold)
-    cells: dict[View, list[Cells]] = {view: [] for view in vocabularies}
-    bags: dict[View, list[Bags]] = {view: [] for view in vocabularies}
-    for batch in list(batches(rows)) or [rows]:
-        finder = TermFinder(batch, training.text.stop_words)
-        for view, vocabulary in vocabularies.items():
-            terms = finder.find(view)
-            cells[view].append(count_cells(terms, batch["class"].to_numpy()))
-            if recipe.options.parts_of_speech != "all":
-                terms = finder.find(view, recipe.options.parts_of_speech)
-            bags[view].append(Bags.of(terms, vocabulary.keys))
-    sizes = np.bincount(rows["class"].to_numpy(), minlength=len(training.classes))
-    rest = [v.without(cells[view], sizes) if rows.height else v for view, v in vocabularies.items()]
-    estimator = resolve_name(recipe.method.estimator)(recipe, list(vocabularies), rest)
-    return Fold([Bags.stack(parts) for parts in bags.values()], estimator, rest[0].articles)
-
-
-def _refined(training: Training, views: list[View], folds: Sequence[Fold], number: int) -> Fold:
+def _refined(training: Training, folds: Sequence[Fold], number: int) -> Fold:
     """The fold, with the scorers that the recipe learns from the other folds' articles."""
     others = [fold.bags for other, fold in enumerate(folds[:FOLDS]) if other != number]
     seen = replace(folds[number], bags=[Bags.stack(parts) for parts in zip(*others, strict=True)])
     classes = training.sample.filter(pl.col("fold") != number)["class"].to_numpy()
     refine = resolve_name(str(training.recipe.method.refinement))
-    estimator = refine(seen.estimator, views, _vectors(training, seen), classes)
+    estimator = refine(seen.estimator, list(training.counts), _vectors(training, seen), classes)
     return replace(folds[number], estimator=estimator)
 
 

@@ -1,5 +1,6 @@
 """The one `fit`: from counts and a sample to a model and its out-of-fold results."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,14 +8,23 @@ from importlib.metadata import version
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from newsbayes.features.views import WORDS
 from newsbayes.models.card import Baseline, ModelCard, ScorerCard, Scores, ViewCard
 from newsbayes.models.cross_validation import CrossValidation, cross_validate
+from newsbayes.models.familiar import Familiar
+from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.model import Model
 from newsbayes.models.stacked import SMOOTHING
 from newsbayes.models.thresholds import Decisions, choose_thresholds, decide
-from newsbayes.models.training import Training
+from newsbayes.models.training import Training, check_classes, is_fair
+from newsbayes.models.with_pool import WithPool, with_pool
+
+# A model that leans on the pool accepts nothing without review until this many labels have
+# calibrated it.
+_FEWEST_LABELS = 10
 
 
 @dataclass(frozen=True)
@@ -24,21 +34,34 @@ class Fit:
     model: Model
     sample: pl.DataFrame
     decisions: Decisions
-    validation: CrossValidation
+    held_out_model: Callable[[int, NDArray[np.intp]], LinearModel]
+    """The model that scored a fold, good for the given rows of the sample only."""
+    validation: CrossValidation | None
+    """The results of the labels alone. It takes two labelled classes."""
 
 
 def fit(training: Training, *, workers: int) -> Fit:
+    """The model of the labels and, if there is one, the pool."""
+    classes, sample, true = training.all_classes, training.sample, training.true
+    check_classes(classes, training.keywords, training.recipe)
+    result: CrossValidation | WithPool
     # BLAS sums in an order that depends on its threads; the model must not.
     with threadpool_limits(1), ThreadPoolExecutor(workers) as threads:
-        validation = cross_validate(training, threads)
-        linear = validation.whole_model(threads)
+        validation = cross_validate(training, threads) if len(training.classes) > 1 else None
+        if validation and training.pool.is_empty():
+            result, pooled, linear = validation, None, validation.whole_model(threads)
+        else:
+            result = pooled = with_pool(training, validation, threads)
+            linear = pooled.linear
 
-    classes, probabilities = training.classes, validation.probabilities
-    true = training.sample["class"].to_numpy()
-    thresholds = choose_thresholds(probabilities, true, classes, training.recipe.targets)
-    decisions = decide(probabilities, validation.familiarity.known_words == 0, classes, thresholds)
-    shares = np.bincount(decisions.predicted, minlength=len(classes)) / len(true)
-    weights = zip(validation.estimator.scorers, validation.combiners[-1].weights, strict=True)
+    probabilities, fewest = result.probabilities, _FEWEST_LABELS if pooled else 0
+    thresholds = choose_thresholds(
+        probabilities, true, classes, training.recipe.targets, fewest_labels=fewest
+    )
+    familiar = pooled.familiar if pooled else Familiar.of(sample["text"], result.familiarity)
+    unfamiliar = familiar.unfamiliar(sample["text"], result.familiarity)
+    decisions = decide(probabilities, unfamiliar, classes, thresholds)
+    fair = is_fair(sample)
     card = ModelCard(
         version=training.version,
         created_at=datetime.now(UTC),
@@ -46,27 +69,43 @@ def fit(training: Training, *, workers: int) -> Fit:
         recipe=training.recipe,
         text=training.text,
         classes=classes,
-        class_sizes=next(iter(training.vocabularies.values())).class_sizes.tolist(),
-        views=tuple(
-            ViewCard(view=part.view, terms=len(part.keys), min_df=vocabulary.min_df)
-            for part, vocabulary in zip(linear.views, validation.vocabularies.values(), strict=True)
-        ),
-        scorers=tuple(
-            ScorerCard(name=name, smoothing=SMOOTHING.get(name.partition("/")[2]), weight=weight)
-            for name, weight in weights
-        ),
+        class_sizes=tuple(training.class_sizes.get(name, 0) for name in classes),
+        views=tuple(_view_card(training, part) for part in linear.views),
+        scorers=_scorer_cards(validation) if validation else (),
         weighting=linear.weighting,
         parts_of_speech=linear.parts_of_speech,
         bias=linear.bias.tolist(),
-        calibration=validation.calibration,
+        calibration=result.calibration,
         thresholds=thresholds,
         scores=Scores.of(
-            true, probabilities.argmax(axis=1), probabilities.max(axis=1), len(classes)
+            true[fair], probabilities[fair].argmax(1), probabilities[fair].max(1), len(classes)
         ),
-        baseline=Baseline(
-            unseen_words=training.unseen_words,
-            mean_confidence=float(decisions.confidence.mean()),
-            class_shares=shares.tolist(),
-        ),
+        baseline=pooled.baseline if pooled else _baseline(training, decisions),
+        pool=pooled.card if pooled else None,
+        familiar=familiar,
     )
-    return Fit(Model(card, linear), training.sample, decisions, validation)
+    sample = sample.with_columns(pl.Series("class", true))
+    return Fit(Model(card, linear), sample, decisions, result.held_out_model, validation)
+
+
+def _view_card(training: Training, part: ViewWeights) -> ViewCard:
+    counts = training.counts.get(part.view)
+    min_df = counts.vocabulary.min_df if counts else 1
+    return ViewCard(view=part.view, terms=len(part.keys), min_df=min_df)
+
+
+def _scorer_cards(validation: CrossValidation) -> tuple[ScorerCard, ...]:
+    weights = zip(validation.estimator.scorers, validation.combiners[-1].weights, strict=True)
+    return tuple(
+        ScorerCard(name=name, smoothing=SMOOTHING.get(name.partition("/")[2]), weight=weight)
+        for name, weight in weights
+    )
+
+
+def _baseline(training: Training, decisions: Decisions) -> Baseline:
+    predicted = np.bincount(decisions.predicted, minlength=len(training.classes))
+    return Baseline(
+        unseen_words=training.counts[WORDS].unseen_share,
+        mean_confidence=float(decisions.confidence.mean()),
+        class_shares=(predicted / predicted.sum()).tolist(),
+    )

@@ -1,22 +1,28 @@
 """Train without a workspace, from texts or from tokens, to the model that a night would make."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
 from newsbayes.features.counts import by_class
-from newsbayes.features.pruning import Pruner, most_terms
-from newsbayes.features.shard_counts import count_table
-from newsbayes.features.sketches import sketch_column
-from newsbayes.features.views import WORDS, View
+from newsbayes.features.pruning import most_terms
+from newsbayes.features.sample_counts import count_sample, count_totals
+from newsbayes.features.sketches import sketched
+from newsbayes.features.views import View
 from newsbayes.features.vocabulary import Vocabulary
 from newsbayes.fingerprint import article_id, fingerprint
 from newsbayes.models.fit import Fit, fit
-from newsbayes.models.folds import assign_folds
+from newsbayes.models.folds import FOLDS, assign_folds
+from newsbayes.models.keywords import listed_classes
+from newsbayes.models.pool import Keywords, choose_pool, distinct_pool
 from newsbayes.models.recipes import Recipe
-from newsbayes.models.thresholds import target_classes
-from newsbayes.models.training import Training, check_classes, in_fold_order, version_of
+from newsbayes.models.training import (
+    Training,
+    check_classes,
+    in_fold_order,
+    model_classes,
+    version_of,
+)
 from newsbayes.text.class_names import class_key
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
@@ -28,23 +34,28 @@ def fit_texts(
     recipe: Recipe,
     text: TextSpec,
     *,
-    keywords: Mapping[str, Sequence[str]] | None = None,
+    keywords: Keywords | None = None,
+    ids: Sequence[str] | None = None,
     workers: int = 1,
 ) -> Fit:
     """The fit of a workspace that holds these texts as one file. None is no label."""
     return fit_tokens(
-        article_tokens(texts, labels, text), recipe, text, keywords=keywords, workers=workers
+        article_tokens(texts, labels, text, ids), recipe, text, keywords=keywords, workers=workers
     )
 
 
 def article_tokens(
-    texts: Sequence[str], labels: Sequence[str | None], text: TextSpec
+    texts: Sequence[str],
+    labels: Sequence[str | None],
+    text: TextSpec,
+    ids: Sequence[str] | None = None,
 ) -> pl.DataFrame:
     """A row a distinct text: its tokens, `article_id`, `label`, `chars` and `sketch`.
 
-    Where copies disagree, a fixed hash chooses among their labels, as in a workspace.
+    Where copies disagree, a fixed hash chooses among their labels, as in a workspace. `ids` are
+    for texts that a workspace would store as a title and a body.
     """
-    ids = [article_id("", body) for body in texts]
+    ids = list(ids or (article_id("", body) for body in texts))
     lots = [
         None if label is None else fingerprint(article, class_key(label))
         for article, label in zip(ids, labels, strict=True)
@@ -53,13 +64,7 @@ def article_tokens(
     rows = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
     rows = rows.sort("article_id", "lot", nulls_last=True)
     rows = rows.unique("article_id", keep="first", maintain_order=True)
-    tokens = segment(rows["body"], text)
-    return tokens.with_columns(
-        sketch_column(tokens),
-        rows["article_id"],
-        rows["label"],
-        chars=pl.col("text").str.len_chars(),
-    )
+    return sketched(segment(rows["body"], text)).with_columns(rows["article_id"], rows["label"])
 
 
 def fit_tokens(
@@ -67,29 +72,38 @@ def fit_tokens(
     recipe: Recipe,
     text: TextSpec,
     *,
-    keywords: Mapping[str, Sequence[str]] | None = None,
+    keywords: Keywords | None = None,
     workers: int = 1,
 ) -> Fit:
     """The fit of a table from `article_tokens`. One that has a `fold` is its own sample."""
     labelled = articles.drop_nulls("label").sort("article_id")
-    classes = tuple(labelled["label"].unique().sort())
-    check_classes(classes)
-    target_classes(recipe.targets, classes)
+    sizes = dict(labelled["label"].value_counts().sort("label").iter_rows())
+    classes, keywords = tuple(sizes), listed_classes(keywords or {}, list(sizes))
+    pool = choose_pool(articles.lazy().filter(pl.col("label").is_null()), sizes, keywords, recipe)
+    check_classes(model_classes(classes, keywords, pool), keywords, recipe)
     sample = labelled
     if "fold" not in labelled.columns:
         sample = assign_folds(labelled, recipe).filter("in_sample")
-    counts = _count(
-        labelled, classes, recipe.views(), text.stop_words, recipe.bounds.terms_per_view
+    sample = in_fold_order(sample, classes)
+    views, limit = recipe.views(), most_terms(recipe.bounds.terms_per_view, max(len(classes), 1))
+    totals = None
+    if sample.height < labelled.height:
+        table = by_class(labelled, classes)
+        totals = count_totals(table, views, text.stop_words, n_classes=len(classes), limit=limit)
+    counts = count_sample(
+        sample,
+        views,
+        text.stop_words,
+        folds=FOLDS,
+        n_classes=len(classes),
+        limit=limit,
+        totals=totals,
+        parts_of_speech=recipe.options.parts_of_speech,
+        workers=workers,
     )
-    training = Training(
-        version=version_of(recipe, text, labelled),
-        recipe=recipe,
-        text=text,
-        classes=classes,
-        vocabularies={view: vocabulary for view, (vocabulary, _) in counts.items()},
-        unseen_words=counts[WORDS][1],
-        sample=in_fold_order(sample, classes),
-    )
+    version = version_of(recipe, text, labelled, pool, keywords)
+    pool = distinct_pool(pool, labelled, recipe)
+    training = Training(version, recipe, text, classes, counts, sample, pool, keywords)
     return fit(training, workers=workers)
 
 
@@ -101,23 +115,8 @@ def count_in_memory(
     terms_per_view: int,
 ) -> dict[View, Vocabulary]:
     """The vocabularies that a workspace would merge from these labelled tokens."""
-    counts = _count(table, classes, views, stop_words, terms_per_view)
-    return {view: vocabulary for view, (vocabulary, _) in counts.items()}
-
-
-def _count(
-    table: pl.DataFrame,
-    classes: Sequence[str],
-    views: Sequence[View],
-    stop_words: tuple[str, ...],
-    terms_per_view: int,
-) -> dict[View, tuple[Vocabulary, float]]:
-    """Each view's vocabulary, and the share of a new article's terms that it will lack."""
-    table = by_class(table, classes)
-    sizes = np.bincount(table["class"].to_numpy(), minlength=len(classes))
-    found = {}
-    for view, counts in count_table(table, views, stop_words, spell=False).items():
-        pruner = Pruner(most_terms(terms_per_view, len(classes)))
-        pruner.add(counts.cells)
-        found[view] = Vocabulary.of(pruner.cells(), sizes, pruner.min_df), pruner.unseen_share()
-    return found
+    limit = most_terms(terms_per_view, len(classes))
+    totals = count_totals(
+        by_class(table, classes), views, stop_words, n_classes=len(classes), limit=limit
+    )
+    return {view: part.vocabulary for view, part in totals.items()}

@@ -1,17 +1,29 @@
 """Which articles a class's name and keywords point to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from newsbayes.models.pool import Keywords
+from newsbayes.text.class_names import respell
 from newsbayes.text.normalise import normalise
 
 _DOMINANT = 0.7  # of all the keywords that an article holds
 _LATIN_EDGE = re.compile(r"^(?=[a-z0-9])|(?<=[a-z0-9])$")
+
+
+def listed_classes(
+    given: Keywords, labelled: Sequence[str], mapping: Mapping[str, str] | None = None
+) -> Keywords:
+    """The user's list, with each class renamed and spelled as its labels are."""
+    listed: dict[str, tuple[str, ...]] = {}
+    for old, name in sorted(respell(given, labelled, mapping).items()):
+        if name:
+            listed[name] = tuple(dict.fromkeys((*listed.get(name, ()), old, *given[old])))
+    return listed
 
 
 def words_of(label: str, keywords: Keywords) -> tuple[str, ...]:

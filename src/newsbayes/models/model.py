@@ -78,9 +78,8 @@ class Model:
         """For texts that were segmented as `card.text` says."""
         logits, familiarity = self.linear.logits(tokens)
         probabilities = self.card.calibration.probabilities(logits, familiarity)
-        return decide(
-            probabilities, familiarity.known_words == 0, self.classes, self.card.thresholds
-        )
+        unfamiliar = self.card.familiar.unfamiliar(tokens["text"], familiarity)
+        return decide(probabilities, unfamiliar, self.classes, self.card.thresholds)
 
     def table(self, decisions: Decisions) -> pl.DataFrame:
         """The fields of `Prediction` as columns."""
@@ -112,7 +111,7 @@ class Model:
         linear = LinearModel(
             views,
             np.array(card.bias, np.float32),
-            card.articles,
+            sum(card.class_sizes),
             card.weighting,
             card.parts_of_speech,
             card.text.stop_words,

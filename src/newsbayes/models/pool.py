@@ -1,7 +1,6 @@
 """The pool: the unlabelled articles that a fit reads, and when it reads any."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -19,17 +18,8 @@ _FEWEST_ARTICLES = 500
 _THIN_SHARE, _NEVER_THIN = 0.2, 100
 
 
-@dataclass(frozen=True)
-class Pool:
-    """Unlabelled articles, and the classes that they may belong to."""
-
-    tokens: pl.DataFrame
-    """With `article_id`, in the order of the ids."""
-    keywords: Keywords
-
-
 def choose_pool(
-    unlabelled: pl.DataFrame, class_sizes: Mapping[str, int], keywords: Keywords, recipe: Recipe
+    unlabelled: pl.LazyFrame, class_sizes: Mapping[str, int], keywords: Keywords, recipe: Recipe
 ) -> pl.DataFrame:
     """The rows of `unlabelled` that may enter the pool, or none where it would not help.
 
@@ -37,10 +27,12 @@ def choose_pool(
     """
     labels = sum(class_sizes.values())
     is_needed = bool(thinness(list(keywords), class_sizes).any())
-    helps = labels < _PLENTY * len(class_sizes) and len(unlabelled) >= max(labels, _FEWEST_ARTICLES)
-    if not recipe.method.uses_pool or not (is_needed or helps):
-        return unlabelled.clear()
-    return unlabelled.bottom_k(recipe.bounds.sample_articles, by="article_id").sort("article_id")
+    if not recipe.method.uses_pool or not (is_needed or labels < _PLENTY * len(class_sizes)):
+        return unlabelled.clear().collect()
+    rows = unlabelled.collect()
+    if not is_needed and rows.height < max(labels, _FEWEST_ARTICLES):
+        return rows.clear()
+    return rows.bottom_k(recipe.bounds.sample_articles, by="article_id").sort("article_id")
 
 
 def thinness(listed: Sequence[str], class_sizes: Mapping[str, int]) -> NDArray[np.float64]:

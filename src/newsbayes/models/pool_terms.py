@@ -12,7 +12,7 @@ from scipy import sparse
 
 from newsbayes.features.keys import Hashes, locate
 from newsbayes.features.terms import TermFinder, batches
-from newsbayes.features.views import View
+from newsbayes.features.views import WORDS, View
 from newsbayes.features.vocabulary import Bags
 from newsbayes.features.weighting import inverse_frequencies, weigh
 from newsbayes.models.linear import LinearModel, ViewWeights
@@ -20,7 +20,7 @@ from newsbayes.models.soft_counts import Table
 
 # The views that the pool is read in, and how many terms of an article's opening. The rest of a
 # long article costs time and tells no more of its subject.
-_OPENINGS = {View(unit="word"): 150, View(unit="char"): 300, View(unit="char", n=2): 300}
+_OPENINGS = {WORDS: 150, View(unit="char"): 300, View(unit="char", n=2): 300}
 _LEAST_DF = 2  # a term of one article links it to no other
 
 
@@ -38,6 +38,7 @@ class PoolTerms:
 
     views: Sequence[PoolView]
     vectors: sparse.csr_array  # (n_articles, n_terms) each view at unit length
+    words: pl.Series  # the first view's terms, spelled
 
     @classmethod
     def of(
@@ -45,19 +46,26 @@ class PoolTerms:
     ) -> Self:
         """Of those of the views that the pool is read in, with at most `limit` terms each."""
         finders = [TermFinder(batch, stop_words) for batch in batches(tokens)]
-        found, blocks = [], []
+        found, blocks, words = [], [], pl.Series(dtype=pl.String)
         for view in (view for view in views if view in _OPENINGS):
             opening = view.model_copy(update={"first": _OPENINGS[view]})
             parts = [finder.find(opening) for finder in finders]
-            keys, places = np.unique(np.concatenate([p.keys for p in parts]), return_inverse=True)
+            keys, firsts, places = np.unique(
+                np.concatenate([part.keys for part in parts]),
+                return_index=True,
+                return_inverse=True,
+            )
             own_df = np.concatenate([np.diff(part.frequencies.indptr) for part in parts])
             df = np.bincount(places, own_df).astype(np.int64)
             kept = df >= max(_LEAST_DF, np.sort(df)[-limit - 1] + 1 if len(df) > limit else 0)
             idf = inverse_frequencies(df[kept], tokens.height, "sublinear-l2")
             found.append(PoolView(view, keys[kept], df[kept], idf))
+            if view == WORDS:
+                spelled = (f.spell(opening, p.first) for f, p in zip(finders, parts, strict=True))
+                words = pl.concat(spelled).gather(firsts[kept])
             bags = Bags.stack([Bags.of(part, found[-1].keys) for part in parts])
             blocks.append(weigh(bags, idf, tokens.height, "sublinear-l2").matrix)
-        return cls(found, sparse.hstack(blocks, "csr", np.float32))
+        return cls(found, sparse.hstack(blocks, "csr", np.float32), words)
 
     @cached_property
     def _bounds(self) -> NDArray[np.int64]:

@@ -113,8 +113,13 @@ def choose_thresholds(
     true: NDArray[np.integer],
     classes: Sequence[str],
     targets: Targets,
+    *,
+    fewest_labels: int = 0,
 ) -> tuple[Threshold, ...]:
-    """From out-of-fold probabilities. Recall goes first, because it changes what is predicted."""
+    """From out-of-fold probabilities. Recall goes first, because it changes what is predicted.
+
+    With fewer labels than `fewest_labels`, nothing is accepted without review.
+    """
     indices = target_classes(targets, classes)
     rules = [
         _recall_rule(probabilities[true == indices[name]], indices[name], classes, target)
@@ -126,6 +131,8 @@ def choose_thresholds(
         of_class = decisions.predicted == indices[name]
         least = _least_confidence(confidence[of_class], right[of_class], target)
         rules.append(_rule("precision", classes[indices[name]], target, least, least is not None))
+    if len(true) < fewest_labels:
+        return (_rule("accuracy", None, targets.accuracy, None, reachable=False), *rules)
     least = _least_confidence(confidence, right, targets.accuracy)
     # With too few examples to show the target, the calibrated confidence is the best guide left.
     threshold = max(_LEAST_CONFIDENCE, targets.accuracy if least is None else least)

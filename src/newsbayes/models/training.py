@@ -1,16 +1,21 @@
 """What a model is fitted from, and the name that follows from it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
-from newsbayes.features.views import View
-from newsbayes.features.vocabulary import Vocabulary
+from newsbayes.features.sample_counts import ViewCounts
+from newsbayes.features.views import WORDS, View
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
+from newsbayes.models.pool import Keywords
 from newsbayes.models.recipes import Recipe
+from newsbayes.models.thresholds import target_classes
 from newsbayes.text.spec import TextSpec
 
 # Raise this when the same data and settings come to give another model, so that the next night
@@ -26,12 +31,35 @@ class Training:
     recipe: Recipe
     text: TextSpec
     classes: tuple[str, ...]
-    vocabularies: Mapping[View, Vocabulary]
-    """The counts of every labelled article, the sample included."""
-    unseen_words: float
-    """The share of a new article's words that those counts are expected to lack."""
+    """Those that have labels."""
+    counts: Mapping[View, ViewCounts]
+    """Of every labelled article, the sample included."""
     sample: pl.DataFrame
     """The articles to score out of fold, as `in_fold_order` gives them."""
+    pool: pl.DataFrame
+    """The tokens of the unlabelled articles to learn from, if any, in the order of their ids."""
+    keywords: Keywords
+
+    @cached_property
+    def all_classes(self) -> tuple[str, ...]:
+        return model_classes(self.classes, self.keywords, self.pool)
+
+    @cached_property
+    def class_sizes(self) -> dict[str, int]:
+        sizes = self.counts[WORDS].vocabulary.class_sizes.tolist() if self.classes else []
+        return dict(zip(self.classes, sizes, strict=True))
+
+    @cached_property
+    def true(self) -> NDArray[np.int64]:
+        """The sample's labels, as places in `all_classes`."""
+        return in_fold_order(self.sample, self.all_classes)["class"].to_numpy()
+
+
+def model_classes(
+    labelled: Sequence[str], keywords: Keywords, pool: pl.DataFrame
+) -> tuple[str, ...]:
+    """The labelled classes, and the listed ones if there is a pool to learn them from."""
+    return tuple(sorted({*labelled, *(keywords if pool.height else ())}))
 
 
 def in_fold_order(sample: pl.DataFrame, classes: tuple[str, ...]) -> pl.DataFrame:
@@ -40,14 +68,24 @@ def in_fold_order(sample: pl.DataFrame, classes: tuple[str, ...]) -> pl.DataFram
     return sample.with_columns(index.alias("class")).sort("fold", "class", "article_id")
 
 
-def version_of(recipe: Recipe, text: TextSpec, labels: pl.DataFrame) -> str:
+def is_fair(rows: pl.DataFrame) -> NDArray[np.bool_]:
+    """Which labelled rows are a fair sample: all but those that `is_hard` marks, if it is there."""
+    return ~rows["is_hard"].to_numpy() if "is_hard" in rows else np.ones(rows.height, np.bool_)
+
+
+def version_of(
+    recipe: Recipe, text: TextSpec, labels: pl.DataFrame, pool: pl.DataFrame, keywords: Keywords
+) -> str:
     """The name of a model. The same articles, labels and settings give the same one."""
+    listed = {name: sorted(words) for name, words in keywords.items()}
+    pooled = [pool["article_id"].str.join().item(), listed] if pool.height else []
     inputs = fingerprint(
         METHOD_VERSION,
         labels_fingerprint(labels),
         recipe.model_dump(),
         text.token_fingerprint(),
         text.stop_words,
+        *pooled,
     )
     return f"{recipe.name}-{inputs[:10]}"
 
@@ -58,20 +96,32 @@ def labels_fingerprint(labels: pl.DataFrame) -> str:
     return fingerprint([piece.select(lines).item() for piece in labels.iter_slices(1_000_000)])
 
 
-def check_classes(classes: tuple[str, ...]) -> None:
-    """Raises UserError unless there are two classes or more."""
-    if not classes:
-        raise UserError(
-            _(
-                "No article has a label, so there is nothing to learn from.\n"
-                "Give `train` labelled news (--label-column or --label-from says where the labels "
-                "are), or name the classes under [classes] in newsbayes.toml."
-            )
+def check_classes(classes: Sequence[str], keywords: Keywords, recipe: Recipe) -> None:
+    """Raises UserError unless a model of these classes can be trained."""
+    if len(classes) > 1:
+        target_classes(recipe.targets, classes)
+        return
+    if len(keywords) > 1 and not recipe.method.uses_pool:
+        message = _(
+            "The {recipe} recipe cannot learn from the names of classes.\n"
+            "Give `train` labelled news, or use the bayes recipe."
         )
-    if len(classes) == 1:
-        raise UserError(
-            _(
-                "Every labelled article is in the one class {label!r}.\n"
-                "Add articles of at least one more class."
-            ).format(label=classes[0])
+    elif len(keywords) > 1:
+        message = _(
+            "The classes are named, but there is no unlabelled news to learn them from.\n"
+            "Put a crawl in the inbox, or give it to `train`."
         )
+    elif classes and not keywords:
+        message = _(
+            "Every labelled article is in the one class {label!r}.\n"
+            "Add articles of at least one more class."
+        )
+    elif keywords:
+        message = _("Only one class is named.\nList at least two under [classes].")
+    else:
+        message = _(
+            "No article has a label, so there is nothing to learn from.\n"
+            "Give `train` labelled news (--label-column or --label-from says where the labels "
+            "are), or name the classes under [classes] in newsbayes.toml."
+        )
+    raise UserError(message.format(recipe=recipe.name, label="".join(classes)))

@@ -15,7 +15,7 @@ from newsbayes.features.terms import TermFinder, batches
 from newsbayes.features.views import WORDS
 from newsbayes.i18n import _
 from newsbayes.models.blend import Blend, Classes
-from newsbayes.models.calibration import Calibration, Familiarity, calibrate_folds, fit_calibration
+from newsbayes.models.calibration import Calibration, Familiarity, calibrate_folds, least_coverage
 from newsbayes.models.card import Baseline, DrawnClass, PoolCard
 from newsbayes.models.cross_validation import CrossValidation
 from newsbayes.models.familiar import Familiar
@@ -23,7 +23,7 @@ from newsbayes.models.folds import FOLDS
 from newsbayes.models.keywords import keyword_matches, words_of
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.naive_bayes import Floats
-from newsbayes.models.pool import Keywords, thinness
+from newsbayes.models.pool import thinness
 from newsbayes.models.pool_terms import PoolTerms
 from newsbayes.models.soft_counts import (
     PoolMatrix,
@@ -56,7 +56,7 @@ class _Parts:
         return np.asarray(self.classes.centring()[is_labelled] * is_labelled, np.float32)
 
     def of_labels(self, fold: int, rows: NDArray[np.integer]) -> LinearModel | None:
-        return self.validation and self.validation.held_out_model(fold, rows)
+        return self.validation.held_out_model(fold, rows) if self.validation else None
 
     def model(self, of_labels: LinearModel | None, table: Table, blend: Blend) -> LinearModel:
         if of_labels is None:
@@ -110,10 +110,10 @@ class WithPool:
 def with_pool(
     training: Training,
     validation: CrossValidation | None,
-    of_labels: LinearModel | None,
     threads: Executor,
 ) -> WithPool:
-    """`validation` and `of_labels` are the results of the labels alone, where there are any."""
+    """`validation` holds the results of the labels alone, where two classes have any."""
+    of_labels = validation.whole_model(threads) if validation else None
     sample, names, recipe = training.sample, training.all_classes, training.recipe
     true = training.true
     fold_of = sample["fold"].to_numpy()
@@ -162,8 +162,7 @@ def with_pool(
     linear = parts.model(of_labels, tables[FOLDS], blends[FOLDS])
     expected, usual = linear.logits(unseen)
     # The pool shows better than a few labels how little of a real article the model may know.
-    least = fit_calibration(expected, usual, expected.argmax(axis=1)).least_coverage
-    calibration = calibration.model_copy(update={"least_coverage": least})
+    calibration = calibration.model_copy(update={"least_coverage": least_coverage(usual)})
     drawn = _drawn(training, parts, pool, readings[FOLDS], matches)
     return WithPool(
         linear,
@@ -205,7 +204,7 @@ def _drawn(
     reading: SoftCounts,
     matches: NDArray[np.bool_],
 ) -> tuple[DrawnClass, ...]:
-    keywords: Keywords = training.keywords
+    keywords = training.keywords
     weights, words = parts.terms.by_view(reading.weights)[0], parts.terms.words
     is_readable = words.str.contains(r"^\p{L}{2,}$").to_numpy()
     worth = weights**3 * (np.sqrt(parts.terms.views[0].df) * is_readable)[:, None]

@@ -135,7 +135,8 @@ def describe_invalid(error: ValidationError, where: str) -> str:
 def _check_variables() -> None:
     """Only near misses are refused: Kubernetes, for one, sets variables with our prefix."""
     ours = ["NEWSBAYES_" + key.upper().replace(".", "__") for key in _keys()]
-    for name in {name.upper() for name in os.environ} - set(ours):
+    given = {name for name in map(str.upper, os.environ) if name.startswith("NEW")}
+    for name in given - set(ours):
         is_nested = any(name.startswith(f"{known}__") for known in ours)
         if not is_nested and (close := get_close_matches(name, ours, n=1, cutoff=0.94)):
             raise UserError(f"Unknown variable {name}.\nDid you mean {close[0]}?")

@@ -1,38 +1,31 @@
-"""From merged counts to a candidate model, with its out-of-fold predictions."""
+"""From counts to a candidate model, with its out-of-fold predictions."""
+
+from dataclasses import dataclass
 
 import polars as pl
 
 from newsbayes import atomic
 from newsbayes.evaluation.judged import Judged
-from newsbayes.features.views import WORDS
 from newsbayes.models.fit import fit
-from newsbayes.models.training import Training, in_fold_order
+from newsbayes.models.model import Model
+from newsbayes.models.training import Training
+from newsbayes.steps.counted import Counted, count_here
 from newsbayes.steps.plan import Plan
-from newsbayes.steps.sample import sample_tokens, training_index
+from newsbayes.steps.sample import pool_tokens
 from newsbayes.store.versions import OUT_OF_FOLD, TRAINING, VOCABULARY
 
 
+@dataclass(frozen=True)
 class Candidate:
-    def __init__(self, plan: Plan, *, workers: int) -> None:
-        self.plan = plan
-        self.index = training_index(plan)
-        totals = {part.view: part for part in plan.totals()}
-        vocabularies = {view: part.vocabulary(plan.class_sizes) for view, part in totals.items()}
-        classes = tuple(plan.classes)
-        training = Training(
-            version=plan.version,
-            recipe=plan.recipe,
-            text=plan.text,
-            classes=classes,
-            vocabularies=vocabularies,
-            unseen_words=totals[WORDS].unseen_share(),
-            sample=in_fold_order(sample_tokens(plan.tokens(), self.index), classes),
-        )
-        fitted = fit(training, workers=workers)
-        used = fitted.validation.vocabularies
-        self._terms = pl.concat(totals[view].terms(vocabularies[view]) for view in used)
-        self.model, held_out = fitted.model, fitted.validation.held_out_model
-        self.judged = Judged("train", self.model.card, fitted.sample, fitted.decisions, held_out)
+    """A model that is not live yet, and what it was made of."""
+
+    plan: Plan
+    model: Model
+    judged: Judged
+    index: pl.DataFrame
+    """Every labelled article, from `training_index`."""
+    terms: pl.DataFrame
+    """The labelled articles' vocabulary."""
 
     def save(self) -> None:
         """Writes the version's folder. It counts once the registry lists it."""
@@ -42,7 +35,7 @@ class Candidate:
             confidence=judged.confidence,
         )
         files = {
-            VOCABULARY: self._terms,
+            VOCABULARY: self.terms,
             TRAINING: self.index.select("article_id", "label", "file_id", "sketch"),
             OUT_OF_FOLD: out_of_fold,
         }
@@ -52,5 +45,20 @@ class Candidate:
                 table.write_parquet(draft / name, compression="lz4")
 
 
-def estimate(plan: Plan, workers: int) -> Candidate:
-    return Candidate(plan, workers=workers)
+def estimate(plan: Plan, workers: int, counted: Counted | None = None) -> Candidate:
+    """The plan's candidate. Without `counted`, the counting is done here first."""
+    counted = counted or count_here(plan, workers)
+    training = Training(
+        version=plan.version,
+        recipe=plan.recipe,
+        text=plan.text,
+        classes=tuple(plan.classes),
+        counts=counted.views,
+        sample=counted.sample,
+        pool=pool_tokens(plan, counted.index),
+        keywords=plan.keywords,
+    )
+    fitted = fit(training, workers=workers)
+    model = fitted.model
+    judged = Judged("train", model.card, fitted.sample, fitted.decisions, fitted.held_out_model)
+    return Candidate(plan, model, judged, counted.index, counted.terms())

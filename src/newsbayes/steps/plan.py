@@ -1,91 +1,109 @@
 """What a training run has to do, worked out before any text is read."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
-from newsbayes.features.pruning import most_terms
-from newsbayes.models.thresholds import target_classes
-from newsbayes.models.training import check_classes, version_of
+from newsbayes.i18n import _
+from newsbayes.models.keywords import listed_classes
+from newsbayes.models.pool import Keywords, choose_pool
+from newsbayes.models.recipes import Recipe
+from newsbayes.models.training import check_classes, model_classes, version_of
 from newsbayes.settings import Settings
 from newsbayes.steps.new_classes import waiting_classes
 from newsbayes.store import tables
-from newsbayes.store.count_cache import CountCache, LabelledShard
 from newsbayes.store.labels import effective_labels
+from newsbayes.store.rows import rows
 from newsbayes.store.text_settings import text_spec
 from newsbayes.store.token_cache import TokenCache
-from newsbayes.store.totals import Totals
 from newsbayes.store.workspace import Manifest, Shard, Workspace
+from newsbayes.text.spec import TextSpec
 
 
+@dataclass(frozen=True)
 class Plan:
-    """The labelled articles of one manifest, and the model that they and the settings make.
+    """The articles of one manifest that training reads, and the model that they will make."""
 
-    Making a plan writes nothing, and raises UserError where no model could be trained.
-    """
-
-    def __init__(self, workspace: Workspace, manifest: Manifest, settings: Settings) -> None:
-        self.workspace, self.manifest = workspace, manifest
-        self.recipe = settings.chosen_recipe()
-        self.text = text_spec(workspace, settings.text)
-        self.label_map: Mapping[str, str] = settings.labels.map
-        self.labels = effective_labels(workspace, manifest, self.label_map).join(
-            tables.article_shards(workspace, manifest), on="article_id", maintain_order="left"
-        )
-        self.waiting = waiting_classes(workspace, self.labels["label"], settings)
-        self.labels = self.labels.filter(~pl.col("label").is_in(list(self.waiting)))
-        sizes = self.labels["label"].value_counts().sort("label")
-        self.classes: list[str] = sizes["label"].to_list()
-        self.class_sizes = sizes["count"].to_numpy().astype(np.int64)
-        _check_classes(self.classes, settings.limits.classes)
-        target_classes(self.recipe.targets, self.classes)
-
-        by_shard = self.labels.partition_by("shard", as_dict=True)
-        self.shards = [shard for shard in manifest.articles if (shard.name,) in by_shard]
-        self._parts = [LabelledShard.of(s.name, by_shard[s.name,]) for s in self.shards]
-        self.version = version_of(self.recipe, self.text, self.labels)
+    workspace: Workspace
+    manifest: Manifest
+    version: str
+    recipe: Recipe
+    text: TextSpec
+    token_cache: TokenCache
+    label_map: Mapping[str, str]
+    labels: pl.DataFrame
+    """The effective labels, with each article's `shard`."""
+    classes: list[str]
+    """Those that have labels. The model may have more, from `keywords`."""
+    class_sizes: NDArray[np.int64]
+    waiting: dict[str, int]
+    """The new classes that have too few articles to join."""
+    pool: pl.DataFrame
+    """The `article_id` and `shard` of the unlabelled articles to learn from, if any."""
+    keywords: Keywords
 
     @classmethod
-    def of(cls, workspace: Workspace, manifest: Manifest, settings: Settings) -> "Plan":
-        return cls(workspace, manifest, settings)
+    def of(cls, workspace: Workspace, manifest: Manifest, settings: Settings) -> Self:
+        """The plan. It writes nothing, and raises UserError where no model could be trained."""
+        recipe, label_map = settings.chosen_recipe(), settings.labels.map
+        text = text_spec(workspace, settings.text)
+        articles = tables.article_shards(workspace, manifest)
+        labels = effective_labels(workspace, manifest, label_map).join(
+            articles, on="article_id", maintain_order="left"
+        )
+        waiting = waiting_classes(workspace, labels["label"], settings)
+        labels = labels.filter(~pl.col("label").is_in(list(waiting)))
+        sizes = dict(labels["label"].value_counts().sort("label").iter_rows())
+        keywords = listed_classes(settings.classes, list(sizes), label_map)
+        pool = choose_pool(_unlabelled(workspace, manifest, articles), sizes, keywords, recipe)
+        classes = model_classes(list(sizes), keywords, pool)
+        check_classes(classes, keywords, recipe)
+        if len(classes) > settings.limits.classes:
+            raise UserError(
+                _(
+                    "There are {classes} classes, and the limit is {limit}.\n"
+                    "Merge some with map under [labels], or raise classes under [limits]."
+                ).format(classes=len(classes), limit=settings.limits.classes)
+            )
+        return cls(
+            workspace=workspace,
+            manifest=manifest,
+            version=version_of(recipe, text, labels, pool, keywords),
+            recipe=recipe,
+            text=text,
+            token_cache=TokenCache.of(workspace, text),
+            label_map=label_map,
+            labels=labels,
+            classes=list(sizes),
+            class_sizes=np.array(list(sizes.values()), np.int64),
+            waiting=waiting,
+            pool=pool,
+            keywords=keywords,
+        )
+
+    @property
+    def shards(self) -> list[Shard]:
+        """Those that hold a labelled article or one of the pool."""
+        names = {*self.labels["shard"].unique(), *self.pool["shard"].unique()}
+        return [shard for shard in self.manifest.articles if shard.name in names]
 
     def tokens(self) -> TokenCache:
-        return TokenCache.of(self.workspace, self.text)
-
-    def counts(self) -> CountCache:
-        return CountCache(self.tokens(), self.recipe.views(), " ".join(self.text.stop_words))
-
-    def totals(self) -> list[Totals]:
-        cache, parts = self.counts(), " ".join(self.part_names())
-        limit = most_terms(self.recipe.bounds.terms_per_view, len(self.classes))
-        return [Totals(cache, view, parts, limit) for view in cache.views]
-
-    def part_names(self) -> list[str]:
-        return [part.part for part in self._parts]
-
-    def to_segment(self) -> list[Shard]:
-        tokens = self.tokens()
-        return [shard for shard in self.shards if not tokens.file(shard.name).exists()]
-
-    def to_count(self) -> list[LabelledShard]:
-        counts = self.counts()
-        return [part for part in self._parts if not counts.part(part.part).exists()]
-
-    def to_merge(self) -> list[Totals]:
-        return [totals for totals in self.totals() if not totals.folder.exists()]
-
-    def pending_chars(self) -> int:
-        """How much text has to be segmented or counted."""
-        names = {part.shard for part in self.to_count()} | {s.name for s in self.to_segment()}
-        return sum(shard.chars for shard in self.shards if shard.name in names)
+        return self.token_cache
 
 
-def _check_classes(classes: list[str], limit: int) -> None:
-    check_classes(tuple(classes))
-    if len(classes) > limit:
-        raise UserError(
-            f"There are {len(classes)} classes, and the limit is {limit}.\n"
-            "Merge some with map under [labels], or raise classes under [limits]."
-        )
+def _unlabelled(workspace: Workspace, manifest: Manifest, articles: pl.DataFrame) -> pl.LazyFrame:
+    """The articles that never had a label and are not withdrawn.
+
+    One whose label was dropped or withdrawn is what the user did not want the model to learn from.
+    """
+    labelled = tables.labels(workspace, manifest).drop_nulls("label")
+    found = articles.lazy().join(labelled, on="article_id", how="anti")
+    if not manifest.withdrawn:
+        return found
+    is_withdrawn = pl.col("file_id").is_in(manifest.withdrawn).all().over("article_id")
+    return found.join(rows(workspace, manifest).filter(is_withdrawn), on="article_id", how="anti")

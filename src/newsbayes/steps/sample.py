@@ -1,41 +1,52 @@
-"""The articles that are scored out of fold, gathered without rereading the archive."""
+"""The articles whose tokens a fit reads, gathered without rereading the archive."""
 
 import polars as pl
 
+from newsbayes.features.sketches import BINS
 from newsbayes.models.folds import assign_folds
+from newsbayes.models.pool import distinct_pool
 from newsbayes.steps.plan import Plan
+from newsbayes.steps.segment import shard_sketches, with_tokens
 from newsbayes.store import tables
-from newsbayes.store.token_cache import TOKEN_COLUMNS, TokenCache
+from newsbayes.store.draws import FAIR, chosen
+from newsbayes.store.token_cache import TokenCache
 
-SAMPLE_FILE = "sample.parquet"
+_NO_SKETCHES = pl.Schema({"chars": pl.UInt32(), "sketch": pl.Array(pl.UInt16, BINS)})
 
 
 def training_index(plan: Plan) -> pl.DataFrame:
-    """The plan's labels with each article's `sketch`, `group`, `fold` and `in_sample`."""
-    tokens = plan.tokens()
-    files = [tokens.file(shard.name) for shard in plan.shards]
-    sketches = tables.scan(files, pl.Schema()).select("article_id", "chars", "sketch").collect()
-    return assign_folds(plan.labels.join(sketches, on="article_id"), plan.recipe)
+    """The plan's labels with each article's `sketch`, `group`, `fold`, `in_sample` and `is_hard`."""
+    index = assign_folds(with_sketches(plan.tokens(), plan.labels), plan.recipe)
+    return index.with_columns(is_hard=pl.col("article_id").is_in(_hard(plan).implode()))
 
 
 def sample_tokens(tokens: TokenCache, index: pl.DataFrame) -> pl.DataFrame:
-    """The sampled rows of `index`, with their tokens.
-
-    A sample that is less than the whole has articles in every shard. So it is kept, and the next
-    night opens only the shards that bring it new members.
-    """
+    """The rows of `index` that are scored out of fold, with their tokens."""
     wanted = index.filter("in_sample").drop("sketch", "in_sample")
-    is_wanted = pl.col("article_id").is_in(wanted["article_id"].implode())
-    kept = tokens.folder / SAMPLE_FILE
-    parts, missing = [], wanted
-    if kept.exists():
-        parts.append(tables.read(kept).filter(is_wanted))
-        missing = wanted.join(parts[0], on="article_id", how="anti")
-    for (shard,), rows in missing.partition_by("shard", as_dict=True).items():
-        is_missing = pl.col("article_id").is_in(rows["article_id"].implode())
-        lazy = tables.scan([tokens.file(shard)], pl.Schema()).select(TOKEN_COLUMNS)
-        parts.append(lazy.filter(is_missing).collect())
-    table = pl.concat(parts)
-    if missing.height and wanted.height < index.height:
-        tables.write(table, kept)
-    return wanted.join(table, on="article_id").sort("article_id")
+    return with_tokens(tokens, wanted, keep=wanted.height < index.height)
+
+
+def pool_tokens(plan: Plan, index: pl.DataFrame) -> pl.DataFrame:
+    """The plan's pool, less copies and within its bounds, with its tokens."""
+    pool = distinct_pool(with_sketches(plan.tokens(), plan.pool), index, plan.recipe)
+    return with_tokens(plan.tokens(), pool.drop("sketch"))
+
+
+def with_sketches(tokens: TokenCache, rows: pl.DataFrame) -> pl.DataFrame:
+    """`rows`, which has `article_id` and `shard`, in its order, with `chars` and `sketch`."""
+    if rows.is_empty():
+        return rows.hstack(_NO_SKETCHES.to_frame())
+    parts = rows.partition_by("shard", as_dict=True).items()
+    sketches = pl.concat(
+        shard_sketches(tokens, [shard]).join(part, on="article_id", how="semi")
+        for (shard,), part in parts
+    )
+    return rows.join(sketches, on="article_id", maintain_order="left")
+
+
+def _hard(plan: Plan) -> pl.Series:
+    """The ids of the articles that have a label only because a review chose them as hard."""
+    asked = chosen(plan.workspace).filter(~pl.col("chosen").is_in(FAIR))
+    given = tables.labels(plan.workspace, plan.manifest).filter(pl.col("kind") != "review")
+    only_asked = asked.lazy().join(given.drop_nulls("label"), on="article_id", how="anti")
+    return only_asked.collect()["article_id"]

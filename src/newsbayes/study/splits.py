@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
-from newsbayes.features.counts import by_class
-from newsbayes.features.shard_counts import count_table
+from newsbayes.features.counts import by_class, count_cells
 from newsbayes.features.terms import TermFinder, batches
 from newsbayes.features.views import WORDS, PartsOfSpeech
 from newsbayes.features.vocabulary import Bags, Vocabulary
+from newsbayes.i18n import _
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.in_memory import count_in_memory
 from newsbayes.models.metrics import Metrics, confusion
@@ -31,19 +33,18 @@ _ENOUGH_CHARS = 5_000_000
 Classes = NDArray[np.integer]
 
 
+@dataclass(frozen=True)
 class Split:
     """Articles to learn from, their counts in each of `VIEWS`, and articles to predict."""
 
-    def __init__(
-        self,
-        train: pl.DataFrame,
-        test: pl.DataFrame,
-        vocabularies: Sequence[Vocabulary],
-        stop_words: tuple[str, ...],
-    ) -> None:
-        self.train, self.test = train, test
-        self.vocabularies, self.stop_words = vocabularies, stop_words
-        self.n_classes = len(vocabularies[0].class_sizes)
+    train: pl.DataFrame
+    test: pl.DataFrame
+    vocabularies: Sequence[Vocabulary]
+    stop_words: tuple[str, ...]
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.vocabularies[0].class_sizes)
 
     def test_bags(self, ngrams: int, parts_of_speech: PartsOfSpeech = "all") -> list[Bags]:
         """One for each N up to `ngrams`."""
@@ -61,38 +62,45 @@ class Split:
         return [TermFinder(batch, self.stop_words) for batch in batches(self.test)]
 
 
+@dataclass(frozen=True)
 class Splits:
-    """The final fold is in no validation split, neither as training data nor in the vocabulary.
+    """The final fold is in no validation split, neither as training data nor in the vocabulary."""
 
-    `sample` has tokens, `label`, `group` and `fold`.
-    """
+    classes: tuple[str, ...]
+    stop_words: tuple[str, ...]
+    validation_sizes: Sequence[int]
+    counting_seconds: Sequence[float]  # of the processor, for each of VIEWS
+    _rest: pl.DataFrame
+    _final: pl.DataFrame
+    _vocabularies: Sequence[Vocabulary]
 
-    def __init__(
-        self,
+    @classmethod
+    def of(
+        cls,
         sample: pl.DataFrame,
         classes: Sequence[str],
         stop_words: tuple[str, ...],
         bounds: Bounds,
-    ) -> None:
-        self.classes, self.stop_words = tuple(classes), stop_words
+    ) -> Self:
+        """The splits of tokens with `label`, `group` and `fold`."""
         sample = by_class(sample, classes)
-        self._rest = sample.filter(pl.col("fold") != FINAL_FOLD)
-        self._final = sample.filter(fold=FINAL_FOLD)
         _check_folds(sample)
-        self.validation_sizes = _validation_sizes(self._rest)
-
-        self._vocabularies: list[Vocabulary] = []
-        self.counting_seconds: list[float] = []  # of the processor, for each of VIEWS
+        rest, final = sample.filter(pl.col("fold") != FINAL_FOLD), sample.filter(fold=FINAL_FOLD)
+        vocabularies, seconds = [], []
         for view in VIEWS:
             start = time.process_time()
-            counts = count_in_memory(self._rest, classes, [view], stop_words, bounds.terms_per_view)
-            self._vocabularies.append(counts[view])
-            self.counting_seconds.append(time.process_time() - start)
-        if not len(self._vocabularies[0].keys):
+            counts = count_in_memory(rest, classes, [view], stop_words, bounds.terms_per_view)
+            vocabularies.append(counts[view])
+            seconds.append(time.process_time() - start)
+        if not len(vocabularies[0].keys):
             raise UserError(
-                "The articles hold no words but stop words, so there is nothing to study.\n"
-                "Check --body-column, and stop_words under [text]."
+                _(
+                    "The articles hold no words but stop words, so there is nothing to study.\n"
+                    "Check --body-column, and stop_words under [text]."
+                )
             )
+        sizes = _validation_sizes(rest)
+        return cls(tuple(classes), stop_words, sizes, seconds, rest, final, vocabularies)
 
     def validation(self) -> list[Split]:
         return [self._hold_out(fold) for fold in range(len(self.validation_sizes))]
@@ -104,9 +112,11 @@ class Splits:
         """By subtracting the fold's counts, as training does."""
         test = self._rest.filter(fold=fold)
         sizes = np.bincount(test["class"].to_numpy(), minlength=len(self.classes))
-        counts = count_table(test, VIEWS, self.stop_words, spell=False)
-        pairs = zip(VIEWS, self._vocabularies, strict=True)
-        rest = [vocabulary.without([counts[view].cells], sizes) for view, vocabulary in pairs]
+        parts = [(TermFinder(b, self.stop_words), b["class"].to_numpy()) for b in batches(test)]
+        rest = [
+            vocabulary.without([count_cells(f.find(view), classes) for f, classes in parts], sizes)
+            for view, vocabulary in zip(VIEWS, self._vocabularies, strict=True)
+        ]
         return Split(self._rest.filter(pl.col("fold") != fold), test, rest, self.stop_words)
 
 
@@ -134,7 +144,8 @@ def _check_folds(sample: pl.DataFrame) -> None:
         or rest["group"].n_unique() < FOLDS
     ):
         raise UserError(
-            f"The {sample.height:,} articles make {sample['group'].n_unique():,} groups of copies, "
-            f"which do not fill {FOLDS} folds with two classes or more.\n"
-            "Give the study more distinct articles of each class."
+            _(
+                "The {articles:,} articles make {groups:,} groups of copies, which do not fill {folds} "
+                "folds with two classes or more.\nGive the study more distinct articles of each class."
+            ).format(articles=sample.height, groups=sample["group"].n_unique(), folds=FOLDS)
         )
