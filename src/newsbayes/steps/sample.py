@@ -15,7 +15,7 @@ _NO_SKETCHES = pl.Schema({"chars": pl.UInt32(), "sketch": pl.Array(pl.UInt16, BI
 
 
 def training_index(plan: Plan) -> pl.DataFrame:
-    """The plan's labels with each article's `sketch`, `group`, `fold`, `in_sample` and `is_hard`."""
+    """The plan's labels, each with its `sketch`, `group`, `fold`, `in_sample` and `is_hard`."""
     index = assign_folds(with_sketches(plan.tokens(), plan.labels), plan.recipe)
     return index.with_columns(is_hard=pl.col("article_id").is_in(_hard(plan).implode()))
 

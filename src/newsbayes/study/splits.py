@@ -145,7 +145,8 @@ def _check_folds(sample: pl.DataFrame) -> None:
     ):
         raise UserError(
             _(
-                "The {articles:,} articles make {groups:,} groups of copies, which do not fill {folds} "
-                "folds with two classes or more.\nGive the study more distinct articles of each class."
+                "The {articles:,} articles make {groups:,} groups of copies, which do not fill "
+                "{folds} folds with two classes or more.\n"
+                "Give the study more distinct articles of each class."
             ).format(articles=sample.height, groups=sample["group"].n_unique(), folds=FOLDS)
         )
