@@ -122,8 +122,8 @@ def _errors(d: Diagnosis) -> Ranked:
 def _always(d: Diagnosis) -> Ranked:
     kept = [outcome for outcome in d.targets if outcome.reachable and not outcome.is_missed]
     for outcome in d.targets:
-        if outcome.label is None:
-            yield (0.05 if outcome in kept else 0.3), target_finding(outcome)
+        if outcome.label is None and d.review_share <= _TOO_MUCH_REVIEW:
+            yield max(d.review_share, 0.05 if outcome in kept else 0.3), target_finding(outcome)
     if of_classes := [outcome for outcome in kept if outcome.label]:
         yield 0.5, target_finding(max(of_classes, key=lambda o: o.cost_before - o.cost_after))
     gain = outlook(d.judged.card)

@@ -59,8 +59,11 @@ class _Axis:
 
     @classmethod
     def days(cls, days: Sequence[date]) -> Self:
-        """Over the days' ordinals, with ticks counted back from the last day."""
-        first, last = (pick(days, default=date.today()).toordinal() for pick in (min, max))
+        return cls.steps(min(days).toordinal(), max(days).toordinal())
+
+    @classmethod
+    def steps(cls, first: int, last: int) -> Self:
+        """Over whole numbers, with ticks counted back from the last."""
         ticks = [float(n) for n in range(last, first - 1, -((last - first) // 6 + 1))]
         return cls(ticks, first - 0.5, last + 0.5, _LEFT, _RIGHT)
 
@@ -90,20 +93,32 @@ def line_chart(
 
 
 def time_chart(
-    series: Mapping[str, Sequence[tuple[date, float]]],
+    series: Mapping[str, Sequence[tuple[date, float]]], *, title: str, as_percent: bool = False
+) -> Chart:
+    """A line through each series' (day, y) points. An axis of percentages starts at zero."""
+    x = _Axis.days([day for line in series.values() for day, _ in line])
+    ys = [up for line in series.values() for _, up in line]
+    y = _Axis.linear([0, *ys] if as_percent else ys, _BOTTOM, _TOP)
+    parts = [*_x_axis(x, _BOTTOM, _day), *_y_axis(y, "", _percent if as_percent else _number)]
+    for number, line in enumerate(series.values()):
+        parts += _line([(x(day.toordinal()), y(up)) for day, up in line], _colour(number))
+    return _with_legend(parts, list(series), _BOTTOM + 40, title)
+
+
+def run_chart(
+    days: Sequence[date],
+    series: Mapping[str, Sequence[tuple[int, float]]],
     *,
     title: str,
-    as_percent: bool = False,
     dotted: Collection[str] = (),
 ) -> Chart:
-    """A line through each series' (day, y) points. The `dotted` series are dots with no line."""
-    x = _Axis.days([day for line in series.values() for day, _ in line])
+    """Runs at even steps, each under its day. A point is (run, y); `dotted` series have no line."""
+    x = _Axis.steps(0, len(days) - 1)
     y = _Axis.linear([up for line in series.values() for _, up in line], _BOTTOM, _TOP)
-    parts = [*_x_axis(x, _BOTTOM, _day), *_y_axis(y, "", _percent if as_percent else _number)]
+    parts = [*_x_axis(x, _BOTTOM, lambda run: f"{days[round(run)]:%m-%d}"), *_y_axis(y, "")]
     for number, (name, line) in enumerate(series.items()):
-        points = [(x(day.toordinal()), y(up)) for day, up in line]
         draw = _dots if name in dotted else _line
-        parts += draw(points, _colour(number))
+        parts += draw([(x(run), y(up)) for run, up in line], _colour(number))
     return _with_legend(parts, list(series), _BOTTOM + 40, title)
 
 

@@ -34,13 +34,13 @@ def digest(report: ErrorReport) -> str:
             *_matrix(diagnosis),
             markdown_charts([*charts, *confidence_charts(diagnosis)]),
             *_tables(diagnosis),
-            f"### {_('Targets')}",
+            "### " + _("Targets"),
             "\n".join(f"- {markdown_text(target)}" for target in targets),
         ]
     else:
         blocks.append(findings)
     blocks += _pool(report.card.pool) if report.card.pool else []
-    blocks += [f"### {_('Remedies')}"] if report.remedies else []
+    blocks += ["### " + _("Remedies")] if report.remedies else []
     for remedy in report.remedies:
         blocks += [f"**{remedy.title}**", markdown_text(remedy.reason)]
         blocks += [markdown_code(remedy.command)] if remedy.command else []
@@ -70,7 +70,7 @@ def _matrix(diagnosis: Diagnosis) -> list[str]:
         for i in shown
     )
     table = markdown_table([_("Label"), *(classes[i] for i in shown)], rows)
-    return [f"### {_('Confusion matrix')}", note, table]
+    return ["### " + _("Confusion matrix"), note, table]
 
 
 def _tables(diagnosis: Diagnosis) -> list[str]:
@@ -79,7 +79,7 @@ def _tables(diagnosis: Diagnosis) -> list[str]:
         for c in diagnosis.scorecard.weakest_first()[:_CLASSES]
     )
     head = [_("Class"), _("Precision"), _("Recall"), "F1", _("Articles")]
-    blocks = [f"### {_('Classes, weakest first')}", markdown_table(head, classes)]
+    blocks = ["### " + _("Classes, weakest first"), markdown_table(head, classes)]
     worst = diagnosis.errors.head(_ROWS).select(
         "label", "predicted", "causes", pl.col("excerpt").str.head(_EXCERPT_CHARS)
     )
@@ -89,11 +89,11 @@ def _tables(diagnosis: Diagnosis) -> list[str]:
     ]
     if errors:
         head = [_("Label"), _("Prediction"), _("Causes"), _("Text")]
-        blocks += [f"### {_('The most confident errors')}", markdown_table(head, errors)]
+        blocks += ["### " + _("The most confident errors"), markdown_table(head, errors)]
     return blocks
 
 
 def _pool(pool: PoolCard) -> list[str]:
     rows = ([c.label, count(c.articles), series(c.words)] for c in pool.classes[:_CLASSES])
     table = markdown_table([_("Class"), _("Articles"), _("Typical words")], rows)
-    return [f"### {_('What the classes drew from the unlabelled articles')}", table]
+    return ["### " + _("What the classes drew from the unlabelled articles"), table]

@@ -66,6 +66,11 @@ def write_metrics(metrics: Mapping[str, object], folder: Path) -> None:
     (folder / "metrics.json").write_text(text, encoding="utf-8")
 
 
+def write_examples(examples: Mapping[str, str], folder: Path) -> None:
+    table = pl.DataFrame({"article_id": list(examples), "excerpt": list(examples.values())})
+    table.write_parquet(folder / "examples.parquet")
+
+
 def write_data(diagnosis: Diagnosis, folder: Path) -> None:
     fresh = diagnosis.without_copies
     metrics = {

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from typing import TypeVar
 
 import polars as pl
 
 from newsbayes.i18n import _, mark
 from newsbayes.models.intervals import Estimate
-from newsbayes.reports.charts import Chart, sparkline, stacked_chart, time_chart
+from newsbayes.reports.charts import Chart, run_chart, sparkline, stacked_chart, time_chart
 from newsbayes.reports.escaping import markdown_text
 from newsbayes.reports.markdown_tables import markdown_charts, markdown_table
 from newsbayes.reports.pages import render_page
@@ -16,10 +17,13 @@ from newsbayes.reports.wording import count, score, share, with_interval
 from newsbayes.results.audit import Measurement, ProductionAccuracy
 from newsbayes.results.problems import Problem
 
+_X = TypeVar("_X")
+
 _DAYS = 366  # older days and nights are left out, which bounds the page
 _NIGHTS = 1_000
 _WEEK, _MONTH = 7, 30
 _CHARTED_CLASSES = 6
+_FEWEST_CHARTED = 30  # later labels of a day; fewer would only draw noise
 _VERDICTS = {
     "Promoted": mark("Went live"),
     "Held back": mark("Was held back"),
@@ -93,9 +97,9 @@ def overview_page(overview: Overview) -> str:
 
 def overview_digest(overview: Overview) -> str:
     days, nights = _days(overview.counts), _recent(overview.nights)
-    blocks = [f"## {_('The live model')}", markdown_text(_describe(overview.live))]
+    blocks = ["## " + _("The live model"), markdown_text(_describe(overview.live))]
     if overview.problems:
-        blocks.append(f"### {_('Open problems')}")
+        blocks.append("### " + _("Open problems"))
         blocks.append("\n".join(f"- {markdown_text(p.message)}" for p in overview.problems[:10]))
     blocks += map(markdown_text, overview.unread)
     blocks.append(markdown_charts([*_night_charts(nights), *_day_charts(days)]))
@@ -105,12 +109,12 @@ def overview_digest(overview: Overview) -> str:
             [f"{n.time:%Y-%m-%d %H:%M}", n.verdict, n.version, score(n.accuracy), score(n.macro_f1)]
             for n in nights[::-1][:_WEEK]
         )
-        blocks += [f"### {_('Training runs')}", markdown_table(head, rows)]
+        blocks += ["### " + _("Training runs"), markdown_table(head, rows)]
     if days.totals:
         head = [_("Day"), _("Articles"), _("Sent to review"), _("Share")]
         latest = list(days.totals.items())[::-1][:_WEEK]
         rows = ([str(day), count(n), count(k), share(k / n)] for day, (n, k) in latest)
-        blocks += [f"### {_('Articles a day')}", markdown_table(head, rows)]
+        blocks += ["### " + _("Articles a day"), markdown_table(head, rows)]
     return "\n\n".join(blocks)
 
 
@@ -191,17 +195,18 @@ def _day_charts(days: _Days) -> list[Chart]:
 
 
 def _night_charts(nights: Sequence[ModelRow]) -> list[Chart]:
-    """Of several runs on one day, the lines take the last."""
-    passed = {n.time.date(): n for n in nights if n.state != "Held back"}
+    passed = [(run, n) for run, n in enumerate(nights) if n.state != "Held back"]
+    refused = [(run, n) for run, n in enumerate(nights) if n.state == "Held back"]
     held_back = _("Held back (macro F1)")
     series = _known(
         {
-            _("Macro F1"): ((day, n.macro_f1) for day, n in passed.items()),
-            held_back: ((n.time.date(), n.macro_f1) for n in nights if n.state == "Held back"),
-            _("Accuracy"): ((day, n.accuracy) for day, n in passed.items()),
+            _("Macro F1"): ((run, n.macro_f1) for run, n in passed),
+            held_back: ((run, n.macro_f1) for run, n in refused),
+            _("Accuracy"): ((run, n.accuracy) for run, n in passed),
         }
     )
-    return [time_chart(series, title=_("Scores out of fold"), dotted=[held_back])] if series else []
+    days, title = [n.time.date() for n in nights], _("Scores out of fold")
+    return [run_chart(days, series, title=title, dotted=[held_back])] if series else []
 
 
 def _production_charts(production: ProductionAccuracy, target: float) -> list[Chart]:
@@ -215,13 +220,14 @@ def _production_charts(production: ProductionAccuracy, target: float) -> list[Ch
         }
         return time_chart(_known(lines), title=title)
 
-    kinds = {_("Audits"): production.audits, _("Later labels"): production.later_labels_by_day}
+    later = [m for m in production.later_labels_by_day if m.all.articles >= _FEWEST_CHARTED]
+    kinds = {_("Audits"): production.audits, _("Later labels"): later}
     return [chart(measured[-_DAYS:], title) for title, measured in kinds.items() if measured]
 
 
 def _known(
-    series: dict[str, Iterable[tuple[date, float | None]]],
-) -> dict[str, list[tuple[date, float]]]:
+    series: dict[str, Iterable[tuple[_X, float | None]]],
+) -> dict[str, list[tuple[_X, float]]]:
     """The series that have a value, without their gaps."""
     lines = {name: [(x, y) for x, y in line if y is not None] for name, line in series.items()}
     return {name: line for name, line in lines.items() if line}

@@ -1,9 +1,10 @@
 """Self-contained HTML pages, from the templates beside this file."""
 
+import re
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from newsbayes.i18n import _, language, ngettext
 from newsbayes.reports.charts import Chart
@@ -14,7 +15,8 @@ from newsbayes.reports.wording import count, score, series, share
 def render_page(template: str, **data: object) -> str:
     """The page in this process's language. Everything is escaped, messages included.
 
-    Filters: `chart` shows a chart; `count`, `score` and `share` show a number, or a dash for None.
+    Filters: `chart` shows a chart, `prose` sets a message's `commands` as code, and `count`,
+    `score`, `share` and `series` are those of `wording`.
     """
     lang = "zh-Hans" if language() == "zh" else "en"
     return terminal_text(_environment().get_template(template).render(lang=lang, **data))
@@ -31,9 +33,15 @@ def _environment() -> Environment:
         extensions=["jinja2.ext.i18n"],
     )
     environment.install_gettext_callables(_, ngettext)  # type: ignore[attr-defined]
-    environment.filters.update(chart=_chart, count=count, score=score, share=share, series=series)
+    environment.filters.update(
+        chart=_chart, prose=_prose, count=count, score=score, share=share, series=series
+    )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
+
+
+def _prose(text: str) -> Markup:
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
 def _chart(chart: Chart, kind: str = "chart") -> Markup:

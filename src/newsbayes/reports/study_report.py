@@ -78,7 +78,7 @@ def write_study_report(
         draft.mkdir()
         for name, text in files.items():
             (draft / name).write_text(text, "utf-8")
-    blocks = [f"## {_('Parameter study')}", *(b for part in sections for b in _markdown(part))]
+    blocks = ["## " + _("Parameter study"), *(b for part in sections for b in _markdown(part))]
     return StudyReport(folder / "report.html", settings, train, "\n\n".join(blocks))
 
 

@@ -17,7 +17,13 @@ from newsbayes.evaluation.remedies import suggest_remedies
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.models.card import ModelCard
 from newsbayes.reports.error_digest import digest
-from newsbayes.reports.error_files import Destination, write_data, write_metrics, write_remedy
+from newsbayes.reports.error_files import (
+    Destination,
+    write_data,
+    write_examples,
+    write_metrics,
+    write_remedy,
+)
 from newsbayes.reports.error_page import ErrorReport, error_page
 from newsbayes.reports.findings import say
 from newsbayes.reports.study_report import StudyReport, write_study_report
@@ -62,6 +68,8 @@ def report(workspace: Workspace, settings: Settings, judged: Judged, with_baseli
             shown = _diagnosed(shown, fair, settings, destination, with_baseline)
         else:
             write_metrics({"model_version": card.version, "articles": 0}, draft)
+        if shown.examples:
+            write_examples(shown.examples, draft)
         (draft / "report.html").write_text(error_page(shown), encoding="utf-8")
     return Report(folder / "report.html", tuple(map(say, shown.findings)), digest(shown), own)
 

@@ -1,0 +1,67 @@
+"""A real Chromium, and the pages of one workspace in each language."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from evaluation.judging import TOPICS, news, vague
+from playwright.sync_api import sync_playwright
+from reports.history import add_days, add_nights, night
+from support import configure, run, train, write_jsonl
+
+from newsbayes.results.problems import Problem
+from newsbayes.settings import load_settings
+from newsbayes.steps.overview import write_overview
+from newsbayes.store.workspace import Workspace
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that fails the test on a script's error, a dialog or a request to any host."""
+    tab, faults = browser.new_page(), []
+    tab.set_default_timeout(20_000)
+    tab.on("pageerror", faults.append)
+    tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    tab.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
+    yield tab
+    tab.close()
+    assert not faults
+
+
+@pytest.fixture(scope="session")
+def many_errors(tmp_path_factory):
+    """The report on a file in which 400 articles of one class have another's label."""
+    folder = tmp_path_factory.mktemp("many-errors")
+    train(folder / "workspace", write_jsonl(folder / "news.jsonl", news(20)))
+    attack = "</script><script>alert(1)</script><img src=x onerror=alert(2)>{file}"
+    wrong = [
+        {"body": f"{attack.replace('<', '&lt;')}，{row['body']}", "label": "财经"}
+        for row in news(400, ["体育"], seed=3)
+    ]
+    given = write_jsonl(folder / "<img src=x onerror=alert(3)>.jsonl", wrong + vague(10))
+    return Path(run("evaluate", folder / "workspace", paths=[given]).report)
+
+
+@pytest.fixture(scope="session", params=["en", "zh"])
+def site(request, tmp_path_factory):
+    """The language, and the three kinds of page for 40 classes with long names."""
+    folder = tmp_path_factory.mktemp("site")
+    root, workspace = folder / "workspace", Workspace.at(folder / "workspace")
+    configure(root, f'language = "{request.param}"\nworkers = 1\nrecipe = "paper"\n')
+    names = [
+        f"{topic}频道的深度报道与独家评论以及专题策划第{n}组" for topic in TOPICS for n in range(10)
+    ]
+    articles = [row | {"label": names[n // 6]} for n, row in enumerate(news(60))]
+    file = write_jsonl(folder / "news.jsonl", articles)
+    pages = {"report": train(root, file).report, "study": run("study", root).report}
+    add_days(workspace, names, days=20, articles=300)
+    add_nights(workspace, map(night, reversed(range(20))))
+    problem = Problem(kind="drift", subject="", message="需要处理。", command=f"newsbayes {root}")
+    pages["overview"] = write_overview(workspace, load_settings(root), [problem])
+    return request.param, names, {kind: Path(path) for kind, path in pages.items()}
