@@ -20,7 +20,7 @@ def listed_classes(
 ) -> Keywords:
     """The user's list, with each class renamed and spelled as its labels are."""
     listed: dict[str, tuple[str, ...]] = {}
-    for old, name in sorted(respell(given, labelled, mapping).items()):
+    for old, name in sorted(respell(list(given), labelled, mapping).items()):
         if name:
             listed[name] = tuple(dict.fromkeys((*listed.get(name, ()), old, *given[old])))
     return listed
