@@ -8,7 +8,9 @@ from typing import Annotated
 import typer
 
 from newsbayes.cli import (
+    check,
     demo,
+    erase,
     explain,
     feed,
     ingest,
@@ -46,6 +48,8 @@ for module in (
     remedy,
     study,
     store,
+    erase,
+    check,
     serve,
 ):
     app.add_typer(module.commands)

@@ -24,10 +24,10 @@ def compare(candidate: Candidate, version: str) -> Comparison:
         .select("article_id", was="label", was_file_id="file_id")
         .join(plan.labels.select("article_id", "label", "file_id", "kind"), "article_id", "left")
     )
-    today = _todays_names(plan, model, trained)
+    today = _todays_names(candidate, model, trained)
     trained = trained.with_columns(pl.col("was").replace(today)).filter(pl.col("was") != "")
     rows = _side_by_side(candidate, model, today, trained)
-    new_classes = tuple(name for name in plan.classes if name not in today.values())
+    new_classes = tuple(name for name in candidate.model.classes if name not in today.values())
     theirs = plan.labels.filter(pl.col("label").is_in(new_classes))
     sizes = plan.labels.group_by(name="label").agg(now=pl.len())
     classes = trained.group_by(name="was").agg(had=pl.len()).join(sizes, "name", "left")
@@ -46,10 +46,11 @@ def compare(candidate: Candidate, version: str) -> Comparison:
     )
 
 
-def _todays_names(plan: Plan, model: Model, trained: pl.DataFrame) -> dict[str, str]:
+def _todays_names(candidate: Candidate, model: Model, trained: pl.DataFrame) -> dict[str, str]:
     """Each of the model's classes under today's [labels], or "" where that drops it."""
-    today = respell(model.classes, plan.classes, plan.label_map)
-    today |= {name: name for name in model.classes if name in plan.classes}
+    classes = candidate.model.classes
+    today = respell(model.classes, classes, candidate.plan.label_map)
+    today |= {name: name for name in model.classes if name in classes}
     # Where the same reading still gives the label, only the settings can have changed it. This
     # also follows a mapping that was altered or taken away.
     same = trained.filter(pl.col("was_file_id") == pl.col("file_id"))
@@ -62,15 +63,15 @@ def _side_by_side(
     candidate: Candidate, model: Model, today: dict[str, str], trained: pl.DataFrame
 ) -> pl.DataFrame:
     """The sample's rows that both can be judged on, with their classes `before` and `after`."""
-    plan, judged = candidate.plan, candidate.judged
-    known = [name for name in plan.classes if name in today.values()]
+    plan, judged, classes = candidate.plan, candidate.judged, candidate.model.classes
+    known = [name for name in classes if name in today.values()]
     stored = read_out_of_fold(plan.workspace, model.version)
     stored = stored.select("article_id", "fold", before="predicted")
     seen_groups = candidate.index.join(trained, on="article_id", how="semi")["group"].implode()
 
     # A new class takes articles from the old ones, rightly. So both choose among the old ones.
-    among_known = judged.decisions.probabilities + np.isin(plan.classes, known)
-    names = pl.Series(plan.classes)
+    among_known = judged.decisions.probabilities + np.isin(classes, known)
+    names = pl.Series(classes)
     rows = (
         judged.table.with_columns(
             after=names[among_known.argmax(axis=1)], among_all=names[judged.predicted]
@@ -82,15 +83,17 @@ def _side_by_side(
     )
     # An article that moved to another fold, or is a copy of one that the model saw, is left out.
     unseen = rows.filter(~pl.col("group").is_in(seen_groups), pl.col("before").is_null())
-    tokens = unseen
-    if model.card.text.token_fingerprint() != plan.text.token_fingerprint():
-        tokens = segment(unseen["text"].to_list(), model.card.text)
-    best = model.classify(tokens).probabilities.argmax(axis=1)
-    rows = pl.concat(
-        [rows.drop_nulls("before"), unseen.with_columns(before=pl.Series(model.classes)[best])]
-    )
+    unseen = unseen.with_columns(before=_classes(model, unseen, plan))
+    rows = pl.concat([rows.drop_nulls("before"), unseen])
     columns = ("label", "after", "among_all", "is_new", "kind", "file", "file_id", "sequence")
     return rows.select(*columns, pl.col("before").replace(today))
+
+
+def _classes(model: Model, tokens: pl.DataFrame, plan: Plan) -> pl.Series:
+    """The likeliest class of each article, whose tokens are the plan's."""
+    if model.card.text.token_fingerprint() != plan.text.token_fingerprint():
+        tokens = segment(tokens["text"].to_list(), model.card.text)
+    return pl.Series(model.classes)[model.classify(tokens).probabilities.argmax(axis=1)]
 
 
 def _lost(plan: Plan, trained: pl.DataFrame) -> pl.DataFrame:
