@@ -13,7 +13,7 @@ from harness import benchmark, scratch, share, table
 
 from newsbayes import load_model
 from newsbayes.cli.app import app
-from newsbayes.flows.prepare import prepare
+from newsbayes.flows.prepare import prepare_counts
 from newsbayes.flows.run import Run
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.results.train import GateResult
@@ -29,8 +29,11 @@ from newsbayes.steps.tidy import tidy
 NIGHTS, FIRST_ROWS, NIGHTLY_ROWS = 60, 2000, 100
 PATIENCE = 3  # held-back nights in a row before the operator types what `status` prints
 CREEP = {"creep 100%": 1.0, "creep 50%": 0.5, "creep 25%": 0.25}
-HONEST = ("honest", "10% random", "shares wander")
-REPLAYS = {"thucnews_titles": (*HONEST, *CREEP), "headlines5": (*HONEST, *CREEP), "tnews": HONEST}
+REPLAYS = {
+    "thucnews_titles": ("shares wander", "creep 100%", "creep 25%"),
+    "headlines5": ("honest", "creep 50%"),
+    "tnews": ("10% random",),
+}
 
 
 @benchmark(needs="thucnews_titles", server=False)
@@ -97,8 +100,7 @@ def _train(run: Run, file: Path) -> GateResult | None:
     workspace, settings = run.workspace, run.settings
     ingest(workspace, [file], settings, ReadOptions())
     plan = Plan.of(workspace, workspace.manifest(), settings)
-    prepare(run, plan)
-    candidate = estimate(plan, 1)
+    candidate = estimate(plan, 1, prepare_counts(run, plan))
     verdict = gate(candidate, settings.gate)
     publish(candidate, Report(workspace.reports / "none", (), ""), verdict)
     tidy(plan, settings)

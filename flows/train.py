@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from newsbayes.flows.operated import operated
-from newsbayes.flows.prepare import prepare
+from newsbayes.flows.prepare import prepare_counts
 from newsbayes.flows.run import Ending, Run
 from newsbayes.i18n import _
 from newsbayes.ingest.options import ReadOptions
@@ -55,14 +55,14 @@ def train(
         plan, work = plans[-1], Work()
         is_new = not read_registry(store).is_decided(plan.version)
         if is_new or baseline:
-            segmented, counted = prepare(run, plan)
-            candidate = run.do(ESTIMATE, plan, settings.worker_count())
+            counted = prepare_counts(run, plan)
+            candidate = run.do(ESTIMATE, plan, settings.worker_count(), counted)
             report = run.do(REPORT, store, settings, candidate.judged, baseline)
             run.show("train-report", _("Error report"), report.markdown)
             if is_new:
                 verdict = run.do(GATE, candidate, settings.gate)
                 run.do(PUBLISH, candidate, report, verdict)
-            work = Work(is_new, segmented, counted, report)
+            work = Work(is_new, counted.segmented, counted.articles, report)
         result = record(plan, settings, ingested, work)
         run.do(TIDY, plan, settings)
     result = result.model_copy(update={"seconds": run.seconds})

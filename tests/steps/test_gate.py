@@ -262,3 +262,19 @@ def test_a_withdrawal_that_takes_a_class_is_held_back_until_it_is_restored(works
     result, summary = ending("train", workspace)
     assert (result.live_version, result.is_earlier_model, summary.problems) == (live, True, ())
     assert f"back to those of the live model {live}" in summary.headline
+
+
+def test_from_names_alone_the_first_labels_pass_unless_they_are_wrong(tmp_path):
+    workspace = tmp_path / "w"
+    classes = '"汽车" = ["车"]\n"娱乐" = ["演"]\n"军事" = ["军"]\n"体育" = ["赛"]'
+    configure(workspace, f"[storage]\nsettle_seconds = 0\n[classes]\n{classes}")
+    first = night(workspace, "crawl.jsonl", without_labels(usual(600, 0)))
+    assert (first.state, first.accuracy) == ("Promoted", None)
+    assert night(workspace, "more.jsonl", without_labels(usual(100, 1))).promoted
+
+    shifted = dict(zip(CLASSES, CLASSES[1:] + CLASSES[:1], strict=True))
+    held = night(workspace, "shifted.jsonl", relabelled(usual(120, 2), shifted))
+    assert held.state == "Held back"
+    assert_status_mends(workspace)
+    labelled = night(workspace, "first.jsonl", usual(12, 3))
+    assert labelled.promoted and labelled.accuracy_interval[0] < labelled.accuracy

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from newsbayes.cli import (
-    check,
     demo,
     erase,
     explain,
@@ -49,7 +48,6 @@ for module in (
     study,
     store,
     erase,
-    check,
     serve,
 ):
     app.add_typer(module.commands)

@@ -14,11 +14,13 @@ from newsbayes.settings.training import GateOptions
 
 _ENOUGH_ARTICLES, _ENOUGH_SHARE = 500, 0.25  # either makes a comparison
 _MOST_TAKEN = 0.2  # the share of the articles it knew that new classes may take from a model
+_LEAST_AGREEMENT = 0.5
 _FEWEST_LOST = 3  # so that a person can correct a tiny class
 _RARER = 0.75  # a class's share of the labels, over its earlier share
 
 Rule = Literal[
     "too_few",
+    "unlike",
     "lost_to_files",
     "lost_to_withdrawal",
     "takeover",
@@ -103,6 +105,14 @@ def too_few(found: Comparison) -> list[Harm]:
     """Unsure means no."""
     facts = {"articles": found.rows.height, "possible": found.possible, "version": found.version}
     return [] if found.is_enough else [Harm("too_few", facts)]
+
+
+def unlike(found: Comparison, agreement: float | None) -> list[Harm]:
+    """For a live model that had no labels: a candidate far from it must show that it is better."""
+    macro_f1 = found.overall.get(None)
+    if agreement is None or agreement >= _LEAST_AGREEMENT or (macro_f1 and macro_f1.is_gain(0)):
+        return []
+    return [Harm("unlike", {"share": 1 - agreement, "version": found.version})]
 
 
 def lost_classes(found: Comparison) -> Iterator[Harm]:

@@ -8,6 +8,10 @@ _MESSAGES: dict[Rule, str] = {
         "Too little can be compared with {version}: {articles:,} of {possible:,} articles are in "
         "classes that both models know."
     ),
+    "unlike": mark(
+        "It files {share:.0%} of the unlabelled articles differently from {version}, and no labels "
+        "show that it is better."
+    ),
     "lost_to_files": mark(
         "The class {name} loses {lost:,} of its {had:,} articles, whose labels are now blank or "
         "different. If it was renamed on purpose, say so with map under [labels]."

@@ -9,11 +9,14 @@ from newsbayes.evaluation.gate import Comparison
 from newsbayes.models.model import Model
 from newsbayes.steps.estimate import Candidate
 from newsbayes.steps.plan import Plan
+from newsbayes.steps.segment import with_tokens
 from newsbayes.store import tables
 from newsbayes.store.registry import open_model
 from newsbayes.store.versions import read_out_of_fold, read_training
 from newsbayes.text.class_names import respell
 from newsbayes.text.tokens import segment
+
+_POOL_SAMPLE = 2000
 
 
 def compare(candidate: Candidate, version: str) -> Comparison:
@@ -44,6 +47,25 @@ def compare(candidate: Candidate, version: str) -> Comparison:
         possible=min(trained.height, candidate.judged.table.height or trained.height),
         is_stale=trained["was_file_id"].is_in(plan.manifest.withdrawn).any(),
     )
+
+
+def agreement(candidate: Candidate, version: str) -> float | None:
+    """The share of the unlabelled pool on which the two agree, where both know the classes.
+
+    It is None without a pool, and when the settings list other classes or keywords than before.
+    """
+    plan, model = candidate.plan, open_model(candidate.plan.workspace, version)
+    if plan.pool.is_empty() or _keywords(model) != _keywords(candidate.model):
+        return None
+    tokens = with_tokens(plan.tokens(), plan.pool.sort("article_id").head(_POOL_SAMPLE))
+    before, after = (_classes(each, tokens, plan) for each in (model, candidate.model))
+    is_shared = before.is_in(candidate.model.classes) & after.is_in(model.classes)
+    return float(((before == after) & is_shared).sum() / max(is_shared.sum(), 1))
+
+
+def _keywords(model: Model) -> dict[str, tuple[str, ...]]:
+    drawn = model.card.pool.classes if model.card.pool else ()
+    return {each.label: each.keywords for each in drawn if each.keywords}
 
 
 def _todays_names(candidate: Candidate, model: Model, trained: pl.DataFrame) -> dict[str, str]:

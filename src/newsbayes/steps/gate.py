@@ -11,7 +11,7 @@ from newsbayes.evaluation.suspects import by_source, likeliest
 from newsbayes.reports.gate_reasons import reason
 from newsbayes.results.train import GateResult, Reference, Suspect
 from newsbayes.settings.training import GateOptions
-from newsbayes.steps.compare import compare
+from newsbayes.steps.compare import agreement, compare
 from newsbayes.steps.estimate import Candidate
 from newsbayes.store.registry import read_registry
 
@@ -44,6 +44,8 @@ def gate(candidate: Candidate, options: GateOptions) -> Verdict:
         harms += rules.lost_classes(live)
         harms += [] if harms or reference is live else rules.lost_classes(reference)
     harms += rules.too_few(live)
+    if live.known.is_empty():
+        harms += rules.unlike(live, agreement(candidate, live.version))
     falls = [] if is_excused else rules.falls(live, options)
     falls = falls or rules.slow_falls(reference, standing.best, options)
     harms += falls
