@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 from store.desk import A, B, C, counts
-from support import configure, write_jsonl
+from support import configure, invented, write_jsonl
 
 from newsbayes.store import tables
 from newsbayes.store.withdrawal import ingested_files, set_withdrawn
@@ -24,6 +24,19 @@ def test_every_row_keeps_its_own_columns_and_the_text_is_stored_once(desk):
     assert len(set(desk.rows("article_id"))) == 3
     stored = tables.stored(desk.workspace, desk.workspace.manifest(), "rows").collect()
     assert not stored["cells"].str.contains_any([A, B, C]).any()
+
+
+def test_a_text_that_was_cleaned_comes_back_as_it_came_and_is_not_stored_twice(desk):
+    lines = [row["body"] for row in invented(3, 1)]
+    pages = [
+        f"\u3000\u3000{lines[0]}{lines[1]}\r\n",
+        "<p>&nbsp;" + "</p>\r\n<p>".join(lines) + "</p>",
+    ]
+    records = [{"content": page, "site": "甲"} for page in pages]
+    desk.read(write_jsonl(desk.folder / "a.jsonl", records))
+    assert desk.cells() == records
+    stored = tables.stored(desk.workspace, desk.workspace.manifest(), "rows").collect()
+    assert not stored["cells"].str.contains_any(lines).any()
 
 
 def test_half_a_character_in_another_column_is_no_obstacle(desk):

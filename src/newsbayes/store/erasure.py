@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from newsbayes.fingerprint import fingerprint, url_hash
+from newsbayes.fingerprint import article_id, fingerprint, url_hash
 from newsbayes.store import tables
 from newsbayes.store.quotations import Quotations
 from newsbayes.store.withdrawal import named_readings
@@ -139,12 +139,14 @@ def without(
             elif (rest := part.filter(~is_erased).collect()).height:
                 names.append(replaced(table, name, rest))
         update[table] = tuple(names)
-    cleared = {
-        name: replaced("rejected", name, rows.with_columns(pl.when(~quotes).then("excerpt")))
-        for name, rows, quotes in quoting_rejected(workspace, before, quotations)
-    }
+    cleared, barred = {}, [*ids, *map(url_hash, urls)]
+    for name, rows, quotes in quoting_rejected(workspace, before, quotations):
+        barred += [article_id("", excerpt) for excerpt in rows["excerpt"].filter(quotes)]
+        cleared[name] = replaced(
+            "rejected", name, rows.with_columns(pl.when(~quotes).then("excerpt"))
+        )
     update["rejected"] = tuple(cleared.get(name, name) for name in before.rejected)
-    hashes = pl.DataFrame({"hash": [*ids, *map(url_hash, urls)]}, {"hash": pl.String})
+    hashes = pl.DataFrame({"hash": barred}, {"hash": pl.String})
     hashes = hashes.with_columns(erased_at=datetime.now(UTC))
     update["erased"] = (*before.erased, replaced("erased", "erased", hashes))
     return before.model_copy(update=update)

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from newsbayes.features.keys import ID_NUMBER, locate
-from newsbayes.fingerprint import url_hash
+from newsbayes.fingerprint import article_id, url_hash
 from newsbayes.i18n import _, mark
 from newsbayes.store import tables
 from newsbayes.store.labels import effective_labels
@@ -125,10 +125,13 @@ class Outcomes:
         if self.erased.is_empty():
             return batch
         urls = pl.Series([url and url_hash(url) for url in batch["url"]], dtype=pl.String)
+        excerpts = [text and article_id("", text) for text in batch["excerpt"]]
         erased = self.erased.implode()
+        is_quoted = pl.Series(excerpts, dtype=pl.String).is_in(erased).fill_null(False)
         is_erased = (batch["article_id"].is_in(erased) | urls.is_in(erased)).fill_null(False)
         return batch.with_columns(
-            pl.when(~is_erased).then(pl.col("article_id", "excerpt")),
+            article_id=pl.when(~is_erased).then("article_id"),
+            excerpt=pl.when(~is_erased & ~is_quoted).then("excerpt"),
             reason=pl.when(is_erased).then(pl.lit(_(_ERASED))).otherwise("reason"),
         )
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from newsbayes.fingerprint import article_id, row_key
-from newsbayes.ingest.rows import Row, cells_json
+from newsbayes.ingest.rows import Row
 from newsbayes.store import tables
+from newsbayes.store.rows import packed_cells
 
 BATCH_ROWS = 50_000
 _LONG_CELLS = 1_000
@@ -50,7 +51,7 @@ class Staging:
             title, body = row.title, row.body
             article = article_id(title, body)
             key = row_key(source, row.source_id) if keyed else file_row_key(source, row, article)
-            cells, title_cell, body_cell = _packed(row)
+            cells, title_cell, body_cell = packed_cells(row)
         self._rows.append(
             (
                 *(key, article, sequence, row.member, row.position, row.source_id, row.url),
@@ -93,20 +94,6 @@ class Staging:
 def file_row_key(source: str, row: Row, article: str) -> str:
     """What a file's row is known by. The text is part of it, since ids may start again at 1."""
     return row_key(source, row.member, row.source_id or row.url or row.published_at, article)
-
-
-def _packed(row: Row) -> tuple[str, str | None, str | None]:
-    """The row's own columns without the article's text, and the two columns that held it."""
-    cells = dict(row.cells)
-    title_cell = body_cell = None
-    for name, cell in row.cells.items():
-        if cell and isinstance(cell, str):
-            if body_cell is None and cell == row.body:
-                body_cell, cells[name] = name, None
-            elif title_cell is None and cell == row.title:
-                title_cell, cells[name] = name, None
-    # JSON's escapes can spell half of a character, which no UTF-8 file can hold.
-    return cells_json(cells).encode(errors="backslashreplace").decode(), title_cell, body_cell
 
 
 def _excerpt(row: Row) -> str:

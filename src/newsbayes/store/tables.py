@@ -35,7 +35,7 @@ ROWS = pl.Schema(
         "published_at": pl.Datetime("us"),
         "label": pl.String(),
         "cells": pl.String(),  # the row's own columns, as a JSON object
-        "title_cell": pl.String(),  # the column that is null in `cells`, since articles/ has it
+        "title_cell": pl.String(),  # the column whose text `cells` leaves to articles/
         "body_cell": pl.String(),
     }
 )
@@ -88,7 +88,7 @@ REJECTED = pl.Schema(
         "sequence": pl.Int64(),
     }
 )
-ERASED = pl.Schema({"hash": pl.String(), "erased_at": _INSTANT})  # of an article's text or URL
+ERASED = pl.Schema({"hash": pl.String(), "erased_at": _INSTANT})  # of a text or a URL
 
 SCHEMAS: dict[Table, pl.Schema] = {
     "articles": ARTICLES,

@@ -1,6 +1,6 @@
 """Where an article's text gets to outside the tables: caches, models, reports and workbooks."""
 
-import json
+import re
 import zipfile
 from collections.abc import Collection
 from contextlib import suppress
@@ -58,14 +58,17 @@ def erase_from_workbook(path: Path, ids: Collection[str]) -> None:
     shared = list(trees.get(_SHARED_STRINGS, ()))
     used = set()
     for tree in trees.values():
+        removed = 0
         for row in list(tree.iter("{*}row")):
             cells = [
                 shared[int(cell.findtext("{*}v"))] if cell.get("t") == "s" else cell for cell in row
             ]
             if any("".join(cell.itertext()) in ids for cell in cells):
                 row.getparent().remove(row)
+                removed += 1
             else:
                 used.update(cells)
+                _move_up(row, removed)
     for string in shared:
         if string not in used:
             string.clear()
@@ -78,7 +81,7 @@ def erase_from_workbook(path: Path, ids: Collection[str]) -> None:
 def erase_from_models(
     workspace: Workspace, ids: pl.Series, texts: pl.Series, quotations: Quotations
 ) -> None:
-    """Takes the articles out of the tables and cards of all models, and of what was set aside.
+    """Takes the articles out of the tables of all models, and of what was set aside.
 
     `texts` are normalised. The arrays hold only hashes and weights, and stay as they are.
     """
@@ -87,8 +90,6 @@ def erase_from_models(
             table = tables.read(path)
             if not (cleared := _cleared(table, ids, texts, quotations)).equals(table):
                 tables.write(cleared, path)
-        for path in sorted(folder.rglob("model.json")):
-            _drop_examples(path, quotations)
 
 
 def erase_from_caches(workspace: Workspace, kept_shards: Collection[str]) -> None:
@@ -99,6 +100,13 @@ def erase_from_caches(workspace: Workspace, kept_shards: Collection[str]) -> Non
         for path in [top, *top.rglob(f"{atomic.UNFINISHED}*")]:
             if path.name.startswith(atomic.UNFINISHED):
                 atomic.remove(path)
+
+
+def _move_up(row: etree._Element, rows: int) -> None:
+    """Lowers the number in the row's address and in those of its cells, such as C7."""
+    for element in (row, *row):
+        if address := re.fullmatch(r"(\D*)(\d+)", element.get("r", "")):
+            element.set("r", f"{address[1]}{int(address[2]) - rows}")
 
 
 def _cleared(
@@ -116,28 +124,16 @@ def _cleared(
 
 def _without_own_terms(vocabulary: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     """The vocabulary without the spelling of terms that only these texts had, such as a name."""
-    joined = pl.col("term").str.replace_all(" ", "", literal=True)
-    rare = vocabulary.filter(pl.col("df") <= len(texts), joined != "").select(joined).to_series()
-    if rare.is_empty():
+    # A pair of words may skip punctuation, so each word is looked for alone.
+    words = pl.col("term").str.split(" ")
+    rare = vocabulary.filter(pl.col("df") <= len(texts)).select(words.explode()).to_series()
+    if not (wanted := sorted(set(rare) - {None, ""})):
         return vocabulary
-    plain = texts.str.replace_all(" ", "", literal=True)
-    found = plain.str.extract_many(rare.unique().to_list(), overlapping=True).list.unique()
+    found = texts.str.extract_many(wanted, overlapping=True).list.unique()
     counts = dict(found.explode().drop_nulls().value_counts().iter_rows())
-    holding = joined.replace_strict(counts, default=0, return_dtype=pl.Int64)
-    return vocabulary.with_columns(pl.when(holding < pl.col("df")).then("term"))
-
-
-def _drop_examples(card_file: Path, quotations: Quotations) -> None:
-    """Removes the quoted ones from the sample articles that a card shows for each class."""
-    card = json.loads(card_file.read_bytes())
-    has_changed = False
-    for drawn in (card.get("pool") or {}).get("classes", ()):
-        pairs = zip(drawn["examples"], quotations.found_in(drawn["examples"]), strict=True)
-        kept = [example for example, is_quoted in pairs if not is_quoted]
-        has_changed |= kept != drawn["examples"]
-        drawn["examples"] = kept
-    if has_changed:
-        atomic.write_text(card_file, json.dumps(card, ensure_ascii=False, indent=1))
+    holding = pl.element().replace_strict(counts, default=0, return_dtype=pl.Int64)
+    is_others_too = words.list.eval(holding).list.min() < pl.col("df")
+    return vocabulary.with_columns(pl.when(is_others_too).then("term"))
 
 
 def _text_of(path: Path) -> str:
