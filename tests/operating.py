@@ -166,17 +166,21 @@ def processes_at(home):
     ]
 
 
-def start_run(url, deployment, **parameters):
-    route = f"deployments/{deployment['id']}/create_flow_run"
+def write(url, route, body):
+    """A POST that changes something."""
 
     def attempt():
         try:
-            return api(url, route, {"parameters": parameters})
+            return [api(url, route, body)]
         except HTTPError as error:
             if error.code != 503:  # SQLite is busy; Prefect's own client tries again too
                 raise
 
-    return eventually(attempt)
+    return eventually(attempt)[0]
+
+
+def start_run(url, deployment, **parameters):
+    return write(url, f"deployments/{deployment['id']}/create_flow_run", {"parameters": parameters})
 
 
 def ended(url, run):

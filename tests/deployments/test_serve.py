@@ -3,6 +3,8 @@
 import os
 import signal
 import socket
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import httpx
 import polars as pl
@@ -21,6 +23,7 @@ from operating import (
     start_run,
     starting_to_serve,
     task_runs,
+    write,
 )
 from support import api, cli, cli_json, configure, eventually, free_port, sample, write_jsonl
 
@@ -30,7 +33,7 @@ from newsbayes.deployments.hosting import hosting
 from newsbayes.settings import load_settings
 from newsbayes.settings.service import ServerOptions
 from newsbayes.steps.problems import open_problems
-from newsbayes.store.service import report_url
+from newsbayes.store.service import read_service, report_url
 from newsbayes.store.workspace import Workspace
 
 
@@ -62,23 +65,28 @@ def test_both_schedules_fire_on_its_own_server_and_outlive_a_restart(no_server, 
     workspace, port = tmp_path / "news", free_port()
     origin = f"http://127.0.0.1:{port}"
     url = f"{origin}/api"
-    configure(workspace, '[schedule]\ntrain = "* * * * * */15"\nscore = "* * * * * 12-59/15"\n')
+    hour = (datetime.now(ZoneInfo("Asia/Shanghai")).hour + 12) % 24
+    configure(workspace, f'[schedule]\ntrain = "0 {hour} * * *"\nscore = "30 {hour} * * *"\n')
     write_jsonl(workspace / "inbox" / "labelled.jsonl", sample())
     new = write_jsonl(workspace / "inbox" / "new.jsonl", sample("unlabelled"))
-    env = {
-        **no_server,
-        "PREFECT_SERVER_SERVICES_SCHEDULER_RECENT_DEPLOYMENTS_LOOP_SECONDS": "1",
-        "PREFECT_SERVER_SERVICES_SCHEDULER_MAX_RUNS": "20",
-    }
+    env = {**no_server, "PREFECT_SERVER_SERVICES_SCHEDULER_RECENT_DEPLOYMENTS_LOOP_SECONDS": "1"}
 
-    def first(*states):
-        named = {"name": {"any_": states}}
-        return eventually(lambda: runs_of(url, workspace, state=named), 400)[0]
+    def bring_forward(name):
+        """Makes the scheduler's next run due now, and returns it once it has ended."""
+        ours = {"deployments": {"id": {"any_": [deployment(url, name, workspace)["id"]]}}}
+        coming = {**ours, "sort": "EXPECTED_START_TIME_ASC"}
+        run = eventually(lambda: api(url, "flow_runs/filter", coming), 300)[0]
+        noted = read_service(Workspace(workspace)).due[name][0]
+        assert run["auto_scheduled"] and datetime.fromisoformat(run["expected_start_time"]) == noted
+        assert noted.hour == hour
+        due = {"type": "SCHEDULED", "state_details": {"scheduled_time": run["created"]}}
+        write(url, f"flow_runs/{run['id']}/set_state", {"state": due, "force": True})
+        return {**run, "state": ended(url, run)}
 
     with serving(workspace, "--port", port, **env) as process:
         train = deployment(url, "train", workspace)
-        trained, scored = first("Promoted"), first("Scored", "Drift")
-        assert trained["auto_scheduled"] and scored["auto_scheduled"]
+        trained, scored = bring_forward("train"), bring_forward("score")
+        assert (trained["state"]["name"], scored["state"]["name"]) == ("Promoted", "Scored")
 
         version = load_model(workspace).version
         assert version in trained["state"]["message"]
@@ -99,7 +107,7 @@ def test_both_schedules_fire_on_its_own_server_and_outlive_a_restart(no_server, 
         assert settings["concurrency"]["lease_storage"].endswith("filesystem")
 
         by_hand = [{"schedule": {"cron": "0 12 29 2 *"}, "active": False}]
-        api(url, f"deployments/{train['id']}/schedules", by_hand)
+        write(url, f"deployments/{train['id']}/schedules", by_hand)
         family = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(200) == 0

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from operating import TOKEN, alert_receiver, alerting, artifacts, log_of, runs_of
+from operating import TOKEN, alert_receiver, alerting, artifacts, log_of, runs_of, write
 from support import api, cli, configure, eventually, free_port, snapshot
 
 from newsbayes.cli.launch import launch
@@ -58,19 +58,19 @@ def test_the_list_tells_a_run_that_needs_a_person(server, trained):
 
 def test_a_night_deletes_its_own_workspace_s_old_runs(server, trained):
     def past_run(workspace, days):
-        flow = api(server, "flows/", {"name": "newsbayes-score"})
+        flow = write(server, "flows/", {"name": "newsbayes-score"})
         due = {"scheduled_time": (datetime.now(UTC) - timedelta(days=days)).isoformat()}
         body = {"flow_id": flow["id"], "parameters": {"workspace": str(workspace)}}
-        run = api(
+        run = write(
             server, "flow_runs/", {**body, "state": {"type": "SCHEDULED", "state_details": due}}
         )
-        api(
+        write(
             server, f"flow_runs/{run['id']}/set_state", {"state": {"type": "FAILED"}, "force": True}
         )
         of_run = {"flow_run_id": run["id"]}
-        api(server, "artifacts/", {"type": "markdown", "data": "Summary", **of_run})
+        write(server, "artifacts/", {"type": "markdown", "data": "Summary", **of_run})
         line = {"name": "x", "level": 20, "message": "x", "timestamp": due["scheduled_time"]}
-        api(server, "logs/", [{**line, **of_run}])
+        write(server, "logs/", [{**line, **of_run}])
         return run
 
     def remains(run):

@@ -95,11 +95,11 @@ def _run(name: str, workspace: "Workspace", parameters: dict[str, Any], uses_das
         server = None if is_joined else _temporary_server()
         with importing():
             flow = getattr(import_module(f"newsbayes.flows.{name}"), name)
-            from newsbayes.deployments.commands import run_flow, run_flow_on
+            from newsbayes.deployments.commands import run_ahead_of, run_flow, run_flow_on
 
         if not server:
             return _data(run_flow(flow, parameters))
-        return _data(run_flow_on(server, flow, parameters))
+        return _data((run_flow_on if uses_dask else run_ahead_of)(server, flow, parameters))
 
 
 def _run_directly(name: str, workspace: "Workspace", parameters: dict[str, Any]) -> object:
