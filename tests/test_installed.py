@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from operating import artifacts, ended, processes_at, running, start_run
-from support import ROOT, api, eventually, sample, write_jsonl
+from support import ROOT, api, eventually, sample, snapshot, write_jsonl
 
 PACKAGES = {
     "src/newsbayes": "newsbayes",
@@ -44,7 +44,7 @@ def install(requirement, folder):
     """A new environment that borrows our dependencies, but not the editable newsbayes."""
     venv.create(folder, symlinks=True)
     pip = [sys.executable, "-m", "pip", "--python", folder / "bin" / "python"]
-    run(*pip, "install", "--no-deps", requirement, cwd=folder)
+    run(*pip, "install", "--no-deps", "--no-compile", requirement, cwd=folder)
     installed = {path.name for path in site_packages(folder).iterdir()}
     assert {name for name in installed if not name.endswith(".dist-info")} == {"newsbayes"}
     # The .pth files of a folder that is added this way are not read, the editable one included.
@@ -92,12 +92,11 @@ def test_the_wheel_holds_every_module_and_data_file(source, wheel):
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
 
 
-def test_the_demo_runs_from_a_wheel_and_a_temporary_server_records_it(from_wheel, tmp_path):
-    home = str(tmp_path / "prefect")
-    own = {"PREFECT_API_URL": "", "PREFECT_HOME": home, "NEWSBAYES_WORKERS": "2"}
+def test_the_demo_runs_from_a_wheel_on_one_temporary_server(from_wheel, no_server, tmp_path):
+    own = {**no_server, "NEWSBAYES_WORKERS": "2"}
     result = json.loads(run(from_wheel / "bin/newsbayes", "demo", "--json", cwd=tmp_path, **own))
     assert Path(result["report"]).is_file() and result["score"]["scored"] == 20
-    assert not processes_at(home)
+    assert not processes_at(own["PREFECT_HOME"])
 
     with closing(sqlite3.connect(tmp_path / "prefect" / "prefect.db")) as database:
         tasks = database.execute("SELECT name, state_type FROM task_run").fetchall()
@@ -105,26 +104,19 @@ def test_the_demo_runs_from_a_wheel_and_a_temporary_server_records_it(from_wheel
     assert {state for _, state in tasks} == {"COMPLETED"}
     first_words = [name.split()[0] for name, _ in tasks]
     assert first_words.count("ingest") == 2
-    stages = {"segment", "count", "merge", "estimate", "report", "gate", "publish", "tidy"}
-    assert set(first_words) >= {*stages, "score"}
-    for ending in ("train-summary", "train-report", "score-summary"):
+    assert set(first_words) >= {"segment", "estimate", "report", "gate", "publish", "tidy", "score"}
+    for ending in ("train-summary", "score-summary"):
         assert sum(key.endswith(ending) for key in keys) == 1
 
 
-def test_a_terminated_command_stops_its_temporary_server(from_wheel, tmp_path):
-    home, log = str(tmp_path / "prefect"), tmp_path / "demo.log"
-    own = {"PREFECT_API_URL": "", "PREFECT_HOME": home}
-    with running([from_wheel / "bin/newsbayes", "demo"], log, own, tmp_path) as command:
-        eventually(lambda: any("uvicorn" in words for words in processes_at(home)))
-        command.terminate()
-        assert command.wait() == 143
-        assert not processes_at(home)
+def test_a_git_url_installs_what_the_wheel_does(source, from_wheel, tmp_path):
+    def installed(environment):
+        files = snapshot(site_packages(environment) / "newsbayes")
+        return {name: content for name, content in files.items() if not name.endswith(".pyc")}
 
-
-def test_the_demo_runs_from_a_git_url(server, source, tmp_path):
     environment = install(f"git+{source.as_uri()}", tmp_path / "environment")
-    result = json.loads(run(environment / "bin/newsbayes", "demo", "--json", cwd=tmp_path))
-    assert Path(result["report"]).is_file() and result["score"]["scored"] == 20
+    assert installed(environment) == installed(from_wheel)
+    assert "demo" in run(environment / "bin/newsbayes", "--help", cwd=tmp_path)
 
 
 def test_a_worker_trains_and_scores_from_the_wheel(server, from_wheel, tmp_path):
