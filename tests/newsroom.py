@@ -9,9 +9,11 @@ from support import invented, write_jsonl
 from newsbayes.fingerprint import article_id
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.settings import load_settings
+from newsbayes.steps.erase import erase
 from newsbayes.steps.feed import write_feed
 from newsbayes.steps.ingest import ingest
 from newsbayes.steps.score import outdated_files, score, score_again, waiting_articles
+from newsbayes.store.erasure import Selection
 from newsbayes.store.registry import editing_registry, live_version, open_model
 from newsbayes.store.withdrawal import set_withdrawn
 from newsbayes.store.workspace import Workspace
@@ -61,7 +63,7 @@ class Newsroom:
         set_withdrawn(self.store, str(path), withdrawn=True)
 
     def erase(self, source_id):
-        raise NotImplementedError
+        erase(self.store, self.settings, Selection(ids=[source_id]))
 
     def score(self, day=date(2026, 3, 1), again=False):
         version = live_version(self.store)

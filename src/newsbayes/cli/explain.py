@@ -32,7 +32,7 @@ def explain(
         raise UserError(_("The text has nothing but punctuation. Give the words of an article."))
     store = Workspace.at(workspace)
     model = open_model(store)
-    stored = find_article(store, load_settings(store.root).labels.map, text)
+    stored = find_article(store, load_settings(store.root), text)
     explanation = model.explain(article_text(stored.title, stored.body) if stored else text)
     data = {
         **asdict(explanation.prediction),

@@ -8,7 +8,9 @@ import polars as pl
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.results.explain import StoredArticle
+from newsbayes.settings import Settings
 from newsbayes.steps.feed import with_final_label
+from newsbayes.steps.migrate import migrate
 from newsbayes.store import tables
 from newsbayes.store.labels import effective_labels
 from newsbayes.store.predictions import all_predictions
@@ -18,13 +20,13 @@ from newsbayes.store.workspace import Manifest, Workspace
 _SURELY_A_NAME = re.compile(r"https?://\S+|[0-9a-f]{32}")
 
 
-def find_article(
-    workspace: Workspace, label_map: Mapping[str, str], name: str
-) -> StoredArticle | None:
+def find_article(workspace: Workspace, settings: Settings, name: str) -> StoredArticle | None:
     """The latest article with this id, source's id or URL, or None if the name may be a text."""
+    if name.isascii():  # format 1 has no rows to look in; explaining a text changes nothing
+        migrate(workspace, settings)
     manifest, name = workspace.manifest(), tables.stored_name(name).strip()
     if ids := _named(workspace, manifest, name):
-        return _describe(workspace, manifest, label_map, *reversed(ids))
+        return _describe(workspace, manifest, settings.labels.map, *reversed(ids))
     if _SURELY_A_NAME.fullmatch(name):
         raise UserError(
             _(

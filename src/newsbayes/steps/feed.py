@@ -14,6 +14,7 @@ from newsbayes.results.problems import Problem
 from newsbayes.results.score import Delivery, FeedResult
 from newsbayes.settings import Settings
 from newsbayes.steps.label import giving_way
+from newsbayes.steps.migrate import migrate
 from newsbayes.store import feed as journal
 from newsbayes.store import tables
 from newsbayes.store.labels import effective_labels
@@ -90,6 +91,7 @@ def write_feed(
         )
     check_output_path(output)
     _check_not_a_source(workspace, output)
+    migrate(workspace, settings)
     feed = read_feed(workspace, settings.labels.map, since)
     name, table = tables.stored_name(output), feed.table
     write_table(table, output)
