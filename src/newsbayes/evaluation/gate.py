@@ -108,11 +108,17 @@ def too_few(found: Comparison) -> list[Harm]:
 
 
 def unlike(found: Comparison, agreement: float | None) -> list[Harm]:
-    """For a live model that had no labels: a candidate far from it must show that it is better."""
+    """For a live model that had no labels: a candidate far from it must show that it is better.
+
+    Labels that the live model gets less often than a guess would contradict the classes' own names.
+    A candidate can learn them all the same, so they show nothing.
+    """
     macro_f1 = found.overall.get(None)
-    if agreement is None or agreement >= _LEAST_AGREEMENT or (macro_f1 and macro_f1.is_gain(0)):
+    is_better = macro_f1 and macro_f1.is_gain(0) and found.accuracy > 1 / (len(found.overall) - 1)
+    if agreement is None or agreement >= _LEAST_AGREEMENT or is_better:
         return []
-    return [Harm("unlike", {"share": 1 - agreement, "version": found.version})]
+    facts = {"share": 1 - agreement, "version": found.version}
+    return [Harm("unlike", facts, tuple(found.sources["withdraw_as"]))]
 
 
 def lost_classes(found: Comparison) -> Iterator[Harm]:
