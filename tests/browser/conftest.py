@@ -4,11 +4,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from evaluation.judging import TOPICS, news, vague
+from evaluation.judging import news, vague
 from playwright.sync_api import sync_playwright
-from reports.history import add_days, add_nights, night
+from reports.history import LONG_NAMES, add_days, add_nights, night
 from support import configure, run, train, write_jsonl
 
+from newsbayes.i18n import set_language
 from newsbayes.results.problems import Problem
 from newsbayes.settings import load_settings
 from newsbayes.steps.overview import write_overview
@@ -40,28 +41,33 @@ def many_errors(tmp_path_factory):
     folder = tmp_path_factory.mktemp("many-errors")
     train(folder / "workspace", write_jsonl(folder / "news.jsonl", news(20)))
     attack = "</script><script>alert(1)</script><img src=x onerror=alert(2)>{file}"
+    # Ingest strips tags, but normalising turns a full-width bracket into a real one.
     wrong = [
-        {"body": f"{attack.replace('<', '&lt;')}，{row['body']}", "label": "财经"}
+        {"body": f"{attack.replace('<', '＜')}，{row['body']}", "label": "财经"}
         for row in news(400, ["体育"], seed=3)
     ]
     given = write_jsonl(folder / "<img src=x onerror=alert(3)>.jsonl", wrong + vague(10))
     return Path(run("evaluate", folder / "workspace", paths=[given]).report)
 
 
-@pytest.fixture(scope="session", params=["en", "zh"])
-def site(request, tmp_path_factory):
-    """The language, and the three kinds of page for 40 classes with long names."""
-    folder = tmp_path_factory.mktemp("site")
+@pytest.fixture(scope="session")
+def sites(tmp_path_factory):
+    """The three kinds of page, by language and kind, for 40 classes with long names."""
+    return {name: write_site(tmp_path_factory.mktemp(name), name) for name in ("en", "zh")}
+
+
+def write_site(folder, language):
     root, workspace = folder / "workspace", Workspace.at(folder / "workspace")
-    configure(root, f'language = "{request.param}"\nworkers = 1\nrecipe = "paper"\n')
-    names = [
-        f"{topic}频道的深度报道与独家评论以及专题策划第{n}组" for topic in TOPICS for n in range(10)
-    ]
-    articles = [row | {"label": names[n // 6]} for n, row in enumerate(news(60))]
+    configure(root, f'language = "{language}"\nworkers = 1\nrecipe = "paper"\n')
+    articles = [row | {"label": LONG_NAMES[n // 3]} for n, row in enumerate(news(30))]
     file = write_jsonl(folder / "news.jsonl", articles)
-    pages = {"report": train(root, file).report, "study": run("study", root).report}
-    add_days(workspace, names, days=20, articles=300)
+    pages = {
+        "report": train(root, file).report,
+        "study": run("study", root, paths=[write_jsonl(folder / "few.jsonl", news(15))]).report,
+    }
+    add_days(workspace, LONG_NAMES, days=20, articles=300)
     add_nights(workspace, map(night, reversed(range(20))))
     problem = Problem(kind="drift", subject="", message="需要处理。", command=f"newsbayes {root}")
     pages["overview"] = write_overview(workspace, load_settings(root), [problem])
-    return request.param, names, {kind: Path(path) for kind, path in pages.items()}
+    set_language("en")
+    return {kind: Path(path) for kind, path in pages.items()}

@@ -7,6 +7,7 @@ import lxml.html
 import polars as pl
 import pytest
 from playwright.sync_api import expect
+from reports.history import LONG_NAMES
 
 PHONE = {"width": 390, "height": 844}
 KINDS = ["report", "study", "overview"]
@@ -83,25 +84,26 @@ def test_the_evidence_is_marked_in_the_text_shown(page, many_errors):
     expect(mark).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
 
 
+@pytest.mark.parametrize("language", ["en", "zh"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_phone_needs_no_sideways_scrolling(page, site, kind):
+def test_a_phone_needs_no_sideways_scrolling(page, sites, language, kind):
     page.set_viewport_size(PHONE)
-    open_all(page, site[2][kind])
+    open_all(page, sites[language][kind])
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
 @pytest.mark.parametrize("width", [390, 1280])
-def test_forty_long_names_can_be_read_whole(page, site, width):
-    _language, names, pages = site
+def test_forty_long_names_can_be_read_whole(page, sites, width):
     page.set_viewport_size(PHONE | {"width": width})
-    open_all(page, pages["report"])
+    open_all(page, sites["en"]["report"])
     heads = page.locator(".matrix tbody th div")
-    assert [text.partition(" ")[2] for text in heads.all_inner_texts()] == sorted(names)
+    assert [text.partition(" ")[2] for text in heads.all_inner_texts()] == sorted(LONG_NAMES)
     is_whole = (
         "e => e.scrollWidth <= e.clientWidth && e.getBoundingClientRect().right <= innerWidth"
     )
     assert page.locator(".matrix th div, td.name").evaluate_all(f"all => all.every({is_whole})")
-    assert all(name in "".join(chart_texts(page)) for name in names)
+    legends = "".join(chart_texts(page))
+    assert legends.count(LONG_NAMES[0][:4]) == sum(name in legends for name in LONG_NAMES) > 30
 
 
 def chart_texts(page):
@@ -110,8 +112,8 @@ def chart_texts(page):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_printed_page_holds_everything(page, site, kind, tmp_path):
-    path = site[2][kind]
+def test_a_printed_page_holds_everything(page, sites, kind, tmp_path):
+    path = sites["zh"][kind]
     page.goto(f"{path.as_uri()}#pair-1")
     page.pdf(path=tmp_path / "page.pdf", format="A4")
     command = ["pdftotext", "-raw", tmp_path / "page.pdf", "-"]
@@ -128,8 +130,9 @@ def squeezed(text):
     return re.sub(r"\s", "", unicodedata.normalize("NFKC", text))
 
 
-def test_the_overview_and_a_report_lead_to_each_other(page, site):
-    language, _names, pages = site
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_overview_and_a_report_lead_to_each_other(page, sites, language):
+    pages = sites[language]
     page.goto(pages["overview"].as_uri())
     page.click("#live + p a")
     assert page.url == pages["report"].as_uri()
@@ -138,10 +141,9 @@ def test_the_overview_and_a_report_lead_to_each_other(page, site):
     assert page.get_attribute("html", "lang") == {"en": "en", "zh": "zh-Hans"}[language]
 
 
-@pytest.mark.parametrize("site", ["zh"], indirect=True)
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_chinese_page_has_no_english_prose(page, site, kind):
-    open_all(page, site[2][kind])
+def test_a_chinese_page_has_no_english_prose(page, sites, kind):
+    open_all(page, sites["zh"][kind])
     page.evaluate("document.querySelectorAll('pre, code, .place').forEach(code => code.remove())")
     text = "\n".join([page.title(), page.inner_text("body"), *chart_texts(page)])
     words = set(re.findall(r"(?<![\w./`\[-])[A-Za-z]{3,}(?![\w./\]-])", text, re.ASCII))

@@ -41,7 +41,7 @@ def _environment() -> Environment:
 
 
 def _prose(text: str) -> Markup:
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _chart(chart: Chart, kind: str = "chart") -> Markup:
