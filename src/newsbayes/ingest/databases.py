@@ -22,7 +22,7 @@ from pydantic import BaseModel, ConfigDict
 
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
-from newsbayes.ingest.columns import assign_roles, find_column, show_columns
+from newsbayes.ingest.columns import assign_roles, find_column
 from newsbayes.ingest.faults import FileError
 from newsbayes.ingest.options import ReadOptions
 
@@ -160,9 +160,8 @@ def _inspect(connection: sa.Connection, selection: Selection) -> _Table:
         source = sa.text(f"{statement}\n").columns().subquery("source")
     else:
         source = sa.table(_quoted(name), schema=_quoted(space) if space else None)
-    first = connection.execute(sa.select(sa.text("*")).select_from(source).limit(1))
-    names = list(first.keys())
-    sample = dict(zip(names, first.first() or [None] * len(names), strict=True))
+    with connection.execute(sa.select(sa.text("*")).select_from(source).limit(0)) as nothing:
+        names = list(nothing.keys())
     if not (cursor := find_column(selection.cursor_column, names)):
         message = _(
             "{source} has no column {column}. Its columns: {columns}.\n"
@@ -170,7 +169,7 @@ def _inspect(connection: sa.Connection, selection: Selection) -> _Table:
         )
         raise FileError(
             message.format(
-                source=selection.name, column=selection.cursor_column, columns=show_columns(sample)
+                source=selection.name, column=selection.cursor_column, columns=", ".join(names)
             )
         )
     primary_key = []
@@ -183,6 +182,10 @@ def _inspect(connection: sa.Connection, selection: Selection) -> _Table:
     labels = list(roles.label) or [holds_label] * (holds_label in names)
     keys = primary_key or list(roles.id or roles.url)
     text = (*roles.title, *roles.body, cursor)[0]
+    values = (
+        connection.scalar(sa.select(_column(key)).select_from(source).limit(1)) for key in keys
+    )
+    numbers = [key for key, value in zip(keys, values, strict=True) if isinstance(value, int)]
     options = selection.options.model_dump(exclude_defaults=True)
     return _Table(
         source,
@@ -190,7 +193,7 @@ def _inspect(connection: sa.Connection, selection: Selection) -> _Table:
         primary_key,
         layout=fingerprint(cursor, keys, labels, text, options),
         cursor=_column(cursor),
-        number=next((_column(key) for key in keys if isinstance(sample[key], int)), None),
+        number=_column(numbers[0]) if numbers else None,
         labels=[*map(_as_text, labels)],
         text=_as_text(text),
         marks=[

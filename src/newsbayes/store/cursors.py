@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +24,8 @@ def read_cursor(workspace: Workspace, manifest: Manifest, source: str) -> tuple[
     """The cursor and the rows seen. If their file is lost or damaged, the source starts anew."""
     if source in manifest.cursors:
         entry = _Entry.model_validate_json(manifest.cursors[source])
-        with suppress(FileNotFoundError):
-            data = (_folder(workspace) / entry.seen).read_bytes()
-            if _name(data) == entry.seen:
-                return entry.cursor, np.load(io.BytesIO(data), allow_pickle=False)
+        if is_whole(path := _folder(workspace) / entry.seen):
+            return entry.cursor, np.load(path, allow_pickle=False)
     return Cursor(), np.zeros(0, np.uint64)
 
 
@@ -44,7 +42,7 @@ def write_cursor(workspace: Workspace, cursor: Cursor, seen: Hashes) -> str:
 def scratch_folder(workspace: Workspace, manifest: Manifest) -> Iterator[Path]:
     """A place for what is being fetched. Files that no cursor names go first."""
     listed = "".join(manifest.cursors.values())
-    for path in list(_folder(workspace).glob("*")):
+    for path in (*seen_files(workspace), *_folder(workspace).glob(f"{atomic.UNFINISHED}*")):
         if path.name not in listed:
             atomic.remove(path)
     scratch = workspace.root / f"{atomic.UNFINISHED}sources"
@@ -53,6 +51,15 @@ def scratch_folder(workspace: Workspace, manifest: Manifest) -> Iterator[Path]:
         yield scratch
     finally:
         atomic.remove(scratch)
+
+
+def seen_files(workspace: Workspace) -> list[Path]:
+    """Only names of our own making: a user may keep a folder of this name too."""
+    return sorted(_folder(workspace).glob("[0-9a-f]" * 16 + ".npy"))
+
+
+def is_whole(path: Path) -> bool:
+    return path.is_file() and _name(path.read_bytes()) == path.name
 
 
 def _folder(workspace: Workspace) -> Path:
