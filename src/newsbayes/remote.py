@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 _Value = TypeVar("_Value")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _PASSWORD = re.compile(r"(://[^:/]*):(.*)@")
+_PARAMETERS = re.compile(r"\?\w+=[^/]*$")
 _SECRET_KEY = re.compile("key|secret|token|pass|pwd|credential", re.I)
 _EXTRAS = {"psycopg": "postgres", "pymysql": "mysql", "s3fs": "s3"}
 _CAUSE_CHARS = 300
@@ -51,7 +52,8 @@ class Address:
     @property
     def shown(self) -> str:
         """The URL as logs and stored rows give it: without its password and its parameters."""
-        return _PASSWORD.sub(r"\1@", self.url).partition("?")[0].rstrip("/")
+        url = _PARAMETERS.sub("", self.url)
+        return _PASSWORD.sub(r"\1@", url).partition("?")[0].rstrip("/")
 
     def retrying(self, attempt: Callable[[], _Value]) -> _Value:
         """The result of `attempt`, which is called again after each wait while it may pass."""
@@ -99,7 +101,8 @@ class Address:
             raise self._failure(UnavailableError, error.orig) from None
         except exc.StatementError as error:
             raise self._failure(RemoteError, error.orig) from None
-        except exc.SQLAlchemyError as error:
+        # A driver refuses an unknown parameter in the URL as Python does.
+        except (exc.SQLAlchemyError, TypeError, ValueError) as error:
             raise self._failure(RemoteError, error) from None
 
     def file_system(self) -> tuple[Any, str]:
@@ -171,7 +174,7 @@ class Address:
 
     def _secrets(self) -> Iterator[str]:
         parameters = dict(re.findall(r"[?&]([^=&]+)=([^&]*)", self.url))
-        password = found[2] if (found := _PASSWORD.search(self.url)) else ""
+        password = found[2] if (found := _PASSWORD.search(_PARAMETERS.sub("", self.url))) else ""
         for secret in (password, *_secret_values([parameters, self.storage_options])):
             value = _VARIABLE.sub(lambda name: os.environ.get(name[1], ""), secret)
             yield from (value, unquote(value), quote(value, safe=""))
