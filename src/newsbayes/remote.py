@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 _Value = TypeVar("_Value")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _PASSWORD = re.compile(r"(://[^:/]*):(.*)@")
-_PARAMETERS = re.compile(r"\?\w+=[^/]*$")
+_PARAMETERS = re.compile(r"(://[^/]*/[^?]*)\?\w+=.*")
 _SECRET_KEY = re.compile("key|secret|token|pass|pwd|credential", re.I)
 _EXTRAS = {"psycopg": "postgres", "pymysql": "mysql", "s3fs": "s3"}
 _CAUSE_CHARS = 300
@@ -52,7 +52,7 @@ class Address:
     @property
     def shown(self) -> str:
         """The URL as logs and stored rows give it: without its password and its parameters."""
-        url = _PARAMETERS.sub("", self.url)
+        url = _PARAMETERS.sub(r"\1", self.url)
         return _PASSWORD.sub(r"\1@", url).partition("?")[0].rstrip("/")
 
     def retrying(self, attempt: Callable[[], _Value]) -> _Value:
@@ -138,7 +138,8 @@ class Address:
             url = make_url(_expanded(self.url, lambda value: quote(value, safe="")))
         except (exc.ArgumentError, ValueError):
             url = None
-        if url is None or "@" in (url.host or ""):
+        # After an @ that was not escaped, the rest of a password would be taken for the host.
+        if url is None or (url.host or "") not in _expanded(self.shown) or "@" in (url.host or ""):
             raise RemoteError(
                 _(
                     "{place} is not a valid database URL. If its password has special "
@@ -174,7 +175,7 @@ class Address:
 
     def _secrets(self) -> Iterator[str]:
         parameters = dict(re.findall(r"[?&]([^=&]+)=([^&]*)", self.url))
-        password = found[2] if (found := _PASSWORD.search(_PARAMETERS.sub("", self.url))) else ""
+        password = found[2] if (found := _PASSWORD.search(_PARAMETERS.sub(r"\1", self.url))) else ""
         for secret in (password, *_secret_values([parameters, self.storage_options])):
             value = _VARIABLE.sub(lambda name: os.environ.get(name[1], ""), secret)
             yield from (value, unquote(value), quote(value, safe=""))
