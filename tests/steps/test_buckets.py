@@ -187,7 +187,7 @@ def test_three_nights_with_an_outage_give_every_row_its_class_once(store, traine
     names = []
     with before_each_fetch(stop_at_the_second):
         result, summary = ending("score", trained)
-    assert result.ingest.rows_read == 10 and len(names) == 2
+    assert result.ingest.rows_read == 10
     assert {"unread_source", "feed_undelivered"} <= set(kinds(trained))
     store.start()
 

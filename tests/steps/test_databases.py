@@ -1,4 +1,4 @@
-"""The contract of a database as source and sink. Here it is SQLite; tests/servers has the others."""
+"""The contract of a database as source and sink. Here it is SQLite; tests/servers has others."""
 
 import json
 import logging

@@ -136,7 +136,8 @@ class _Look:
                 rows = self._object_rows(source, bucket, stored, options)
                 with closing(rows):
                     yield Batch(stored.url, rows, content, size_bytes=stored.size_bytes)
-            if source.shown in self.faults:
+            # One object that is gone or forbidden does not hold up those after it.
+            if isinstance(self.faults.get(source.shown), UnavailableError):
                 return
 
     def _object_rows(
@@ -146,11 +147,9 @@ class _Look:
         try:
             with bucket.fetched(stored, options, limits, self.scratch) as file:
                 yield from read_rows(file, options, limits, notices=self.notices)
-        except UnavailableError as error:
+        except RemoteError as error:
             self.faults[source.shown] = error
             raise AbandonedError from None
-        except RemoteError as error:
-            raise FileError(f"{stored.url}: {error}") from None
 
     def _versions_read(self, source: Source) -> tuple[dict[str, str], dict[str, str]]:
         """By URL, the content of each object's latest reading, and the withdrawn versions."""
