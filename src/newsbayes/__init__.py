@@ -6,14 +6,39 @@ from typing import TYPE_CHECKING
 from newsbayes.errors import UserError
 
 if TYPE_CHECKING:
+    from newsbayes.classifier import NewsClassifier
     from newsbayes.models.model import Model
 
-__all__ = ["UserError", "load_model"]
+__all__ = ["NewsClassifier", "UserError", "load_model"]
 
 
 def load_model(workspace: str | Path, *, version: str | None = None) -> "Model":
-    """The workspace's live model, or another version. It needs no server, and no Prefect."""
+    """A workspace's live model or another version, or the model in a file. It needs no Prefect."""
+    from newsbayes.i18n import _
+
+    path = Path(workspace).expanduser()
+    if path.is_file():
+        from newsbayes.models import portable
+
+        model = portable.load(path)
+        if version not in (None, model.version):
+            message = _("{file} holds the model {found}, not {version}.")
+            raise UserError(message.format(file=path, found=model.version, version=version))
+        return model
+    if not path.exists():
+        message = _("There is no model at {path}. Give the path of a workspace or a model file.")
+        raise UserError(message.format(path=path))
+
     from newsbayes.store.registry import open_model
     from newsbayes.store.workspace import Workspace
 
-    return open_model(Workspace.at(workspace), version)
+    return open_model(Workspace.at(path), version)
+
+
+def __getattr__(name: str) -> "type[NewsClassifier]":
+    """The estimator is imported on first use, so that a command does not pay for it."""
+    if name != "NewsClassifier":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from newsbayes.classifier import NewsClassifier
+
+    return NewsClassifier

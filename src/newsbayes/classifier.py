@@ -1,0 +1,301 @@
+"""The pipeline's model as a scikit-learn estimator over raw texts.
+
+It follows scikit-learn's protocol without inheriting from its classes, since importing them takes
+as long as fitting a small corpus.
+"""
+
+# ruff: noqa: N803  (scikit-learn calls the input X)
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields
+from numbers import Integral, Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from newsbayes.errors import UserError
+from newsbayes.fingerprint import article_id
+from newsbayes.i18n import _
+from newsbayes.ingest.decoding import read_text
+from newsbayes.ingest.options import Limits
+from newsbayes.ingest.values import rejection, text_of
+from newsbayes.models.model import Explanation, Model
+from newsbayes.models.recipes import RECIPES, Recipe
+from newsbayes.models.thresholds import Decisions
+from newsbayes.text.class_names import class_names
+from newsbayes.text.normalise import article_text, normalise
+from newsbayes.text.spec import Engine, TextSpec
+from newsbayes.text.tokens import segment
+from newsbayes.text.word_lists import default_stop_words, parse_dictionary, parse_stop_words
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
+Label = str | int
+Words = Iterable[str] | str | os.PathLike[str]
+"""The lines of a word list, or the path of its file."""
+
+
+class InputError(UserError, ValueError):
+    """A mistake in the data or the parameters. scikit-learn's users expect a ValueError."""
+
+
+@dataclass(eq=False, repr=False)
+class NewsClassifier:
+    """A classifier of Chinese news that needs no workspace.
+
+    `X` is a list, an array or a series of texts, or a table of two columns: title and body. On
+    the same rows and settings it predicts exactly what `newsbayes train` and `score` do.
+
+    Args:
+        recipe: bayes, nbsvm or paper.
+        keywords: The classes by name, each with its keywords, as under [classes].
+        word_ngrams: For bayes and nbsvm, count runs of up to this many words.
+        char_ngrams: For bayes and nbsvm, count runs of up to this many characters.
+        paper: The keys under [paper].
+        targets: The keys under [targets].
+        bounds: The keys under [bounds].
+        engine: rjieba, or jieba itself, which is far slower.
+        dictionary: A user dictionary in jieba's format, as its lines or its path.
+        stop_words: A list that replaces the built-in one, as its words or its path.
+        keep_words: Words that are never stop words.
+        workers: How many cores `fit` uses. None is all. The model is the same.
+
+    Attributes:
+        classes_: The labels, sorted, in the order of the columns of `predict_proba`.
+        model_: The model, as `load_model` returns one. Its `predict` also gives `needs_review`.
+    """
+
+    recipe: str = "bayes"
+    _keywords_only: KW_ONLY
+    keywords: Mapping[Any, Sequence[str]] | None = None
+    word_ngrams: int = 2
+    char_ngrams: int = 2
+    paper: Mapping[str, Any] | None = None
+    targets: Mapping[str, Any] | None = None
+    bounds: Mapping[str, Any] | None = None
+    engine: Engine = "rjieba"
+    dictionary: Words | None = None
+    stop_words: Words | None = None
+    keep_words: Sequence[str] = ()
+    workers: int | None = None
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """The classifier, fitted. A label of None marks an unlabelled row, which may help too.
+
+        Labels are strings or integers. With `keywords`, there need be none. Rows that an ingest
+        would reject, such as empty ones, are left out.
+        """
+        from newsbayes.models.in_memory import fit_texts
+
+        articles, keywords = _articles(X), self._keywords()
+        if y is None and not keywords:
+            raise InputError(_("NewsClassifier requires y to be passed, but the target y is None."))
+        labels = [None] * len(articles) if y is None else _labels(y, len(articles))
+        names, given = _class_names([*keywords, *labels])
+        longest = Limits().article_chars
+        usable = [
+            (article, label)
+            for article, label in zip(articles, labels, strict=True)
+            if not rejection("".join(article), longest)
+        ]
+        try:
+            self.model_: Model = fit_texts(
+                [article_text(*article) for article, label in usable],
+                [names.get(label) for article, label in usable],
+                self._recipe(),
+                self._text_spec(),
+                ids=[article_id(*article) for article, label in usable],
+                keywords={names[label] or "": words for label, words in keywords.items()},
+                workers=self.workers or os.cpu_count() or 1,
+            ).model
+        except UserError as error:
+            raise InputError(str(error)) from None
+        self.classes_, self._columns = np.unique(
+            [given[name] for name in self.model_.classes], return_index=True
+        )
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class of each text: the likeliest, unless a recall target claims it for another."""
+        predicted = self._classify(X).predicted
+        labels: NDArray[Any] = self.classes_[np.argsort(self._columns)[predicted]]
+        return labels
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The calibrated probabilities, of shape (n_texts, n_classes)."""
+        return self._classify(X).probabilities[:, self._columns]
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy on the rows that have a label."""
+        predicted = self.predict(X).tolist()
+        labels = _labels(y, len(predicted))
+        weights = np.array([label is not None for label in labels], np.float64)
+        weights *= 1 if sample_weight is None else np.asarray(sample_weight)
+        if not weights.any():
+            raise InputError(_("No row has a label to score against."))
+        right = [guess == label for guess, label in zip(predicted, labels, strict=True)]
+        return float(np.average(right, weights=weights))
+
+    def explain(self, text: str, *, top: int = 10) -> Explanation:
+        """The prediction for one text, with up to `top` terms for it and for the runner-up."""
+        return self._fitted().explain(article_text(*_articles([text])[0]), top=top)
+
+    def save(self, path: str | os.PathLike[str], *, exact: bool = True) -> None:
+        """Writes one file that `load_model` opens. Without `exact` it is pruned and quantised."""
+        from newsbayes.models import portable
+
+        portable.save(self._fitted(), Path(path).expanduser(), exact=exact)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters by name. None is an estimator, so `deep` changes nothing."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **parameters: Any) -> Self:
+        """The classifier, with these parameters. They take effect at the next `fit`."""
+        if unknown := parameters.keys() - self.get_params().keys():
+            message = _("NewsClassifier has no parameter {name}. It has {names}.")
+            raise InputError(message.format(name=min(unknown), names=", ".join(self.get_params())))
+        vars(self).update(parameters)
+        return self
+
+    def __repr__(self) -> str:
+        shown = ((f.name, repr(getattr(self, f.name)), repr(f.default)) for f in fields(self))
+        changed = (f"{name}={value}" for name, value, default in shown if value != default)
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="classifier",
+            target_tags=TargetTags(required=not self.keywords),
+            classifier_tags=ClassifierTags(),
+            input_tags=InputTags(one_d_array=True, two_d_array=False, string=True),
+        )
+
+    def _fitted(self) -> Model:
+        if not self.__sklearn_is_fitted__():
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError(_("This NewsClassifier is not fitted yet. Call fit first."))
+        return self.model_
+
+    def _classify(self, X: Any) -> Decisions:
+        model = self._fitted()
+        texts = [article_text(*article) for article in _articles(X)]
+        return model.classify(segment(texts, model.card.text))
+
+    def _keywords(self) -> dict[Label | None, list[str]]:
+        listed = (self.keywords or {}).items()
+        return {
+            _label(name): [words] if isinstance(words, str) else list(words)
+            for name, words in listed
+        }
+
+    def _recipe(self) -> Recipe:
+        """The recipe as a workspace's settings make it, without a table that it does not read."""
+        tables = {
+            "bayes": {"word_ngrams": self.word_ngrams, "char_ngrams": self.char_ngrams},
+            "paper": self.paper or {},
+        }
+        section = RECIPES[Recipe(name=self.recipe).name].section
+        common = {"name": self.recipe, "targets": self.targets or {}, "bounds": self.bounds or {}}
+        return Recipe.model_validate({**common, section: tables[section]})
+
+    def _text_spec(self) -> TextSpec:
+        stop_words = default_stop_words()
+        if self.stop_words is not None:
+            stop_words = parse_stop_words(_content(self.stop_words))
+        kept = set(map(normalise, self.keep_words))
+        entries = "" if self.dictionary is None else _content(self.dictionary)
+        return TextSpec(
+            engine=self.engine,
+            dictionary=parse_dictionary(entries, "dictionary"),
+            stop_words=tuple(word for word in stop_words if word not in kept),
+        )
+
+
+def _content(words: Words) -> str:
+    if isinstance(words, str | os.PathLike):
+        return read_text(Path(words).expanduser(), None)
+    return "\n".join(words)
+
+
+def _array(values: Any) -> NDArray[np.object_]:
+    """Any list, array, series or table as an array of its Python values."""
+    if hasattr(values, "to_list"):  # a series, whose gaps would turn its integers into floats
+        values = values.to_list()
+    elif (
+        isinstance(values, Iterable)
+        and not isinstance(values, str)
+        and not hasattr(values, "shape")
+    ):
+        values = list(values)
+    return np.asarray(values, dtype=object)
+
+
+def _is_missing(value: object) -> bool:
+    """None, NaN or pandas' NA, which is neither equal nor unequal to itself."""
+    return value is None or not isinstance(same := value == value, bool | np.bool_) or not same
+
+
+def _articles(X: Any) -> list[tuple[str, str]]:
+    """The title and body of each row, cleaned as an ingest cleans them."""
+    table = _array(X)
+    if table.ndim == 1:
+        table = table[:, None]
+    if table.ndim != 2 or table.shape[1] not in (1, 2):
+        raise InputError(
+            _("X must be a list of texts, or two columns: title and body. For one, pass [text].")
+        )
+    rows = [[_text(cell) for cell in row] for row in table.tolist()]
+    return [(row[0] if len(row) == 2 else "", row[-1]) for row in rows]
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, str):
+        return text_of(cell)
+    if _is_missing(cell):
+        return ""
+    raise InputError(_("X must hold raw texts, and {value!r:.40} is none.").format(value=cell))
+
+
+def _labels(y: Any, count: int) -> list[Label | None]:
+    column = _array(y)
+    if column.shape not in ((count,), (count, 1)):
+        message = _("y must hold one label for each of the {count:,} texts; its shape is {shape}.")
+        raise InputError(message.format(count=count, shape=column.shape))
+    return [_label(value) for value in column.ravel().tolist()]
+
+
+def _label(value: object) -> Label | None:
+    if isinstance(value, str):
+        return str(value) if value.strip() else None
+    if _is_missing(value):
+        return None
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer()):
+        return int(value)  # type: ignore[call-overload,no-any-return]
+    message = _("Unknown label type: {value!r:.40}. A label is a string, an integer or None.")
+    raise InputError(message.format(value=value))
+
+
+def _class_names(
+    labels: Iterable[Label | None],
+) -> tuple[dict[Label | None, str | None], dict[str | None, Label]]:
+    """The model's name for each label, and for each name the label that was given most."""
+    uses = Counter(label for label in labels if label is not None)
+    if len({isinstance(label, str) for label in uses}) > 1:
+        raise InputError(_("The labels mix strings and numbers. Use one kind, keywords included."))
+    spelled = class_names({str(label): count for label, count in uses.items()}, {})
+    names: dict[Label | None, str | None] = {label: spelled[str(label)] for label in uses}
+    return names, {names[label]: label for label, count in reversed(uses.most_common())}
