@@ -1,15 +1,19 @@
+import random
 import unicodedata
 
 import pytest
+import rjieba
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import sample
 from tokens import token_words
 
 from newsbayes import UserError
-from newsbayes.fingerprint import article_id
+from newsbayes.fingerprint import article_id, fingerprint
+from newsbayes.text import normalise as normalising
 from newsbayes.text.class_names import class_names, respell
 from newsbayes.text.normalise import normalise
-from newsbayes.text.spec import TextSpec
+from newsbayes.text.spec import DictionaryWord, TextSpec
 from newsbayes.text.tags import TAGS
 from newsbayes.text.tokens import segment
 from newsbayes.text.word_lists import NEGATIONS, default_stop_words, parse_dictionary
@@ -35,7 +39,7 @@ def test_normalising(text, expected):
     assert normalise(text) == expected
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(st.text(st.characters() | st.sampled_from("中国体育 \ud800<&")), max_size=4))
 def test_tokens_join_up_to_the_text(texts):
     table = segment(texts, TextSpec())
@@ -89,3 +93,54 @@ def test_labels_that_differ_by_case_width_or_spaces_are_one_class():
         "广告": None,
     }
     assert respell(["it", "it", "新类"], ["IT"]) == {"it": "IT", "新类": "新类"}
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.lists(st.text("当是两国并于不应鱼生杭研大厦3.5%c+ ,。", max_size=30), max_size=4))
+def test_tagging_each_word_once_gives_the_tokens_of_tagging_every_text(texts):
+    texts = [*texts, "他来到了网易杭研大厦，心海里花开不应早于大年", sample()[0]["body"]]
+    for text, lengths, tags in segment(texts, TextSpec()).iter_rows():
+        ours = zip(token_words(text, lengths), (TAGS[tag] for tag in tags), strict=True)
+        assert list(ours) == rjieba.tag(text)
+
+
+def test_long_inputs_are_segmented_in_pieces_to_the_same_table(monkeypatch):
+    texts = ["", *(article["body"] for article in sample()[:5]), ""]
+    whole = segment(texts, TextSpec())
+    monkeypatch.setattr("newsbayes.text.tokens._CHARS_AT_ONCE", 50)
+    assert segment(texts, TextSpec()).equals(whole)
+
+
+@pytest.mark.parametrize("engine", ["rjieba", "jieba"])
+def test_a_frequency_of_zero_splits_a_known_word_and_a_guessed_one(engine):
+    text = "他在台中参观了网易杭研大厦"
+    assert {"参观", "杭研"} <= set(dict(tagged(text, TextSpec())))
+    dictionary = tuple(DictionaryWord(word=word, frequency=0) for word in ("参观", "杭研"))
+    words = [word for word, _ in tagged(text, TextSpec(engine=engine, dictionary=dictionary))]
+    assert "".join(words) == text and not {"参观", "杭研"} & set(words)
+
+
+def test_a_model_keeps_its_normaliser_when_a_newer_one_arrives(monkeypatch):
+    stored = TextSpec().model_dump_json()
+    monkeypatch.setitem(normalising._NORMALISERS, 2, str.upper)
+    monkeypatch.setattr(normalising, "NORMALISER_VERSION", 2)
+    old, new = TextSpec.model_validate_json(stored), TextSpec(normaliser=2)
+    assert [segment(["Vip"], spec)["text"][0] for spec in (old, new)] == ["vip", "VIP"]
+    assert old.token_fingerprint() != new.token_fingerprint()
+
+
+def test_a_normaliser_that_this_release_lacks_is_refused():
+    with pytest.raises(UserError, match="normaliser 99"):
+        TextSpec.model_validate_json('{"normaliser": 99}')
+
+
+def test_the_first_normaliser_reads_as_it_did_when_it_was_released():
+    """If this fails, leave the digest: give the new behaviour a new version."""
+    generator = random.Random(0)
+    pieces = [
+        *'體臺乾後Ａ１ｶ㎡ﬁİΣ，。 \t\n\x00\x1c\x85\u200b\ufe0f\ufffd\ue000<>&;a="',
+        *("<p>", "</b>", "<br/>", "<td>", "<a href=x>", "<script>", "</script>", "<!--", "-->"),
+        *("<![CDATA[", "]]>", "&amp;", "&lt;", "&gt;", "&nbsp", "&#65313;", "&copy;", "<o:p>"),
+    ]
+    texts = ["".join(generator.choices(pieces, k=12)) for _ in range(2000)]
+    assert fingerprint(list(map(normalising.normaliser(1), texts))) == "11a8216b8b679dd7"

@@ -51,6 +51,12 @@ def hash_runs(hashes: Hashes, n: int) -> Hashes:
     return chain_hashes([hashes[:count].copy(), *following])
 
 
+def crossing_runs(bounds: NDArray[np.integer], n: int) -> NDArray[np.int64]:
+    """The places among `hash_runs` of the runs that pass from one article to the next."""
+    starts = np.unique(bounds[1:-1, None] - np.arange(1, n))
+    return starts[(starts >= 0) & (starts <= bounds[-1] - n)]
+
+
 def hash_spans(chars: NDArray[np.uint32], bounds: NDArray[np.int64]) -> Hashes:
     """The hash of each span of characters: (len(bounds) - 1,)."""
     hashes = np.empty(len(bounds) - 1, np.uint64)

@@ -2,12 +2,11 @@
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from newsbayes.features.keys import hash_runs, hash_spans, mix, run_bounds
+from newsbayes.features.keys import crossing_runs, hash_runs, hash_spans, mix, run_bounds
 from newsbayes.features.terms import batches, is_letter
-from newsbayes.text.tokens import bounds_of
+from newsbayes.text.tokens import bounds_of, code_points
 
 Sketches = NDArray[np.uint16]  # (n_articles, BINS)
 
@@ -30,28 +29,28 @@ def sketched(tokens: pl.DataFrame) -> pl.DataFrame:
 def sketch_column(tokens: pl.DataFrame) -> pl.Series:
     """A sketch of each normalised `text`. Spaces and punctuation play no part."""
     parts = [_sketch(batch["text"]) for batch in batches(tokens, _BATCH_CHARS)]
-    flat = np.concatenate([np.empty((0, BINS), np.uint16), *parts]).ravel()
-    return pl.Series("sketch", pa.FixedSizeListArray.from_arrays(flat, BINS))
+    rows = np.concatenate([np.empty((0, BINS), np.uint16), *parts])
+    return pl.Series("sketch", rows, pl.Array(pl.UInt16, BINS))
 
 
 def _sketch(texts: pl.Series) -> Sketches:
-    chars = np.frombuffer("".join(texts.to_list()).encode("utf-32-le"), np.uint32)
+    chars, text_bounds = code_points(texts)
     places = np.flatnonzero(is_letter(chars))
-    letters = chars[places]
-    bounds = np.searchsorted(places, bounds_of(texts.str.len_chars().to_numpy()))
+    letters = chars.take(places)
+    bounds = np.searchsorted(places, text_bounds)
     lengths = np.diff(bounds)
-    article = np.repeat(np.arange(len(texts)), lengths)
 
     # One-permutation MinHash: a shingle's top bits choose its bin, and each bin keeps its least.
     shingles = mix(hash_runs(mix(letters.astype(np.uint64)), _SHINGLE))
-    inside = article[: len(shingles)] == article[_SHINGLE - 1 :]
-    bins = article[: len(shingles)] * BINS + (shingles >> np.uint64(58)).view(np.int64)
+    bins = np.repeat(np.arange(len(texts)) * BINS, lengths)[: len(shingles)]
+    bins += (shingles >> np.uint64(58)).view(np.int64)
     empty = np.iinfo(np.uint64).max
+    shingles[crossing_runs(bounds, _SHINGLE)] = empty
     least = np.full((len(texts), BINS), empty, np.uint64)
-    np.minimum.at(least.ravel(), bins[inside], shingles[inside])
+    np.minimum.at(least.ravel(), bins, shingles)
 
     short = lengths < _SHORTEST
-    whole = hash_spans(letters[short[article]], bounds_of(lengths[short]))
+    whole = hash_spans(letters[np.repeat(short, lengths)], bounds_of(lengths[short]))
     least[short] = mix(np.add.outer(whole, np.arange(BINS, dtype=np.uint64)))
     # An empty bin borrows from a fixed other one. The steps are far apart, so that the bins of
     # one band do not all borrow the same shingle.

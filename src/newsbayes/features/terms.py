@@ -16,6 +16,7 @@ from newsbayes.features.keys import (
     LOW_MASK,
     Hashes,
     chain_hashes,
+    crossing_runs,
     hash_runs,
     hash_spans,
     hash_words,
@@ -209,8 +210,7 @@ def _sorted_all(view: View, units: _Units) -> Hashes:
         keys = hash_runs(units.hashes(slice(start, stop + view.n - 1)), view.n)
         keys &= KEY_MASK
         np.bitwise_or(keys, np.arange(start, stop, dtype=np.uint64), out=packed[start:stop])
-    crossing = np.unique(units.bounds[1:-1, None] - np.arange(1, view.n))
-    crossing = crossing[(crossing >= 0) & (crossing < count)]
+    crossing = crossing_runs(units.bounds, view.n)
     packed[crossing] = KEY_MASK | LOW_MASK  # which sorts last
     packed.sort()
     return packed[: count - len(crossing)]

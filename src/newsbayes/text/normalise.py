@@ -2,20 +2,24 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from newsbayes.errors import UserError
+from newsbayes.i18n import _
 from newsbayes.text.markup import plain_text
 
-# Part of every token fingerprint. A stored model expects the text that it was trained on, so a
-# change in behaviour needs a new number here and must keep the old behaviour for old models.
+# The normaliser of new models. A stored model expects the text that it was trained on, so another
+# behaviour, `plain_text`'s included, is another function in _NORMALISERS, and the old ones stay.
 NORMALISER_VERSION = 1
 
 # NFKC can lengthen a text eighteenfold; a term's position must still fit its share of a sort key.
 MAX_CHARS = 4_000_000
 
-_INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe0f\ufeff]")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x9f\ud800-\udfff\ue000-\uf8ff\ufffd]")
+_INVISIBLE = r"\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe0f\ufeff"
+_CONTROL = r"\x00-\x08\x0e-\x1b\x7f-\x9f\ud800-\udfff\ue000-\uf8ff\ufffd"
+_IS_INVISIBLE, _IS_EITHER = re.compile(f"[{_INVISIBLE}]"), re.compile(f"[{_INVISIBLE}{_CONTROL}]")
 
 
 def article_text(title: str, body: str) -> str:
@@ -24,6 +28,23 @@ def article_text(title: str, body: str) -> str:
 
 
 def normalise(text: str) -> str:
+    """The text as a new model reads it."""
+    return _NORMALISERS[NORMALISER_VERSION](text)
+
+
+def normaliser(version: int) -> Callable[[str], str]:
+    """The normaliser that a model names. Raises UserError if this release does not have it."""
+    if version not in _NORMALISERS:
+        raise UserError(
+            _(
+                "The model reads text with normaliser {version}, which this release of newsbayes "
+                "does not have.\nUpgrade newsbayes, or train a model with this release."
+            ).format(version=version)
+        )
+    return _NORMALISERS[version]
+
+
+def _first_normaliser(text: str) -> str:
     """Plain, NFKC, Simplified, lower-case text with single spaces and no control characters."""
     text = _fold(text)
     # An entity may itself be full-width, and may stand for a full-width or control character.
@@ -33,8 +54,11 @@ def normalise(text: str) -> str:
     return " ".join(simplified.lower().split())[:MAX_CHARS]
 
 
+_NORMALISERS = {1: _first_normaliser}
+
+
 def _fold(text: str) -> str:
-    text = _CONTROL.sub(" ", _INVISIBLE.sub("", text))
+    text = _IS_EITHER.sub(lambda found: "" if _IS_INVISIBLE.match(found[0]) else " ", text)
     # This equals NFKC, and is five times as fast on text with full-width punctuation.
     return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text))
 

@@ -4,10 +4,10 @@ from functools import cache
 from importlib.metadata import version
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from newsbayes.fingerprint import fingerprint
-from newsbayes.text.normalise import NORMALISER_VERSION
+from newsbayes.text.normalise import NORMALISER_VERSION, normaliser
 
 Engine = Literal["rjieba", "jieba"]
 
@@ -15,7 +15,7 @@ _version = cache(version)
 
 
 class DictionaryWord(BaseModel):
-    """A user's word. Without a frequency it gets one that keeps it whole."""
+    """A user's word. Without a frequency it gets one that keeps it whole; 0 splits it."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -33,6 +33,12 @@ class TextSpec(BaseModel):
     normaliser: int = NORMALISER_VERSION
     dictionary: tuple[DictionaryWord, ...] = ()
     stop_words: tuple[str, ...] = ()
+
+    @field_validator("normaliser")
+    @classmethod
+    def _is_known(cls, number: int) -> int:
+        normaliser(number)
+        return number
 
     def token_fingerprint(self) -> str:
         """Names the token cache. Stop words are dropped later, so they play no part."""

@@ -1,74 +1,37 @@
-"""Segmented articles as flat arrays, and as the table that the cache holds."""
+"""Texts as a table of tokens, and that table's columns as flat arrays."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from operator import itemgetter
-from typing import Any, Self
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from newsbayes.text.engines import tagger
-from newsbayes.text.normalise import normalise
+from newsbayes.text.engines import segmenter
+from newsbayes.text.normalise import normaliser
 from newsbayes.text.spec import TextSpec
-from newsbayes.text.tags import TAGS
 
 TOKENS = pl.Schema({"text": pl.String, "lengths": pl.List(pl.UInt32), "tags": pl.List(pl.UInt8)})
 
-_TAG_CODES: dict[str, int] = defaultdict(int, {tag: code for code, tag in enumerate(TAGS)})
+_CHARS_AT_ONCE = 2_500_000  # whose words are held as strings, at some 20 bytes each
 
 
 def segment(texts: Iterable[str], spec: TextSpec) -> pl.DataFrame:
-    """Normalise, segment and tag.
+    """A row a text: the normalised `text`, and its tokens' `lengths` in characters and `tags`.
 
-    A row a text: the normalised `text`, and its tokens' `lengths` in characters and `tags`.
     Punctuation and stop words stay in; terms leave them out later.
     """
-    tag = tagger(spec.engine, spec.dictionary)
-    normalised = [normalise(text) for text in texts]
-    word_of, tag_of = itemgetter(0), itemgetter(1)
-    lengths = [np.empty(0, np.uint32)]
-    tags = bytearray()
-    for text in normalised:
-        pairs = tag(text)
-        lengths.append(np.fromiter(map(len, map(word_of, pairs)), np.uint32, len(pairs)))
-        tags += bytes(map(_TAG_CODES.__getitem__, map(tag_of, pairs)))
-    bounds = np.cumsum([len(article) for article in lengths])
-    return pl.DataFrame(
-        {
-            "text": pl.Series(normalised, dtype=pl.String),
-            "lengths": pa.LargeListArray.from_arrays(bounds, np.concatenate(lengths)),
-            "tags": pa.LargeListArray.from_arrays(bounds, np.frombuffer(tags, np.uint8)),
-        }
-    )
-
-
-@dataclass(frozen=True)
-class Tokens:
-    """Many articles end to end. Item i of a `*_bounds` array runs from [i] to [i + 1]."""
-
-    chars: NDArray[np.uint32]  # (n_chars,) code points
-    token_bounds: NDArray[np.int64]  # (n_tokens + 1,) into chars
-    tags: NDArray[np.uint8]  # (n_tokens,) into TAGS
-    article_bounds: NDArray[np.int64]  # (n_articles + 1,) into tokens
-
-    @classmethod
-    def of(cls, table: pl.DataFrame) -> Self:
-        """From the columns that `segment` returns."""
-        text = "".join(table["text"].to_list())
-        lengths = table["lengths"].to_arrow().flatten().to_numpy()
-        return cls(
-            chars=np.frombuffer(text.encode("utf-32-le"), np.uint32),
-            token_bounds=bounds_of(lengths),
-            tags=table["tags"].to_arrow().flatten().to_numpy(),
-            article_bounds=bounds_of(table["lengths"].list.len().to_numpy()),
-        )
-
-    def __len__(self) -> int:
-        return len(self.article_bounds) - 1
+    engine = segmenter(spec.engine, spec.dictionary)
+    normalised = list(map(normaliser(spec.normaliser), texts))
+    starts = bounds_of(np.fromiter(map(len, normalised), np.int64, len(normalised)))[:-1]
+    firsts = np.unique(starts // _CHARS_AT_ONCE, return_index=True)[1].tolist()
+    parts = [pl.DataFrame(schema=TOKENS)]
+    for start, stop in pairwise([*firsts, len(normalised)]):
+        words, tags = engine.tokens(normalised[start:stop])
+        lengths = words.list.eval(pl.element().str.len_chars())
+        parts.append(pl.DataFrame([pl.Series(normalised[start:stop]), lengths, tags], TOKENS))
+    return pl.concat(parts, rechunk=True)
 
 
 def code_points(texts: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
