@@ -66,7 +66,8 @@ def show_overview(workspace: Workspace) -> None:
     """Replaces the workspace's artifact that belongs to no run: the live model and the trend."""
     page = overview_markdown(workspace, load_settings(workspace.root), open_problems(workspace))
     if url := report_url(workspace):
-        page = f"[{_('Open the overview and the reports')}]({url})\n\n{page}"
+        link = _("Open the overview and the reports")
+        page = f"[{link}]({url})\n\n{page}"
     key = f"{workspace.slug}-overview"
     description = _("The live model and the trend")
     artifact = ArtifactCreate(type="markdown", key=key, description=description, data=page)
