@@ -93,6 +93,8 @@ class _Service:
     def _wait_for_server(self) -> None:
         while not self._look():
             report_outage(self.workspace, shown_url())
+            if self.host.server:  # it hangs
+                self.host.restart()
             time.sleep(_look_seconds())
 
     def _look(self) -> bool:
@@ -130,11 +132,13 @@ class _Service:
         running, watching = asyncio.create_task(runner.start()), asyncio.create_task(self._watch())
         await asyncio.wait([running, watching], return_when=asyncio.FIRST_COMPLETED)
         is_told = runner.stopping
-        if not is_told:
+        if watching.done() and not is_told and not watching.exception():
             report_outage(self.workspace, shown_url())
         running.cancel()
         watching.cancel()
-        _end, watched = await asyncio.gather(running, watching, return_exceptions=True)
+        end, watched = await asyncio.gather(running, watching, return_exceptions=True)
+        if isinstance(end, Exception) and not is_told:
+            logger.warning(_("Prefect's runner failed, and is started again."), exc_info=end)
         if isinstance(watched, Exception):
             raise watched
         return is_told

@@ -30,6 +30,7 @@ from newsbayes.i18n import _
 from newsbayes.reports.escaping import terminal_text
 from newsbayes.settings import load_settings
 from newsbayes.steps.conclude import describe_failure
+from newsbayes.store.service import running_service
 from newsbayes.store.workspace import Workspace
 
 _P = ParamSpec("_P")
@@ -78,8 +79,8 @@ def _operate(name: str, order: Callable[[], Ending]) -> State[Any]:
     show_ending(name, workspace, summary, UUID(flow_run.get_id()), tracker.pages)
     if isinstance(outcome.data, Exception):
         return Failed(message=terminal_text(describe_failure(outcome.data)), data=outcome.data)
-    # A temporary server has no UI, and `serve` brings the overview up to date when it starts.
-    if name in ("train", "score") and not ahead:
+    # A temporary server has no UI, and a running `serve` keeps the overview up to date itself.
+    if name in ("train", "score") and not ahead and not running_service(workspace):
         show_overview(workspace)
     return Completed(name=summary.state, message=terminal_text(summary.headline), data=outcome.data)
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from newsbayes import atomic
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.store.report_folders import overview_file
 from newsbayes.store.workspace import Workspace
 from newsbayes.versioned import read_versioned
 
@@ -73,7 +74,7 @@ def running_service(workspace: Workspace) -> ServiceRecord | None:
 
 def report_url(workspace: Workspace, path: Path | str | None = None) -> str | None:
     """The address of a file under reports/, or of the overview, while `serve` runs."""
-    file = workspace.root / (path or workspace.reports / "index.html")
+    file = workspace.root / (path or overview_file(workspace))
     service = running_service(workspace)
     if not service or not file.is_relative_to(workspace.reports):
         return None
@@ -92,8 +93,8 @@ def last_time(workspace: Workspace, event: str) -> datetime | None:
 
 
 def last_change(workspace: Workspace) -> float:
-    """When a run or a command last changed the articles, the live model or the problems."""
-    files = (workspace.manifest_file, workspace.registry_file, workspace.problems_file)
+    """When a run or a command last changed the overview, the live model or the problems."""
+    files = (overview_file(workspace), workspace.registry_file, workspace.problems_file)
     return max((file.stat().st_mtime for file in files if file.exists()), default=0)
 
 
