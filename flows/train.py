@@ -5,7 +5,6 @@ from pathlib import Path
 from newsbayes.flows.operated import operated
 from newsbayes.flows.prepare import prepare_counts
 from newsbayes.flows.run import Ending, Run
-from newsbayes.i18n import _
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.models.recipes import RecipeName
 from newsbayes.reports.train_summary import narrate_train
@@ -58,7 +57,7 @@ def train(
             counted = prepare_counts(run, plan)
             candidate = run.do(ESTIMATE, plan, settings.worker_count(), counted)
             report = run.do(REPORT, store, settings, candidate.judged, baseline)
-            run.show("train-report", _("Error report"), report.markdown)
+            run.show(report.markdown)
             if is_new:
                 verdict = run.do(GATE, candidate, settings.gate)
                 run.do(PUBLISH, candidate, report, verdict)

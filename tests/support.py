@@ -123,16 +123,6 @@ def eventually(look, seconds=120):
     return found
 
 
-def wait_for_server(url):
-    def is_up():
-        try:
-            return api(url, "health")
-        except OSError:
-            return False
-
-    eventually(is_up, 180)
-
-
 def free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
