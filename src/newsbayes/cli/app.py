@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from newsbayes.cli import (
+    check,
     demo,
     erase,
     explain,
@@ -48,6 +49,7 @@ for module in (
     study,
     store,
     erase,
+    check,
     serve,
 ):
     app.add_typer(module.commands)
