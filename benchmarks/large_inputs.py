@@ -7,13 +7,14 @@ from pathlib import Path
 
 import polars as pl
 import xlsxwriter
-from harness import command_line, measure, scratch, table
+from harness import benchmark, command_line, measure, scratch, table
 
 MOST_MB, MOST_SECONDS = 1_500, 600
 _GIGABYTE = 1_000_000_000
 _NEWS = "主队在加时赛中获胜"
 
 
+@benchmark(needs="sogou")
 def large_inputs(corpora: Path) -> str:
     rows = []
     with scratch() as work:

@@ -1,19 +1,23 @@
 """Writing tables that open in Excel and that our own reader reads back."""
 
+import io
 import json
 import logging
 import math
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from newsbayes.errors import UserError
+from newsbayes.errors import UserError, error_number
+from newsbayes.i18n import _
 from newsbayes.text.json_text import cells_json
-from newsbayes.text.spreadsheets import FORMULA_START, continuation_name
+from newsbayes.text.spreadsheets import CHOICES_SHEET, FORMULA_START, continuation_name
 
 logger = logging.getLogger(__name__)
 
@@ -26,16 +30,27 @@ _ANY_VALUE = pl.Struct({"$text": pl.String, "$json": pl.String})
 """A column that no one type holds: JSON Lines gets its values back, other formats their text."""
 
 
+@dataclass(frozen=True)
+class Guide:
+    """A sheet of instructions beside a workbook's table."""
+
+    sheet: str
+    lines: Sequence[str]
+
+
 def check_output_path(path: Path) -> None:
     """Refuses a path that write_table could not write, before the work is done."""
     if path.suffix.lower() not in _SUFFIXES:
-        raise UserError(f"{path}: unknown format. End the name with one of {', '.join(_SUFFIXES)}.")
-    if not path.parent.is_dir():
-        raise UserError(f"The folder {path.parent} does not exist. Create it, or choose another.")
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Give the name of a file.")
-    if not os.access(path.parent, os.W_OK):
-        raise UserError(f"The folder {path.parent} is not writable. Choose another.")
+        message = _("{path} has an unknown format. End the name with one of {suffixes}.")
+    elif not os.path.isdir(path.parent):  # noqa: PTH112 (false, not an error, without rights)
+        message = _("The folder {folder} does not exist. Create it, or choose another.")
+    elif not os.access(path.parent, os.W_OK | os.X_OK):
+        message = _("The folder {folder} is not writable. Choose another.")
+    elif path.is_dir():
+        message = _("{path} is a folder. Give the name of a file.")
+    else:
+        return
+    raise UserError(message.format(path=path, folder=path.parent, suffixes=", ".join(_SUFFIXES)))
 
 
 def cells_frame(cells: Sequence[Mapping[str, object]]) -> pl.DataFrame:
@@ -47,7 +62,11 @@ def cells_frame(cells: Sequence[Mapping[str, object]]) -> pl.DataFrame:
 
 
 def write_table(
-    frame: pl.DataFrame, path: Path, *, choices: Mapping[str, Sequence[str]] | None = None
+    frame: pl.DataFrame,
+    path: Path,
+    *,
+    choices: Mapping[str, Sequence[str]] | None = None,
+    guide: Guide | None = None,
 ) -> None:
     """Writes the whole file or nothing. In a workbook, `choices` gives columns a drop-down."""
     check_output_path(path)
@@ -61,15 +80,21 @@ def write_table(
             case ".csv":
                 _write_csv(flat(frame), temporary)
             case _:
-                _write_workbook(flat(frame), temporary, choices or {})
+                temporary.write_bytes(_workbook(flat(frame), choices or {}, guide))
         temporary.replace(path)
-    except OSError as error:
+    except (OSError, pl.exceptions.ComputeError) as error:
+        number = error_number(error)
+        if number is None and not isinstance(error, OSError):
+            raise
         raise UserError(
-            f"{path} cannot be written: {error.strerror or error}. "
-            "Close it if it is open, and check the space on the disk."
+            _(
+                "{path} cannot be written ({cause}). Close it if it is open, and check the "
+                "folder's rights and the space on its disk."
+            ).format(path=path, cause=os.strerror(number) if number else error)
         ) from None
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
 
 
 def _column(values: list[object]) -> pl.Series:
@@ -150,17 +175,22 @@ def _write_csv(frame: pl.DataFrame, path: Path) -> None:
     pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(path, include_bom=True)
 
 
-def _write_workbook(frame: pl.DataFrame, path: Path, choices: Mapping[str, Sequence[str]]) -> None:
+def _workbook(
+    frame: pl.DataFrame, choices: Mapping[str, Sequence[str]], guide: Guide | None
+) -> bytes:
     import xlsxwriter
 
     frame = _with_continuations(frame)
     if frame.height >= _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS:
         raise UserError(
-            f"{frame.height:,} rows of {frame.width:,} columns do not fit into a sheet, which has "
-            f"{_EXCEL_ROWS:,} by {_EXCEL_COLUMNS:,}. Write .csv or .parquet instead."
+            _(
+                "{rows:,} rows of {columns:,} columns do not fit into a sheet, which has "
+                "1,048,576 by 16,384. Write .csv or .parquet instead."
+            ).format(rows=frame.height, columns=frame.width)
         )
-    settings = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "use_zip64": True}
-    with path.open("wb") as stream, xlsxwriter.Workbook(stream, settings) as workbook:
+    # In memory, it leaves no text in temporary files, and only the last write can fail.
+    settings = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "use_zip64": True, "in_memory": True}
+    with xlsxwriter.Workbook(content := io.BytesIO(), settings) as workbook:
         sheet = workbook.add_worksheet("articles")
         bold = workbook.add_format({"bold": True})
         as_typed = workbook.add_format({"num_format": "@"})  # keeps the class 01 from becoming 1
@@ -173,7 +203,13 @@ def _write_workbook(frame: pl.DataFrame, path: Path, choices: Mapping[str, Seque
         sheet.freeze_panes(1, 0)
         if frame.width:
             sheet.autofilter(0, 0, frame.height, frame.width - 1)
+        if guide:
+            notes = workbook.add_worksheet(guide.sheet)
+            notes.set_column(0, 0, 100)
+            for row, line in enumerate(guide.lines):
+                notes.write_string(row, 0, f"{row + 1}. {line}")
         _add_drop_downs(workbook, sheet, frame, choices)
+    return content.getvalue()
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: object, style: Any) -> None:
@@ -203,7 +239,7 @@ def _add_drop_downs(
     if not offered:
         return
     # A list written into the rule itself may have only 255 characters, and no commas.
-    lists = workbook.add_worksheet("choices")
+    lists = workbook.add_worksheet(CHOICES_SHEET)
     lists.hide()
     for index, (name, values) in enumerate(offered.items()):
         for row, value in enumerate(values):
@@ -211,9 +247,9 @@ def _add_drop_downs(
         column = frame.get_column_index(name)
         rule = {
             "validate": "list",
-            "source": f"=choices!{xl_range_abs(0, index, len(values) - 1, index)}",
+            "source": f"={CHOICES_SHEET}!{xl_range_abs(0, index, len(values) - 1, index)}",
             "error_type": "warning",
-            "error_message": "This is not one of the known classes. Keep it as a new one?",
+            "error_message": _("This is not in the list. Keep it all the same?"),
         }
         sheet.data_validation(1, column, max(frame.height, 1), column, rule)
 
@@ -230,12 +266,12 @@ def _with_continuations(frame: pl.DataFrame) -> pl.DataFrame:
             name = continuation_name(column.name, index + 1) if index else column.name
             columns[name] = pieces.list.get(index, null_on_oob=True)
         if long_texts := sum(count > 1 for count in counts):
-            logger.warning(
-                "Column %r is too long for an Excel cell in %d row(s), and goes on in %r.",
-                column.name,
-                long_texts,
-                continuation_name(column.name, 2),
+            message = _(
+                "The column {column!r} is too long for an Excel cell in {rows:,} of its rows, and "
+                "goes on in {next!r}."
             )
+            following = continuation_name(column.name, 2)
+            logger.warning(message.format(column=column.name, rows=long_texts, next=following))
     return pl.DataFrame(columns)
 
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from newsbayes.i18n import ngettext
+from newsbayes.i18n import _, ngettext
+from newsbayes.ingest.columns import excerpt
 from newsbayes.text.class_names import class_key
 
 _FOLDER_CLASS = "folder_class"
 _USUAL_CLASS_NAME = re.compile(r"[^\W\d]{1,4}|[ -~]{1,24}")
-_NAMED_CLASSES = 12
+_NAMED = 10
 
 
 class Notice(BaseModel):
@@ -49,6 +50,27 @@ def folder_class(file: str, label: str) -> Notice:
     return Notice(file=file, kind=_FOLDER_CLASS, message="", flag="--label-from", label=label)
 
 
+def dictionary_notices(text: str, file: str) -> list[Notice]:
+    """The notice on the lines of a user dictionary that are passed over, if there are any."""
+    from newsbayes.text.word_lists import unusable_lines  # loads the normaliser
+
+    if not (lines := unusable_lines(text)):
+        return []
+    sentence = ngettext(
+        "{count:,} line of the dictionary was passed over: {lines}. An entry is one word of "
+        "Chinese characters, letters, digits or +#&._ with no space in it and then, if you wish, "
+        "a frequency and a jieba tag, such as: 云原生 100 nz",
+        "{count:,} lines of the dictionary were passed over: {lines}. An entry is one word of "
+        "Chinese characters, letters, digits or +#&._ with no space in it and then, if you wish, "
+        "a frequency and a jieba tag, such as: 云原生 100 nz",
+        len(lines),
+    )
+    shown = _listed(
+        [_("line {number} “{line}”").format(number=n, line=excerpt(line)) for n, line in lines[:20]]
+    )
+    return [Note("dictionary_lines", sentence.format(count=len(lines), lines=shown)).about(file)]
+
+
 def summarise(notices: Iterable[Notice], known_classes: Iterable[str] = ()) -> tuple[Notice, ...]:
     """The notices of a run, with one for all the files of which the same is said."""
     groups: dict[tuple[str, str | None], list[Notice]] = {}
@@ -78,7 +100,6 @@ def _new_folder_classes(taken: Sequence[Notice], known_classes: Iterable[str]) -
     if not new or is_corpus:
         return []
     names = sorted(new)
-    shown = ", ".join(names[:_NAMED_CLASSES]) + (", …" if len(names) > _NAMED_CLASSES else "")
     message = ngettext(
         "The name of the folder {names} was taken as a new class. If it is none, read the "
         "files with --label-from column, which gives them no label.",
@@ -86,4 +107,12 @@ def _new_folder_classes(taken: Sequence[Notice], known_classes: Iterable[str]) -
         "files with --label-from column, which gives them no label.",
         len(names),
     )
-    return [new[names[0]].model_copy(update={"message": message.format(names=shown)})]
+    return [
+        new[names[0]].model_copy(
+            update={"message": message.format(names=_listed([excerpt(name) for name in names]))}
+        )
+    ]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join([*names[:_NAMED], "…"] if len(names) > _NAMED else names)

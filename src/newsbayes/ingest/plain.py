@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from statistics import median
 from typing import TextIO
 
 from newsbayes.i18n import _, mark
@@ -16,6 +17,7 @@ _LABELLED = Roles(body=("text",), label=("label",))
 _FASTTEXT_LABEL = re.compile(r"__label__([^\s,]+)(?: ?,(?=\s))?")
 _LABEL = re.compile(r"(?!(19|20)\d\d([-/.年]\d|\d{4}$))\w[\w .&/、-]*")  # but no date
 _SURELY_A_LABEL = re.compile(r"[^\W\d]{1,4}|[A-Za-z_]{1,24}")
+_USUAL_HEADLINE = 12
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _MAX_LABEL_CHARS = 24
 _SHORTEST_HEADLINE = 7
@@ -54,7 +56,10 @@ def _like_lines(body: str, is_in_class: bool) -> list[Note]:
     starts = [line.split(maxsplit=1) for line in lines]
     labels = {start[0] for start in starts if len(start) == 2 and _LABEL.fullmatch(start[0])}
     is_labelled = sum(start[0] in labels for start in starts) == len(lines) > len(labels)
-    if not (is_labelled or 10 * ended <= len(lines) or len(lines) > _MOST_PARAGRAPHS * scale):
+    # The cells of a table of results are shorter than headlines.
+    is_long = not is_in_class or median(map(len, lines)) >= _USUAL_HEADLINE
+    is_headlines = is_long and 5 * ended <= len(lines)
+    if not (is_labelled or is_headlines or len(lines) > _MOST_PARAGRAPHS * scale):
         return []
     sentence = _(
         "The file has {lines:,} like lines, and was read as one article. If each line is an "

@@ -64,7 +64,7 @@ def _without_tags(text: str) -> str:
 
 
 def _without_hidden(text: str) -> str:
-    """Drops scripts, styles and comments. What follows one that is never closed is kept."""
+    """The text without scripts, styles and comments. One that is never closed stays."""
     kept = []
     start = 0
     unclosed = set()

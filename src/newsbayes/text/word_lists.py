@@ -3,6 +3,7 @@
 from importlib.resources import files
 
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
 from newsbayes.text.normalise import normalise
 from newsbayes.text.spec import DictionaryWord
 from newsbayes.text.tags import TAGS
@@ -13,6 +14,7 @@ NEGATIONS = frozenset({
     "不再", "不可", "不得", "无法", "并非", "并未", "并不", "从未", "尚未", "未能", "毫无", "绝不",
 })
 # fmt: on
+_FEW_LINES = 5
 
 
 def default_stop_words() -> tuple[str, ...]:
@@ -22,28 +24,43 @@ def default_stop_words() -> tuple[str, ...]:
 
 def parse_stop_words(text: str) -> tuple[str, ...]:
     """Words apart by white space, normalised as articles are. A line that starts '# ' is a note."""
-    return tuple(sorted({word for _, line in _lines(text) for word in line.split()}))
+    return tuple(sorted({word for _number, line in _lines(text) for word in line.split()}))
 
 
 def parse_dictionary(text: str, name: str) -> tuple[DictionaryWord, ...]:
-    """jieba's format: a line is a word, then an optional frequency, then an optional tag."""
-    entries = {}
-    for number, line in _lines(text):
-        word, *rest = line.split()
-        frequency = int(rest.pop(0)) if rest and rest[0].isdecimal() else None
-        tag = rest.pop(0) if rest and rest[0] in TAGS else "n"
-        if rest or not _can_be_one_token(word) or not 0 < (frequency or 1) < 2**32:
-            raise UserError(
-                f"{name}, line {number}: {line[:40]!r} is not a dictionary entry. Write one word "
-                "of Chinese characters, letters, digits or +#&._ and then, if you wish, "
-                "a frequency and a jieba tag, such as: 云原生 100 nz"
-            )
-        entries[word] = DictionaryWord(word=word, frequency=frequency or None, tag=tag)
+    """The entries of a dictionary in jieba's format, without its `unusable_lines`."""
+    entries = {entry.word: entry for line in text.splitlines() if (entry := _entry(line))}
+    if not entries and (unusable := unusable_lines(text)) and len(unusable) > _FEW_LINES:
+        raise UserError(
+            _(
+                "{file} is not a dictionary: no line is an entry. Write one word a line and then, "
+                "if you wish, a frequency and a jieba tag, such as: 云原生 100 nz"
+            ).format(file=name)
+        )
     return tuple(entries[word] for word in sorted(entries))
 
 
+def unusable_lines(text: str) -> list[tuple[int, str]]:
+    """The number and the text of each line of a dictionary that is no entry and no note."""
+    lines = text.splitlines()
+    return [(n, lines[n - 1].strip()) for n, _line in _lines(text) if not _entry(lines[n - 1])]
+
+
+def _entry(line: str) -> DictionaryWord | None:
+    """A word, then an optional frequency, then an optional tag. The frequency 0 splits the word."""
+    word, *rest = normalise(line).split() or [""]
+    frequency = int(rest.pop(0)) if rest and rest[0].isdecimal() and len(rest[0]) < 20 else None
+    # Tags are in lower case, so the X of Nova X is the rest of a name.
+    may_be_tag = frequency is not None or line.rstrip()[-1:].islower()
+    tag = rest.pop(0) if rest and rest[0] in TAGS and may_be_tag else "n"
+    is_note = word == "#" and len(line.split()) > 1
+    if rest or is_note or not word or not _can_be_one_token(word) or (frequency or 0) >= 2**32:
+        return None
+    return DictionaryWord(word=word, frequency=frequency, tag=tag)
+
+
 def _can_be_one_token(word: str) -> bool:
-    """Both engines cut at every other character before they look at the dictionary."""
+    """Whether the engines can keep the word: they cut at any other character before they look."""
     return all(
         "\u4e00" <= char <= "\u9fd5" or (char.isascii() and char.isalnum()) or char in "+#&._"
         for char in word
