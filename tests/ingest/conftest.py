@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from newsbayes.ingest.files import discover
+from newsbayes.ingest.notices import summarise
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.reading import read_rows
 
@@ -19,6 +20,19 @@ def read():
         ]
 
     return read
+
+
+@pytest.fixture(scope="session")
+def notices():
+    """Reads a file or a folder, and gives the notices that a workspace with these classes gets."""
+
+    def notices(path, classes=(), **options):
+        found = []
+        for file in discover([path]):
+            list(read_rows(file, ReadOptions(**options), Limits(), notices=found))
+        return list(summarise(found, classes))
+
+    return notices
 
 
 @pytest.fixture

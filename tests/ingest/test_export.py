@@ -1,4 +1,8 @@
+import json
+import subprocess
+import sys
 from datetime import UTC, date, datetime
+from pathlib import Path
 
 import openpyxl
 import polars as pl
@@ -41,6 +45,45 @@ def test_columns_of_any_type_are_written(suffix, tmp_path, read):
     first, second = read(tmp_path)
     assert (first.source_id, first.published_at) == (str(10**24), datetime(2024, 3, 5))
     assert second.published_at == datetime(2024, 3, 5, 8, 30)
+
+
+def test_objects_come_back_as_they_came_in_json_lines_and_as_text_elsewhere(tmp_path):
+    cells = [
+        {"id": 1, "by": {"name": '甲\n"', "tags": [1, None]}, "parts": [{"p": 1}], "t": "a\nb"},
+        {"id": "b", "by": None, "parts": '[{"p": 1}]', "t": None},
+    ]
+    frame = cells_frame(cells).with_columns(confidence=0.5)
+    write_table(frame, tmp_path / "a.jsonl")
+    written = map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines())
+    assert list(written) == [row | {"confidence": 0.5} for row in cells]
+    write_table(frame, tmp_path / "a.parquet")
+    assert pl.read_parquet(tmp_path / "a.parquet")["parts"].to_list() == ['[{"p": 1}]'] * 2
+
+
+def test_a_disk_without_room_is_named_and_leaves_nothing(tmp_path):
+    script = """
+import resource, sys, pathlib, polars as pl
+from newsbayes.errors import UserError
+from newsbayes.export.files import write_table
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+for name in sys.argv[1:]:
+    try:
+        write_table(pl.DataFrame({"n": range(1000)}), pathlib.Path(name))
+    except UserError as error:
+        print(error)
+"""
+    paths = [str(tmp_path / f"a{suffix}") for suffix in SUFFIXES]
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", script, *paths], capture_output=True, check=True
+    )
+    lines = done.stdout.decode().splitlines()
+    assert [line.partition(" cannot be written (File too large)")[0] for line in lines] == paths
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_folder_that_takes_no_files_is_named():
+    with pytest.raises(UserError, match="/proc"):
+        write_table(pl.DataFrame({"n": [1]}), Path("/proc/a.csv"))
 
 
 def test_formulas_stay_text(tmp_path):

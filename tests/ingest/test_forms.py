@@ -1,10 +1,17 @@
 """The same articles give the same rows in every form. The sample texts are model-written."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
+import sqlite3
+import tarfile
 import zipfile
+from contextlib import closing
+from datetime import datetime
+from xml.sax.saxutils import escape, quoteattr
 
 import openpyxl
 import polars as pl
@@ -53,7 +60,84 @@ def zipped(members):
     return stream.getvalue()
 
 
+def tarred(members, mode="w", encoding="utf-8"):
+    stream = io.BytesIO()
+    style = {"encoding": encoding, "format": tarfile.GNU_FORMAT}
+    with tarfile.open(fileobj=stream, mode=mode, **style) as archive:
+        for name, text in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text.encode())
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return stream.getvalue()
+
+
+def database(*statements):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute('CREATE TABLE "今日 ""新闻""" (title, content, label)')
+        connection.executemany('INSERT INTO "今日 ""新闻""" VALUES (?, ?, ?)', ARTICLES)
+        connection.executescript(";".join(statements))
+        return connection.serialize()
+
+
+def with_backslashes(book):
+    with zipfile.ZipFile(io.BytesIO(book)) as archive:
+        return zipped({name.replace("/", "\\"): archive.read(name) for name in archive.namelist()})
+
+
+def markup(item, around="{}", rows=ARTICLES, quote=escape):
+    return around.format("\n".join(item.format(*map(quote, row)) for row in rows))
+
+
+SHEET = [tuple(RECORDS[0]), *ARTICLES]
 FORMS = {
+    "rss.xml": markup(
+        "<item><title>{}</title><description>{}</description><category>{}</category></item>",
+        '<?xml version="1.0"?><rss version="2.0"><channel><title>快讯</title>{}</channel></rss>',
+    ),
+    "news.atom": markup(
+        "<entry><title>{}</title><summary>提要</summary>"
+        '<content>{}</content><category term="{}"/></entry>',
+        '<feed xmlns="http://www.w3.org/2005/Atom"><title>快讯</title>{}</feed>',
+    ),
+    "scrapy.xml": markup(
+        "<item><title>{}</title><content><value>{}</value></content><label>{}</label></item>",
+        "<items>{}</items>",
+    ),
+    "docs.xml": markup("<doc><标题>{}</标题><正文><p>{}</p></正文><类别>{}</类别></doc>"),
+    "docs.txt": markup("<doc><title>{}</title><body>{}</body><label>{}</label></doc>", quote=str),
+    "channel.xml": markup(
+        '<n:story label="{2}"><n:title>{0}</n:title><n:text><![CDATA[{1}]]></n:text></n:story>',
+        '<n:site xmlns:n="urn:n"><n:title>快讯</n:title><n:stories>{}</n:stories></n:site>',
+        quote=str,
+    ),
+    "attributes.xml": markup(
+        "<row title={} body={} label={}/>", "<rows>{}</rows>", quote=quoteattr
+    ),
+    "mysqldump.xml": markup(
+        '<row><field name="title">{}</field><field name="body">{}</field>'
+        '<field name="label">{}</field></row>',
+        '<resultset statement="select">{}</resultset>',
+    ),
+    "news.db": database('CREATE VIEW recent AS SELECT * FROM "今日 ""新闻"""'),
+    "database.zip": zipped({"news.sqlite3": database()}),
+    "table.tgz": tarred({"./a.csv": delimited(), "./._a.csv": "x"}, "w:gz"),
+    "table.tar": tarred({"a.jsonl": lines()}),
+    "table.tar.xz": tarred({"a.csv": delimited()}, "w:xz"),
+    "table.csv.bz2": bz2.compress(delimited().encode()),
+    "table.jsonl.xz": lzma.compress(lines().encode()),
+    "backslashes.xlsx": with_backslashes(workbook(SHEET)),
+    "html.xls": markup(
+        "<tr><td>{}</td><td><span>{}</span></td><td>{}</td></tr>",
+        '<meta charset="gb2312"><table><tr><th colspan=3>新闻汇总</th></tr>{}</table>',
+        SHEET,
+    ).encode("gbk"),
+    "xml.xls": markup(
+        "<Row>" + "<Cell><Data>{}</Data></Cell>" * 3 + "</Row>",
+        '<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet">'
+        "<Worksheet><Table>{}</Table></Worksheet></Workbook>",
+        SHEET,
+    ),
+    "tabs.xls": delimited("\t").encode("gbk"),
     "plain.csv": delimited(),
     "UPPER.CSV": delimited(quoting=csv.QUOTE_ALL, lineterminator="\r"),
     "bom.csv": delimited().encode("utf-8-sig"),
@@ -138,6 +222,84 @@ def test_a_zipped_folder_a_class_with_gbk_names(save, read):
     rows = read(save("corpus.zip", data))
     assert articles(rows) == BODIES
     assert rows[0].member == "体育/0.txt"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_a_tarred_folder_a_class(encoding, save, read):
+    members = {f"语料库/{a[2]}/{number}.txt": a[1] for number, a in enumerate(ARTICLES)}
+    assert articles(read(save("a.tar.gz", tarred(members, "w:gz", encoding)))) == BODIES
+
+
+def test_a_databases_other_tables_are_told(save, read, notices):
+    path = save("a.db", database("CREATE TABLE seen (hash)", "INSERT INTO seen VALUES (1)"))
+    assert articles(read(path)) == ARTICLES
+    assert ["left out: seen" in notice.message for notice in notices(path)] == [True]
+
+
+def test_a_database_in_use_gives_what_was_committed(read, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "a.db", isolation_level=None)) as crawler:
+        crawler.executescript("PRAGMA journal_mode = wal; CREATE TABLE news (title)")
+        crawler.executescript(
+            "INSERT INTO news VALUES ('获胜'); BEGIN; INSERT INTO news VALUES ('收涨')"
+        )
+        assert [row.title for row in read(tmp_path)] == ["获胜"]
+
+
+def test_a_feed_gives_ids_links_and_times(save, read):
+    item = (
+        "<guid isPermaLink='false'>7</guid><title>A&B 获胜</title><link>http://a.cn/1</link>"
+        "<pubDate>Tue, 05 Mar 2024 08:30:00 CST</pubDate>"
+    )
+    (row,) = read(save("a.rss", f"<rss><channel><item>{item}</item></channel></rss>"))
+    assert (row.source_id, row.title, row.url) == ("7", "A&B 获胜", "http://a.cn/1")
+    assert row.published_at == datetime(2024, 3, 5, 8, 30)
+
+
+@pytest.mark.parametrize("name", ["rss.xml", "scrapy.xml"])
+def test_cut_off_xml_is_refused(name, save, read):
+    with pytest.raises(FileError, match="not valid at line 4"):
+        read(save(name, FORMS[name][:-40]))
+
+
+def test_xml_cannot_bring_in_another_file(save, read):
+    other = save("other.txt", "机密").as_uri()
+    text = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{other}">]><a><title>获胜&e;</title></a>'
+    with pytest.raises(FileError, match="not valid"):
+        read(save("a.xml", text))
+
+
+def test_spanning_cells_of_an_html_table(save, read):
+    rows = "<tr><td rowspan=2>体育<td>主队<br>获胜<tr><td>联赛开幕<tr><td><td>股市收涨"
+    found = read(save("a.xls", f"<table><tr><th>类别<th>标题{rows}</table>"))
+    assert [(row.position, row.title, row.label) for row in found] == [
+        (2, "主队\n获胜", "体育"),
+        (3, "联赛开幕", "体育"),
+        (4, "股市收涨", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", '\n汇总\ntitle,label\n"主队\n\n获胜",体育\n\n股市收涨,财经\n'),
+        ("a.csv", 'sep=;\n\n"新闻\n汇总"\ntitle;label\n"主队\n获胜";体育\n\n股市收涨;财经\n'),
+        ("a.xlsx", workbook([[], ["汇总"], ["title", "id"], ["主队\n获胜"], [], ["股市收涨"]])),
+    ],
+    ids=["csv", "sep", "xlsx"],
+)
+def test_a_position_is_the_row_that_a_spreadsheet_shows(name, content, save, read):
+    assert [row.position for row in read(save(name, content)) if not row.reason] == [4, 6]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+@pytest.mark.parametrize(
+    "text", ["体育", "你好", "学习", "联通", "小说", "股市收涨", "鑫", "5G 时代"]
+)
+def test_a_few_words_are_never_taken_for_the_other_encoding(text, encoding, save, read):
+    (row,) = read(path := save("a.txt", text, encoding))
+    assert row.body == text if row.reason is None else "--encoding" in row.reason
+    assert encoding == "gbk" or row.reason is None
+    assert read(path, encoding=encoding)[0].body == text
 
 
 def test_the_folder_that_was_zipped_is_no_label(save, read):

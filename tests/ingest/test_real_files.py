@@ -61,3 +61,48 @@ def test_pages(real_data, read):
 @pytest.mark.parametrize("corpus", ["sogou", "thucnews_titles"])
 def test_real_news_is_not_garbage(corpus, real_data, read):
     assert not any(row.reason for row in read(real_data / "corpora" / corpus / "test.parquet"))
+
+
+def test_clean_files_give_no_notice(real_data, notices):
+    names = ["folder_per_class", "file_per_class", "scrapy_items.txt", "头条新闻.json", "pages"]
+    names += ["half_broken_crawl", "news_sohusite_xml.smarty.dat", "news_tensite_xml.smarty.dat"]
+    assert [notice for name in names for notice in notices(real_data / "inputs" / name)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "count", "classes"),
+    [
+        ("class-list", {}, 4, 2),
+        ("site-folder", {"label_from": "column"}, 2, 0),
+        ("segmented-lines.txt", {"columns": ["body"]}, 200, 0),
+        ("label-space.txt", {"columns": ["label", "body"]}, 6, 3),
+        ("body-under-other-name.xlsx", {"body_column": "essay"}, 6, 0),
+        ("weighted-category.json", {}, 6, 3),
+        ("label-studio.json", {}, 6, 3),
+        ("feed.xml", {}, 6, 3),
+        ("news.sqlite3", {}, 6, 3),
+        ("corpus.tar.gz", {}, 6, 3),
+    ],
+)
+def test_easily_misread_tables(name, options, count, classes, real_data, read, notices):
+    path = real_data / "inputs/misread" / name
+    rows = read(path, **options)
+    assert [row.reason for row in rows] == [None] * count
+    assert len({row.label for row in rows} - {None}) == classes
+    for option in options:
+        assert [notice.flag for notice in notices(path)] == [f"--{option.replace('_', '-')}"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "page-border-style.html",
+        "page-site-name-as-title.html",
+        "declared-big5.html",
+        "doc-title-body.xml",
+    ],
+)
+def test_easily_misread_articles(name, real_data, read):
+    (row,) = read(real_data / "inputs/misread" / name)
+    assert row.title.startswith("青川首") and row.body.startswith("青川市昨天")
+    assert "本站" not in row.body

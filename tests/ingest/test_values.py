@@ -64,6 +64,9 @@ def test_ids_stay_as_written():
         "2024/3/5 8:30 GMT+8",
         "2024/3/5 8:30-10:00",
         "202403050830",
+        "Tue Mar 05 08:30:00 CST 2024",
+        "Tue Mar 05 2024 08:30:00 GMT+0800 (中国标准时间)",
+        "2024年3月5日 早上8点半",
         1709598600,
         "1709598600000",
         {"$date": 1709598600000},
@@ -89,6 +92,23 @@ def test_times_are_in_beijing_time(cell):
 )
 def test_days(cell):
     assert date_of(cell) == datetime(2024, 3, 15)
+
+
+@pytest.mark.parametrize(
+    ("clock", "day", "hour"),
+    [
+        ("凌晨12:30", 14, 0),
+        ("凌晨 1:30", 14, 1),
+        ("中午12:30", 14, 12),
+        ("中午1:30", 14, 13),
+        ("下午3点30分", 14, 15),
+        ("傍晚6:30", 14, 18),
+        ("晚上21:30", 14, 21),
+        ("晚上12:30", 15, 0),
+    ],
+)
+def test_parts_of_the_day(clock, day, hour):
+    assert date_of(f"2024年5月14日 {clock}") == datetime(2024, 5, day, hour, 30)
 
 
 def test_an_evening_in_english():

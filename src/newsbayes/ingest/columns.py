@@ -150,10 +150,12 @@ def check_columns(sample: Mapping[str, object], options: ReadOptions) -> None:
     names = list(sample)
     roles = assign_roles(names, options)
     keys = set(map(name_key, names))
-    is_review = "correctedlabel" in keys or {"confirmed", "predicted"} <= keys
-    if roles.reviewed_id or (is_review and not options.label_column):
+    is_review = {"correctedlabel", REVIEW_HEADERS["corrected_label"]} & keys
+    if roles.reviewed_id:
         check_review(sample)
         return
+    if (is_review or {"confirmed", "predicted"} <= keys) and not options.label_column:
+        check_review(dict(zip(review_names(names, is_review=True), sample.values(), strict=True)))
     for role, wanted in named_columns(options).items():
         if find_column(wanted, names) is None:
             raise no_such_column(wanted, role, sample)

@@ -166,7 +166,9 @@ class RowReader:
         return None if rule == "none" else ",".join(labels) if self._is_whole else labels[0]
 
     def _labels_of(self, cell: object) -> tuple[str, ...]:
-        return labels_of(cell, self._is_whole)
+        return labels_of(
+            cell, self._is_whole or (type(cell) is str and cell in self._table.classes)
+        )
 
     def _only(
         self, cells: _Cells, columns: tuple[str, ...], read: Callable[[object], _Value], role: str

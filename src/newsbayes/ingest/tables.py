@@ -45,6 +45,8 @@ class Table:
     """None where the keys may differ from record to record."""
     encoding: str | None = None
     is_one_article: bool = False
+    classes: frozenset[str] = frozenset()
+    """Those that a review offered, each of which is one label whatever commas it has."""
     notes: list[Note] = field(default_factory=list)
     progress: Progress | None = None
     """None for a format that cannot be read on from a bookmark."""

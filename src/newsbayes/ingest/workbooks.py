@@ -75,10 +75,12 @@ def read_workbook(stream: IO[bytes], options: ReadOptions) -> Iterator[Part]:
         sheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         hidden = [sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible]
         ours = [CHOICES_SHEET, *GUIDE_SHEETS.values()] if CHOICES_SHEET in hidden else []
+        offered = workbook.get_sheet_by_name(CHOICES_SHEET).to_python() if ours else None
+        classes = None if offered is None else frozenset(str(row[0]) for row in offered)
         for sheet in sheets:
             if sheet.name not in hidden + ours:
                 grid = _grid(workbook.get_sheet_by_name(sheet.name))
-                yield from _sheet(sheet.name, grid, options, is_review=bool(ours))
+                yield from _sheet(sheet.name, grid, options, classes)
     if left_out := [name for name in hidden if name not in ours]:
         sentence = _("These hidden sheets were left out: {sheets}. Unhide any that holds news.")
         yield None, Note("hidden_sheets", sentence.format(sheets=", ".join(left_out)))
@@ -106,17 +108,18 @@ def read_text_workbook(text: TextIO, options: ReadOptions) -> Iterator[Part]:
 
 
 def _sheet(
-    name: str | None, grid: _Grid, options: ReadOptions, is_review: bool = False
+    name: str | None, grid: _Grid, options: ReadOptions, classes: frozenset[str] | None = None
 ) -> Iterator[Part]:
+    """The sheet's table or its fault. `classes` is given where the workbook is a review."""
     if not grid:
         return
     try:
-        header = (header_of_review if is_review else read_header)(grid[:HEAD_ROWS], options)
+        header = (read_header if classes is None else header_of_review)(grid[:HEAD_ROWS], options)
     except ContentError as error:
         yield name, error
     else:
         roles = assign_roles(header.names, options)
-        yield name, Table("workbook", _records(grid, header), roles)
+        yield name, Table("workbook", _records(grid, header), roles, classes=classes or frozenset())
 
 
 def _with_slashes(name: str) -> str:

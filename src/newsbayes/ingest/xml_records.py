@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from lxml.etree import _Element
 
 _DECLARATION = re.compile(r"<\?xml\s[^>]*>")
+# Templates write & and &nbsp; as HTML has them. Both become text, which the cell's reader decodes.
+_BARE_AMPERSAND = re.compile(
+    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.S
+)
 _FEED_ROOTS = ("rss", "feed", "RDF")
 _DOC_TAG = re.compile("(</?doc>)")
 _OPENING_TAG = re.compile(r"<(\w{1,40})>")
@@ -28,6 +32,8 @@ def read_xml(text: TextIO, options: ReadOptions) -> Table:
     """A feed's entries, or else the elements that would be articles if the document were JSON."""
     text.seek(0)
     document = _DECLARATION.sub("", text.read().removeprefix("\ufeff")).lstrip()
+    if "<!ENTITY" not in document:
+        document = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", document)
     # Feeds are seldom sound XML, and their own parser is used to that.
     first = re.search(r"<(?:\w+:)?(\w+)", re.sub(r"(?s)<!--.*?-->", "", document[:10_000]))
     if first and first[1] in _FEED_ROOTS and (entries := _feed_entries(document, first[1])):
