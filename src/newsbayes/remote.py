@@ -109,9 +109,8 @@ class Address:
         """The fsspec file system, which remembers no listing, and the path in it."""
         from fsspec.core import url_to_fs
 
-        url = _expanded(self.url, lambda value: quote(value, safe=""))
-        if "://" not in url:
-            url = str(self.base / Path(_expanded(self.url)).expanduser())
+        if "://" not in (url := _expanded(self.url)):
+            url = str(self.base / Path(url).expanduser())
         options = {"skip_instance_cache": True, "use_listings_cache": False}
         with self.file_errors():
             system, path = url_to_fs(url, **{**_expanded(self.storage_options), **options})

@@ -7,12 +7,24 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import ROOT, configure, free_port, problems, run, sample
+from support import (
+    ROOT,
+    command,
+    configure,
+    free_port,
+    problems,
+    run,
+    sample,
+    snapshot,
+    write_jsonl,
+)
 
 from newsbayes import UserError
 from newsbayes.remote import Address, RemoteError
 from newsbayes.settings import load_settings
 from newsbayes.settings.sources import Source
+from newsbayes.steps.sources import previews
+from newsbayes.store.workspace import Workspace
 
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/sources.md").read_text("utf-8"), re.S)
 TABLE = 'table = "articles"\ncursor_column = "id"\nretry_seconds = []\n'
@@ -57,6 +69,7 @@ def test_the_manuals_bucket_settings_reach_the_client(monkeypatch):
         ('match = "*.csv"\nurl = "s3://a/b"', "either match or url"),
         ('url = "mysql://u:hunter2@h/news"\ntable = "a"', "needs cursor_column"),
         (f'url = "mysql://u:hunter2@h/news"\n{TABLE}query = "SELECT 1"', "either table or query"),
+        ('url = "crawl"', "absolute path"),
         ('url = "s3://a/b"\ntable = "a"', "need a database's url"),
     ],
 )
@@ -111,3 +124,26 @@ def test_two_sources_of_one_name_are_refused_rather_than_mixed(tmp_path):
     configure(tmp_path, "".join(entries))
     run("ingest", tmp_path)
     assert "give each a name" in problems(tmp_path)[0]["message"]
+
+
+def test_a_dry_run_shows_each_source_and_stores_nothing(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "news.db")) as database, database:
+        database.execute("CREATE TABLE articles (id INTEGER PRIMARY KEY, title, body)")
+        database.executemany("INSERT INTO articles VALUES (NULL, :title, :body)", sample()[:4])
+    write_jsonl(tmp_path / "crawl" / "a.jsonl", sample()[:2])
+    urls = ("sqlite:///../news.db", "sqlite:///../gone.db")
+    entries = "".join(f'[[sources]]\nurl = "{url}"\n{TABLE}' for url in urls)
+    configure(root := tmp_path / "workspace", f'{entries}[[sources]]\nurl = "{tmp_path}/crawl"')
+    table, gone, file = previews(Workspace.at(root), load_settings(root), set())
+    assert table.render().startswith("sqlite://news.db/articles: table")
+    assert (table.rows_checked, table.roles["body"], table.rows[0].source_id) == (4, "body", "1")
+    assert "gone.db" in gone.error
+    assert (file.path, file.labelled) == (f"file://{tmp_path}/crawl/a.jsonl", 2)
+    assert list(snapshot(root)) == ["newsbayes.toml"]
+
+
+def test_a_plain_folder_is_a_source_whose_files_can_be_withdrawn(tmp_path):
+    write_jsonl(tmp_path / "crawl" / "a.jsonl", sample()[:2])
+    configure(root := tmp_path / "workspace", f'[[sources]]\nurl = "{tmp_path}/crawl"')
+    assert [run("ingest", root).rows_read for _ in range(2)] == [2, 0]
+    assert command("withdraw", f"file://{tmp_path}/crawl/a.jsonl", "-w", root)[0] == 0

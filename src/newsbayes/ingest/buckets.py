@@ -1,8 +1,9 @@
 """The objects under a prefix that fsspec knows: listing them, and fetching one."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -28,6 +29,7 @@ class StoredObject:
     """Between the prefix and the object."""
     size_bytes: int
     version: str
+    classes_below: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,12 @@ class Bucket:
                 stamp = fingerprint(str(version), size_bytes)
                 url = self.address.shown + key
                 found.append(StoredObject(url, path, parts[:-1], size_bytes, stamp))
-        return found
+        below: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
+        for folders in {stored.folders for stored in found}:
+            for depth in range(len(folders)):
+                below[folders[:depth]].update(filter(None, [folder_label(folders)]))
+        classes = {folders: frozenset(labels) for folders, labels in below.items()}
+        return [replace(o, classes_below=classes.get(o.folders, frozenset())) for o in found]
 
     @contextmanager
     def fetched(
@@ -80,7 +87,7 @@ class Bucket:
         with TemporaryDirectory(dir=scratch) as folder:
             local = Path(folder) / "object"
             self.address.retrying(lambda: self._download(stored, local))
-            yield SourceFile(local, label, name=stored.url)
+            yield SourceFile(local, label, stored.url, stored.classes_below)
 
     def _listing(self) -> dict[str, dict[str, Any]]:
         with self.address.file_errors():

@@ -120,6 +120,15 @@ def fetch(
     return Fetched(reached, now_seen, count, table.names, table.primary_key, spool)
 
 
+def first_records(
+    connection: sa.Connection, selection: Selection, count: int
+) -> tuple[list[dict[str, object]], Sequence[str]]:
+    """Some rows, for a preview, and the columns of the primary key."""
+    table = _inspect(connection, selection)
+    rows = connection.execute(table.select(*table.columns).limit(count))
+    return [dict(zip(table.names, row, strict=True)) for row in rows], table.primary_key
+
+
 class _AsItComes(sa.types.UserDefinedType[Any]):
     """Values pass to and from the driver unconverted, whatever the column's declared type."""
 

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, SecretStr, model_validator
+from pydantic import Field, NonNegativeFloat, SecretStr, field_validator, model_validator
 
 from newsbayes.i18n import _, mark
 from newsbayes.ingest.options import ReadOptions
@@ -46,6 +46,16 @@ class Source(ReadOptions, _Remote):
     """A column that grows: an id, or a time of last change."""
     name: str | None = Field(None, min_length=1)
     """Stands for the table's name in `shown`: for a query, or for like tables on two servers."""
+
+    @field_validator("url")
+    @classmethod
+    def _with_scheme(cls, url: SecretStr | None) -> SecretStr | None:
+        """The store tells a source from a file by its scheme."""
+        if url is None or "://" in url.get_secret_value():
+            return url
+        if not (folder := Path(url.get_secret_value()).expanduser()).is_absolute():
+            raise ValueError(_("it must be a URL, or the absolute path of a folder"))
+        return SecretStr(f"file://{folder}")
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:

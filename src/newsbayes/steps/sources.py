@@ -2,24 +2,26 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.fingerprint import fingerprint
-from newsbayes.i18n import _
+from newsbayes.i18n import _, mark
 from newsbayes.ingest.buckets import Bucket, StoredObject
 from newsbayes.ingest.faults import FileError
+from newsbayes.ingest.files import SourceFile
 from newsbayes.ingest.notices import Notice
 from newsbayes.ingest.options import ReadOptions
+from newsbayes.ingest.preview import Preview, preview
 from newsbayes.ingest.reading import read_records, read_rows
-from newsbayes.ingest.rows import Row
+from newsbayes.ingest.rows import Row, cells_json
 from newsbayes.ingest.values import name_of
-from newsbayes.remote import RemoteError, UnavailableError
+from newsbayes.remote import Address, RemoteError, UnavailableError
 from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
 from newsbayes.settings import Settings
@@ -30,9 +32,11 @@ from newsbayes.store.readings import AbandonedError, Batch
 from newsbayes.store.workspace import Manifest, Workspace
 
 if TYPE_CHECKING:
-    from newsbayes.ingest.databases import Fetched
+    from newsbayes.ingest.databases import Fetched, Selection
 
 _KIND = "unread_source"
+_PREVIEWED_ROWS = 2_000
+_PREVIEWED_OBJECTS = 5
 
 
 def batches(
@@ -77,12 +81,11 @@ class _Look:
     faults: dict[str, UserError] = field(default_factory=dict)
 
     def database(self, source: Source) -> Iterator[Batch]:
-        from newsbayes.ingest.databases import Selection, fetch
+        from newsbayes.ingest.databases import fetch
         from newsbayes.store.cursors import read_cursor, write_cursor
 
         name, address = source.shown, source.address(self.workspace.root)
-        options = layered(self.settings.read, source)
-        selection = Selection(name, source.table, source.query, source.cursor_column or "", options)
+        selection = _selection(self.settings, source)
         cursor, seen = read_cursor(self.workspace, self.manifest, name)
         with TemporaryFile(dir=self.scratch) as spool:
 
@@ -94,7 +97,7 @@ class _Look:
             if found.rows or found.cursor != cursor:
                 yield Batch(
                     name,
-                    self._database_rows(name, found, options),
+                    self._database_rows(name, found, selection.options),
                     keyed=True,
                     state=lambda: {name: write_cursor(self.workspace, found.cursor, found.seen)},
                 )
@@ -118,6 +121,7 @@ class _Look:
         objects = bucket.objects()
         if self.settings.feed.url:
             feed = self.settings.feed.address(self.workspace.root).shown
+            feed = feed if "://" in feed else f"file://{self.workspace.inside(feed).resolve()}"
             objects = [stored for stored in objects if not stored.url.startswith(f"{feed}/")]
         if not objects:
             message = _(
@@ -128,8 +132,7 @@ class _Look:
         self._forget_deleted(source, objects)
         read, withdrawn = self._versions_read(source)
         for stored in objects:
-            by_path = (other for other in self.settings.sources if other.matches(Path(stored.path)))
-            options = layered(self.settings.read, source, *by_path)
+            options = _object_options(self.settings, source, stored)
             content = f"{stored.version}-{fingerprint(options.model_dump(exclude_defaults=True))}"
             # Other options have an object read again, which must not undo its withdrawal.
             if read.get(stored.url) != content and withdrawn.get(stored.url) != stored.version:
@@ -173,6 +176,64 @@ class _Look:
         ours = {subject for subject in subjects if subject.startswith(f"{source.shown}/")}
         if gone := ours - {stored.url for stored in objects}:
             note_problems(self.workspace, "unread_file", [], checked=gone)
+
+
+def previews(workspace: Workspace, settings: Settings, known_classes: set[str]) -> list[Preview]:
+    """How the first rows of each database, and the first objects of each bucket, would be read."""
+    found: list[Preview] = []
+    for source in (source for source in settings.sources if source.url):
+        address = replace(source.address(workspace.root), retry_seconds=())
+        look = _database_sample if address.is_database else _bucket_samples
+        try:
+            with TemporaryDirectory() as folder:
+                for file, options in look(address, source, settings, Path(folder)):
+                    shown = dict(preview(file, options, settings.limits, known_classes))
+                    shown |= (
+                        {"format": mark("table"), "encoding": None} if address.is_database else {}
+                    )
+                    found.append(_SourcePreview(**{**shown, "path": file.name}))
+        except (RemoteError, FileError) as error:
+            found.append(_SourcePreview(path=source.shown, error=str(error)))
+    return found
+
+
+class _SourcePreview(Preview):
+    path: str  # type: ignore[assignment]  # a Path would drop a slash of the URL
+
+
+def _database_sample(
+    address: Address, source: Source, settings: Settings, folder: Path
+) -> Iterator[tuple[SourceFile, ReadOptions]]:
+    from newsbayes.ingest.databases import first_records
+
+    selection = _selection(settings, source)
+    with address.database(read_only=True) as connection:
+        records, key = first_records(connection, selection, _PREVIEWED_ROWS)
+    (path := folder / "rows.jsonl").write_text("\n".join(map(cells_json, records)) + "\n", "utf-8")
+    by_key = ReadOptions(id_column=key[0] if len(key) == 1 else None)
+    yield SourceFile(path, name=source.shown), layered(by_key, selection.options)
+
+
+def _bucket_samples(
+    address: Address, source: Source, settings: Settings, folder: Path
+) -> Iterator[tuple[SourceFile, ReadOptions]]:
+    bucket = Bucket.at(address)
+    for stored in bucket.objects()[:_PREVIEWED_OBJECTS]:
+        options = _object_options(settings, source, stored)
+        with bucket.fetched(stored, options, settings.limits, folder) as file:
+            yield file, options
+
+
+def _selection(settings: Settings, source: Source) -> "Selection":
+    from newsbayes.ingest.databases import Selection
+
+    options = layered(settings.read, source)
+    return Selection(source.shown, source.table, source.query, source.cursor_column or "", options)
+
+
+def _object_options(settings: Settings, source: Source, stored: StoredObject) -> ReadOptions:
+    by_path = (other for other in settings.sources if other.matches(Path(stored.path)))
+    return layered(settings.read, source, *by_path)
 
 
 def _check_name(source: Source, sources: list[Source]) -> None:

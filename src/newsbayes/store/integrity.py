@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal
+from zipfile import ZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -84,6 +85,8 @@ def stored_files(workspace: Workspace) -> Iterator[StoredFile]:
     for folder in (workspace.cache, workspace.reports / "words"):
         for path in sorted(folder.rglob("*.parquet")):
             yield _parquet(path, "cache", partial(atomic.remove, path))
+    for path in sorted(workspace.cache.rglob("*.npz")):
+        yield StoredFile(path, "cache", partial(_read_zip, path), partial(atomic.remove, path))
 
 
 def _tables(workspace: Workspace) -> Iterator[StoredFile]:
@@ -162,6 +165,11 @@ def _read_array(path: Path, shape: tuple[int, ...]) -> None:
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     is_plausible = array[1:] > array[:-1] if array.dtype.kind == "u" else np.isfinite(array)
     _require(array.shape == shape and is_plausible.all())
+
+
+def _read_zip(path: Path) -> None:
+    with ZipFile(path) as archive:
+        _require(archive.testzip() is None)
 
 
 def _read_seen(path: Path) -> None:
