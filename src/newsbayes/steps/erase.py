@@ -55,7 +55,9 @@ def erase(
     The tables go last, in one commit. So an erasure that is cut short still finds its articles,
     and is completed by running it again.
     """
-    preview_erasure(workspace, settings, chosen)  # a slip is told before any lock is waited for
+    if not workspace.manifest_file.exists():  # refused before a lock's file is left behind
+        return preview_erasure(workspace, settings, chosen)
+    migrate(workspace, settings)
     with ExitStack() as stack:
         for lock in _LOCKS:
             stack.enter_context(workspace.lock(lock))
