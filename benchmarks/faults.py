@@ -1,11 +1,12 @@
-"""Kill training and scoring with SIGKILL, fill the disk, and check what is left each time.
+"""Kill whatever writes to the workspace with SIGKILL, fill the disk, and check what is left.
 
     python benchmarks/faults.py               # every point
-    python benchmarks/faults.py --points 3    # three of them, drawn with --seed
+    python benchmarks/faults.py --points 3    # three of the flows', and one of each chore's
 
 An undisturbed night and day show the points: just before and just after the first rename of each
 kind, and part-way through each stage. After each fault the live model must be the old or the new
 one, whole; the next runs must finish; and the predictions must equal the undisturbed ones.
+A migration, a withdrawal and an erasure are killed in the same way, and then repeated.
 
 The flows are the product's own. Their launcher here wraps os.replace and Run.stage.
 """
@@ -18,7 +19,6 @@ import random
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -26,7 +26,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
 from importlib.resources import files
@@ -35,18 +35,25 @@ from typing import Any
 
 import polars as pl
 
-from newsbayes import atomic, load_model
+from newsbayes import UserError, atomic, load_model
 from newsbayes.cli.launch import RunFailedError, configure_prefect, launch
+from newsbayes.deployments.server import Server
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.settings import load_settings
-from newsbayes.settings.service import ServerOptions
+from newsbayes.steps.erase import erase
 from newsbayes.steps.ingest import ingest
+from newsbayes.steps.migrate import migrate
 from newsbayes.store import tables
+from newsbayes.store.erasure import Selection
+from newsbayes.store.labels import effective_labels
 from newsbayes.store.predictions import predictions
 from newsbayes.store.registry import read_registry
+from newsbayes.store.rows import rows
+from newsbayes.store.withdrawal import set_withdrawn
 from newsbayes.store.workspace import Workspace
 
 SETTINGS = "[retention]\nmodels = 1\nreports = 1\n[storage]\nsettle_seconds = 0\n"
+FORMAT_1 = Path(__file__).parent.parent / "tests" / "store" / "format-1-with-inbox.tar.xz"
 DAY = date(2025, 1, 1)
 # Each run is forked from a process that has done the imports, which take longer than a run.
 PROCESSES = multiprocessing.get_context("forkserver")
@@ -105,7 +112,10 @@ def run_flow(flow: str, root: Path, point: Point | None) -> list[Point]:
 
     os.replace, Run.stage = watched_replace, watched_stage
     try:
-        launch(flow, root, **({"date": DAY} if flow == "score" else {}))
+        if flow in ("train", "score"):
+            launch(flow, root, **({"date": DAY} if flow == "score" else {}))
+        else:
+            chore(flow, root)
     finally:
         os.replace, Run.stage = replace, stage
     return list(passed.values())
@@ -144,11 +154,15 @@ def sample(name: str) -> list[str]:
 
 
 def deliver(root: Path, name: str, lines: list[str]) -> None:
-    (root / "inbox" / f"{name}.jsonl").write_text("\n".join(lines), "utf-8")
+    with (root / "inbox" / f"{name}.jsonl").open("a", encoding="utf-8") as stream:
+        stream.writelines(f"{line}\n" for line in lines)
 
 
 def prepare_night(root: Path) -> bool:
-    """Two earlier models and seven small shards: tonight also has to delete and to compact."""
+    """Two earlier models and seven small shards: tonight also has to delete and to compact.
+
+    Tonight's rows are appended to the last day's file.
+    """
     workspace, labelled = Workspace(root), sample("labelled")
     workspace.create()
     (root / "newsbayes.toml").write_text(SETTINGS)
@@ -157,7 +171,7 @@ def prepare_night(root: Path) -> bool:
         ingest(workspace, [], load_settings(root), ReadOptions())
         if number >= 5:
             launch("train", root)
-    deliver(root, "tonight", [*labelled[7::8], *sample("unlabelled")[:10], '{"body": ""}'])
+    deliver(root, "day-6", [*labelled[7::8], *sample("unlabelled")[:10], '{"body": ""}'])
     return True
 
 
@@ -178,6 +192,7 @@ def outcome(root: Path) -> dict[str, object]:
         "live model": live_model(root),
         "registry": read_registry(workspace).history,
         "predictions": predictions(workspace).sort("article_id").collect().rows(),
+        "rows": rows(workspace, workspace.manifest()).select("row_id", "cells").collect().rows(),
         "ledger": ledger.select(pl.col("rows_read", "added", "rejected").sum()).collect().rows(),
     }
 
@@ -190,7 +205,11 @@ def recover(flow: str, root: Path, models: list[str], expected: dict[str, object
         launch("train", root)
         prepare_day(root)
     launch("score", root, date=DAY)
-    wrong = [name for name, value in outcome(root).items() if value != expected[name]]
+    return differences(outcome(root), expected)
+
+
+def differences(found: dict[str, object], expected: dict[str, object]) -> str:
+    wrong = [name for name, value in found.items() if value != expected[name]]
     return f"not as undisturbed: {', '.join(wrong)}" if wrong else ""
 
 
@@ -218,13 +237,63 @@ def prefect_server(home: Path) -> Iterator[None]:
     with ExitStack() as stack:
         if not os.environ.get("PREFECT_API_URL"):
             os.environ["PREFECT_HOME"] = str(home)
-            from newsbayes.deployments.server import own_server
-
-            with socket.create_server(("127.0.0.1", 0)) as probe:
-                port = probe.getsockname()[1]
-            stack.enter_context(own_server(ServerOptions(port=port)))
-            os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{port}/api"
+            server = Server.temporary()
+            stack.callback(server.stop)
+            server.wait_until_up()
+            os.environ["PREFECT_API_URL"] = server.api_url
         yield
+
+
+def chore(name: str, root: Path) -> None:
+    """A change of the store that is no flow."""
+    workspace, settings = Workspace(root), load_settings(root)
+    if name == "migrate":
+        migrate(workspace, settings)
+    elif name == "withdraw":
+        set_withdrawn(workspace, "day-1.jsonl", withdrawn=True)
+    else:
+        with suppress(UserError):  # nothing is left to erase after a kill that followed the commit
+            erase(workspace, settings, Selection(files=["day-2.jsonl", "today.jsonl"]))
+
+
+def repeat_chore(name: str, root: Path) -> dict[str, object]:
+    """What is stored once the chore has been run to its end."""
+    chore(name, root)
+    workspace = Workspace(root)
+    manifest = workspace.manifest()
+    found = (path for path in root.rglob("*.parquet") if "cache" not in path.parts)
+    return {
+        "format": manifest.format_version,
+        "rows": rows(workspace, manifest).collect().rows(),
+        "labels": effective_labels(workspace, manifest, {}).rows(),
+        "predictions": predictions(workspace).sort("article_id").collect().rows(),
+        "tables' sizes": sorted((path.parent.name, tables.read(path).height) for path in found),
+        "reports": sorted(path.name for path in workspace.reports.glob("*/*")),
+    }
+
+
+def chore_trials(
+    folder: Path, root: Path, count: int | None, generator: random.Random
+) -> Iterator[tuple[str, str]]:
+    """Each kill of a chore, and what was wrong after the chore was repeated."""
+    shutil.unpack_archive(FORMAT_1, folder / "format-1", filter="data")
+    done = shutil.copytree(root, folder / "day")
+    starts = {"migrate": folder / "format-1" / "workspace", "withdraw": done, "erase": done}
+    for name, start in starts.items():
+
+        def restart(start: Path = start) -> Path:
+            shutil.rmtree(root)
+            return shutil.copytree(start, root)
+
+        points = must(apart(run_flow, name, restart(), None))
+        expected = must(apart(repeat_chore, name, root))
+        for point in generator.sample(points, 1) if count else points:
+            if apart(run_flow, name, restart(), point) is not None:
+                yield str(point), "it was not killed"
+            elif not isinstance(found := apart(repeat_chore, name, root), dict):
+                yield str(point), f"the next run did not finish: {found!r}"
+            else:
+                yield str(point), differences(found, expected)
 
 
 def trials(folder: Path, count: int | None, seed: int) -> Iterator[tuple[str, str]]:
@@ -241,6 +310,8 @@ def trials(folder: Path, count: int | None, seed: int) -> Iterator[tuple[str, st
     expected = outcome(root)
     if len(expected["predictions"]) != len(sample("unlabelled")) or models[0] == models[1]:
         raise RuntimeError("The undisturbed runs did not promote a model and score with it.")
+
+    yield from chore_trials(folder, root, count, generator)
 
     def check(flow: str, root: Path) -> str:
         found = apart(recover, flow, root, models if flow == "train" else models[1:], expected)
@@ -274,7 +345,9 @@ def main() -> int:
     parser.add_argument("--points", type=int, help="How many kills, in place of all.")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    PROCESSES.set_forkserver_preload(["newsbayes.flows.train", "newsbayes.flows.score"])
+    PROCESSES.set_forkserver_preload(
+        ["newsbayes.flows.train", "newsbayes.flows.score", "newsbayes.steps.erase"]
+    )
     tally: Counter[bool] = Counter()
     start = time.monotonic()
     with tempfile.TemporaryDirectory() as name, prefect_server(Path(name) / "prefect"):

@@ -16,6 +16,8 @@ def lines(server):
 def test_the_next_run_makes_good_a_kill(lines):
     assert sum(line.startswith("ok train: killed") for line in lines) == 2
     assert sum(line.startswith("ok score: killed") for line in lines) == 1
+    for chore in ("migrate", "withdraw", "erase"):
+        assert sum(line.startswith(f"ok {chore}: killed") for line in lines) == 1
 
 
 def test_the_next_run_makes_good_a_full_disk(lines):
