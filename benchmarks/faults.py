@@ -185,13 +185,17 @@ def live_model(root: Path) -> str:
     return repr((model.version, model.predict(texts)))
 
 
+def predicted(workspace: Workspace) -> list[tuple[object, ...]]:
+    return predictions(workspace).drop("scored_at").sort("article_id").collect().rows()
+
+
 def outcome(root: Path) -> dict[str, object]:
     workspace = Workspace(root)
     ledger = tables.ledger(workspace, workspace.manifest())
     return {
         "live model": live_model(root),
         "registry": read_registry(workspace).history,
-        "predictions": predictions(workspace).sort("article_id").collect().rows(),
+        "predictions": predicted(workspace),
         "rows": rows(workspace, workspace.manifest()).select("row_id", "cells").collect().rows(),
         "ledger": ledger.select(pl.col("rows_read", "added", "rejected").sum()).collect().rows(),
     }
@@ -266,7 +270,7 @@ def repeat_chore(name: str, root: Path) -> dict[str, object]:
         "format": manifest.format_version,
         "rows": rows(workspace, manifest).collect().rows(),
         "labels": effective_labels(workspace, manifest, {}).rows(),
-        "predictions": predictions(workspace).sort("article_id").collect().rows(),
+        "predictions": predicted(workspace),
         "tables' sizes": sorted((path.parent.name, tables.read(path).height) for path in found),
         "reports": sorted(path.name for path in workspace.reports.glob("*/*")),
     }

@@ -8,11 +8,11 @@ from itertools import compress
 from typing import TypeVar
 
 from prefect.client.orchestration import get_client
-from prefect.client.schemas.filters import ArtifactFilter, FlowFilter, LogFilter
+from prefect.client.schemas.filters import ArtifactFilter, FlowFilter, FlowRunFilter, LogFilter
 from prefect.client.schemas.sorting import ArtifactSort, FlowRunSort
 from prefect.exceptions import ObjectNotFound
 
-from newsbayes.flows.endings import FLOW_PREFIX
+from newsbayes.flows.endings import ENDED, FLOW_PREFIX
 from newsbayes.store.quotations import Quotations
 from newsbayes.store.workspace import Workspace
 
@@ -37,7 +37,12 @@ def erase_from_prefect(workspace: Workspace, quotations: Quotations) -> None:
                 client.delete_artifact(artifact_id)
 
         flows = FlowFilter(name={"like_": FLOW_PREFIX})
-        read_runs = partial(client.read_flow_runs, flow_filter=flows, sort=FlowRunSort.ID_DESC)
+        read_runs = partial(
+            client.read_flow_runs,
+            flow_filter=flows,
+            flow_run_filter=FlowRunFilter(state=ENDED),
+            sort=FlowRunSort.ID_DESC,
+        )
         root = str(workspace.root)
         runs = [
             r for page in _pages(read_runs) for r in page if r.parameters.get("workspace") == root

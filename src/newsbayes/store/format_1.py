@@ -61,7 +61,8 @@ def with_rows(
 ) -> Manifest:
     """The manifest of format 2: the staged rows, and a bare row for each article without one."""
     stored = tables.articles(workspace, manifest).select("article_id").collect().to_series()
-    names, covered, numbers = [], [stored.clear()], RowNumbers()
+    names: list[str] = []
+    covered, numbers = [stored.clear()], RowNumbers()
 
     def write(rows: pl.DataFrame) -> None:
         if rows.height:

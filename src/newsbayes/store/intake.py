@@ -72,7 +72,9 @@ def store_staged(
     ]
     ledger = entries.with_columns(counts).with_columns(rows_read=pl.sum_horizontal(OUTCOMES))
     write("ledger", fingerprint(last_sequence), ledger)
-    listed = {table: (*before.names(table), *names) for table, names in parts.items()}
+    listed: dict[str, object] = {
+        table: (*before.names(table), *names) for table, names in parts.items()
+    }
     intake.manifest = before.model_copy(
         update={**listed, "articles": (*before.articles, *shards), "last_sequence": last_sequence}
     )
@@ -92,8 +94,8 @@ def _judged(
 
     A row `is_known` if one with its id is stored, and `is_unchanged` if that one is the same.
     """
-    ledger = tables.stored_ledger(workspace, before).filter(tables.IS_LATEST_READING)
-    ledger = ledger.select("sequence", "source", "content").collect()
+    latest = tables.stored_ledger(workspace, before).filter(tables.IS_LATEST_READING)
+    ledger = latest.select("sequence", "source", "content").collect()
     readings = entries.select(
         *("sequence", "file", "file_id", "ingested_at"),
         read_before=pl.col("source").is_in(ledger["source"].implode()),
