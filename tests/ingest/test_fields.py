@@ -89,6 +89,8 @@ def test_an_annotation_beats_an_imported_field(name, save, read, notices):
     [
         ({"体育": 1}, "体育"),
         ("{'体育': 1}", "体育"),
+        ({"体育": "1"}, "体育"),
+        ("R&amp;D", "R&D"),
         ({"体育": True, "财经": False}, "体育"),
         ({"label": "体育", "score": 0.9}, "体育"),
         ({"cid": 3, "cname": "体育"}, "体育"),

@@ -6,10 +6,12 @@ from functools import lru_cache
 
 from newsbayes.ingest.fields import follow
 from newsbayes.ingest.values import label_of, list_in, python_literal
+from newsbayes.text.markup import plain_text
 
 _BETWEEN_LABELS = re.compile("[,，;；|｜、\n]")
 _NAME_KEYS = ("name", "label", "category", "term", "title", "text", "value", "choices", "rendered")
-_ID_KEY = re.compile(r"\$.*|(.*_|cate?|class|category)?(id|code|index)", re.I)
+_ID_KEY = re.compile(r"\$.*|(.*_|c|cate?|class|category|type|channel)?(id|code|index)", re.I)
+_WEIGHT = re.compile(r"\d{1,9}(\.\d+)?")
 _YES = frozenset(
     {"✓", "✔", "√", "☑", "✅", "v", "y", "yes", "true", "ok", "right", "correct"}
     | {"是", "对", "對", "正确", "正確", "确认", "確認", "已确认", "无误"}
@@ -56,6 +58,7 @@ def _labels_in_text(text: str, is_whole: bool) -> tuple[str, ...]:
         printed = list_in(text) or python_literal(text)
         if isinstance(printed, list | dict):
             return labels_of(printed)
+    text = plain_text(text)  # the ; of &amp; parts no labels
     parts = [text] if is_whole else _BETWEEN_LABELS.split(text)
     return tuple(dict.fromkeys(filter(None, map(label_of, parts))))
 
@@ -66,9 +69,11 @@ def _names_in(cell: dict[object, object]) -> object:
     if (name := next(named, None)) is not None:
         return name
     weights = {
-        key: weight
+        key: float(weight)
         for key, weight in cell.items()
-        if isinstance(weight, int | float) and not _ID_KEY.fullmatch(str(key))
+        if isinstance(weight, int | float)
+        or (isinstance(weight, str) and _WEIGHT.fullmatch(weight))
+        if not _ID_KEY.fullmatch(str(key))
     }
     # Parquet gives each object the keys of all, with nulls.
     values = [value for value in cell.values() if value is not None]

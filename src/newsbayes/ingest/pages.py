@@ -135,7 +135,7 @@ def _extract(tree: "HtmlElement", is_strict: bool) -> str:
 def _markup(element: "HtmlElement") -> str:
     from lxml import html
 
-    return html.tostring(element, encoding="unicode", with_tail=False)
+    return str(html.tostring(element, encoding="unicode", with_tail=False))
 
 
 def _is_in(line: str, text: str) -> bool:

@@ -24,7 +24,7 @@ _SHORTEST_HEADLINE = 7
 _SENTENCE_END = re.compile(r"[。！？!?.…；;：:][”’」』）)\"']?$")
 _BETWEEN_NAMES = re.compile(r"[\s,，:：=;|]+")
 _FEWEST_LIKE_LINES = 4
-_MOST_PARAGRAPHS = 100
+_MOST_PARAGRAPHS = 40
 _NO_PAIR = mark("broken: not a label and a text with a tab or a space between")
 
 _Split = Callable[[str], tuple[str, str] | None]

@@ -12,7 +12,9 @@ from newsbayes.text.markup import plain_text
 
 GARBAGE = mark("garbage: not readable Chinese; if the encoding is wrong, set it with --encoding")
 _WORD = re.compile(r"[^\W_]")
-_NULLS = frozenset({"nan", "NaN", "None", "null", "NULL", "N/A", "#N/A", "NA", "<NA>", "\\N"})
+_NULLS = frozenset(
+    {"nan", "NaN", "None", "null", "NULL", "N/A", "n/a", "#N/A", "NA", "<NA>", "\\N"}
+)
 _NEEDS_CLEANING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufeff<&]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c]")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff]")
