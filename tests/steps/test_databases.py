@@ -143,12 +143,12 @@ def test_a_night_with_nothing_new_reads_no_rows(crawler, workspace, cursor):
     with before_each_query(crawler, statements.append):
         assert run("ingest", workspace).rows_read == 5
     # Only the rows past the cursor were asked for: those behind it were not even compared.
-    assert [reads_rows(text) for text in statements if "substring" in text] == [True]
+    assert [reads_rows(text) for text in statements if "substring" in text.lower()] == [True]
 
     before, statements = snapshot(workspace)["manifest.json"], []
     with before_each_query(crawler, statements.append):
         assert run("ingest", workspace).rows_read == 0
-    assert statements and not [text for text in statements if "substring" in text]
+    assert statements and not [text for text in statements if "substring" in text.lower()]
     assert snapshot(workspace)["manifest.json"] == before
 
 
