@@ -8,11 +8,12 @@ from itertools import compress
 from typing import TypeVar
 
 from prefect.client.orchestration import get_client
-from prefect.client.schemas.filters import ArtifactFilter, FlowFilter, FlowRunFilter, LogFilter
+from prefect.client.schemas.actions import ArtifactUpdate
+from prefect.client.schemas.filters import ArtifactFilter, FlowFilter, LogFilter
 from prefect.client.schemas.sorting import ArtifactSort, FlowRunSort
 from prefect.exceptions import ObjectNotFound
 
-from newsbayes.flows.endings import ENDED, FLOW_PREFIX
+from newsbayes.flows.endings import FLOW_PREFIX
 from newsbayes.store.quotations import Quotations
 from newsbayes.store.workspace import Workspace
 
@@ -25,40 +26,43 @@ def erase_from_prefect(workspace: Workspace, quotations: Quotations) -> None:
     Prefect deletes a log only with its run.
     """
     with get_client(sync_client=True) as client:
-        ours = ArtifactFilter(key={"like_": f"{workspace.slug}-"})
-        read = partial(client.read_artifacts, artifact_filter=ours, sort=ArtifactSort.ID_DESC)
-        quoting = [
-            artifact.id
-            for page in _pages(read)
-            for artifact in compress(page, quotations.found_in(json.dumps(a.data) for a in page))
-        ]
+        read_runs = partial(
+            client.read_flow_runs,
+            flow_filter=FlowFilter(name={"like_": FLOW_PREFIX}),
+            sort=FlowRunSort.ID_DESC,
+        )
+        root = str(workspace.root)
+        runs = [run for run in _all(read_runs) if run.parameters.get("workspace") == root]
+        ours = [ArtifactFilter(key={"like_": f"{workspace.slug}-"})]
+        ours += [ArtifactFilter(flow_run_id={"any_": [run.id]}) for run in runs]
+        read = partial(client.read_artifacts, sort=ArtifactSort.ID_DESC)
+        pages = {
+            artifact.id: json.dumps(artifact.data)
+            for one in ours
+            for artifact in _all(partial(read, artifact_filter=one))
+        }
+        quoting = list(compress(pages, quotations.found_in(pages.values())))
+        # Deleting a keyed artifact copies it, or the one before it, into an event.
+        for artifact_id in quoting:
+            with suppress(ObjectNotFound):
+                client.update_artifact(artifact_id, ArtifactUpdate(data=""))
         for artifact_id in quoting:
             with suppress(ObjectNotFound):
                 client.delete_artifact(artifact_id)
 
-        flows = FlowFilter(name={"like_": FLOW_PREFIX})
-        read_runs = partial(
-            client.read_flow_runs,
-            flow_filter=flows,
-            flow_run_filter=FlowRunFilter(state=ENDED),
-            sort=FlowRunSort.ID_DESC,
-        )
-        root = str(workspace.root)
-        runs = [
-            r for page in _pages(read_runs) for r in page if r.parameters.get("workspace") == root
-        ]
-        said = []
+        said = {}
         for run in runs:
-            read_logs = partial(client.read_logs, LogFilter(flow_run_id={"any_": [run.id]}))
-            lines = [log.message for page in _pages(read_logs) for log in page]
-            said.append("\n".join([*lines, (run.state and run.state.message) or ""]))
-        for run in compress(runs, quotations.found_in(said)):
+            if run.state and run.state.is_final():
+                logs = _all(partial(client.read_logs, LogFilter(flow_run_id={"any_": [run.id]})))
+                said[run.id] = "\n".join([run.state.message or "", *(log.message for log in logs)])
+        for run_id in compress(said, quotations.found_in(said.values())):
             with suppress(ObjectNotFound):
-                client.delete_flow_run(run.id)
+                client.delete_flow_run(run_id)
 
 
-def _pages(read: Callable[..., Sequence[_Item]]) -> Iterator[Sequence[_Item]]:
+def _all(read: Callable[..., Sequence[_Item]]) -> Iterator[_Item]:
+    """The items of every page."""
     offset = 0
     while page := read(offset=offset):
-        yield page
+        yield from page
         offset += len(page)

@@ -1,5 +1,6 @@
 """Files and folders that appear whole or not at all."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 UNFINISHED = ".unfinished-"
+_BLOCK_BYTES = 1 << 20
 
 
 @contextmanager
@@ -27,6 +29,11 @@ def publishing(path: Path) -> Iterator[Path]:
             if not (draft.is_dir() and path.is_dir()):
                 raise
         _flush(path.parent)
+    except OSError as error:
+        # NumPy tells of a short write without its cause.
+        if error.errno is None and shutil.disk_usage(path.parent).free < _BLOCK_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path)) from error
+        raise
     finally:
         remove(draft)
 
@@ -45,7 +52,7 @@ def remove(path: Path) -> None:
 
 
 def _flush(path: Path) -> None:
-    """Without this, a power cut can keep the rename and lose the content."""
+    """Writes it through to the disk, or a power cut could keep the rename and lose the content."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

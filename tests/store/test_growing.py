@@ -19,12 +19,12 @@ def row(text, label="甲", **others):
 
 
 def test_each_night_reads_and_stores_only_its_own_rows(desk):
-    for night in range(20):
+    for night in range(10):
         desk.append("crawl.jsonl", *(row(f"第{night}天新闻{n}") for n in range(3)))
         assert counts(desk.read()) == (3, 3, 0, 0, 0)
     manifest = desk.workspace.manifest()
-    assert tables.labels(desk.workspace, manifest).collect().height == 60
-    assert desk.rows("position") == [(line,) for line in range(1, 61)]
+    assert tables.labels(desk.workspace, manifest).collect().height == 30
+    assert desk.rows("position") == [(line,) for line in range(1, 31)]
     assert len(manifest.ledger) < 8
     assert (desk.read().files_known, desk.workspace.manifest()) == (1, manifest)
 

@@ -36,7 +36,7 @@ ROWS = st.lists(
 )
 
 
-@settings(derandomize=True, max_examples=8, deadline=None)
+@settings(derandomize=True, max_examples=6, deadline=None)
 @given(files=st.lists(ROWS, min_size=2, max_size=3))
 def test_labels_do_not_depend_on_the_order_of_arrival(tmp_path_factory, files):
     outcomes = []

@@ -16,17 +16,13 @@ from newsbayes.cli.common import (
     with_read_flags,
 )
 from newsbayes.cli.launch import launch
-from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports.ingest_summary import narrate_ingest
 from newsbayes.settings import load_settings
-from newsbayes.settings.sources import options_for
 from newsbayes.store.workspace import Workspace
 
 commands = typer.Typer()
-
-_PREVIEWED_FILES = 20
 
 
 @commands.command()
@@ -46,35 +42,18 @@ def ingest(
     """Read files or folders, by default the inbox and the sources, into the article store."""
     store = Workspace.at(workspace)
     if dry_run:
-        _preview(store, paths or [store.inbox], read, as_json)
+        _preview(store, paths or [], read, as_json)
     else:
         result = launch("ingest", workspace, paths=absolute(paths), read=read, again=again)
         emit_run(as_json, result, narrate_ingest(result, store.root), store.root)
 
 
 def _preview(store: Workspace, paths: list[Path], read: ReadOptions, as_json: bool) -> None:
-    from newsbayes.ingest.files import discover
-    from newsbayes.ingest.preview import preview
-    from newsbayes.store.labels import recorded_labels
+    from newsbayes.steps.preview import preview_ingest
 
-    settings, found = load_settings(store.root), discover(paths)
-    known = recorded_labels(store, store.manifest())
-    # A first corpus with a folder for each class is meant as it is read.
-    if not known and len(folders := {f.folder_label for f in found if f.folder_label}) > 1:
-        known = folders
-    previews = [
-        preview(
-            file,
-            options_for(file.path, settings.read, settings.sources, read),
-            settings.limits,
-            known,
-        )
-        for file in found[:_PREVIEWED_FILES]
-    ]
-    if previews and all(shown.error for shown in previews):
-        raise UserError(previews[0].error)
-    data = {"files": len(found), "previews": [shown.model_dump(mode="json") for shown in previews]}
+    previews, count = preview_ingest(store, paths, load_settings(store.root), read)
+    data = {"files": count, "previews": [shown.model_dump(mode="json") for shown in previews]}
     ending = _("{shown} of {count} files shown. Nothing was stored.").format(
-        shown=len(previews), count=len(found)
+        shown=len(previews), count=count
     )
     emit(as_json, data, "\n\n".join([*(shown.render() for shown in previews), ending]))

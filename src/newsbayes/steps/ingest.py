@@ -27,13 +27,14 @@ from newsbayes.steps.migrate import migrate
 from newsbayes.steps.sources import batches
 from newsbayes.store import tables
 from newsbayes.store.arrivals import Arrival, Arrivals, find_arrivals
+from newsbayes.store.compaction import compact
 from newsbayes.store.intake import OUTCOMES, Intake, store_staged
 from newsbayes.store.labels import effective_labels, recorded_labels
 from newsbayes.store.readings import AbandonedError, Batch, Reading
 from newsbayes.store.staging import Staging
 from newsbayes.store.tables import stored_name
 from newsbayes.store.workspace import Manifest, Workspace
-from newsbayes.store.writing import merge_small_parts, scratch, writing
+from newsbayes.store.writing import scratch, writing
 from newsbayes.text.class_names import class_key
 
 logger = logging.getLogger(__name__)
@@ -84,7 +85,7 @@ def ingest(
         # A run that holds one of these locks reads the parts of the manifest that it began with.
         with workspace.lock_if_free("train", "study", "score", "feed") as free:
             if free:
-                merge_small_parts(workspace)
+                compact(workspace, settings.storage.shard_chars)
     return result
 
 

@@ -61,11 +61,15 @@ def _current_labels(
         .filter(tables.IS_LATEST_READING)
         .select("sequence", "source", "origin", "voter", "first_read", "is_authoritative")
     )
-    rows = tables.labels(workspace, manifest).join(readings, on="sequence", maintain_order="left")
-    # Before `among`, since a database's row may have changed its text along with its label.
-    rows = rows.filter(pl.col("row_id").is_null() | pl.col("row_id").is_last_distinct())
-    if among is not None:
-        rows = rows.filter(pl.col("article_id").is_in(among.implode()))
+    is_wanted = pl.lit(True) if among is None else pl.col("article_id").is_in(among.implode())
+    rows = (
+        tables.labels(workspace, manifest)
+        # A database's row may have changed its text, and so its article, along with its label.
+        .filter(is_wanted | pl.col("row_id").is_not_null())
+        .join(readings, on="sequence", maintain_order="left")
+        .filter(pl.col("row_id").is_null() | pl.col("row_id").is_last_distinct())
+        .filter(is_wanted)
+    )
     is_declared = pl.col("is_authoritative") & (pl.col("kind") == "source")
     return (
         rows.filter(pl.col("origin") == pl.col("origin").max().over("article_id", "source"))

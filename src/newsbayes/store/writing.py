@@ -5,22 +5,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from itertools import takewhile
 from pathlib import Path
 
 from newsbayes import atomic
 from newsbayes.errors import UserError
-from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
-from newsbayes.store import tables
 from newsbayes.store.workspace import FORMAT_VERSION, TABLES, Manifest, Workspace
 from newsbayes.versioned import read_versioned
 
 logger = logging.getLogger(__name__)
 
-SMALL_PARTS = 8
-"""How many small files may gather before they are merged."""
-_SMALL_BYTES = 250_000
 _DRAFT_SECONDS = 86_400
 _PART = "[0-9a-f]" * 16 + ".parquet"
 
@@ -95,26 +89,6 @@ def set_aside(workspace: Workspace, path: Path) -> None:
     path.replace(target)
     message = _("Nothing lists {file}, so it was moved to {target}.")
     logger.warning(message.format(file=path, target=target))
-
-
-def merge_small_parts(workspace: Workspace) -> None:
-    """Makes one part of each table's last small parts, in their order, so that scans stay quick.
-
-    Articles are left to `tidy`, since the caches hang on their shards.
-    """
-    with writing(workspace) as before:
-        merged = {}
-        for table in ("rows", "labels", "ledger", "rejected"):
-            names = before.names(table)
-            sizes = (workspace.part(table, name).stat().st_size for name in reversed(names))
-            small = len(list(takewhile(lambda size: size < _SMALL_BYTES, sizes)))
-            if small >= SMALL_PARTS:
-                name = fingerprint(names[-small:])
-                rows = tables.scan_parts(workspace, table, names[-small:])
-                tables.write(rows.collect(), workspace.part(table, name))
-                merged[table] = (*names[:-small], name)
-        if merged:
-            workspace.commit(before.model_copy(update=merged))
 
 
 def _unlisted(workspace: Workspace, manifest: Manifest) -> set[Path]:
