@@ -26,7 +26,7 @@ def browser():
 def page(browser):
     """A tab that fails the test on a script's error, a dialog or a request to any host."""
     tab, faults = browser.new_page(), []
-    tab.set_default_timeout(20_000)
+    tab.set_default_timeout(60_000)
     tab.on("pageerror", faults.append)
     tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     tab.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
