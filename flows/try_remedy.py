@@ -4,12 +4,12 @@ from pathlib import Path
 
 from newsbayes.evaluation.gain import measure_gain
 from newsbayes.flows.operated import operated
-from newsbayes.flows.prepare import prepare
+from newsbayes.flows.prepare import prepare_counts
 from newsbayes.flows.run import Ending, Run
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports.trial_summary import narrate_trial
 from newsbayes.steps.plan import Plan
-from newsbayes.steps.trial import check_differs, file_to_train_with, trial_settings
+from newsbayes.steps.trial import check_differs, file_to_train_with, is_stored, trial_settings
 from newsbayes.store.workspace import Workspace
 from newsbayes.tasks.scoring import READ
 from newsbayes.tasks.study import PREDICT
@@ -42,8 +42,8 @@ def try_remedy(
         check_differs(plans[0], plans[1], settings_file)
         predictions = []
         for run, plan in zip(runs, plans, strict=True):
-            prepare(run, plan)
-            predictions.append(run.do(PREDICT, plan, run.settings, given))
+            counted = None if is_stored(plan) else prepare_counts(run, plan)
+            predictions.append(run.do(PREDICT, plan, run.settings, counted, given))
     file = file_to_train_with(store, settings_file, after)
     result = measure_gain(*predictions).model_copy(update={"settings": str(file)})
     return result, narrate_trial(result, store.root, settings_file)

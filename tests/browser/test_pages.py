@@ -148,4 +148,4 @@ def test_a_chinese_page_has_no_english_prose(page, sites, kind):
     page.evaluate("document.querySelectorAll('pre, code, .place').forEach(code => code.remove())")
     text = "\n".join([page.title(), page.inner_text("body"), *chart_texts(page)])
     words = set(re.findall(r"(?<![\w./`\[-])[A-Za-z]{3,}(?![\w./\]-])", text, re.ASCII))
-    assert words <= {"IDF", "bayes", "paper", "rjieba", "workspace"}  # the last is its folder's name
+    assert words <= {"IDF", "bayes", "paper", "rjieba", "workspace"}

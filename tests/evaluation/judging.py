@@ -8,7 +8,6 @@ import lxml.html
 import polars as pl
 from support import configure, run, train, write_jsonl
 
-from newsbayes.flows.prepare import prepare
 from newsbayes.flows.run import Run
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.steps.estimate import estimate
@@ -66,9 +65,7 @@ class Desk:
 
     def judge(self):
         """The out-of-fold results of a model that is not published."""
-        plan = self.plan()
-        prepare(Run.of(self.root), plan)
-        self.candidate = estimate(plan, 1)
+        self.candidate = estimate(self.plan(), 1)
         return self.candidate.judged
 
     def report(self, judged=None, with_baseline=False):

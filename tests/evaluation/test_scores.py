@@ -33,6 +33,13 @@ def test_scores_match_scikit_learn():
     assert card.weighted.recall.high == pytest.approx(card.accuracy.high, abs=0.01)
 
 
+def test_the_interval_of_a_small_classes_f1_covers_the_truth():
+    cells = np.array([[0.08, 0.01], [0.01, 0.9]])
+    samples = np.random.default_rng(0).multinomial(60, cells.ravel(), 200).reshape(-1, 2, 2)
+    found = [Scorecard.of(matrix, "ab").classes[0].f1 for matrix in samples]
+    assert np.mean([f1.low <= 8 / 9 <= f1.high for f1 in found]) > 0.9
+
+
 @pytest.mark.parametrize(("hits", "trials"), [(0, 1), (7, 10), (50, 50), (981, 1000)])
 def test_intervals_match_scipy(hits, trials):
     ours = Estimate.of_share(hits, trials)

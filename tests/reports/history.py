@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import polars as pl
 
-from newsbayes.store.nights import Night, read_nights, record_night
+from newsbayes.store.nights import Night, record_night
 from newsbayes.store.predictions import PREDICTIONS, write_predictions
 
 LAST_DAY = date(2025, 6, 30)
@@ -49,4 +49,3 @@ def night(back, **fields):
 def add_nights(workspace, nights):
     for entry in nights:
         record_night(workspace, entry)
-    return read_nights(workspace)

@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 from evaluation.judging import TOPICS, WORDS_ONLY, Desk, news, vague
 from markdown_it import MarkdownIt
-from support import configure, run
+from support import configure, run, without_labels
 
 from newsbayes.models.outlook import next_hundred
 from newsbayes.reports.charts import line_chart
@@ -265,6 +265,32 @@ def test_few_labels_show_their_interval_and_what_more_would_bring(tmp_path):
     interval, gain = card.scores.interval, next_hundred(card)
     assert f"95% interval {interval.low:.3f} to {interval.high:.3f}" in desk.html
     assert f"about {100 * gain.value:.1f} points" in desk.page.get_element_by_id("outlook").text
+
+
+def test_a_model_without_labels_shows_what_each_class_drew(tmp_path):
+    keywords = "".join(f'"{name}" = ["{words.split()[0]}"]\n' for name, words in TOPICS.items())
+    crawl = without_labels(news(150))
+    desk = Desk(tmp_path, crawl, f'[classes]\n{keywords}"天气" = ["台风"]')
+    result = desk.train()
+    assert "no accuracy is known yet" in result.findings[0]
+    assert "too few unlabelled articles: 天气" in result.findings[1]
+    assert desk.metrics["articles"] == 0
+    assert not re.search(r"0\.000|\bnan\b|None", prose(desk.page).partition("What training")[0])
+
+    drawn = {part.findtext(".//b"): part for part in desk.page.find_class("error")}
+    for name, words in TOPICS.items():
+        assert drawn[name].find_class("term")[0].text in words
+        examples = drawn[name].xpath(".//li/text()")
+        assert examples
+        assert all(any(word in text for word in words.split()) for text in examples)
+    assert set(desk.table("examples")["excerpt"]) >= set(examples)
+
+
+def test_a_pool_beside_few_labels_leaves_the_evidence_whole(tmp_path):
+    desk = Desk(tmp_path, news(8) + vague(2) + without_labels(news(150, seed=5)))
+    desk.train()
+    assert desk.page.xpath("//h2[@id='pool']")
+    assert len(desk.page.xpath("//*[@class='sum']")) == desk.table("errors").height > 0
 
 
 def test_labels_chosen_as_hard_are_left_out_of_every_figure(tmp_path):

@@ -2,15 +2,19 @@ import shutil
 from datetime import date
 
 import lxml.html
+import openpyxl
 import polars as pl
 from markdown_it import MarkdownIt
 from reports.history import add_days, add_nights, night
-from support import invented, run, without_labels, write_jsonl
+from support import command, invented, run, without_labels, write_jsonl
 
+from newsbayes.reports.overview import ModelRow, Overview, overview_page
+from newsbayes.results.audit import Accuracy, Audit, ProductionAccuracy
 from newsbayes.results.problems import Problem
 from newsbayes.settings import load_settings
+from newsbayes.steps.feed import read_feed
 from newsbayes.steps.overview import overview_markdown, write_overview
-from newsbayes.store.predictions import prediction_files, predictions
+from newsbayes.store.predictions import prediction_files
 from newsbayes.store.workspace import Workspace
 
 
@@ -37,11 +41,12 @@ def test_an_empty_workspace_has_an_overview(tmp_path):
     )
 
 
-def test_its_figures_are_those_of_the_predictions_and_need_no_article(trained):
+def test_its_figures_are_those_of_the_feed_and_need_no_article(trained):
     score_day(trained, 1, invented(120, seed=1))
     storm = [{"body": "台风，" + row["body"]} for row in invented(30, 2, ["体育"], noise=0)]
     score_day(trained, 2, invented(80, seed=3) + storm)
-    made = predictions(Workspace.at(trained)).collect()
+    feed = read_feed(Workspace.at(trained), {}).table.rename({"predicted_on": "date"})
+    made = feed.drop_nulls("predicted").unique("article_id")
     for folder in ("articles", "cache"):
         shutil.rmtree(trained / folder)
     page = page_of(trained)
@@ -73,6 +78,24 @@ def test_only_reports_that_exist_are_linked(trained):
     assert "0.850" in held_back[1]
 
 
+def test_an_audit_shows_as_accuracy_in_production(trained, tmp_path):
+    score_day(trained, 1, invented(60, seed=1))
+    book = tmp_path / "audit.xlsx"
+    command("review", "--audit", 20, "--output", book, "--workspace", trained)
+    workbook = openpyxl.load_workbook(book)
+    head, *drawn = workbook.worksheets[0].iter_rows()
+    column = {cell.value: number for number, cell in enumerate(head)}
+    for row in drawn[:15]:
+        row[column["confirmed"]].value = "✓"
+    for row in drawn[15:]:
+        is_sport = row[column["predicted"]].value == "体育"
+        row[column["corrected_label"]].value = "军事" if is_sport else "体育"
+    workbook.save(book)
+    run("ingest", trained, paths=[book])
+    (audit,) = rows(page_of(trained), "@id='audits'")
+    assert audit[1:3] == ["20", "0.750 0.531–0.888"]
+
+
 def test_a_damaged_part_is_named_and_the_rest_is_shown(trained):
     add_days(Workspace.at(trained), ["体育"], days=1, articles=5)
     file = prediction_files(Workspace.at(trained))[0]
@@ -83,14 +106,29 @@ def test_a_damaged_part_is_named_and_the_rest_is_shown(trained):
     assert "Nothing needs a person" not in text
 
 
-def test_a_year_of_fifty_classes_is_under_two_megabytes(trained):
-    workspace = Workspace.at(trained)
-    add_days(workspace, [f"名称相当长的新闻类别{n}" for n in range(50)], days=370, articles=600)
-    add_nights(workspace, map(night, reversed(range(365))))
-    page = page_of(trained)
-    assert (trained / "reports" / "index.html").stat().st_size < 2_000_000
-    assert (len(rows(page, "@class='days'")), len(rows(page, "@id='by-class'"))) == (366, 50)
-    assert len(rows(page, "@class='nights'")) >= 365
+def test_a_year_of_fifty_classes_is_under_two_megabytes():
+    days = pl.select(date=pl.date_range(date(2024, 6, 1), date(2025, 6, 30)))
+    labels = pl.DataFrame({"label": [f"名称相当长的新闻类别{n}" for n in range(50)]})
+    counts = days.join(labels, how="cross").with_columns(
+        articles=1_000 + pl.int_range(pl.len()) % 997, needs_review=100
+    )
+    words = labels.join(pl.DataFrame({"word": ["上升词语"] * 8, "articles": 10}), how="cross")
+    shown = {"time", "version", "articles", "accuracy", "macro_f1", "state", "reasons"}
+    nights = [
+        ModelRow(link=entry.report, **entry.model_dump(include=shown))
+        for entry in map(night, reversed(range(395)))
+    ]
+    share = Accuracy(articles=1_000, accuracy=0.9, low=0.88, high=0.92)
+    audits = tuple(Audit(date=day, all=share, accepted=share, drawn=1_000) for day in days["date"])
+    production = ProductionAccuracy(audit=audits[-1], audits=audits, later_labels_by_day=audits)
+    now = nights[-1].time
+    html = overview_page(
+        Overview("news", now, (), 0.95, nights[-1], nights, counts, production, (now.date(), words))
+    )
+    assert len(html.encode()) < 2_000_000
+    page = lxml.html.fromstring(html)
+    tables = ("@class='days'", "@class='nights'", "@id='by-class'")
+    assert [len(rows(page, table)) for table in tables] == [366, 366, 50]
 
 
 def test_hostile_names_stay_text(trained):

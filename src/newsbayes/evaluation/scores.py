@@ -1,7 +1,7 @@
 """Precision, recall and F1 with their intervals, and the curves that a threshold moves along."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
@@ -31,7 +31,7 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class Scorecard:
-    """A confusion matrix's scores. Shares have Wilson's interval, and the others a bootstrap's."""
+    """A confusion matrix's scores. Classes have Wilson's intervals, and averages a bootstrap's."""
 
     accuracy: Estimate
     macro: ClassScores
@@ -41,8 +41,7 @@ class Scorecard:
     @classmethod
     def of(cls, matrix: NDArray[np.int64], classes: Sequence[str]) -> Self:
         metrics, draws = Metrics.of(matrix), _resampled(matrix)
-        total, f1 = int(matrix.sum()), draws.f1
-        measures = (draws.precision, draws.recall, f1)
+        total, measures = int(matrix.sum()), (draws.precision, draws.recall, draws.f1)
 
         def average(label: str, means: Sequence[Values]) -> ClassScores:
             precision, recall, f1 = map(Estimate.of_draws, means)
@@ -53,7 +52,7 @@ class Scorecard:
                 label,
                 Estimate.of_share(metrics.right[index], metrics.predicted[index]),
                 Estimate.of_share(metrics.right[index], metrics.support[index]),
-                Estimate.of_draws(f1[:, index]),
+                _f1(metrics.right[index], metrics.support[index] + metrics.predicted[index]),
                 int(metrics.support[index]),
             )
             for index, label in enumerate(classes)
@@ -68,6 +67,15 @@ class Scorecard:
     def weakest_first(self) -> list[ClassScores]:
         """The classes that have articles."""
         return sorted((c for c in self.classes if c.support), key=lambda line: line.f1.value)
+
+
+def _f1(right: int, labelled_and_predicted: int) -> Estimate:
+    """F1, whose interval follows from that of the Jaccard index J, a share: F1 = 2J / (1 + J).
+
+    A bootstrap would give a class with no error, or no hit, an interval of no width.
+    """
+    jaccard = Estimate.of_share(right, labelled_and_predicted - right)
+    return Estimate(*(2 * share / (1 + share) for share in astuple(jaccard)))
 
 
 def _resampled(matrix: NDArray[np.int64]) -> Metrics:

@@ -40,7 +40,7 @@ class _Axis:
     def linear(cls, values: Sequence[float], start: float, end: float) -> Self:
         low, high = min(values, default=0.0), max(values, default=1.0)
         if math.isclose(low, high):
-            low, high = low - (abs(low) or 1) / 10, high + (abs(high) or 1) / 10
+            low, high = (low - abs(low) / 10, high) if low else (0, 1)
         power = 10 ** math.floor(math.log10((high - low) / 5))
         step = next(power * n for n in (1, 2, 5, 10) if (high - low) / (power * n) <= 6)
         if all(float(value).is_integer() for value in values) and high - low > 1:

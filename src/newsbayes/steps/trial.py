@@ -17,46 +17,17 @@ from newsbayes.i18n import _
 from newsbayes.models.model import Model
 from newsbayes.settings import Settings, load_settings, read_toml
 from newsbayes.settings.overrides import merged, overrides
+from newsbayes.steps.counted import Counted
 from newsbayes.steps.estimate import estimate
 from newsbayes.steps.evaluate import labelled_rows
 from newsbayes.steps.label import GivenRows
 from newsbayes.steps.plan import Plan
 from newsbayes.steps.report import live_settings
-from newsbayes.steps.sample import training_index
 from newsbayes.store import tables
 from newsbayes.store.report_folders import new_report_folder
-from newsbayes.store.versions import OUT_OF_FOLD
+from newsbayes.store.versions import OUT_OF_FOLD, TRAINING
 from newsbayes.store.workspace import Workspace
 from newsbayes.text.tokens import segment
-
-
-def on_trial_folds(plan: Plan, settings: Settings) -> pl.DataFrame:
-    """`key`, `label` and `predicted`, out of fold. A version that is stored is not fitted again."""
-    folder = plan.workspace.models / plan.version
-    if folder.exists():
-        rows = tables.read(folder / OUT_OF_FOLD)
-    else:
-        judged = estimate(plan, settings.worker_count()).judged
-        predicted = pl.Series(judged.classes).gather(judged.predicted)
-        rows = judged.table.with_columns(predicted=predicted)
-    rows = rows.filter(pl.col("fold") >= FIRST_TRIAL_FOLD)
-    return rows.select("label", "predicted", key="article_id")
-
-
-def on_files(plan: Plan, settings: Settings, given: GivenRows) -> pl.DataFrame:
-    """The same for the given rows, but for copies of training articles."""
-    folder = plan.workspace.models / plan.version
-    model = Model.load(folder) if folder.exists() else estimate(plan, settings.worker_count()).model
-    numbered = GivenRows(given.table.with_row_index("key"), given.cells, given.faults)
-    rows = labelled_rows(numbered, model, settings.labels.map, settings.limits.classes)
-    trained = training_index(plan)["sketch"].to_numpy()
-    sketches, predicted = [], []
-    for batch in batches(rows):
-        tokens = segment(batch["text"].to_list(), model.card.text)
-        sketches.append(sketch_column(tokens).to_numpy())
-        predicted.append(model.table(model.classify(tokens))["predicted"])
-    is_copy = groups_after(trained, np.vstack(sketches)) < 0
-    return rows.select("key", "label", predicted=pl.concat(predicted)).filter(~is_copy)
 
 
 def trial_settings(workspace: Workspace, snippet: Path) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -85,5 +56,41 @@ def file_to_train_with(workspace: Workspace, snippet: Path, tried: Mapping[str, 
     return file
 
 
-def predict_unseen(plan: Plan, settings: Settings, given: GivenRows | None) -> pl.DataFrame:
-    return on_files(plan, settings, given) if given else on_trial_folds(plan, settings)
+def is_stored(plan: Plan) -> bool:
+    """Whether the plan's model exists already, so that it need not be fitted."""
+    return (plan.workspace.models / plan.version).exists()
+
+
+def predict_unseen(
+    plan: Plan, settings: Settings, counted: Counted | None, given: GivenRows | None
+) -> pl.DataFrame:
+    """`key`, `label` and `predicted` of the given rows or, without any, of the trial's folds."""
+    folder = plan.workspace.models / plan.version
+    candidate = None if is_stored(plan) else estimate(plan, settings.worker_count(), counted)
+    if given and candidate:
+        return _on_files(candidate.model, candidate.index, settings, given)
+    if given:
+        return _on_files(Model.load(folder), tables.read(folder / TRAINING), settings, given)
+    if candidate:
+        judged = candidate.judged
+        rows = judged.table.with_columns(predicted=pl.Series(judged.classes)[judged.predicted])
+    else:
+        rows = tables.read(folder / OUT_OF_FOLD)
+    rows = rows.filter(pl.col("fold") >= FIRST_TRIAL_FOLD)
+    return rows.select("label", "predicted", key="article_id")
+
+
+def _on_files(
+    model: Model, index: pl.DataFrame, settings: Settings, given: GivenRows
+) -> pl.DataFrame:
+    """The predictions for the given rows that copy none of the training articles in `index`."""
+    numbered = GivenRows(given.table.with_row_index("key"), given.cells, given.faults)
+    rows = labelled_rows(numbered, model, settings.labels.map, settings.limits.classes)
+    trained = index["sketch"].to_numpy()
+    sketches, predicted = [], []
+    for batch in batches(rows):
+        tokens = segment(batch["text"].to_list(), model.card.text)
+        sketches.append(sketch_column(tokens).to_numpy())
+        predicted.append(model.table(model.classify(tokens))["predicted"])
+    is_copy = groups_after(trained, np.vstack(sketches)) < 0
+    return rows.select("key", "label", predicted=pl.concat(predicted)).filter(~is_copy)
