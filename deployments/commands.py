@@ -18,12 +18,19 @@ from urllib.parse import urlsplit
 from httpx import HTTPError
 from prefect import Flow, State
 from prefect.client.orchestration import get_client
-from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter, TaskRunFilter
-from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, get_current_settings, temporary_settings
+from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
+from prefect.settings import get_current_settings
 
 from newsbayes.deployments.addresses import bypass_proxies, is_loopback
-from newsbayes.deployments.server import Server, connected, is_answering, server_password, shown_url
-from newsbayes.flows.endings import ENDED, FLOW_PREFIX
+from newsbayes.deployments.server import (
+    Server,
+    asking_once,
+    connected,
+    is_answering,
+    server_password,
+    shown_url,
+)
+from newsbayes.flows.endings import ENDED, FLOW_PREFIX, of_workspace
 from newsbayes.flows.operated import HEAD_START
 from newsbayes.flows.outcome import Outcome, carry_out
 from newsbayes.flows.tracker import FLOW_RUN, Tracker
@@ -61,10 +68,8 @@ def joining_service(workspace: Workspace, service: ServiceRecord) -> Iterator[bo
 
 def _knows(workspace: Workspace) -> bool:
     """Whether the server answers us, and has this workspace's deployment."""
-    with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}), suppress(HTTPError):
-        client = get_client(httpx_settings={"timeout": 20}, sync_client=True)
-        ours = DeploymentFilter(name={"any_": [f"train-{workspace.slug}"]})
-        return bool(client.read_deployments(deployment_filter=ours))
+    with asking_once() as client, suppress(HTTPError):
+        return bool(client.read_deployments(deployment_filter=of_workspace(workspace)))
     return False
 
 

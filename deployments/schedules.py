@@ -4,7 +4,6 @@ from datetime import datetime
 
 from prefect.client.orchestration import get_client
 from prefect.client.schemas.actions import DeploymentScheduleCreate
-from prefect.client.schemas.filters import DeploymentFilter
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.deployments.runner import RunnerDeployment
 from prefect.schedules import Cron, Schedule
@@ -12,6 +11,7 @@ from prefect.server.schemas.schedules import CronSchedule
 from prefect.types.entrypoint import EntrypointType
 
 from newsbayes.errors import UserError
+from newsbayes.flows.endings import of_workspace
 from newsbayes.flows.score import score
 from newsbayes.flows.train import train
 from newsbayes.i18n import _
@@ -46,10 +46,6 @@ async def coming_times(schedule: Schedule) -> list[datetime]:
     """The next times at which the server will start a run."""
     cron = CronSchedule(cron=schedule.cron, timezone=schedule.timezone)
     return [datetime.fromisoformat(time.isoformat()) for time in await cron.get_dates(n=100)]
-
-
-def of_workspace(workspace: Workspace) -> DeploymentFilter:
-    return DeploymentFilter(name={"any_": [f"{name}-{workspace.slug}" for name in _FLOWS]})
 
 
 def deployments(workspace: Workspace, ours: dict[str, Schedule]) -> list[RunnerDeployment]:

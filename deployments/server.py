@@ -4,20 +4,24 @@ Importing this does not import Prefect, so a server can start while its parent d
 """
 
 import os
+import ssl
 import subprocess
 import sys
-from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
 from newsbayes.deployments.addresses import LOOPBACK, local_origin
 from newsbayes.i18n import _
 
+if TYPE_CHECKING:
+    from prefect.client.orchestration import SyncPrefectClient
+
+_ANSWER_SECONDS = 20
 _STOP_SECONDS = 60
 _LASTING = {
     "PREFECT_SERVER_UI_API_URL": "/api",
@@ -68,8 +72,13 @@ class Server:
 
     def wait_until_up(self) -> None:
         """Without a deadline: after an upgrade, migrating a large database takes what it takes."""
-        if not is_found(f"{self.api_url}/health", password=None, seconds=None):
-            raise _not_started()
+        # The server listens from its start, so the request waits for it, or ends with it.
+        with closing(HTTPConnection(urlsplit(self.api_url).netloc)) as connection:
+            try:
+                connection.request("GET", "/api/health")
+                connection.getresponse()
+            except (OSError, HTTPException):
+                raise _not_started() from None
 
     def stop(self) -> None:
         try:
@@ -97,28 +106,23 @@ def server_password() -> str | None:
     return secret.get_secret_value() if secret else None
 
 
-def is_found(url: str, password: str | None, seconds: float | None) -> bool:
-    """Whether a plain HTTP server, asked directly, answers a GET with 200."""
-    parts = urlsplit(url)
-    signed = {"Authorization": f"Basic {b64encode(password.encode()).decode()}"} if password else {}
-    connection = HTTPConnection(parts.netloc, timeout=seconds)
-    try:
-        connection.request("GET", parts.path, headers=signed)
-        return connection.getresponse().status == 200
-    except (OSError, HTTPException):
-        return False
-    finally:
-        connection.close()
-
-
 def is_answering() -> bool:
-    """Whether the server of Prefect's settings is up. It is asked once."""
+    """Whether the server of Prefect's settings is up."""
+    with asking_once() as client:
+        return client.api_healthcheck() is None
+
+
+@contextmanager
+def asking_once() -> Iterator["SyncPrefectClient"]:
+    """A client for the server of Prefect's settings that tries no request again."""
     from prefect.client.orchestration import get_client
     from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
+    options: dict[str, Any] = {"timeout": _ANSWER_SECONDS}
+    if shown_url().startswith("http:"):  # loading the certificates would cost more than asking
+        options["verify"] = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
-        client = get_client(httpx_settings={"timeout": 20}, sync_client=True)
-        return client.api_healthcheck() is None
+        yield get_client(httpx_settings=options, sync_client=True)
 
 
 def shown_url() -> str:

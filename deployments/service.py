@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 
 from httpx import HTTPError, HTTPStatusError
 from prefect import State
@@ -20,10 +21,10 @@ from prefect.settings import get_current_settings
 from prefect.states import Crashed
 
 from newsbayes.deployments.hosting import Hosting, hosting
-from newsbayes.deployments.schedules import coming_times, deployments, of_workspace, schedules
+from newsbayes.deployments.schedules import coming_times, deployments, schedules
 from newsbayes.deployments.server import is_answering, shown_url
 from newsbayes.errors import UserError
-from newsbayes.flows.endings import UNDER_WAY, close_crashed_run, show_overview
+from newsbayes.flows.endings import UNDER_WAY, close_crashed_run, of_workspace, show_overview
 from newsbayes.i18n import _
 from newsbayes.settings import Settings
 from newsbayes.steps.alert import remember_urls
@@ -150,7 +151,8 @@ class _Service:
             silent = 0 if await asyncio.to_thread(self._look) else silent + 1
             # A full disk or a damaged file is for the runs to report.
             with suppress(HTTPError, OSError, UserError):
-                await self._note_due_times()
+                if any(time < datetime.now(UTC) for time in chain(*self.record.due.values())):
+                    await self._note_due_times()
                 if not silent and (change := last_change(self.workspace)) != self.shown_change:
                     await asyncio.to_thread(show_overview, self.workspace)
                     self.shown_change = change

@@ -10,7 +10,13 @@ from uuid import UUID
 from prefect import State
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.actions import ArtifactCreate
-from prefect.client.schemas.filters import ArtifactFilter, FlowFilter, FlowRunFilter, TaskRunFilter
+from prefect.client.schemas.filters import (
+    ArtifactFilter,
+    DeploymentFilter,
+    FlowFilter,
+    FlowRunFilter,
+    TaskRunFilter,
+)
 from prefect.client.schemas.objects import FlowRun
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.exceptions import ObjectNotFound
@@ -105,6 +111,12 @@ def close_crashed_run(flow_name: str, run: FlowRun, cause: str) -> None:
             task_run_filter=TaskRunFilter(state=UNDER_WAY),
         ):
             client.set_task_run_state(task_run.id, Crashed(), force=True)
+
+
+def of_workspace(workspace: Workspace) -> DeploymentFilter:
+    """The filter for the two deployments that `serve` keeps."""
+    names = [f"{flow}-{workspace.slug}" for flow in ("train", "score")]
+    return DeploymentFilter(name={"any_": names})
 
 
 def deployed_workspace(deployment_id: UUID) -> Workspace | None:
