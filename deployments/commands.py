@@ -24,11 +24,12 @@ from prefect.settings import get_current_settings
 from newsbayes.deployments.addresses import bypass_proxies, is_loopback
 from newsbayes.deployments.server import (
     Server,
-    asking_once,
     connected,
     is_answering,
+    probe_client,
     server_password,
     shown_url,
+    without_retries,
 )
 from newsbayes.flows.endings import ENDED, FLOW_PREFIX, of_workspace
 from newsbayes.flows.operated import HEAD_START
@@ -68,8 +69,8 @@ def joining_service(workspace: Workspace, service: ServiceRecord) -> Iterator[bo
 
 def _knows(workspace: Workspace) -> bool:
     """Whether the server answers us, and has this workspace's deployment."""
-    with asking_once() as client, suppress(HTTPError):
-        return bool(client.read_deployments(deployment_filter=of_workspace(workspace)))
+    with suppress(HTTPError):
+        return bool(probe_client().read_deployments(deployment_filter=of_workspace(workspace)))
     return False
 
 
@@ -156,10 +157,12 @@ def _ending_with_the_server(flow: Flow[..., Any], parameters: dict[str, Any]) ->
 
     def watch() -> None:
         silent = 0
-        while silent < _SILENT_LOOKS:
-            if done.wait(_LOOK_SECONDS):
-                return
-            silent = 0 if is_answering() else silent + 1
+        if done.wait(_LOOK_SECONDS):
+            return
+        with without_retries():
+            while (silent := 0 if is_answering() else silent + 1) < _SILENT_LOOKS:
+                if done.wait(_LOOK_SECONDS):
+                    return
         cause = _(
             "The Prefect server at {url} stopped answering.\n"
             "Start it again and repeat the command; finished work is kept."

@@ -8,7 +8,7 @@ import ssl
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -108,21 +108,24 @@ def server_password() -> str | None:
 
 def is_answering() -> bool:
     """Whether the server of Prefect's settings is up."""
-    with asking_once() as client:
-        return client.api_healthcheck() is None
+    return probe_client().api_healthcheck() is None
 
 
-@contextmanager
-def asking_once() -> Iterator["SyncPrefectClient"]:
-    """A client for the server of Prefect's settings that tries no request again."""
+def probe_client() -> "SyncPrefectClient":
+    """A new client. Never having been connected, it takes a refused connection as final."""
     from prefect.client.orchestration import get_client
-    from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
     options: dict[str, Any] = {"timeout": _ANSWER_SECONDS}
     if shown_url().startswith("http:"):  # loading the certificates would cost more than asking
         options["verify"] = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
-        yield get_client(httpx_settings=options, sync_client=True)
+    return get_client(httpx_settings=options, sync_client=True)
+
+
+def without_retries() -> AbstractContextManager[object]:
+    """Inside, no request is tried again, so that a server that hangs is noticed soon."""
+    from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+
+    return temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0})
 
 
 def shown_url() -> str:

@@ -22,7 +22,7 @@ from prefect.states import Crashed
 
 from newsbayes.deployments.hosting import Hosting, hosting
 from newsbayes.deployments.schedules import coming_times, deployments, schedules
-from newsbayes.deployments.server import is_answering, shown_url
+from newsbayes.deployments.server import is_answering, shown_url, without_retries
 from newsbayes.errors import UserError
 from newsbayes.flows.endings import UNDER_WAY, close_crashed_run, of_workspace, show_overview
 from newsbayes.i18n import _
@@ -77,7 +77,8 @@ class _Service:
         """One runner after another: each lasts until the server is out, or we are told to stop."""
         asyncio.run(self._note_due_times())
         while True:
-            self._wait_for_server()
+            with without_retries():
+                self._wait_for_server()
             runner = Runner(name=self.workspace.slug, pause_on_shutdown=False)
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, runner.handle_sigterm)
@@ -130,7 +131,9 @@ class _Service:
 
     async def _serve(self, runner: Runner) -> bool:
         """Whether the runner was told to stop. An outage ends it too, and the runs under way."""
-        running, watching = asyncio.create_task(runner.start()), asyncio.create_task(self._watch())
+        running = asyncio.create_task(runner.start())
+        with without_retries():
+            watching = asyncio.create_task(self._watch())
         await asyncio.wait([running, watching], return_when=asyncio.FIRST_COMPLETED)
         is_told = runner.stopping
         if watching.done() and not is_told and not watching.exception():

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import ParamSpec, Self, TypeVar
 from zoneinfo import ZoneInfo
 
-from newsbayes.flows.tracker import FLOW_RUN as FLOW_RUN
+from newsbayes.flows.tracker import FLOW_RUN
 from newsbayes.i18n import _
 from newsbayes.reports.summary import Summary
 from newsbayes.results import Result
@@ -57,10 +57,10 @@ class Run:
             return partial(tracker.call, step, via)
         return partial(via, step.function) if via else step.function
 
-    def show(self, *page: str) -> None:
+    def show(self, markdown: str) -> None:
         """Adds a page below the run's summary in the Prefect UI."""
         if tracker := FLOW_RUN.get():
-            tracker.pages.append(page[-1])
+            tracker.pages.append(markdown)
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:

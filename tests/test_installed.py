@@ -104,7 +104,16 @@ def test_the_demo_runs_from_a_wheel_on_one_temporary_server(from_wheel, no_serve
     assert {state for _, state in tasks} == {"COMPLETED"}
     first_words = [name.split()[0] for name, _ in tasks]
     assert first_words.count("ingest") == 2
-    assert set(first_words) >= {"segment", "estimate", "report", "gate", "publish", "tidy", "score"}
+    assert set(first_words) >= {
+        "segment",
+        "count",
+        "estimate",
+        "report",
+        "gate",
+        "publish",
+        "tidy",
+        "score",
+    }
     for ending in ("train-summary", "score-summary"):
         assert sum(key.endswith(ending) for key in keys) == 1
 

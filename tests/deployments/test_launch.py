@@ -59,7 +59,7 @@ def test_a_temporary_server_records_all_despite_a_password_and_proxies(no_server
     tasks = recorded(env, "SELECT name, state_type FROM task_run")
     assert {state for _, state in tasks} == {"COMPLETED"}
     steps = {name.split()[0] for name, _ in tasks}
-    assert steps >= {"ingest", "segment", "estimate", "gate", "publish", "tidy"}
+    assert steps >= {"ingest", "segment", "count", "estimate", "gate", "publish", "tidy"}
     [(page,)] = recorded(env, "SELECT data FROM artifact")
     assert page.startswith('"## Promoted') and "data:image" in page
     assert recorded(env, "SELECT 1 FROM log WHERE message LIKE 'Promoted:%'")
