@@ -50,7 +50,8 @@ def show_ending(
     """
     artifact = ArtifactCreate(
         type="markdown",
-        key=f"{workspace.slug}-{name}-summary",
+        # Pages quote articles, and Prefect copies a keyed artifact into an event that stays.
+        key=None if pages else f"{workspace.slug}-{name}-summary",
         description=_("Summary: {state}").format(state=summary.state),
         data="\n\n---\n\n".join([summary.markdown(), *pages]),
         flow_run_id=run_id,

@@ -100,7 +100,7 @@ def test_the_demo_runs_from_a_wheel_on_one_temporary_server(from_wheel, no_serve
 
     with closing(sqlite3.connect(tmp_path / "prefect" / "prefect.db")) as database:
         tasks = database.execute("SELECT name, state_type FROM task_run").fetchall()
-        keys = [key for (key,) in database.execute("SELECT key FROM artifact WHERE key NOTNULL")]
+        pages = sorted(database.execute("SELECT description FROM artifact"))
     assert {state for _, state in tasks} == {"COMPLETED"}
     first_words = [name.split()[0] for name, _ in tasks]
     assert first_words.count("ingest") == 2
@@ -114,8 +114,7 @@ def test_the_demo_runs_from_a_wheel_on_one_temporary_server(from_wheel, no_serve
         "tidy",
         "score",
     }
-    for ending in ("train-summary", "score-summary"):
-        assert sum(key.endswith(ending) for key in keys) == 1
+    assert pages == [("Summary: Promoted",), ("Summary: Scored",)]
 
 
 def test_a_git_url_installs_what_the_wheel_does(source, from_wheel, tmp_path):

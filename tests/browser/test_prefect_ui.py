@@ -28,7 +28,7 @@ def test_the_reports_are_reached_from_a_marked_run(browser, no_server, tmp_path,
                 expect(tab.get_by_text("needs-attention").first).to_be_attached(timeout=SECONDS)
                 tab.get_by_role("link", name=re.compile("⚠️ train news")).click()
                 tab.get_by_role("tab", name="Artifacts").click()
-                tab.locator("a[href*='/artifacts/']").filter(has_text="train-summary").first.click()
+                tab.locator("a[href*='/artifacts/']").filter(has_text="Promoted").first.click()
                 context.on("weberror", faults.append)
                 tab.locator("a[href$='/reports/index.html']").click()
 
