@@ -12,6 +12,7 @@ from sqlalchemy.dialects import mysql
 
 from newsbayes import atomic
 from newsbayes.export.files import flat, write_table
+from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
 from newsbayes.remote import Address, RemoteError
 
@@ -19,11 +20,12 @@ _ROWS_AT_ONCE = 500
 _KEY, _ERASED = "row_id", "erased"
 _KEY_CHARS = 64
 # A binary collation can be compared with any other, so a join to the crawler's table just works.
-_MYSQL = {
+_MYSQL: dict[str, Any] = {
     f"{dialect}_{option}": value
     for dialect in ("mysql", "mariadb")
     for option, value in (("charset", "utf8mb4"), ("collate", "utf8mb4_bin"), ("engine", "InnoDB"))
 }
+_ID_PREFIX: dict[str, Any] = {"mysql_length": 190, "mariadb_length": 190}
 
 
 def deliver(
@@ -77,7 +79,9 @@ def _own_table(connection: sa.Connection, name: str, schema: pl.Schema) -> sa.Ta
         for column, kind in schema.items()
     ]
     options: dict[str, Any] = {"schema": space or None, "quote": True, "quote_schema": True}
-    table = sa.Table(bare, sa.MetaData(), *columns, **options, **_MYSQL)
+    # For the join to the crawler's table. Either kind of index takes an id of any length.
+    index = sa.Index(f"ix_{fingerprint(name)}", "source_id", postgresql_using="hash", **_ID_PREFIX)
+    table = sa.Table(bare, sa.MetaData(), *columns, index, **options, **_MYSQL)
     table.create(connection, checkfirst=True)
     found = {column["name"] for column in sa.inspect(connection).get_columns(bare, space or None)}
     if missing := [column for column in schema if column not in found]:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import compress
 from typing import IO, Any
 
 import numpy as np
@@ -110,7 +111,7 @@ def fetch(
         query = table.select(*table.marks, *table.columns).where(condition).order_by(table.cursor)
         for rows in _stream(connection, query):
             kept.append(hashes := _hashes(rows, marks))
-            if fresh := [rows[index][marks:] for index in np.flatnonzero(~_among(hashes, seen))]:
+            if fresh := [row[marks:] for row in compress(rows, ~_among(hashes, seen))]:
                 _write(fresh, spool)
                 count += len(fresh)
     _write([], spool)
@@ -254,7 +255,7 @@ def _compare(
         hashes = _hashes(rows, len(table.marks))
         unchanged.append(hashes[is_seen := _among(hashes, seen)])
         if len(values) <= _MOST_LOOKUPS:
-            values.update(dict.fromkeys(rows[index][0] for index in np.flatnonzero(~is_seen)))
+            values.update(dict.fromkeys(row[0] for row in compress(rows, ~is_seen)))
     # A single-precision number is not equal to the number that it was read as.
     if len(values) > _MOST_LOOKUPS or any(isinstance(value, float) for value in values):
         return unchanged, [is_behind]
