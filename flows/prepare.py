@@ -26,12 +26,4 @@ def prepare_counts(run: Run, plan: Plan) -> Counted:
     return replace(counted, segmented=sum(segmented))
 
 
-def prepare(run: Run, plan: Plan) -> tuple[int, int]:
-    shards, counted = to_segment(plan.tokens(), plan.shards), 0
-    with Pool(run, plan.text.engine, sum(shard.chars for shard in shards)) as pool:
-        segmented = pool.map(SEGMENT, shards, cache=plan.tokens())
-    if hasattr(plan, "to_count"):
-        counted = sum(plan.counts().fill(part) for part in plan.to_count())
-        for totals in plan.to_merge():
-            totals.merge()
-    return sum(segmented), counted
+prepare = prepare_counts

@@ -9,7 +9,6 @@ from typing import Self
 import polars as pl
 
 from newsbayes import atomic
-from newsbayes.features.sketches import sketched
 from newsbayes.fingerprint import fingerprint
 from newsbayes.store.cache_files import DamagedCache, read_table, write_table
 from newsbayes.store.workspace import Workspace
@@ -60,19 +59,6 @@ class TokenCache:
         parts = [part for shard in shards if (part := self.load(shard)) is not None]
         if len(parts) == len(shards):
             self.save(joined, pl.concat(parts))
-
-    def fill(self, shard: str) -> int:
-        from newsbayes.store import tables
-        from newsbayes.text.tokens import segment
-
-        articles = tables.read(self.workspace.part("articles", shard))
-        texts = articles.select(tables.ARTICLE_TEXT).to_series().to_list()
-        tokens = sketched(segment(texts, self.spec))
-        self.save(shard, tokens.with_columns(articles["article_id"]))
-        return tokens.height
-
-    def read(self, shard: str) -> pl.DataFrame:
-        return read_table(self.file(shard), TOKEN_COLUMNS)
 
 
 def drop_stale_tokens(workspace: Workspace, caches: Collection[TokenCache]) -> None:
