@@ -1,6 +1,7 @@
 """Join an existing Dask cluster, once its workers have shown that they can do the work."""
 
 import os
+import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -12,6 +13,7 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.task_runners import TaskRunner
 
 from newsbayes.errors import UserError
+from newsbayes.i18n import _, language, set_language
 from newsbayes.store.workspace import Workspace
 
 _MUST_MATCH = ("newsbayes", "prefect", "rjieba", "jieba", "opencc", "polars")
@@ -26,8 +28,10 @@ def cluster_runner(address: str, workspace: Workspace) -> Iterator[TaskRunner[An
         from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise UserError(
-            "A Dask scheduler is set, but the dask extra is not installed.\n"
-            'Run `pip install ".[dask]"` in the checkout, or remove scheduler under [dask].'
+            _(
+                "A Dask scheduler is set, but the dask extra is not installed.\n"
+                'Run `pip install ".[dask]"` in the checkout, or remove scheduler under [dask].'
+            )
         ) from None
 
     with DaskTaskRunner(address=address, client_kwargs={"timeout": _PATIENCE_SECONDS}) as runner:
@@ -36,11 +40,32 @@ def cluster_runner(address: str, workspace: Workspace) -> Iterator[TaskRunner[An
             client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
         except (OSError, ValueError):
             raise UserError(
-                f"No Dask scheduler with a worker answers at {address}.\n"
-                "Start `dask scheduler` and `dask worker`, or correct scheduler under [dask]."
+                _(
+                    "No Dask scheduler with a worker answers at {address}.\n"
+                    "Start `dask scheduler` and `dask worker`, or correct scheduler under [dask]."
+                ).format(address=address)
             ) from None
+        _check_python(client)
         _check_workers(client, workspace)
+        client.run(set_language, language())
         yield runner
+
+
+def _check_python(client: Any) -> None:
+    """From what the workers told the scheduler: no function of ours would run on another Python."""
+    ours = ".".join(platform.python_version_tuple()[:2])
+    for worker, versions in client.get_versions()["workers"].items():
+        theirs = ".".join(versions["packages"]["python"].split(".")[:2])
+        if theirs != ours:
+            raise _other_version(worker, "Python", theirs, ours)
+
+
+def _other_version(worker: str, name: str, theirs: str, ours: str) -> UserError:
+    message = _(
+        "The Dask worker {worker} has {name} {theirs}, and this machine {ours}.\n"
+        "Install the same versions there, and restart the worker."
+    )
+    return UserError(message.format(worker=worker, name=name, theirs=theirs, ours=ours))
 
 
 def _check_workers(client: Any, workspace: Workspace) -> None:
@@ -53,7 +78,7 @@ def _check_workers(client: Any, workspace: Workspace) -> None:
         return os.access(marker, os.W_OK), {name: found.get(name, "none") for name in packages}
 
     # A fresh name, because another folder at the same path would have a manifest too.
-    marker = workspace.root / ".locks" / f"cluster-{os.urandom(8).hex()}"
+    marker = workspace.locks / f"cluster-{os.urandom(8).hex()}"
     marker.touch()
     try:
         answers = client.run(look, str(marker), _MUST_MATCH)
@@ -62,14 +87,13 @@ def _check_workers(client: Any, workspace: Workspace) -> None:
     for worker, (sees_workspace, versions) in answers.items():
         for name, theirs in versions.items():
             if theirs != version(name):
-                raise UserError(
-                    f"The Dask worker {worker} has {name} {theirs}, and this machine "
-                    f"{version(name)}.\nInstall the same versions there, and restart the worker."
-                )
+                raise _other_version(worker, name, theirs, version(name))
         if not sees_workspace:
             raise UserError(
-                f"The Dask worker {worker} cannot see or write to {workspace.root}.\n"
-                "Mount the workspace at the same path on every machine."
+                _(
+                    "The Dask worker {worker} cannot see or write to {workspace}.\n"
+                    "Mount the workspace at the same path on every machine."
+                ).format(worker=worker, workspace=workspace.root)
             )
 
 

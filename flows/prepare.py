@@ -24,6 +24,3 @@ def prepare_counts(run: Run, plan: Plan) -> Counted:
     run.seconds.setdefault(MERGE.name, 0)
     counted = run.do(COUNT_SAMPLE, plan, index, totals, run.settings.worker_count())
     return replace(counted, segmented=sum(segmented))
-
-
-prepare = prepare_counts

@@ -52,6 +52,11 @@ def test_a_cluster_predicts_as_one_machine_does_though_a_worker_is_killed(cluste
     victim, _ = add_workers(2)
     news = write_jsonl(tmp_path / "news.jsonl", invented(600, seed=0))
 
+    # A sample smaller than the archive, so that the workers count and merge too.
+    bounds = "\n[bounds]\nsample_articles = 200\n"
+    configure(tmp_path / "w", (tmp_path / "w" / "newsbayes.toml").read_text() + bounds)
+    configure(tmp_path / "local", bounds)
+
     def kill_midway():
         eventually(lambda: list(tmp_path.glob("w/cache/tokens/*/*.parquet")))
         address = next(a for a, pid in client.run(os.getpid).items() if pid == victim.pid)
@@ -79,6 +84,19 @@ def test_a_worker_with_another_version_is_named(cluster, tmp_path):
     (other / "METADATA").write_text("Metadata-Version: 2.1\nName: newsbayes\nVersion: 0.0.1\n")
     cluster[1](1, PYTHONPATH=str(other.parent))
     with pytest.raises(UserError, match=r"worker tcp://\S+ has newsbayes 0\.0\.1"):
+        train(tmp_path / "w", write_jsonl(tmp_path / "news.jsonl", invented(20, seed=0)))
+
+
+def test_a_worker_with_another_python_is_named(cluster, tmp_path):
+    # This machine has one Python, so the worker only reports another.
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "sitecustomize.py").write_text(
+        "import distributed.versions as v\n"
+        "real = v.get_package_info\n"
+        "v.get_package_info = lambda pkgs: {**real(pkgs), 'python': '3.99.1.final.0'}\n"
+    )
+    cluster[1](1, PYTHONPATH=str(tmp_path / "site"))
+    with pytest.raises(UserError, match=r"worker tcp://\S+ has Python 3\.99,"):
         train(tmp_path / "w", write_jsonl(tmp_path / "news.jsonl", invented(20, seed=0)))
 
 

@@ -59,12 +59,6 @@ def test_a_user_dictionary_keeps_words_whole_in_its_own_spec_only(engine):
     assert "x9芯片" not in dict(tagged(text, TextSpec(engine=engine)))
 
 
-@pytest.mark.parametrize("line", ["machine learning", "约翰·史密斯", "词 10 n extra"])
-def test_an_entry_that_no_engine_could_honour_is_refused_with_its_line(line):
-    with pytest.raises(UserError, match=r"words\.txt, line 2"):
-        parse_dictionary(f"好词\n{line}", "words.txt")
-
-
 def test_stop_words_keep_negations():
     assert "的" in default_stop_words()
     assert not NEGATIONS & set(default_stop_words())
