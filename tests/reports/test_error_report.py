@@ -62,12 +62,12 @@ def test_page_and_data_agree_in_every_recipe(tmp_path, recipe):
 def test_hostile_text_stays_text(tmp_path):
     names = [
         "<img src=x onerror=a()>",
-        "![a](//h/a.png)|`b`",
+        "![a](//h/a.png)`b`",
         '"><script>a()</script>',
-        "&lt;{{1}}",
+        "&lt{{1}}{0}",
     ]
     renamed = dict(zip(TOPICS, names, strict=True))
-    attack = '< script >![b](//h/b.png) " onmouseover="a() &lt;b onclick=a()&gt; '
+    attack = '< script >![b](//h/b.png)| " onmouseover="a() &lt;b onclick=a()&gt; '
     articles = [
         {"body": attack + row["body"], "label": renamed[row["label"]]}
         for row in news(10, neutral=40) + news(5, seed=1, on_topic=0, neutral=45)

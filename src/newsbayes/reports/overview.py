@@ -1,6 +1,6 @@
 """The overview of nights and days, as a page and as Markdown for the Prefect UI."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import TypeVar
@@ -226,7 +226,7 @@ def _production_charts(production: ProductionAccuracy, target: float) -> list[Ch
 
 
 def _known(
-    series: dict[str, Iterable[tuple[_X, float | None]]],
+    series: Mapping[str, Iterable[tuple[_X, float | None]]],
 ) -> dict[str, list[tuple[_X, float]]]:
     """The series that have a value, without their gaps."""
     lines = {name: [(x, y) for x, y in line if y is not None] for name, line in series.items()}
