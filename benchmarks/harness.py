@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.error
 import urllib.request
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -62,7 +63,7 @@ def measure(
     most_seconds: float = 3600,
     most_mb: float = 12_000,
 ) -> Measured:
-    """Runs a command that prints one JSON object, and kills it if it passes a cap.
+    """A command's time, memory and the JSON object that it prints, if any. Past a cap it is killed.
 
     An empty value in `env` unsets the variable. The output of a refusal is {"refused": message}.
     """
@@ -77,7 +78,7 @@ def measure(
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             if peak > most_mb * 1e6 or time.perf_counter() - start > most_seconds:
                 process.kill()
-            time.sleep(0.1)
+            time.sleep(min(0.1, 0.005 + (time.perf_counter() - start) / 100))
         seconds = time.perf_counter() - start
         out.seek(0)
         err.seek(0)
@@ -85,7 +86,8 @@ def measure(
             return Measured(seconds, peak / 1e6, {"refused": err.read().decode()})
         if process.returncode:
             raise RuntimeError(f"{command} failed:\n{err.read().decode()[-2000:]}")
-        return Measured(seconds, peak / 1e6, json.loads(out.read().splitlines()[-1]))
+        last = (out.read().splitlines() or [b""])[-1]
+        return Measured(seconds, peak / 1e6, json.loads(last) if last[:1] == b"{" else {})
 
 
 def command_line(workspace: Path, *words: object) -> list[object]:
@@ -115,9 +117,7 @@ def scratch() -> Iterator[Path]:
 @contextmanager
 def prefect_server() -> Iterator[None]:
     """A server of the benchmark's own, which the commands inside then use."""
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        port = listener.getsockname()[1]
+    port = _free_port()
     url = f"http://127.0.0.1:{port}/api"
     before = dict(os.environ)
     with scratch() as home:
@@ -147,6 +147,41 @@ def prefect_server() -> Iterator[None]:
             os.environ.update(before)
 
 
+def no_server(home: Path) -> dict[str, str]:
+    """The environment of a user who names no Prefect server, with Prefect's files in `home`."""
+    return {"PREFECT_API_URL": "", "PREFECT_HOME": str(home)}
+
+
+@contextmanager
+def serving(workspace: Path, env: Mapping[str, str]) -> Iterator[None]:
+    """`newsbayes serve` on the workspace, which its commands then find by themselves."""
+    from newsbayes.store.service import running_service
+    from newsbayes.store.workspace import Workspace
+
+    port = _free_port()
+    command = [sys.executable, "-m", "newsbayes", "serve", "--port", str(port), "-w", workspace]
+    environment = {name: value for name, value in {**os.environ, **env}.items() if value}
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    service = subprocess.Popen(command, env=environment, **quiet)
+    try:
+        health = f"http://127.0.0.1:{port}/api/health"
+        while not (running_service(Workspace.at(workspace)) and _answers(health)):
+            if service.poll() is not None:
+                raise RuntimeError("newsbayes serve did not start")
+            time.sleep(0.5)
+        time.sleep(3)  # for its own start to end
+        yield
+    finally:
+        service.terminate()
+        service.wait()
+
+
+def _free_port() -> int:
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
@@ -157,6 +192,8 @@ def share(value: float | None) -> str:
 
 
 def _answers(url: str) -> bool:
-    with suppress(OSError), urllib.request.urlopen(url, timeout=5):
-        return True
-    return False
+    try:
+        urllib.request.urlopen(url, timeout=5).close()
+    except OSError as error:
+        return isinstance(error, urllib.error.HTTPError)  # such as a request for the password
+    return True

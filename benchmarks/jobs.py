@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import polars as pl
-from harness import measure, newsbayes, scratch
+from harness import measure, newsbayes, scratch, serving
 from sklearn.metrics import accuracy_score, f1_score
 
 from newsbayes.models.metrics import calibration_error
@@ -26,6 +27,7 @@ class Job:
     model_mb: float
     out_of_fold: float | None
     stages: Mapping[str, float]
+    cache_kb: float | None = None  # an article
 
 
 def job(name: str, folder: Path, attempt: int = 0) -> Job:
@@ -40,8 +42,11 @@ def _job(name: str, folder: Path, attempt: int) -> Job:
     return done
 
 
-def our_job(recipe: str, folder: Path, env: Mapping[str, str] | None = None) -> Job:
-    with scratch() as work:
+def our_job(
+    recipe: str, folder: Path, env: Mapping[str, str] | None = None, *, serve: bool = False
+) -> Job:
+    """`train` and `score --output` from an empty workspace; with `serve`, beside that command."""
+    with scratch() as work, serving(work / "workspace", env or {}) if serve else nullcontext():
         workspace, output = work / "workspace", work / "output.parquet"
         train = newsbayes(workspace, "train", folder / "train.parquet", "--recipe", recipe, env=env)
         score = newsbayes(workspace, "score", folder / "test.parquet", "--output", output, env=env)
@@ -54,7 +59,12 @@ def our_job(recipe: str, folder: Path, env: Mapping[str, str] | None = None) -> 
             model_mb=sum(file.stat().st_size for file in needed) / 1e6,
             out_of_fold=train.output["accuracy"],
             stages={**train.output["seconds"], "score": sum(score.output["seconds"].values())},
+            cache_kb=folder_bytes(workspace / "cache") / 1e3 / train.output["articles"],
         )
+
+
+def folder_bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 def peer_command(name: str, train: Path, test: Path, output: Path) -> list[object]:

@@ -9,13 +9,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
-from harness import Measured, newsbayes, scratch, table
+from harness import Measured, benchmark, newsbayes, scratch, table
+from jobs import folder_bytes
 
-SIZES = (1, 3, 10)
+SIZES = (1, 10)
+_GOAL, _NIGHT = 10_000_000, 50_000  # articles, in the estimate
 _COMMON, _EVERYDAY = 600, 3_000  # ranks of characters
 _SENTENCE = re.compile(r"[^。！？]+[。！？]?")
 
 
+@benchmark(needs="sogou")
 def scale(corpora: Path) -> str:
     sogou = pl.read_parquet(corpora / "sogou" / "train.parquet")
     with scratch() as work:
@@ -34,6 +37,7 @@ def scale(corpora: Path) -> str:
             for size, done in cold.items()
         ]
         rows.append(["a night with 5% new", *_cells(night, work / "nightly", largest, "cold")])
+        disk = folder_bytes(work / "nightly")
         version = largest.output["model_version"]
         first, second = (work / name / "models" / version for name in (f"{SIZES[-1]}", "nightly"))
         is_same = _card(first) == _card(second) and all(
@@ -47,7 +51,28 @@ def scale(corpora: Path) -> str:
     header = ["Run", "Articles", "Words kept", "Seconds", "Ratio", "Peak MB", "Disk MB"]
     verdict = "is the cold run's, byte for byte" if is_same else "DIFFERS from the cold run's"
     parts = [table(header, rows), table(["Seconds", *stages], by_stage)]
-    return "\n\n".join([*parts, f"The night's model {verdict}."])
+    estimate = _estimate(largest, night, disk)
+    return "\n\n".join([*parts, f"One run each. The night's model {verdict}.", estimate])
+
+
+def _estimate(cold: Measured, night: Measured, disk: int) -> str:
+    """A table that carries the largest run on in a straight line."""
+    articles, stages = cold.output["articles"], night.output["seconds"]
+    factor = _GOAL / articles
+    growing = sum(cold.output["seconds"][name] for name in ("ingest", "segment", "count", "merge"))
+    fixed = cold.seconds - growing
+    by_news = sum(stages[name] for name in ("ingest", "segment")) * _NIGHT / (articles / 20)
+    # At worst, all of counting and merging follows the archive: its index, and reading its runs.
+    by_archive = (stages["count"] + stages["merge"]) * factor
+    rows = [
+        ["Cold run, on these cores", f"{(fixed + growing * factor) / 3600:.1f} hours"],
+        [
+            f"A night with {_NIGHT:,} new",
+            f"up to {(fixed + by_news + by_archive) / 60:.0f} minutes",
+        ],
+        ["Disk", f"up to {disk * factor / 1e9:.0f} GB"],
+    ]
+    return table([f"{_GOAL:,} articles", "Estimated, not measured"], rows)
 
 
 def _imitations(news: pl.DataFrame, count: int) -> Iterator[pl.DataFrame]:
@@ -70,7 +95,7 @@ def _imitations(news: pl.DataFrame, count: int) -> Iterator[pl.DataFrame]:
 def _cells(done: Measured, workspace: Path, base: Measured, base_name: str) -> list[str]:
     words = _card(workspace / "models" / done.output["model_version"])["views"][0]
     pruned = f" (df ≥ {words['min_df']})" if words["min_df"] > 1 else ""
-    disk = sum(path.stat().st_size for path in workspace.rglob("*")) / 1e6
+    disk = folder_bytes(workspace) / 1e6
     return [
         f"{done.output['articles']:,}",
         f"{words['terms']:,}{pruned}",

@@ -6,7 +6,6 @@ from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.ingest import notices
 from newsbayes.ingest.decoding import read_text
-from newsbayes.results.ingest import Notice
 from newsbayes.settings.training import TextOptions
 from newsbayes.store.workspace import Workspace
 from newsbayes.text.normalise import normalise
@@ -28,7 +27,7 @@ def text_spec(workspace: Workspace, options: TextOptions) -> TextSpec:
     )
 
 
-def dictionary_notices(workspace: Workspace, options: TextOptions) -> list[Notice]:
+def dictionary_notices(workspace: Workspace, options: TextOptions) -> list[notices.Notice]:
     """The notice on the dictionary's lines that are passed over, if there are any."""
     if not options.dictionary:
         return []
