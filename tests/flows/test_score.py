@@ -79,7 +79,7 @@ def test_a_correction_in_the_workbook_reaches_the_next_model(trained):
     workbook = openpyxl.load_workbook(exported["output"])
     sheet = workbook.active
     assert [cell.value for cell in workbook["choices"]["A"]] == list(load_model(trained).classes)
-    assert sheet["A1"].value == "corrected_label" and sheet.data_validations.count == 1
+    assert sheet["A1"].value == "corrected_label" and sheet.data_validations.count == 2
     sheet["A2"] = "生活"
     corrected = dict(zip((c.value for c in sheet[1]), (c.value for c in sheet[2]), strict=True))
     workbook.save(trained / "inbox" / "corrected.xlsx")

@@ -1,12 +1,23 @@
 import json
 import random
+import tarfile
 from datetime import date
 
 import openpyxl
 import polars as pl
 import pytest
 from newsroom import Newsroom, crawl, publish_another
-from support import command, command_json, configure, invented, run, shared, train, write_jsonl
+from support import (
+    ROOT,
+    command,
+    command_json,
+    configure,
+    invented,
+    run,
+    shared,
+    train,
+    write_jsonl,
+)
 
 from newsbayes import UserError, load_model
 from newsbayes.steps.feed import FEED, write_feed
@@ -232,3 +243,16 @@ def test_the_daily_flow_delivers_changes_and_catches_up_after_an_outage(trained,
     for file in sorted(outbox.iterdir()):
         applied(table, lines(file))
     assert table == applied({}, room.feed()[0])
+
+
+def test_a_workspace_of_format_1_gives_a_row_for_every_article(tmp_path):
+    with tarfile.open(ROOT / "tests" / "formats" / "format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    room = Newsroom(tmp_path / "workspace")
+    made = pl.read_parquet(room.store.predictions, hive_partitioning=True)
+    rows = room.feed()[0]
+    assert len(rows) == sum(shard.articles for shard in room.store.manifest().articles)
+    assert all(row["final_label"] and row["title"] for row in rows)
+    assert {(row["article_id"], row["predicted"]) for row in rows if row["predicted"]} == set(
+        made.select("article_id", "predicted").rows()
+    )

@@ -31,7 +31,7 @@ def review(
     as_json: JsonOption = False,
 ) -> None:
     """Export the doubtful articles, least sure first. Ingesting the filled-in file labels them."""
-    from newsbayes.reports.review_summary import audit_text, review_text
+    from newsbayes.reports.review_summary import audit_text, learning_text, review_text
     from newsbayes.settings import load_settings
     from newsbayes.steps import review as steps
     from newsbayes.store.workspace import Workspace
@@ -43,6 +43,9 @@ def review(
     if audit:
         result = steps.audit(store, audit, output)
         emit(as_json, result, audit_text(result, store.root))
+    elif learn:
+        result = steps.review_to_learn(store, settings, limit or 100, output)
+        emit(as_json, result, learning_text(result, store.root, settings.classes))
     else:
         result = steps.review(store, settings, limit or 1000, output)
         emit(as_json, result, review_text(result, store.root))

@@ -18,6 +18,7 @@ from newsbayes.store.workspace import Workspace
 from newsbayes.text.class_names import class_key
 
 RECENT_DAYS = 7
+_JUDGED_DAYS = 60  # later labels are followed this far back, so that the cost stays level
 
 
 def audit_population(workspace: Workspace) -> pl.DataFrame:
@@ -26,7 +27,7 @@ def audit_population(workspace: Workspace) -> pl.DataFrame:
     Articles that have a label by now take part too. They are mostly the doubtful ones, and
     a sample without them would flatter the model.
     """
-    return _recent(_as_made(workspace)).sort("article_id")
+    return _as_made(workspace, RECENT_DAYS).sort("article_id")
 
 
 def draw_audit(population: pl.DataFrame, count: int, seed: int | None = None) -> pl.DataFrame:
@@ -85,12 +86,14 @@ def _later_labels(workspace: Workspace, label_map: Mapping[str, str]) -> pl.Data
     manifest = workspace.manifest()
     from_sources = tables.labels(workspace, manifest).filter(pl.col("kind") != "review")
     ids = from_sources.drop_nulls("label").select("article_id").collect()
-    made = _as_made(workspace).join(ids, on="article_id", how="semi")
+    made = _as_made(workspace, _JUDGED_DAYS, ids["article_id"])
+    if made.is_empty():
+        return made
     labels = effective_labels(workspace, manifest, label_map, among=made["article_id"])
     return _judge(made.join(labels.select("article_id", "label"), on="article_id"), label_map)
 
 
-def _as_made(workspace: Workspace) -> pl.DataFrame:
+def _as_made(workspace: Workspace, days: int, among: pl.Series | None = None) -> pl.DataFrame:
     """Each article's last prediction before its first label. A later model may have learnt it."""
     labelled_at = (
         tables.labels(workspace, workspace.manifest())
@@ -99,7 +102,7 @@ def _as_made(workspace: Workspace) -> pl.DataFrame:
         .agg(pl.col("recorded_at").min())
     )
     return (
-        all_predictions(workspace)
+        all_predictions(workspace, among, days=days)
         .drop("title", "url")
         .join(labelled_at, on="article_id", how="left", maintain_order="left")
         .filter((pl.col("scored_at") < pl.col("recorded_at")).fill_null(True))

@@ -52,7 +52,7 @@ def _describe(
     article: str,
     *others: str,
 ) -> StoredArticle:
-    made = all_predictions(workspace).filter(article_id=article).collect()
+    made = all_predictions(workspace, pl.Series([article])).collect()
     final = with_final_label(
         tables.articles(workspace, manifest).filter(article_id=article),
         effective_labels(workspace, manifest, label_map, among=pl.Series([article])),

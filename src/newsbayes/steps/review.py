@@ -47,6 +47,26 @@ def review(
     return ReviewResult(exported=rows.height, waiting=queue.height, output=str(path))
 
 
+def review_to_learn(
+    workspace: Workspace, settings: Settings, count: int, output: Path | None = None
+) -> ReviewResult:
+    """Writes the articles whose labels would teach most, and suggests keywords."""
+    from newsbayes.steps.choose import choose_for_learning
+
+    path = _free_path(workspace, "learn", output)
+    drawn, words = choose_for_learning(workspace, settings, count)
+    rows = _with_guesses(workspace, drawn.select("article_id", "chosen"))
+    _write(workspace, rows, path)
+    manifest = workspace.manifest()
+    labelled = effective_labels(workspace, manifest, settings.labels.map).height
+    return ReviewResult(
+        exported=rows.height,
+        waiting=sum(shard.articles for shard in manifest.articles) - labelled,
+        output=str(path),
+        words=dict(words.group_by("class", maintain_order=True).agg("word").iter_rows()),
+    )
+
+
 def audit(workspace: Workspace, count: int, output: Path | None = None) -> ReviewResult:
     """Writes a random sample of the recent predictions, each as it was made."""
     path = _free_path(workspace, "audit", output)

@@ -1,9 +1,11 @@
 """Stored predictions: each article's current one, and those that a re-score replaced.
 
 predictions/date=YYYY-MM-DD/*.parquet holds an article once, under the day of its first prediction.
-The time of scoring is in a file's metadata, so that old and new files read as one table.
+The time of scoring and a tally are in a file's metadata, so that old and new files read as
+one table.
 """
 
+import json
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -35,6 +37,7 @@ PREDICTIONS = pl.Schema(
 
 _FILES = "date=*/" + "[0-9a-f]" * 16 + ".parquet"
 _SCORED_AT = "newsbayes.scored_at"
+_COUNTS = "newsbayes.counts"
 _INSTANT = pl.Datetime("us", "UTC")
 
 
@@ -61,9 +64,20 @@ def predictions(workspace: Workspace) -> pl.LazyFrame:
     return scan_predictions(prediction_files(workspace))
 
 
-def all_predictions(workspace: Workspace) -> pl.LazyFrame:
-    """Every prediction that was ever made, oldest first."""
-    made = scan_predictions([*history_files(workspace), *prediction_files(workspace)])
+def all_predictions(
+    workspace: Workspace, among: pl.Series | None = None, *, days: int | None = None
+) -> pl.LazyFrame:
+    """Every prediction that was made, oldest first: of some articles, or of the last `days`.
+
+    The days are counted back from the latest one that was scored.
+    """
+    files = [*history_files(workspace), *prediction_files(workspace)]
+    if days and files:
+        latest = max(map(day_of, files))
+        files = [file for file in files if (latest - day_of(file)).days < days]
+    made = scan_predictions(files)
+    if among is not None:
+        made = made.filter(pl.col("article_id").is_in(among.implode()))
     # A re-score that was killed may have copied a file and not yet replaced it.
     once = made.unique(["article_id", "scored_at"], keep="last", maintain_order=True)
     return once.sort("scored_at", maintain_order=True)
@@ -71,21 +85,29 @@ def all_predictions(workspace: Workspace) -> pl.LazyFrame:
 
 def scan_predictions(files: Sequence[Path]) -> pl.LazyFrame:
     """These files as one table. `scored_at` is null in a file of format 1."""
-    parts = [
-        tables.scan([file], PREDICTIONS).with_columns(
-            date=pl.lit(day_of(file)), scored_at=pl.lit(_scored_at(file), _INSTANT)
-        )
-        for file in files
-    ]
-    none = pl.LazyFrame(schema={**PREDICTIONS, "date": pl.Date, "scored_at": _INSTANT})
-    return pl.concat([none, *parts])
+    if not files:
+        return pl.LazyFrame(schema={**PREDICTIONS, "date": pl.Date, "scored_at": _INSTANT})
+    names, times = [str(file) for file in files], [_scored_at(file) for file in files]
+    table = pl.scan_parquet(
+        names, glob=False, hive_partitioning=False, schema=PREDICTIONS, include_file_paths="file"
+    )
+    file = pl.col("file")
+    return table.with_columns(
+        date=file.replace_strict(names, pl.Series([day_of(file) for file in files])),
+        scored_at=file.replace_strict(names, pl.Series(times, dtype=_INSTANT)),
+    ).drop("file")
 
 
 def daily_counts(workspace: Workspace) -> pl.DataFrame:
     """A row for each `date` and predicted `label`: its `articles`, and how many `needs_review`."""
-    groups = predictions(workspace).group_by("date", label="predicted")
-    counts = groups.agg(articles=pl.len(), needs_review=pl.col("needs_review").sum())
-    return counts.cast({pl.UInt32: pl.Int64}).sort("date", "label").collect()
+    counts = []
+    for file in prediction_files(workspace):
+        stored = _metadata(file).get(_COUNTS)  # format 1 has none
+        tally = json.loads(stored) if stored else _tally(tables.read(file))
+        counts += [(day_of(file), *row) for row in tally]
+    schema = {"date": pl.Date, "label": pl.String, "articles": pl.Int64, "needs_review": pl.Int64}
+    groups = pl.DataFrame(counts, schema, orient="row").group_by("date", "label")
+    return groups.sum().sort("date", "label")
 
 
 def write_predictions(workspace: Workspace, day: date, table: pl.DataFrame) -> None:
@@ -125,18 +147,32 @@ def _history(workspace: Workspace) -> Path:
 
 
 def _write(table: pl.DataFrame, file: Path, scored_at: datetime | None) -> None:
-    metadata = {_SCORED_AT: scored_at.isoformat()} if scored_at else None
+    metadata = {_COUNTS: json.dumps(_tally(table))}
+    if scored_at:
+        metadata[_SCORED_AT] = scored_at.isoformat()
     with atomic.publishing(file) as draft:
         table.select(PREDICTIONS.names()).write_parquet(
             draft, compression_level=1, metadata=metadata
         )
 
 
+def _tally(table: pl.DataFrame) -> list[tuple[object, ...]]:
+    """Each class, its articles, and how many of them need review."""
+    return (
+        table.group_by("predicted").agg(pl.len(), pl.sum("needs_review")).sort("predicted").rows()
+    )
+
+
 def _scored_at(file: Path) -> datetime | None:
-    """When the file was scored. Every reading starts here, so a damaged file is named."""
+    text = _metadata(file).get(_SCORED_AT)
+    return datetime.fromisoformat(text) if text else None
+
+
+def _metadata(file: Path) -> dict[str, str]:
+    """What the file's footer says. Every reading starts here, so a damaged file is named."""
     try:
         with file.open("rb") as stream:
-            text = pl.read_parquet_metadata(stream).get(_SCORED_AT)
+            return pl.read_parquet_metadata(stream)
     except pl.exceptions.PolarsError:
         raise UserError(
             _(
@@ -144,4 +180,3 @@ def _scored_at(file: Path) -> datetime | None:
                 "and run `newsbayes score`, which labels the articles that have no prediction."
             ).format(file=file)
         ) from None
-    return datetime.fromisoformat(text) if text else None
