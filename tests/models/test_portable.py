@@ -13,6 +13,7 @@ from newsbayes.models import portable
 from newsbayes.models.in_memory import fit_texts
 from newsbayes.models.recipes import Recipe
 from newsbayes.text.spec import TextSpec
+from newsbayes.text.tokens import segment
 
 TRAINING = invented(300, seed=1)
 NEW = [article["body"] for article in invented(400, seed=2)]
@@ -70,6 +71,13 @@ def test_pruning_fits_a_size_and_keeps_the_terms_that_matter(model):
     assert agreement(model, portable.from_bytes(data)) >= 0.9
     with pytest.raises(UserError, match="cannot be made as small as 100 bytes"):
         portable.to_bytes(model, most_bytes=100)
+
+
+def test_a_pruned_model_does_not_find_ordinary_texts_unfamiliar(model):
+    pruned = portable.from_bytes(
+        portable.to_bytes(model, most_bytes=len(portable.to_bytes(model)) // 4)
+    )
+    assert pruned.classify(segment(NEW, model.card.text)).unfamiliar.mean() < 0.05
 
 
 def test_the_file_holds_no_training_text(model):

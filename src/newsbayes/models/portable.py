@@ -89,7 +89,7 @@ def to_bytes(model: Model, *, exact: bool = False, most_bytes: int | None = None
     views = [_kept(part, part.idf > 0) for part in model.linear.views]
     variances = np.concatenate([part.weights.var(axis=1) for part in views])
     step = _STEP * math.sqrt(variances.sum(dtype=np.float64) / max(len(variances), 1)) or 1.0
-    while len(data := _packed(model.card, views, step)) > budget:
+    while len(data := _packed(_card_for(model, views), views, step)) > budget:
         if not any(len(part.keys) for part in views):
             message = _("This model cannot be made as small as {size:,} bytes. Allow it more.")
             raise UserError(message.format(size=budget))
@@ -105,12 +105,32 @@ def array_bytes(model: Model) -> int:
 
 def _pruned(views: Sequence[ViewWeights], share: float) -> list[ViewWeights]:
     """That share of the terms which does most to tell the classes apart."""
-    # exp(-idf) is in proportion to a term's document frequency.
-    worth = np.concatenate([p.weights.std(axis=1) * p.idf * np.exp(-p.idf / 2) for p in views])
+    worth = np.concatenate([np.sqrt(p.weights.std(axis=1)) * p.idf * _frequency(p) for p in views])
     is_kept = np.zeros(len(worth), np.bool_)
     is_kept[np.argsort(-worth, kind="stable")[: int(share * len(worth))]] = True
     ends = np.cumsum([len(part.keys) for part in views])
     return [*map(_kept, views, np.split(is_kept, ends[:-1]))]
+
+
+def _card_for(model: Model, views: Sequence[ViewWeights]) -> ModelCard:
+    """The card, asking that much less of a text as pruning has left the model to know of it."""
+
+    def mass(part: ViewWeights) -> float:
+        return float((_frequency(part) * part.idf**2).sum(dtype=np.float64))
+
+    familiar = model.card.familiar
+    coverage = tuple(
+        least * mass(kept) / (mass(whole) or 1)
+        for least, kept, whole in zip(familiar.coverage, views, model.linear.views, strict=False)
+    )
+    familiar = familiar.model_copy(update={"coverage": coverage})
+    return model.card.model_copy(update={"familiar": familiar})
+
+
+def _frequency(part: ViewWeights) -> NDArray[np.float32]:
+    """In proportion to each term's document frequency."""
+    frequency: NDArray[np.float32] = np.exp(-part.idf)
+    return frequency
 
 
 def _kept(part: ViewWeights, mask: NDArray[np.bool_]) -> ViewWeights:
