@@ -21,10 +21,11 @@ HERE = Path(__file__).parent
 DOCS = HERE.parent / "docs"
 
 
-def import_benchmarks() -> None:
-    for path in sorted(HERE.glob("*.py")):
-        if re.search(r"^@benchmark\(", path.read_text("utf-8"), re.MULTILINE):
-            importlib.import_module(path.stem)
+def table_modules() -> dict[str, str]:
+    """Each table's module. Only those that are asked for are imported."""
+    marked = re.compile(r"^@benchmark\(.*\ndef (\w+)", re.MULTILINE)
+    paths = sorted(HERE.glob("*.py"))
+    return {name: path.stem for path in paths for name in marked.findall(path.read_text("utf-8"))}
 
 
 def write_table(name: str, text: str) -> None:
@@ -34,8 +35,8 @@ def write_table(name: str, text: str) -> None:
 
 
 def main() -> None:
-    import_benchmarks()
-    names = ", ".join(BENCHMARKS)
+    modules = table_modules()
+    names = ", ".join(modules)
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path, help="holds NAME/train.parquet and test.parquet")
     parser.add_argument("tables", nargs="*", help=f"only some of: {names}")
@@ -45,10 +46,11 @@ def main() -> None:
     corpora = arguments.corpora.resolve()
     if not corpus_folders(corpora):
         parser.error(f"{corpora} holds no NAME/test.parquet; run `make benchmark CORPORA=FOLDER`")
-    if unknown := set(arguments.tables) - set(BENCHMARKS):
+    if unknown := set(arguments.tables) - set(modules):
         parser.error(f"there is no table {min(unknown)}; choose from {names}")
     os.environ["BENCHMARK_REPEATS"] = str(arguments.repeats)
-    for name in arguments.tables or BENCHMARKS:
+    for name in arguments.tables or modules:
+        importlib.import_module(modules[name])
         chosen = BENCHMARKS[name]
         if not (corpora / chosen.needs).is_dir():
             print(f"{name} stays as it is: it needs {chosen.needs}", file=sys.stderr)
