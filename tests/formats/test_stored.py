@@ -10,9 +10,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from support import cli_json, run, sample, train, write_jsonl
+from support import command_json, run, sample, train, write_jsonl
 
 from newsbayes import load_model
+from newsbayes.settings import load_settings
+from newsbayes.steps.migrate import migrate
+from newsbayes.store.rows import own_columns, rows
+from newsbayes.store.workspace import Workspace
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)
@@ -31,13 +35,26 @@ def test_every_model_predicts_as_it_did(stored):
 
 def test_articles_labels_and_predictions_are_all_there(stored):
     workspace, expected = stored
-    status = cli_json("status", "-w", workspace)
+    status = command_json("status", "-w", workspace)
     assert {key: status[key] for key in expected["status"]} == expected["status"]
+
+
+def test_every_article_has_its_rows(stored):
+    root, expected = stored
+    workspace = Workspace.at(root)
+    migrate(workspace, load_settings(root))
+    found = rows(workspace, workspace.manifest()).collect()
+    assert found["article_id"].n_unique() == expected["status"]["articles"]
+    columns = dict(
+        zip(found["row_id"], own_columns(workspace, workspace.manifest(), found), strict=True)
+    )
+    # Format 1 kept no rows, and the files that it read are not in its archive.
+    assert columns == expected.get("rows", {row_id: {} for row_id in columns})
 
 
 def test_the_next_night_and_day_go_on_from_it(stored, tmp_path):
     workspace, expected = stored
-    night = train(workspace, write_jsonl(tmp_path / "more.jsonl", sample()))
+    night = train(workspace, write_jsonl(tmp_path / "more.jsonl", sample()), workers=1)
     assert night.state == "Promoted" and night.gate.articles > 0
     assert night.ingest.added == len(sample()) - expected["status"]["labelled"]
     assert run("score", workspace).scored == 0
