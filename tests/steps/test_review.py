@@ -1,10 +1,11 @@
 import openpyxl
 import pytest
 from newsroom import Newsroom, crawl, publish_another
-from support import command, command_json, configure
+from support import command, command_json, configure, train
 
 from newsbayes import UserError, load_model
 from newsbayes.store.draws import chosen, workbooks
+from newsbayes.store.registry import read_registry
 
 
 @pytest.fixture
@@ -86,9 +87,13 @@ def test_an_empty_queue_gives_an_empty_workbook_and_none_is_ever_replaced(room):
 
 
 def test_a_selection_for_learning_is_recorded_and_its_words_are_valid_settings(room):
-    room.arrive(crawl(200, seed=2))
+    room.arrive(crawl(500, seed=2))
+    train(room.store.root)
+    command(
+        "models", "promote", read_registry(room.store).versions[-1].version, "-w", room.store.root
+    )
     result, rows = export(room, "--learn", "--limit", 20)
-    assert (result["exported"], result["waiting"], len(rows)) == (20, 240, 20)
+    assert (result["exported"], result["waiting"], len(rows)) == (20, 540, 20)
     fill_in(room, result, "confirmed", ["✓"] * 20)
     assert (
         {"random", "typical"} <= set(chosen(room.store)["chosen"]) <= {"random", "typical", "thin"}
