@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import get_args
 
 from harness import benchmark, newsbayes, scratch, share, table
 
-from newsbayes.reports.study_summary import CLASSIFIERS, describe, spoken
-from newsbayes.results.study import PaperTrial, Study
+from newsbayes.reports.study_summary import describe_best, name_of
+from newsbayes.results.study import Classifier, PaperTrial, Study
 from newsbayes.study.paper_trials import LENGTHS, PARTS_OF_SPEECH
 
 CORPORA = ("headlines5", "sogou")
@@ -29,7 +30,7 @@ def findings(corpora: Path) -> str:
         _parts_of_speech(studies),
         "By selector and terms a class, at the best N and parts of speech:",
         _by_length(
-            selectors, "Selector", lambda trial: spoken(trial.options.selection), LENGTHS[::2]
+            selectors, "Selector", lambda trial: name_of(trial.options.selection), LENGTHS[::2]
         ),
         "The classifiers on the final fold, as accuracy / macro F1 / CPU seconds:",
         _classifiers(studies),
@@ -41,14 +42,14 @@ def findings(corpora: Path) -> str:
 def _by_length(
     trials: Mapping[str, Sequence[PaperTrial]],
     varied: str,
-    name_of: Callable[[PaperTrial], str],
+    curve_of: Callable[[PaperTrial], str],
     lengths: Sequence[int],
 ) -> str:
     curves: dict[tuple[str, str], list[str]] = {}
     for corpus, tried in trials.items():
         for trial in tried:
             if trial.options.terms_per_class in lengths:
-                curves.setdefault((corpus, name_of(trial)), []).append(share(trial.accuracy))
+                curves.setdefault((corpus, curve_of(trial)), []).append(share(trial.accuracy))
     header = ["Corpus", varied, *(f"{length // 1000}k" for length in lengths)]
     return table(header, ([*names, *curve] for names, curve in curves.items()))
 
@@ -58,16 +59,16 @@ def _parts_of_speech(studies: Mapping[str, Study]) -> str:
     for corpus, study in studies.items():
         for trial in study.trials.parts_of_speech:
             rows.setdefault((corpus, trial.idf), []).append(share(trial.accuracy))
-    header = ["Corpus", "IDF", *map(spoken, PARTS_OF_SPEECH)]
+    header = ["Corpus", "IDF", *map(name_of, PARTS_OF_SPEECH)]
     return table(header, ([*names, *row] for names, row in rows.items()))
 
 
 def _classifiers(studies: Mapping[str, Study]) -> str:
     rows = []
-    for classifier, name in CLASSIFIERS.items():
+    for classifier in get_args(Classifier):
         scores = (study.final_of(classifier) for study in studies.values())
         cells = (f"{share(s.accuracy)} / {share(s.macro_f1)} / {s.cpu_seconds:.1f}" for s in scores)
-        rows.append([name, *cells])
+        rows.append([name_of(classifier), *cells])
     return table(["Classifier", *studies], rows)
 
 
@@ -77,7 +78,7 @@ def _totals(studies: Mapping[str, Study], seconds: Mapping[str, float]) -> str:
             name,
             f"{study.validation_articles:,}",
             f"{study.final_articles:,}",
-            describe(study.best),
+            describe_best(study.best),
             f"{seconds[name]:.0f} s",
         ]
         for name, study in studies.items()
