@@ -59,7 +59,7 @@ def replay(corpus: Path, kind: str) -> list[object]:
             if waited:
                 held.append(number)
                 named |= set(verdict.to_withdraw)
-                print(corpus.name, kind, number, verdict.reasons, flush=True)
+                print(corpus.name, kind, number, *verdict.reasons, flush=True)
             if waited >= (PATIENCE if kind in CREEP else 1):
                 for problem in open_problems(run.workspace):
                     app([*shlex.split(problem.command)[1:], "--json"], standalone_mode=False)

@@ -76,7 +76,17 @@ def dispute(rows: pl.DataFrame, name: str) -> Dispute | None:
     The earlier model's own errors say how many to expect under each other label. So a class that
     only became rare, or a file that holds one class, raises no dispute.
     """
-    reads_so, is_other = pl.col("before") == name, pl.col("label") != name
+    is_other = pl.col("label") != name
+    given = rows.filter(_FROM_SOURCES, is_other, before=name)["label"]
+    if given.is_empty():
+        return None
+    # A trickle into one class is lost among the usual errors of all, so that one is tried alone.
+    is_main = pl.col("label") == pl.lit(given.mode().min())
+    return _dispute(rows, name, is_other) or _dispute(rows, name, is_main)
+
+
+def _dispute(rows: pl.DataFrame, name: str, is_other: pl.Expr) -> Dispute | None:
+    reads_so = pl.col("before") == name
     known = rows.filter(~pl.col("is_new"), is_other)
     if known.is_empty():
         return None
