@@ -20,6 +20,7 @@ from newsbayes.store.labels import effective_labels
 from newsbayes.store.nights import Night, read_nights, record_night
 from newsbayes.store.problems import note_problems
 from newsbayes.store.registry import note_repeat, open_card, open_model, read_registry
+from newsbayes.store.text_settings import dictionary_notices
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
         if promoted
         else version == registry.live and nights[-1].version != version
     )
+    notices = (*ingested.notices, *dictionary_notices(workspace, settings.text))
     interval = card.scores.interval
     result = TrainResult(
         state="Promoted" if promoted else "Held back" if work.is_new else "Nothing new",
@@ -63,7 +65,7 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
         findings=work.report.findings if work.report else (),
         gate=entry.gate if work.is_new else None,
         pool=card.pool,
-        ingest=ingested,
+        ingest=ingested.model_copy(update={"notices": notices}),
     )
     night = Night(
         time=datetime.now(UTC),
