@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
 
@@ -10,6 +9,7 @@ from newsbayes.ingest.values import name_of
 
 _BEIJING = timezone(timedelta(hours=8))
 _EXCEL_EPOCH = datetime(1899, 12, 30)
+_PLAIN = re.compile(r"\d{4}-\d\d-\d\d([ T]([01]\d|2[0-3]):\d\d(:\d\d)?)?", re.A)
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?")
 _CLOCK = (
@@ -39,13 +39,12 @@ def date_of(cell: object) -> datetime | None:
 
 
 def _parse(cell: object) -> datetime | None:
+    if type(cell) is str and _PLAIN.fullmatch(cell):
+        return datetime.fromisoformat(cell)
     if isinstance(cell, datetime):
         return cell
     if isinstance(cell, date):
         return datetime(cell.year, cell.month, cell.day)
-    if isinstance(cell, str) and cell[4:5] == "-":  # the usual case, and no mere number
-        with suppress(ValueError):
-            return datetime.fromisoformat(cell)
     text = unicodedata.normalize("NFKC", (name_of(cell) or "")[:100])
     if not text:
         return None

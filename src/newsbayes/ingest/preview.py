@@ -55,7 +55,7 @@ class Preview(BaseModel):
         """Plain text, safe to print."""
         if self.error:
             return self.error
-        form = ", ".join(filter(None, (self.format and _(self.format), self.encoding)))
+        form = ", ".join(filter(None, (self.format, self.encoding)))
         lines = [f"{self.path}: {form or _('empty')}"]
         for role, name in self.roles.items():
             lines.append(_("{role}: column {name}").format(role=role, name=excerpt(name, 60)))

@@ -26,7 +26,7 @@ from newsbayes.ingest.notices import Note
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.rows import Row
 from newsbayes.ingest.tables import Record, Table
-from newsbayes.ingest.values import GARBAGE, name_of, rejection, text_of
+from newsbayes.ingest.values import name_of, rejection, text_of
 
 _Value = TypeVar("_Value")
 _Cells = dict[str, object]
@@ -34,7 +34,7 @@ _Cells = dict[str, object]
 _HEAD_RECORDS = 100
 _HEAD_CHARS = 2_000_000
 _SHORTEST_BODY = 15
-_CHINESE = re.compile("[一-龥]+")
+_ASCII = re.compile("[\x00-\x7f]+")
 
 
 class _RivalsError(Exception):
@@ -52,6 +52,7 @@ class RowReader:
         self._table, self._options, self._limits = table, options, limits
         self._given_label = given_label
         self._roles_of = lru_cache(maxsize=256)(lambda names: assign_roles(names, options))
+        self._paths = {role: n for role, n in named_columns(options).items() if "." in n}
         self._head: list[Record] = []
         self._may_refuse = True
         self._is_whole = options.several_labels == "whole"
@@ -65,9 +66,9 @@ class RowReader:
         is_resumed = bool(self.filled)
         self.filled = self.filled or _filled(self._head)
         self._may_refuse = not is_resumed
-        named = {} if is_resumed or table.is_one_article else named_columns(options)
-        unseen = {role: name for role, name in named.items() if "." in name}
-        garbage, texts = _(GARBAGE), Counter[bool]()
+        unseen = {} if is_resumed or table.is_one_article else self._paths
+        is_guessed = table.encoding == "gb18030" and not (options.encoding or is_resumed)
+        head_records, texts = len(self._head), Counter[bool]()
         for count, (position, cells, fault) in enumerate(chain(self._head, table.records), 1):
             row = Row(position, member, cells=cells.own if type(cells) is Lifted else cells)
             if fault:
@@ -79,12 +80,14 @@ class RowReader:
                     row.reason = str(rivals)
                 if unseen:
                     unseen = self._still_unseen(unseen, cells, row)
-            if count <= len(self._head):
-                if not (fault or (text := row.title + row.body).isascii()):
-                    texts[row.reason == garbage or _is_garbage_in_ascii(text)] += 1
-                if count == len(self._head):
-                    self._may_refuse = False
-                    self._check_encoding(texts[True] > texts[False] and not is_resumed)
+            if count <= head_records:
+                is_last = count == head_records
+                self._may_refuse = self._may_refuse and not is_last
+                if is_guessed and (text := _ASCII.sub("", (row.title + row.body)[:2000])):
+                    texts[is_garbage(text)] += 1
+                # Big5 and most other two-byte encodings are valid GB18030, and garbage as that.
+                if is_last and texts[True] > texts[False]:
+                    raise unknown_encoding()
             yield row
         for role, name in unseen.items() if self._head else ():
             raise no_such_column(name, role, own_cells(self._head[0][1]))
@@ -97,10 +100,9 @@ class RowReader:
         return [*self._table.notes, *self._unused_text(), *self._unnamed_annotation(), *counted]
 
     def _roles(self, cells: _Cells) -> Roles:
-        # The object whose fields were lifted can still be the start of a path.
-        paths = (name for name in named_columns(self._options).values() if "." in name)
         if type(cells) is Lifted:
-            return self._roles_of((*cells, *(p for p in paths if p not in cells)))
+            # The object whose fields were lifted can still be the start of a path.
+            return self._roles_of((*cells, *(p for p in self._paths.values() if p not in cells)))
         return self._roles_of(tuple(cells))
 
     def _still_unseen(self, paths: dict[str, str], cells: _Cells, row: Row) -> dict[str, str]:
@@ -114,11 +116,6 @@ class RowReader:
                 name in cells or field(cells, name) is not None for name in getattr(roles, role)
             )
         }
-
-    def _check_encoding(self, is_mostly_garbage: bool) -> None:
-        """Big5 and most other two-byte encodings are valid GB18030, and garbage read as that."""
-        if is_mostly_garbage and self._table.encoding == "gb18030" and not self._options.encoding:
-            raise unknown_encoding()
 
     def _fill(self, row: Row, cells: _Cells, roles: Roles) -> None:
         if roles.title:
@@ -306,11 +303,9 @@ def _filled(head: list[Record]) -> dict[str, int]:
 
 
 def _chinese_chars(cell: object) -> int:
-    return sum(map(len, _CHINESE.findall(str(cell))))
-
-
-def _is_garbage_in_ascii(text: str) -> bool:
-    return is_garbage(re.sub("[\x00-\x7f]+", "", text))
+    """Roughly how many there are: each takes two bytes more than an ASCII character."""
+    text = cell if isinstance(cell, str) else str(cell)
+    return (len(text.encode(errors="replace")) - len(text)) // 2
 
 
 def _first(

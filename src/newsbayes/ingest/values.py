@@ -6,11 +6,10 @@ import re
 import warnings
 from decimal import Decimal
 
-from newsbayes.i18n import _, mark
+from newsbayes.i18n import _
 from newsbayes.ingest.garbage import is_garbage
 from newsbayes.text.markup import plain_text
 
-GARBAGE = mark("garbage: not readable Chinese; if the encoding is wrong, set it with --encoding")
 _WORD = re.compile(r"[^\W_]")
 _NULLS = frozenset(
     {"nan", "NaN", "None", "null", "NULL", "N/A", "n/a", "#N/A", "NA", "<NA>", "\\N"}
@@ -30,7 +29,8 @@ def text_of(cell: object) -> str:
         if isinstance(cell, list):
             return "\n".join(filter(None, map(text_of, cell)))
         cell = _printed(cell)
-    cell = _unescaped(cell)
+    if cell.isascii():
+        cell = _unescaped(cell)
     if _NEEDS_CLEANING.search(cell):
         if (items := list_in(cell.strip())) is not None:
             return text_of(items)
@@ -56,7 +56,7 @@ def rejection(text: str, article_chars: int) -> str | None:
         reason = _("too long: over {limit:,} characters (article_chars under [limits])")
         return reason.format(limit=article_chars)
     if is_garbage(text):
-        return _(GARBAGE)
+        return _("garbage: not readable Chinese; if the encoding is wrong, set it with --encoding")
     return None if _WORD.search(text) else _("nothing but punctuation")
 
 
@@ -64,11 +64,11 @@ def name_of(cell: object) -> str | None:
     """An id or a URL as it was written."""
     if type(cell) is int:
         return str(cell)
-    if isinstance(cell, str) and (items := list_in(cell)) is not None:
+    if isinstance(cell, str) and cell[:1] == "[" and (items := list_in(cell)) is not None:
         cell = items
     if isinstance(cell, list):
         return ",".join(filter(None, map(name_of, cell))) or None
-    text = _printed(cell)
+    text = cell if type(cell) is str else _printed(cell)
     if not text.isprintable():
         text = _without_controls(text)
     text = text.strip()
