@@ -20,8 +20,13 @@ from newsbayes.models.soft_counts import Table
 
 # The views that the pool is read in, and how many terms of an article's opening. The rest of a
 # long article costs time and tells no more of its subject.
-_OPENINGS = {WORDS: 150, View(unit="char"): 300, View(unit="char", n=2): 300}
-_LEAST_DF = 2  # a term of one article links it to no other
+_OPENINGS = {
+    WORDS: 150,
+    View(unit="char"): 300,
+    View(unit="char", n=2): 300,
+    View(unit="char", n=2, first=5): 5,
+}
+_END_LENGTH = 0.4  # of a view of the text's first few characters, beside the others' unit length
 
 
 @dataclass(frozen=True)
@@ -31,13 +36,17 @@ class PoolView:
     df: NDArray[np.int64]
     idf: NDArray[np.float32]
 
+    @property
+    def length(self) -> float:
+        return _END_LENGTH if self.view.is_end else 1
+
 
 @dataclass(frozen=True)
 class PoolTerms:
     """The terms of some articles. A table over them has each view's rows in turn."""
 
     views: Sequence[PoolView]
-    vectors: sparse.csr_array  # (n_articles, n_terms) each view at unit length
+    vectors: sparse.csr_array  # (n_articles, n_terms)
     words: pl.Series  # the first view's terms, spelled
 
     @classmethod
@@ -57,15 +66,19 @@ class PoolTerms:
             )
             own_df = np.concatenate([np.diff(part.frequencies.indptr) for part in parts])
             df = np.bincount(places, own_df).astype(np.int64)
-            kept = df >= max(_LEAST_DF, np.sort(df)[-limit - 1] + 1 if len(df) > limit else 0)
+            kept = df > (np.sort(df)[-limit - 1] if len(df) > limit else 0)
             idf = inverse_frequencies(df[kept], tokens.height, "sublinear-l2")
             found.append(PoolView(view, keys[kept], df[kept], idf))
             if view == WORDS:
                 spelled = (f.spell(opening, p.first) for f, p in zip(finders, parts, strict=True))
                 words = pl.concat(spelled).gather(firsts[kept])
             bags = Bags.stack([Bags.of(part, found[-1].keys) for part in parts])
-            blocks.append(weigh(bags, idf, tokens.height, "sublinear-l2").matrix)
+            blocks.append(weigh(bags, idf, tokens.height, "sublinear-l2").matrix * found[-1].length)
         return cls(found, sparse.hstack(blocks, "csr", np.float32), words)
+
+    @property
+    def df(self) -> NDArray[np.int64]:
+        return np.concatenate([part.df for part in self.views])
 
     @cached_property
     def _bounds(self) -> NDArray[np.int64]:
@@ -73,6 +86,17 @@ class PoolTerms:
 
     def by_view(self, table: Table) -> list[Table]:
         return np.split(table, self._bounds)
+
+    def telling_words(self, counts: Table, top: int) -> list[tuple[str, ...]]:
+        """For each class of these counts, the common words that most belong to it, best first."""
+        counts = self.by_view(counts)[0]
+        shares = counts / (counts.sum(axis=1, keepdims=True) + 1)
+        is_readable = self.words.str.contains(r"^\p{L}{2,}$").to_numpy()
+        worth = shares**3 * (np.sqrt(self.views[0].df) * is_readable)[:, None]
+        worth *= shares == shares.max(axis=1, keepdims=True)
+        best = np.argsort(-worth.T, kind="stable")[:, :top]
+        pairs = zip(best, worth.T, strict=True)
+        return [tuple(self.words.gather(rows[values[rows] > 0])) for rows, values in pairs]
 
     def added_to(self, model: LinearModel, table: Table) -> LinearModel:
         """The model, with the pool's scores under this table added to its own.
@@ -92,6 +116,8 @@ class PoolTerms:
             places = np.searchsorted(keys, pooled.keys)
             idf[places] = np.where(idf[places] > 0, idf[places], rarest)
             lengths = [np.sqrt(pooled.df @ part**2) + 1e-9 for part in (idf[places], pooled.idf)]
-            weights[places] += rows * (pooled.idf / idf[places] * lengths[0] / lengths[1])[:, None]
+            weights[places] += (
+                rows * (pooled.idf / idf[places] * lengths[0] / lengths[1])[:, None] * pooled.length
+            )
             views[pooled.view] = ViewWeights(pooled.view, keys, idf, weights)
         return replace(model, views=list(views.values()))

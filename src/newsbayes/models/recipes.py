@@ -30,7 +30,7 @@ RECIPES = {
     "bayes": Method("newsbayes.models.stacked:estimate", uses_pool=True),
     "nbsvm": Method(
         "newsbayes.models.stacked:estimate",
-        refinement="newsbayes.models.nbsvm:WithSvm",
+        refinement="newsbayes.models.nbsvm:with_svm",
         sample_factor=3,
         uses_pool=True,
     ),

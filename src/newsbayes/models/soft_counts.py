@@ -6,20 +6,27 @@ logarithms, one class runs away with the pool.
 """
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from newsbayes.models.naive_bayes import Margins
+from newsbayes.models.stacked import readings
+
 Table = NDArray[np.float32]
 
-_SHARPNESS = np.linspace(2, 4, 8, dtype=np.float32)  # of each round's scores
-_SMOOTHING = 0.05
-# Classes are scaled nearly to one mass. With none of their own left, small ones would swell.
-_OWN_MASS = 0.15
+_ROUNDS = 8
+_SHARPNESS = np.linspace(3, 6, _ROUNDS, dtype=np.float32)  # of each round's scores
+_SMOOTHING = 0.02
+# Classes are scaled to one mass, or the first to lead would take all. Later rounds leave each a
+# power of its own, or small classes would swell.
+_OWN_MASS = np.linspace(0, 0.3, _ROUNDS, dtype=np.float32)
 _SURE = 1.5  # an article counts as its confidence to this power
 _LABEL_WEIGHT = 2.0
+_SPREAD_ARTICLES = 2_000  # enough to bring the readings to one scale
 _MOST_MATCHES = 30  # a class's further keyword matches add no weight
 
 
@@ -28,17 +35,21 @@ class PoolMatrix:
     """The pool's TF-IDF vectors, with what every round needs of them."""
 
     vectors: sparse.csr_array  # (n_articles, n_terms)
+    linking: NDArray[np.intp]  # the terms of more than one article, which alone pass anything on
+    links: sparse.csr_array  # (n_articles, n_linking)
     squares: sparse.csr_array
-    term_totals: Table  # (n_terms,)
 
     @classmethod
-    def of(cls, vectors: sparse.csr_array) -> Self:
-        return cls(vectors, vectors.power(2), np.asarray(vectors.sum(axis=0), np.float32))
+    def of(cls, vectors: sparse.csr_array, df: NDArray[np.integer]) -> Self:
+        linking = np.flatnonzero(df > 1)
+        links = vectors[:, linking]
+        return cls(vectors, linking, links, links.power(2))
 
 
 @dataclass(frozen=True)
 class SoftCounts:
-    weights: Table  # (n_terms, n_classes) about P(c | v)
+    weights: Table  # (n_terms, n_classes) which score an article
+    counts: Table  # (n_terms, n_classes)
     drawn: NDArray[np.intp]  # (n_articles,) each pool article's class, judged without itself
 
 
@@ -61,16 +72,33 @@ def keyword_counts(pool: PoolMatrix, matches: NDArray[np.bool_]) -> Table:
 
 def soft_counts(pool: PoolMatrix, anchors: Table) -> SoftCounts:
     """The pool's reading of each term, from the fixed counts of labels and keywords."""
+    shares = _class_shares(pool, anchors[pool.linking])
+    counts = _balanced(anchors + pool.vectors.T @ shares, _OWN_MASS[-1])[0]
+    by_class = np.ascontiguousarray(counts.T)
+    margins = Margins(by_class.sum(axis=1), len(counts))
+    multinomial, complement = islice(readings(by_class, margins, margins.class_totals), 2)
+    share = by_class / (by_class.sum(axis=0) + _SMOOTHING * len(by_class))
+    weights, is_known = np.zeros_like(counts), margins.class_totals > 0
+    for table in (share, multinomial, complement):
+        scores = (pool.vectors[:_SPREAD_ARTICLES] @ table.T)[:, is_known]
+        weights += table.T / (np.sqrt(scores.var(axis=1).mean()) + np.float32(1e-6))
+    return SoftCounts(weights, counts, shares.argmax(axis=1))
+
+
+def _class_shares(pool: PoolMatrix, anchors: Table) -> Table:
+    """(n_articles, n_classes) How much of each article counts for each class."""
     n_classes = anchors.shape[1]
+    shares = np.zeros((pool.links.shape[0], n_classes), np.float32)
     is_anchored = anchors.any(axis=0)
-    smoothing = np.float32(_SMOOTHING * n_classes)
-    counts, scale = _balanced(anchors)
-    inverse = 1 / (pool.term_totals + smoothing)
-    shares = np.zeros((pool.vectors.shape[0], n_classes), np.float32)
+    if not is_anchored.any():
+        return shares
     for number, sharpness in enumerate(_SHARPNESS):
+        counts, scale = _balanced(anchors + pool.links.T @ shares, _OWN_MASS[number])
+        totals = counts @ np.ones(n_classes, np.float32) if number else pool.links.sum(axis=0)
+        inverse = 1 / (totals + np.float32(_SMOOTHING * n_classes))
         # An article's own counts are taken out, or it would only confirm its first guess.
         own = (pool.squares @ inverse)[:, None] * shares * scale
-        scores = (pool.vectors @ (counts * inverse[:, None]) - own).T[is_anchored]
+        scores = (pool.links @ (counts * inverse[:, None]) - own).T[is_anchored]
         scores -= scores.mean(axis=0)
         if number == 0:
             # A few articles say little of how common a class is, so all start level.
@@ -80,13 +108,11 @@ def soft_counts(pool: PoolMatrix, anchors: Table) -> SoftCounts:
         posterior = np.exp(np.maximum(scores - scores.max(axis=0), -20))
         posterior /= posterior.sum(axis=0)
         shares[:, is_anchored] = (posterior * posterior.max(axis=0) ** _SURE).T
-        counts, scale = _balanced(anchors + pool.vectors.T @ shares)
-        inverse = 1 / (counts @ np.ones(n_classes, np.float32) + smoothing)
-    return SoftCounts(counts * inverse[:, None], shares.argmax(axis=1))
+    return shares
 
 
-def _balanced(counts: Table) -> tuple[Table, Table]:
+def _balanced(counts: Table, own_mass: float) -> tuple[Table, Table]:
     """The counts with the classes' masses brought together, and each class's factor."""
     masses = np.ones(len(counts), np.float32) @ counts
-    scale = (masses.mean() / np.maximum(masses, 1e-9)) ** (1 - _OWN_MASS) * (masses > 0)
+    scale = (masses.mean() / np.maximum(masses, 1e-9)) ** (1 - own_mass) * (masses > 0)
     return counts * scale, scale

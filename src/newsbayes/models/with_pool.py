@@ -123,8 +123,12 @@ def with_pool(
     columns = ("text", "lengths", "tags")
     limit = most_terms(recipe.bounds.terms_per_view, len(names))
     both = pl.concat([pool.select(columns), sample.select(columns)])
-    terms = PoolTerms.of(both, recipe.views(), training.text.stop_words, limit)
-    matrix, labelled = PoolMatrix.of(terms.vectors[: pool.height]), terms.vectors[pool.height :]
+    views = list(training.counts) if validation else recipe.views()
+    terms = PoolTerms.of(both, views, training.text.stop_words, limit)
+    matrix, labelled = (
+        PoolMatrix.of(terms.vectors[: pool.height], terms.df),
+        terms.vectors[pool.height :],
+    )
     matches = keyword_matches(pool["text"], names, training.keywords)
     from_keywords = keyword_counts(matrix, matches)
     classes = _classes(training, from_keywords.any(axis=0))
@@ -205,14 +209,10 @@ def _drawn(
     matches: NDArray[np.bool_],
 ) -> tuple[DrawnClass, ...]:
     keywords = training.keywords
-    weights, words = parts.terms.by_view(reading.weights)[0], parts.terms.words
-    is_readable = words.str.contains(r"^\p{L}{2,}$").to_numpy()
-    worth = weights**3 * (np.sqrt(parts.terms.views[0].df) * is_readable)[:, None]
-    worth *= weights == weights.max(axis=1, keepdims=True)
+    words = parts.terms.telling_words(reading.counts, _WORDS)
     found = []
     for index, label in enumerate(training.all_classes):
         members = pool["article_id"].filter(reading.drawn == index)
-        best = np.argsort(-worth[:, index], kind="stable")[:_WORDS]
         matched, labels = int(matches[:, index].sum()), int(parts.classes.sizes[index])
         found.append(
             DrawnClass(
@@ -220,7 +220,7 @@ def _drawn(
                 keywords=words_of(label, keywords),
                 matches=matched,
                 articles=len(members),
-                words=tuple(words.gather(best[worth[best, index] > 0])),
+                words=words[index],
                 examples=tuple(members.head(_EXAMPLES)),
                 found_too_little=label in keywords
                 and min(matched, len(members)) + labels < _FEWEST_FOUND,

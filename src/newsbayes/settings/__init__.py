@@ -17,7 +17,7 @@ from pydantic_settings import (
 )
 
 from newsbayes.errors import UserError
-from newsbayes.i18n import Language, mark
+from newsbayes.i18n import Language, _, mark
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.models.recipes import (
     BayesOptions,
@@ -48,7 +48,7 @@ class Settings(BaseSettings):
         0, ge=0, description=mark("Processes for the heavy steps; 0 is one a core.")
     )
     classes: dict[str, tuple[str, ...]] = Field(
-        {}, description=mark("Classes by name, with keywords.")
+        {}, description=mark("Classes by name, each with its keywords, if any.")
     )
     text: TextOptions = TextOptions()
     labels: LabelOptions = LabelOptions()
@@ -72,7 +72,9 @@ class Settings(BaseSettings):
     @model_validator(mode="after")
     def _one_target_a_class(self) -> Self:
         if both := self.targets.precision.keys() & self.targets.recall.keys():
-            raise ValueError(f"{min(both)} has a precision and a recall target; keep one")
+            raise ValueError(
+                _("{label} has a precision and a recall target; keep one").format(label=min(both))
+            )
         return self
 
     def chosen_recipe(self) -> Recipe:
@@ -115,9 +117,13 @@ def load_settings(
     try:
         return Settings.model_construct(**dict(Layered()))
     except ValidationError as error:
-        raise UserError(describe_invalid(error, f"{snippet or file} or the environment")) from None
+        raise UserError(
+            describe_invalid(error, _("{file} or the environment").format(file=snippet or file))
+        ) from None
     except SettingsError as error:
-        raise UserError(f"A NEWSBAYES_ variable is not valid JSON: {error}.") from None
+        raise UserError(
+            _("A NEWSBAYES_ variable is not valid JSON: {error}.").format(error=error)
+        ) from None
 
 
 def describe_invalid(error: ValidationError, where: str) -> str:
@@ -126,10 +132,15 @@ def describe_invalid(error: ValidationError, where: str) -> str:
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] != "extra_forbidden":
         cause = fault["msg"].removeprefix("Value error, ")
-        return f"Invalid setting{key and ' '}{key}: {cause}.\nCorrect it in {where}."
-    close = get_close_matches(key, _keys(), n=1, cutoff=0.6)
-    fix = f"Did you mean {close[0]}? Correct it" if close else "Remove it"
-    return f"Unknown setting {key}.\n{fix} in {where}."
+        if key:
+            message = _("Invalid setting {key}: {cause}.\nCorrect it in {where}.")
+        else:
+            message = _("Invalid setting: {cause}.\nCorrect it in {where}.")
+        return message.format(key=key, cause=cause, where=where)
+    if close := get_close_matches(key, _keys(), n=1, cutoff=0.6):
+        message = _("Unknown setting {key}.\nDid you mean {close}? Correct it in {where}.")
+        return message.format(key=key, close=close[0], where=where)
+    return _("Unknown setting {key}.\nRemove it in {where}.").format(key=key, where=where)
 
 
 def _check_variables() -> None:
@@ -139,24 +150,36 @@ def _check_variables() -> None:
     for name in given - set(ours):
         is_nested = any(name.startswith(f"{known}__") for known in ours)
         if not is_nested and (close := get_close_matches(name, ours, n=1, cutoff=0.94)):
-            raise UserError(f"Unknown variable {name}.\nDid you mean {close[0]}?")
+            raise UserError(
+                _("Unknown variable {name}.\nDid you mean {close}?").format(
+                    name=name, close=close[0]
+                )
+            )
 
 
 def _keys() -> list[str]:
     sections = {name: field.default for name, field in Settings.model_fields.items()}
     tables = {name: value for name, value in sections.items() if isinstance(value, BaseModel)}
-    return [*sections, *(f"{name}.{key}" for name, table in tables.items() for key, _ in table)]
+    return [*sections, *(f"{name}.{key}" for name, table in tables.items() for key in dict(table))]
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+        raise UserError(
+            _("{file} cannot be read: {cause}. Check the path.").format(
+                file=path, cause=error.strerror
+            )
+        ) from None
     except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8, which TOML must be. Save it as UTF-8.") from None
+        raise UserError(
+            _("{file} is not UTF-8, which TOML must be. Save it as UTF-8.").format(file=path)
+        ) from None
     except tomllib.TOMLDecodeError as error:
         raise UserError(
-            f"{path} is not valid TOML: {error}.\n"
-            'Correct that line; a Chinese key needs quotes, as in "财经" = 0.98.'
+            _(
+                "{file} is not valid TOML: {error}.\n"
+                'Correct that line; a Chinese key needs quotes, as in "财经" = 0.98.'
+            ).format(file=path, error=error)
         ) from None

@@ -60,7 +60,7 @@ class Plan:
         labels = labels.filter(~pl.col("label").is_in(list(waiting)))
         sizes = dict(labels["label"].value_counts().sort("label").iter_rows())
         keywords = listed_classes(settings.classes, list(sizes), label_map)
-        pool = choose_pool(_unlabelled(workspace, manifest, articles), sizes, keywords, recipe)
+        pool = choose_pool(unlabelled(workspace, manifest, articles), sizes, keywords, recipe)
         classes = model_classes(list(sizes), keywords, pool)
         check_classes(classes, keywords, recipe)
         if len(classes) > settings.limits.classes:
@@ -96,7 +96,7 @@ class Plan:
         return self.token_cache
 
 
-def _unlabelled(workspace: Workspace, manifest: Manifest, articles: pl.DataFrame) -> pl.LazyFrame:
+def unlabelled(workspace: Workspace, manifest: Manifest, articles: pl.DataFrame) -> pl.LazyFrame:
     """The articles that never had a label and are not withdrawn.
 
     One whose label was dropped or withdrawn is what the user did not want the model to learn from.
