@@ -40,13 +40,13 @@ def many_errors(tmp_path_factory):
     """The report on a file in which 400 articles of one class have another's label."""
     folder = tmp_path_factory.mktemp("many-errors")
     train(folder / "workspace", write_jsonl(folder / "news.jsonl", news(20)))
-    attack = "</script><script>alert(1)</script><img src=x onerror=alert(2)>{file}"
-    # Ingest strips tags, but normalising turns a full-width bracket into a real one.
+    # Ingest strips whole tags from a text, but neither an unclosed one nor those of a path.
     wrong = [
-        {"body": f"{attack.replace('<', '＜')}，{row['body']}", "label": "财经"}
-        for row in news(400, ["体育"], seed=3)
+        {"body": row["body"] + "{file}<img onerror=alert(1) src=x", "label": "财经"}
+        for row in news(400, ["体育"], seed=3, neutral=2)
     ]
-    given = write_jsonl(folder / "<img src=x onerror=alert(3)>.jsonl", wrong + vague(10))
+    path = folder / "<" / "script><img src=x onerror=alert(2)>.jsonl"
+    given = write_jsonl(path, wrong + vague(10))
     return Path(run("evaluate", folder / "workspace", paths=[given]).report)
 
 

@@ -62,18 +62,22 @@ def test_page_and_data_agree_in_every_recipe(tmp_path, recipe):
 def test_hostile_text_stays_text(tmp_path):
     names = [
         "<img src=x onerror=a()>",
-        "![a](//h/a.png)`b`",
+        "![a](//h/a.png)|`b`",
         '"><script>a()</script>',
-        "&lt{{1}}{0}",
+        "&lt;{{1}}{0}",
     ]
     renamed = dict(zip(TOPICS, names, strict=True))
     attack = '< script >![b](//h/b.png)| " onmouseover="a() &lt;b onclick=a()&gt; '
     articles = [
-        {"body": attack + row["body"], "label": renamed[row["label"]]}
+        row | {"body": attack + row["body"]}
         for row in news(10, neutral=40) + news(5, seed=1, on_topic=0, neutral=45)
     ]
     desk = Desk(tmp_path, articles)
-    report = desk.report()
+    # Ingest strips tags from labels, but a stored model may have such classes.
+    judged = desk.judge()
+    card = judged.card.model_copy(update={"classes": tuple(map(renamed.get, judged.card.classes))})
+    table = judged.table.with_columns(pl.col("label").replace(renamed))
+    report = desk.report(replace(judged, card=card, table=table))
 
     page = lxml.html.fromstring(desk.html)
     assert len(page.xpath("//script")) == 2

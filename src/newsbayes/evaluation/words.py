@@ -29,13 +29,13 @@ def lead_words(tokens: pl.DataFrame, count: int = LEAD_TOKENS) -> pl.DataFrame:
     text = heads.select(pl.col("text").str.head(pl.col("lengths").list.sum()).str.join()).item()
     data = np.frombuffer(text.encode(), np.uint8)
     char_starts = np.append(np.flatnonzero(data & 0xC0 != 0x80), len(data))
-    lengths = heads["lengths"].to_arrow().flatten().to_numpy()
+    lengths = heads["lengths"].explode().drop_nulls().to_numpy()
     bounds = pa.py_buffer(char_starts[bounds_of(lengths)])
     return pl.DataFrame(
         {
             "row": np.repeat(np.arange(heads.height), heads["lengths"].list.len().to_numpy()),
             "word": pa.LargeStringArray.from_buffers(len(lengths), bounds, pa.py_buffer(data)),
-            "tag": heads["tags"].to_arrow().flatten(),
+            "tag": heads["tags"].explode().drop_nulls(),
         }
     )
 
