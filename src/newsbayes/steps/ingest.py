@@ -23,13 +23,14 @@ from newsbayes.ingest.rows import Row
 from newsbayes.reports.summary import command
 from newsbayes.results.ingest import FileFault, FileRead, IngestResult, Rejection
 from newsbayes.settings import Settings
+from newsbayes.steps.class_limit import ClassLimit
 from newsbayes.steps.migrate import migrate
 from newsbayes.steps.sources import batches
 from newsbayes.store import tables
 from newsbayes.store.arrivals import Arrival, Arrivals, find_arrivals
 from newsbayes.store.compaction import compact
 from newsbayes.store.intake import OUTCOMES, Intake, store_staged
-from newsbayes.store.labels import effective_labels, recorded_labels
+from newsbayes.store.labels import effective_labels
 from newsbayes.store.readings import AbandonedError, Batch, Reading
 from newsbayes.store.staging import Staging
 from newsbayes.store.tables import stored_name
@@ -65,7 +66,8 @@ def ingest(
             workspace, before, files, settings, flags, are_named=bool(paths), again=again
         )
         staging = Staging(scratch(workspace), settings.storage.shard_chars)
-        run = _Run(workspace, before, settings, staging, before.last_sequence)
+        limit = ClassLimit(workspace, before, settings)
+        run = _Run(workspace, before, settings, staging, limit, before.last_sequence)
         for arrival in arrivals.new:
             run.read_file(arrival)
         if not paths:
@@ -97,6 +99,7 @@ class _Run:
     before: Manifest
     settings: Settings
     staging: Staging
+    limit: ClassLimit
     sequence: int
     """The last that was given out."""
     readings: list[Reading] = field(default_factory=list)
@@ -105,7 +108,6 @@ class _Run:
     notices: list[Notice] = field(default_factory=list)
     _withdrawn: set[str] = field(default_factory=set)
     _cursors: dict[str, str] = field(default_factory=dict)
-    _new_classes: set[str] = field(default_factory=set)
 
     def read_file(self, arrival: Arrival) -> None:
         first, ends = self.sequence + 1, arrival.last_positions
@@ -141,7 +143,7 @@ class _Run:
             self._withdrawn |= {n.file_id for o, n in pairs if o.file_id in self.before.withdrawn}
         self.readings += entries
         self.notices += notices
-        self._new_classes |= classes
+        self.limit.accepted |= classes
 
     def read_batch(self, batch: Batch) -> None:
         self.sequence += 1
@@ -157,7 +159,7 @@ class _Run:
             self._drop(self.sequence)
             return
         self._cursors.update(batch.state())
-        self._new_classes |= classes
+        self.limit.accepted |= classes
         if has_rows or not batch.keyed:
             content = fingerprint(batch.content, self.sequence) if batch.keyed else batch.content
             origin = self._origins.setdefault(batch.source, self.sequence)
@@ -177,14 +179,6 @@ class _Run:
         cursors = {**manifest.cursors, **self._cursors}
         return manifest.model_copy(update={"withdrawn": withdrawn, "cursors": cursors})
 
-    def class_of(self, label: str) -> str:
-        """The key of the class that a label stands for under [labels], or "" for none."""
-        return class_key(self._renamed.get(class_key(label), label))
-
-    @cached_property
-    def known_labels(self) -> set[str]:
-        return recorded_labels(self.workspace, self.before)
-
     def _drop(self, first: int) -> None:
         for sequence in range(first, self.sequence + 1):
             self.staging.drop(sequence)
@@ -192,53 +186,10 @@ class _Run:
     def _watched(
         self, rows: Iterable[Row], name: str, classes: set[str], *, replaces: bool
     ) -> Iterator[Row]:
-        """The rows, while their `classes` are gathered and held to the limit."""
-        labels: set[str | None] = {None}
-        for count, row in enumerate(rows, start=1):
-            if row.label and row.label not in labels and not row.reason:
-                labels.add(row.label)
-                classes.update(filter(None, [self.class_of(row.label)]))
-                if len(classes) > self.settings.limits.classes:
-                    message = _(
-                        "{file}: it has over {limit} different labels.\nName the right column "
-                        "with --label-column, or raise classes under [limits]."
-                    )
-                    raise FileError(message.format(file=name, limit=self.settings.limits.classes))
+        for count, row in enumerate(self.limit.watched(rows, name, classes, replaces=replaces), 1):
             if count % _PROGRESS_ROWS == 0:
-                logger.info("Read %s rows of %s.", f"{count:,}", name)
+                logger.info(_("Read {count:,} rows of {file}.").format(count=count, file=name))
             yield row
-        if classes:
-            self._check_classes(name, classes, replaces=replaces)
-
-    def _check_classes(self, name: str, classes: set[str], *, replaces: bool) -> None:
-        """Refuses the file that would take the whole workspace past its limit."""
-        limit = self.settings.limits.classes
-        if len(classes | self._new_classes | self._recorded_classes) <= limit:
-            return
-        others = self._effective.filter(pl.col("file") != name) if replaces else self._effective
-        known = self._new_classes | set(map(class_key, others["label"].unique()))
-        if (new := sorted(classes - known)) and len(known) + len(new) > limit:
-            message = _(
-                "{file}: with its new label {label} there would be {count} classes, and the limit "
-                "is {limit}.\nCorrect the file, merge classes with map under [labels], or raise "
-                "classes under [limits]."
-            )
-            raise FileError(
-                message.format(file=name, label=new[0], count=len(known) + len(new), limit=limit)
-            )
-
-    @cached_property
-    def _recorded_classes(self) -> set[str]:
-        return set(map(self.class_of, self.known_labels))
-
-    @cached_property
-    def _effective(self) -> pl.DataFrame:
-        labels = effective_labels(self.workspace, self.before, self.settings.labels.map)
-        return labels.select("file", "label").unique()
-
-    @cached_property
-    def _renamed(self) -> Mapping[str, str]:
-        return {class_key(old): new for old, new in self.settings.labels.map.items()}
 
     @cached_property
     def _origins(self) -> dict[str, int]:
@@ -271,7 +222,7 @@ def _result(run: _Run, intake: Intake, arrivals: Arrivals, after: Manifest) -> I
             for (sequence, reason), rows in intake.reasons.most_common(_NAMED)
         ),
         files=tuple(FileRead(file=file, rows=n) for file, n in rows_read.most_common(_NAMED)),
-        notices=summarise(notices, run.known_labels if notices else ()),
+        notices=summarise(notices, run.limit.known_labels if notices else ()),
     )
 
 
@@ -290,7 +241,7 @@ def _outvoted(
     )
     lost: dict[str, int] = {}
     for file, label, winner, count in pairs.group_by("file", "label", "label_won").len().rows():
-        if run.class_of(label) not in ("", class_key(winner)):
+        if run.limit.class_of(label) not in ("", class_key(winner)):
             lost[file] = lost.get(file, 0) + count
     for file, count in sorted(lost.items(), key=lambda pair: (-pair[1], pair[0])):
         message = ngettext(

@@ -212,7 +212,9 @@ class Workspace:
             try:
                 stack.enter_context(self._lock(name).acquire(blocking=False))
             except Timeout:
-                logger.info("Waiting for another run, which holds the %s lock.", name)
+                logger.info(
+                    _("Waiting for another run, which holds the {name} lock.").format(name=name)
+                )
                 stack.enter_context(self._lock(name).acquire())
             yield
 
