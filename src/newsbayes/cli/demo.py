@@ -13,6 +13,7 @@ from newsbayes.cli.common import (
 )
 from newsbayes.cli.launch import launch
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
 from newsbayes.reports.score_summary import narrate_score
 from newsbayes.reports.train_summary import narrate_train
 from newsbayes.results.train import DemoResult
@@ -28,13 +29,17 @@ _DEMO_FILES = {"labelled.jsonl": "demo-labelled.jsonl", "unlabelled.jsonl": "dem
 @commands.command()
 def demo(workspace: WorkspaceOption = Path("demo-workspace"), as_json: JsonOption = False) -> None:
     """Run the whole pipeline on a small bundled sample, which a model wrote."""
+    from newsbayes.demo.first_day import first_day
+
     store = Workspace.at(workspace)
     inbox = {path.name for path in store.inbox.glob("*")}
     ours = set(_DEMO_FILES.values())
     if inbox - ours or (store.manifest().articles and not inbox):
         raise UserError(
-            f"{store.root} holds news of your own, which the sample would mix with.\n"
-            "Give the demo a new folder with --workspace."
+            _(
+                "{workspace} holds news of your own, which the sample would mix with.\n"
+                "Give the demo a new folder with --workspace."
+            ).format(workspace=store.root)
         )
     load_settings(store.root)
     store.create()
@@ -45,10 +50,11 @@ def demo(workspace: WorkspaceOption = Path("demo-workspace"), as_json: JsonOptio
             )
     trained, scored = launch("train", workspace), launch("score", workspace)
     texts = (
+        "" if as_json else first_day(),
         narrate_train(trained, store.root).text(),
         narrate_score(scored, store.root).text(),
-        "The sample is small and model-written, so its score says nothing of real accuracy.",
-        f"Report: {trained.report}",
+        _("The sample is small and model-written, so its score says nothing of real accuracy."),
+        _("Report: {page}").format(page=trained.report),
     )
     emit(
         as_json, DemoResult(report=trained.report, train=trained, score=scored), "\n\n".join(texts)

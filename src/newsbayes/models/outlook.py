@@ -5,8 +5,8 @@ from newsbayes.models.intervals import Estimate
 
 MORE_LABELS = 100
 
-# The error falls as a power of the number of labels. These are the usual, the least and the
-# greatest exponent of the learning curves in docs/few-labels.md.
+# The error falls as a power of the number of labels. These are a usual, a low and a high
+# exponent, as a rule of thumb.
 _LABELS_ALONE = (0.25, 0.1, 0.4)
 _WITH_POOL = (0.1, 0.03, 0.2)
 
