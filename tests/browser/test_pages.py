@@ -43,8 +43,8 @@ def test_a_cell_leads_to_all_its_errors(page, many_errors):
 def test_crawled_text_stays_text(page, many_errors):
     page.goto(f"{many_errors.as_uri()}#pair-0")
     for listed in ("#listed > .error", "#others .error"):
-        expect(page.locator(f"{listed} .text").first).to_contain_text("{file}<img onerror")
-        expect(page.locator(f"{listed} .place").first).to_contain_text("</script><img src=x")
+        error = page.locator(listed, has_text="{file}<img onerror").first
+        expect(error.locator(".place")).to_contain_text("</script><img src=x")
     expect(page.locator("#listed img, #listed script")).to_have_count(0)
 
 
