@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
 from statistics import median
 
@@ -70,7 +71,8 @@ def speed(corpora: Path) -> str:
             served = our_job("bayes", sogou, env, serve=True)
             runs.setdefault("newsbayes, `serve` running", []).append(served)
         floors = measure([sys.executable, "-c", _FLOORS, sogou / "train.parquet"]).output
-        floors["start and end"] = measure([sys.executable, "-c", _EMPTY_FLOW], env).seconds
+        patient = {**env, "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "600"}
+        floors["start and end"] = measure([sys.executable, "-c", _EMPTY_FLOW], patient).seconds
     middle = _middle(runs["newsbayes, no server"])
     stages = {**middle.stages, "start and end": middle.seconds - sum(middle.stages.values())}
     by_stage = [
@@ -112,8 +114,8 @@ def short_texts(corpora: Path) -> str:
         for folder in (folder for folder in corpus_folders(corpora) if folder.name != "sogou"):
             peer = _middle([job("svm", folder, attempt) for attempt in attempts])
             ours = _middle([our_job("bayes", folder, env, serve=True) for _ in attempts])
-            files = (folder / "train.parquet", folder / "test.parquet")
-            library = _seconds([sys.executable, "-c", _CLASSIFIER, *files])
+            data = (folder / "train.parquet", folder / "test.parquet")
+            library = _seconds([sys.executable, "-c", _CLASSIFIER, *data])
             times = (f"{s:.1f} ({peer.seconds / s:.1f}×)" for s in (ours.seconds, library))
             accuracies = f"{share(ours.accuracy)} / {share(peer.accuracy)}"
             rows.append([folder.name, f"{peer.seconds:.1f}", *times, accuracies])
@@ -148,7 +150,7 @@ def _user() -> Iterator[dict[str, str]]:
     """The environment of a user with no server, on whose machine Prefect has run before."""
     with scratch() as work:
         env = no_server(work / "home")
-        measure([sys.executable, "-c", _EMPTY_FLOW], env)
+        newsbayes(work / "workspace", "train", files("newsbayes.demo") / "labelled.jsonl", env=env)
         yield env
 
 

@@ -107,6 +107,3 @@ def _fit(
             svm.fit(features, classes == index)
             weights[index], intercepts[index] = svm.coef_[0] * ratios[index], svm.intercept_[0]
     return weights, intercepts
-
-
-WithSvm = with_svm
