@@ -9,7 +9,6 @@ from newsbayes.cli.launch import launch
 from newsbayes.errors import UserError
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.models.model import Model
-from newsbayes.store.workspace import Workspace
 
 
 def stored(workspace):
@@ -42,10 +41,10 @@ def test_without_paths_it_studies_the_stored_sample(trained):
     assert stored(trained) == before
 
 
-def test_too_few_articles_are_refused_and_leave_no_workspace(tmp_path):
+def test_too_few_articles_are_refused_and_leave_no_workspace(server, tmp_path):
     file = write_jsonl(tmp_path / "few.jsonl", sample()[:20])
     with pytest.raises(UserError, match="at least 50 labelled articles, and there are 20"):
-        run("study", tmp_path / "workspace", paths=[file])
+        launch("study", tmp_path / "workspace", paths=[file])
     assert not (tmp_path / "workspace").exists()
 
 
@@ -54,10 +53,10 @@ def test_the_pages_command_trains_on_the_studied_files(server, tmp_path):
     file, workspace = write_jsonl(tmp_path / "my news.jsonl", rows), tmp_path / "workspace"
     read = ReadOptions(body_column="甲", label_column="乙")
     result = launch("study", workspace, paths=[file], read=read)
-    pages = api(
-        server, "artifacts/filter", {"artifacts": {"key": {"like_": Workspace.at(workspace).slug}}}
-    )
-    assert any("data:image/svg+xml" in page["data"] for page in pages)
+    pages = [
+        artifact["data"] for artifact in api(server, "artifacts/filter", {"sort": "CREATED_DESC"})
+    ]
+    assert any("## Parameter study" in page and "data:image/svg+xml" in page for page in pages)
 
     page = lxml.html.fromstring(Path(result.report).read_text("utf-8"))
     (command,) = page.xpath("//pre[@class='command']/text()")
