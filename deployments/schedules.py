@@ -1,7 +1,9 @@
 """A workspace's two deployments: the nightly retraining and the daily scoring."""
 
 from datetime import datetime
+from typing import Any
 
+from prefect import Flow
 from prefect.client.orchestration import get_client
 from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
@@ -18,7 +20,7 @@ from newsbayes.i18n import _
 from newsbayes.settings import Settings
 from newsbayes.store.workspace import Workspace
 
-_FLOWS = {"train": train, "score": score}
+_FLOWS: dict[str, Flow[..., Any]] = {"train": train, "score": score}
 # After downtime all missed runs are due at once. One is enough, since it works from the data.
 _ONE_AT_A_TIME = ConcurrencyLimitConfig(
     limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
