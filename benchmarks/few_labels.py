@@ -25,32 +25,13 @@ from newsbayes.text.word_lists import default_stop_words
 TEXT = TextSpec(stop_words=default_stop_words())
 SIZES = (10, 30, 100, 1000)
 # A class can be found by its name only if the name is in the articles' language.
-CHINESE = dict(
-    pair.split(":")
-    for pair in [
-        "stocks:股票",
-        "stock:股票",
-        "science:科技",
-        "tech:科技",
-        "education:教育",
-        "edu:教育",
-        "realty:房产",
-        "house:房产",
-        "sports:体育",
-        "finance:财经",
-        "game:游戏",
-        "politics:时政",
-        "entertainment:娱乐",
-        "society:社会",
-        "culture:文化",
-        "car:汽车",
-        "military:军事",
-        "world:国际",
-        "travel:旅游",
-        "story:故事",
-        "agriculture:农业",
-    ]
-)
+CHINESE = {
+    "stocks": "股票", "stock": "股票", "science": "科技", "tech": "科技", "education": "教育",
+    "edu": "教育", "realty": "房产", "house": "房产", "sports": "体育", "finance": "财经",
+    "game": "游戏", "politics": "时政", "entertainment": "娱乐", "society": "社会",
+    "culture": "文化", "car": "汽车", "military": "军事", "world": "国际", "travel": "旅游",
+    "story": "故事", "agriculture": "农业",
+}  # fmt: skip
 
 
 @benchmark(needs="", server=False)

@@ -93,8 +93,8 @@ def test_a_handful_of_labels_accepts_nothing(labels):
 
 
 def test_names_that_no_article_holds_are_refused():
-    with pytest.raises(UserError, match="too few of the names or keywords of 天文"):
-        fitted([], keywords={"天文": [], "汽车": []})
+    with pytest.raises(UserError, match="too few of the names or keywords of 魑魅"):
+        fitted([], keywords={"魑魅": [], "汽车": []})
 
 
 def test_hard_labels_are_learned_from_but_not_scored():
@@ -114,13 +114,13 @@ def test_english_is_never_accepted():
 
 def test_names_and_a_crawl_give_a_live_model_and_articles_to_label(tmp_path):
     root = tmp_path / "workspace"
-    configure(root, CLASSES + '"天文" = []\n')
+    configure(root, CLASSES + '"魑魅" = []\n')
     result = train(root, write_jsonl(tmp_path / "crawl.jsonl", without_labels(CRAWL)))
     model = load_model(root)
     assert result.promoted and result.accuracy is None and right(model).mean() > 0.7
     assert all(found.needs_review for found in model.predict(TEXTS[:100]))
-    assert [c.label for c in model.card.pool.classes if c.found_too_little] == ["天文"]
-    keywords = {**KEYWORDS, "天文": []}
+    assert [c.label for c in model.card.pool.classes if c.found_too_little] == ["魑魅"]
+    keywords = {**KEYWORDS, "魑魅": []}
     in_memory = fit_texts(TEXTS, [None] * 1500, Recipe(), model.card.text, keywords=keywords)
     assert in_memory.model.predict(TEXTS[:50]) == model.predict(TEXTS[:50])
     rows, words = choose_for_learning(Workspace.at(root), load_settings(root), 50)

@@ -17,4 +17,7 @@ def next_hundred(card: ModelCard) -> Estimate | None:
         return None
     growth = 1 + MORE_LABELS / sum(card.class_sizes)
     exponents = _WITH_POOL if card.pool else _LABELS_ALONE
-    return Estimate(*((1 - card.scores.accuracy) * (1 - growth**-power) for power in exponents))
+    # Laplace's estimate: a few labels that are all right do not show that nothing is left to gain.
+    scored = card.scores.articles
+    error = ((1 - card.scores.accuracy) * scored + 1) / (scored + 2)
+    return Estimate(*(error * (1 - growth**-power) for power in exponents))
