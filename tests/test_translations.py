@@ -26,15 +26,12 @@ def marked():
 
 @pytest.fixture(scope="module")
 def chinese():
-    found = {}
-    for path in (PACKAGE / "locale" / "zh").glob("*.po"):
-        with path.open("rb") as file:
-            for message in pofile.read_po(file, "zh"):
-                if message.id and not message.fuzzy:
-                    found[message.id] = (
-                        message.string[0] if message.pluralizable else message.string
-                    )
-    return found
+    with (PACKAGE / "locale" / "zh" / "messages.po").open("rb") as file:
+        return {
+            message.id: message.string[0] if message.pluralizable else message.string
+            for message in pofile.read_po(file, "zh")
+            if message.id and not message.fuzzy
+        }
 
 
 def placeholders(text):

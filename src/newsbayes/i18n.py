@@ -55,12 +55,11 @@ def translations() -> gettext.NullTranslations:
 @cache
 def _catalogue(name: Language) -> gettext.NullTranslations:
     """Compiled in memory, so that no build step can leave a stale one."""
-    found = gettext.NullTranslations()
-    if name != "en":
-        from babel.messages import mofile, pofile
+    if name == "en":
+        return gettext.NullTranslations()
+    from babel.messages import mofile, pofile
 
-        for source in (files("newsbayes") / "locale" / name).iterdir():
-            compiled = BytesIO()
-            mofile.write_mo(compiled, pofile.read_po(BytesIO(source.read_bytes()), name))
-            found.add_fallback(gettext.GNUTranslations(BytesIO(compiled.getvalue())))
-    return found
+    compiled = BytesIO()
+    with (files("newsbayes") / "locale" / name / "messages.po").open("rb") as source:
+        mofile.write_mo(compiled, pofile.read_po(source, name))
+    return gettext.GNUTranslations(BytesIO(compiled.getvalue()))

@@ -120,7 +120,7 @@ def _dispute(rows: pl.DataFrame, name: str, is_other: pl.Expr) -> Dispute | None
     excess = since.group_by("label").agg(excess=pl.col("found").sum() - pl.col("expected").sum())
     other, most = excess.sort("excess", "label").row(-1)
     like_it = since.select(reads_so.sum()).item()
-    if max(most / _UNDER_ONE_LABEL, excess["excess"].sum() / _UNDER_ANY_LABEL) < like_it:
+    if max(most / _UNDER_ONE_LABEL, float(excess["excess"].sum()) / _UNDER_ANY_LABEL) < like_it:
         return None
     named = sources.filter(is_suspect)["withdraw_as"].reverse()
     theirs = new.filter(reads_so, pl.col("withdraw_as").is_in(named.implode()))

@@ -73,7 +73,7 @@ def class_sums(
     bounds = np.flatnonzero(opens_term | run_edges(of_class))
     terms = np.cumsum(opens_term.take(bounds[:-1]), dtype=np.int32)
     terms -= 1
-    values = {
+    values: dict[str, NDArray[np.integer]] = {
         "df": np.diff(bounds).astype(np.int32),
         "count": sum_runs(counts, bounds).astype(np.int32),
         "weight": sum_runs(np.rint(weights, out=weights).astype(np.int64), bounds),

@@ -54,7 +54,7 @@ def hash_runs(hashes: Hashes, n: int) -> Hashes:
 def crossing_runs(bounds: NDArray[np.integer], n: int) -> NDArray[np.int64]:
     """The places among `hash_runs` of the runs that pass from one article to the next."""
     starts = np.unique(bounds[1:-1, None] - np.arange(1, n))
-    return starts[(starts >= 0) & (starts <= bounds[-1] - n)]
+    return np.asarray(starts[(starts >= 0) & (starts <= bounds[-1] - n)])
 
 
 def hash_spans(chars: NDArray[np.uint32], bounds: NDArray[np.int64]) -> Hashes:

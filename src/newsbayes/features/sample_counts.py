@@ -192,8 +192,8 @@ def _count_view(
     spelled = _Spelled(view, np.zeros(len(keys), np.bool_), [], [])
     for part in parts:
         terms = found.pop(0) if found else part.finder.find(view)
-        places, is_known = locate(keys, terms.keys)
-        places = places[is_known].astype(np.int32)
+        at, is_known = locate(keys, terms.keys)
+        places = at[is_known].astype(np.int32)
         known, outside = split_columns(terms.frequencies, is_known)
         own = class_sums(known, part.classes, article_norms(terms.frequencies))
         sums.append(replace(own, terms=places.take(own.terms)))

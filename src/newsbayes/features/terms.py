@@ -65,7 +65,8 @@ class Spellings:
             lines[ends[view.n - 1 :: view.n]] = ord("\n")
         # A normalised text holds no line break.
         text = pl.Series("term", [lines.tobytes().decode("utf-32-le")])
-        return text.str.split("\n")[0].head(len(first)).rename("term")
+        terms: pl.Series = text.str.split("\n")[0]
+        return terms.head(len(first)).rename("term")
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class Classes:
     def centring(self) -> Floats:
         """(n_classes, n_classes) Takes from scores their mean over the labelled classes."""
         among = self.sizes > 0 if np.count_nonzero(self.sizes) > 1 else self.is_known
-        return (np.eye(len(among)) - among[:, None] / among.sum()) * self.is_known
+        return np.asarray((np.eye(len(among)) - among[:, None] / among.sum()) * self.is_known)
 
 
 @dataclass(frozen=True)
@@ -100,4 +100,4 @@ def _excess(logits: Floats, classes: Classes) -> Floats:
     if len(logits) <= allowed:
         return np.zeros(logits.shape[1])
     leads = logits - logits[:, classes.sizes > 0].max(axis=1, keepdims=True)
-    return np.maximum(np.sort(leads, axis=0)[-allowed - 1], 0)
+    return np.asarray(np.maximum(np.sort(leads, axis=0)[-allowed - 1], 0))

@@ -39,7 +39,8 @@ def thinness(listed: Sequence[str], class_sizes: Mapping[str, int]) -> NDArray[n
     """How far each listed class must lean on its keywords: 1 with no labels, 0 with enough."""
     usual = sum(class_sizes.values()) / max(len(class_sizes), 1)
     enough = min(max(_THIN_SHARE * usual, 1), _NEVER_THIN)
-    return np.maximum(1 - np.array([class_sizes.get(name, 0) for name in listed]) / enough, 0)
+    sizes = np.array([class_sizes.get(name, 0) for name in listed])
+    return np.asarray(np.maximum(1 - sizes / enough, 0))
 
 
 def distinct_pool(chosen: pl.DataFrame, labelled: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:

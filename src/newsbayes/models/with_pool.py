@@ -131,7 +131,7 @@ def with_pool(
     )
     matches = keyword_matches(pool["text"], names, training.keywords)
     from_keywords = keyword_counts(matrix, matches)
-    classes = _classes(training, from_keywords.any(axis=0))
+    classes = _classes(training, np.asarray(from_keywords.any(axis=0)))
     parts = _Parts(training, validation, terms, classes)
 
     def read_pool(held_out: int) -> SoftCounts:

@@ -60,7 +60,7 @@ def agreement(candidate: Candidate, version: str) -> float | None:
     tokens = with_tokens(plan.tokens(), plan.pool.sort("article_id").head(_POOL_SAMPLE))
     before, after = (_classes(each, tokens, plan) for each in (model, candidate.model))
     is_shared = before.is_in(candidate.model.classes) & after.is_in(model.classes)
-    return float(((before == after) & is_shared).sum() / max(is_shared.sum(), 1))
+    return int(((before == after) & is_shared).sum()) / max(int(is_shared.sum()), 1)
 
 
 def _keywords(model: Model) -> dict[str, tuple[str, ...]]:
@@ -115,7 +115,7 @@ def _classes(model: Model, tokens: pl.DataFrame, plan: Plan) -> pl.Series:
     """The likeliest class of each article, whose tokens are the plan's."""
     if model.card.text.token_fingerprint() != plan.text.token_fingerprint():
         tokens = segment(tokens["text"].to_list(), model.card.text)
-    return pl.Series(model.classes)[model.classify(tokens).probabilities.argmax(axis=1)]
+    return pl.Series(model.classes).gather(model.classify(tokens).probabilities.argmax(axis=1))
 
 
 def _lost(plan: Plan, trained: pl.DataFrame) -> pl.DataFrame:

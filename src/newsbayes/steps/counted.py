@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
@@ -91,8 +92,8 @@ def count_here(plan: Plan, workers: int = 1) -> Counted:
     totals = archive_totals(
         plan,
         index,
-        lambda parts: [count(part, cache) for part in parts],
-        lambda merges: [merge(item, cache) for item in merges],
+        lambda parts: list(map(partial(count, cache=cache), parts)),
+        lambda merges: list(map(partial(merge, cache=cache), merges)),
     )
     return count_plan(plan, index, totals, workers)
 

@@ -107,7 +107,7 @@ def _recoded(cells: Cells, classes: Sequence[str], new_classes: Sequence[str]) -
 
 def _keys(cells: Cells) -> Hashes:
     keys = cells["cell"] & KEY_MASK
-    return keys.take(run_bounds(keys)[:-1])
+    return np.asarray(keys.take(run_bounds(keys)[:-1]))
 
 
 def _spell(keys: Hashes, item: Merge, cache: TotalsCache) -> pl.DataFrame:

@@ -41,7 +41,7 @@ def refresh_problems(workspace: Workspace) -> tuple[Problem, ...]:
 def dismiss(workspace: Workspace, names: Sequence[str]) -> list[Problem]:
     """Takes problems off the list, each named by its id, its subject or its kind."""
     problems = open_problems(workspace)
-    chosen = {}
+    chosen: dict[str, Problem] = {}
     for name in names:
         if not (named := [p for p in problems if name in (p.id, p.subject, p.kind)]):
             message = _("No open problem is called {name}. `newsbayes status` lists them.")

@@ -79,7 +79,7 @@ def _lines(table: BaseModel) -> Iterator[str]:
 
 def _inline(value: object) -> str:
     if not isinstance(value, dict):
-        return tomlkit.item(value).as_string()  # type: ignore[call-overload,no-any-return]
+        return tomlkit.item(value).as_string()
     table = tomlkit.inline_table()
     table.update(value)
     return table.as_string()

@@ -12,7 +12,7 @@ from newsbayes.text.engines import segmenter
 from newsbayes.text.normalise import normaliser
 from newsbayes.text.spec import TextSpec
 
-TOKENS = pl.Schema({"text": pl.String, "lengths": pl.List(pl.UInt32), "tags": pl.List(pl.UInt8)})
+TOKENS = pl.Schema({"text": pl.String(), "lengths": pl.List(pl.UInt32), "tags": pl.List(pl.UInt8)})
 
 _CHARS_AT_ONCE = 2_500_000  # whose words are held as strings, at some 20 bytes each
 
