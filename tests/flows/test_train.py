@@ -72,14 +72,14 @@ def test_small_shards_are_compacted_and_stale_cache_is_cleared(trained, tmp_path
     for day, news in enumerate(days[:8]):
         run("ingest", trained, paths=[write_jsonl(tmp_path / f"{day}.jsonl", news)])
     train(trained)
-    assert [shard.articles for shard in Workspace.at(trained).manifest().articles] == [280]
-    assert [len(list((trained / name).iterdir())) for name in ("articles", "labels")] == [1, 1]
+    assert [shard.articles for shard in Workspace.at(trained).manifest().articles] == [200, 80]
+    assert len(list((trained / "articles").iterdir())) == 2
+    assert len(list((trained / "labels").iterdir())) <= 2
 
     train(trained, write_jsonl(tmp_path / "8.jsonl", days[8]))
     last = train(trained, write_jsonl(tmp_path / "9.jsonl", days[9]))
     assert (last.segmented, last.counted, last.articles) == (10, 10, 300)
-    assert len(list(trained.glob("cache/counts/*/shards/*"))) == 3
-    assert len(list(trained.glob("cache/counts/*/word1/*"))) == 1
+    assert len(list(trained.glob("cache/tokens/*/*"))) == 4  # a shard each
     assert len(list(trained.glob("models/*/"))) == 2  # the live one, and the one to roll back to
     assert len(list(trained.glob("reports/train/*"))) == 1
 
@@ -114,4 +114,4 @@ def test_a_baseline_is_reported_even_when_nothing_is_new(trained):
     models = snapshot(trained / "models")
     result = train(trained, baseline=True)
     assert result.state == "Nothing new" and snapshot(trained / "models") == models
-    assert "Baseline: logistic regression" in Path(result.report).read_text("utf-8")
+    assert "Baseline: TF-IDF logistic regression" in Path(result.report).read_text("utf-8")

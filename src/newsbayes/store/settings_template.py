@@ -22,6 +22,8 @@ _EXAMPLES: dict[str, object] = {
     "stop_words": "stop-words.txt",
     "keep_words": ["不", "没有"],
     "encoding": "big5",
+    "several_labels": "none",
+    "public_url": "https://news.example.com",
     "classes": {"体育": ["足球", "联赛"], "财经": []},
     "url": "feed",
     "storage_options": {"endpoint_url": "https://oss-cn-hangzhou.aliyuncs.com"},
