@@ -92,7 +92,7 @@ def _workspace() -> Workspace:
 def _intended_workspace(given: Workspace) -> Workspace | None:
     """The deployment's own workspace, if its run form named a folder that is none."""
     signs = (given.manifest_file, given.inbox, given.settings_file)
-    if not (deployment_id := deployment.get_id()) or any(path.exists() for path in signs):
+    if any(path.exists() for path in signs) or not (deployment_id := deployment.get_id()):
         return None
     own = deployed_workspace(UUID(deployment_id))
     return own if own != given else None

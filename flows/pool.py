@@ -5,9 +5,6 @@ of the flow's process.
 """
 
 import logging
-import multiprocessing
-import os
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -17,7 +14,8 @@ from typing import Any, Self, TypeVar
 from newsbayes.allocator import reuse_freed_memory
 from newsbayes.flows.run import Run
 from newsbayes.flows.tracker import FLOW_RUN
-from newsbayes.i18n import Language, _, language, set_language
+from newsbayes.flows.workers import WORTH_PROCESSES, worker_processes
+from newsbayes.i18n import _
 from newsbayes.tasks.step import Step
 from newsbayes.text.spec import Engine
 
@@ -25,16 +23,13 @@ logger = logging.getLogger(__name__)
 
 _R = TypeVar("_R")
 
-# Below this many characters, the work is done before worker processes would have started.
-_WORTH_PROCESSES: dict[Engine, int] = {"rjieba": 3_000_000, "jieba": 300_000}
-
 
 class Pool:
     """A setting for `workers` is followed as given; without one, the amount of text decides."""
 
     def __init__(self, run: Run, engine: Engine, chars: int) -> None:
         self._run, self._workers = run, run.settings.worker_count()
-        worthwhile = run.settings.workers > 1 or chars >= _WORTH_PROCESSES[engine]
+        worthwhile = run.settings.workers > 1 or chars >= WORTH_PROCESSES[engine]
         self._in_processes = worthwhile and self._workers > 1
         self._stack = ExitStack()
         self._processes: ProcessPoolExecutor | None = None
@@ -65,7 +60,7 @@ class Pool:
         self, step: Step[..., _R], items: Sequence[object], shared: dict[str, object]
     ) -> list[_R]:
         if items and self._in_processes and not self._processes:
-            self._processes = self._stack.enter_context(_worker_processes(self._workers))
+            self._processes = self._stack.enter_context(worker_processes(self._workers))
         call = self._run.caller(step, self._call)
         # One thread more than workers, so that none idles while Prefect records a task.
         threads = ThreadPoolExecutor(self._workers + bool(self._processes))
@@ -90,24 +85,3 @@ class Pool:
             cluster_runner(address, workspace)
         )
         return map_on_cluster(self._cluster, step.task(), items, shared)
-
-
-def _worker_processes(count: int) -> ProcessPoolExecutor:
-    """Spawned, since Polars' threads would not survive a fork."""
-    context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(count, context, _prepare_worker, (language(),))
-
-
-def _prepare_worker(name: Language) -> None:
-    # There is a process a core already. The libraries read these as they are imported.
-    os.environ.update(POLARS_MAX_THREADS="1", OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
-    reuse_freed_memory()
-    set_language(name)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-
-
-def _die_with_parent() -> None:
-    """After a SIGKILL of the run, its workers would otherwise wait for work for ever."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -80,7 +80,7 @@ def test_small_shards_are_compacted_and_stale_cache_is_cleared(trained, tmp_path
     last = train(trained, write_jsonl(tmp_path / "9.jsonl", days[9]))
     assert (last.segmented, last.counted, last.articles) == (10, 10, 300)
     assert len(list(trained.glob("cache/tokens/*/*"))) == 4  # a shard each
-    assert len(list(trained.glob("models/*/"))) == 2  # the live one, and the one to roll back to
+    assert len(list(trained.glob("models/*/"))) == 3  # live, the one before, and the reference
     assert len(list(trained.glob("reports/train/*"))) == 1
 
     expected = model_of(trained, last.model_version)

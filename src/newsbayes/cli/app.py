@@ -1,4 +1,7 @@
-"""The `newsbayes` command: which commands there are, and how a run ends."""
+"""The `newsbayes` command: which commands there are, and how a run ends.
+
+Every start loads all the commands, so each imports the numerical libraries only when it is run.
+"""
 
 import logging
 import signal

@@ -14,9 +14,6 @@ from newsbayes.cli.common import (
 from newsbayes.cli.launch import launch
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
-from newsbayes.reports.score_summary import narrate_score
-from newsbayes.reports.train_summary import narrate_train
-from newsbayes.results.train import DemoResult
 from newsbayes.settings import load_settings
 from newsbayes.store.workspace import Workspace
 
@@ -30,6 +27,9 @@ _DEMO_FILES = {"labelled.jsonl": "demo-labelled.jsonl", "unlabelled.jsonl": "dem
 def demo(workspace: WorkspaceOption = Path("demo-workspace"), as_json: JsonOption = False) -> None:
     """Run the whole pipeline on a small bundled sample, which a model wrote."""
     from newsbayes.demo.first_day import first_day
+    from newsbayes.reports.score_summary import narrate_score
+    from newsbayes.reports.train_summary import narrate_train
+    from newsbayes.results.train import DemoResult
 
     store = Workspace.at(workspace)
     inbox = {path.name for path in store.inbox.glob("*")}

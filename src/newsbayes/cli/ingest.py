@@ -18,7 +18,6 @@ from newsbayes.cli.common import (
 from newsbayes.cli.launch import launch
 from newsbayes.i18n import _
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.reports.ingest_summary import narrate_ingest
 from newsbayes.settings import load_settings
 from newsbayes.store.workspace import Workspace
 
@@ -40,6 +39,8 @@ def ingest(
     as_json: JsonOption = False,
 ) -> None:
     """Read files or folders, by default the inbox and the sources, into the article store."""
+    from newsbayes.reports.ingest_summary import narrate_ingest
+
     store = Workspace.at(workspace)
     if dry_run:
         _preview(store, paths or [], read, as_json)

@@ -9,7 +9,7 @@ import gc
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from contextvars import copy_context
 from functools import cache, partial
 from importlib import import_module
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from prefect import State
 
     from newsbayes.deployments.server import Server
+    from newsbayes.settings import Settings
     from newsbayes.store.workspace import Workspace
 
 _PREFECT_DEFAULTS = {
@@ -64,7 +65,7 @@ def launch(name: str, workspace: Path, **parameters: object) -> Any:
     settings = load_settings(store.root, snippet=snippet if isinstance(snippet, Path) else None)
     configure_prefect()
     parameters = {"workspace": store.root, **parameters}
-    with _removed_after_a_mistake(store):
+    with _removed_after_a_mistake(store), _workers_ahead(name, settings, parameters):
         outcome = copy_context().run(_run, name, store, parameters, bool(settings.dask.scheduler))
         if isinstance(outcome, UserError):
             raise outcome
@@ -85,6 +86,20 @@ def any_server(workspace: "Workspace") -> Iterator[None]:
             stack.enter_context(connected(server.api_url, server_password()))
             server.wait_until_up()
         yield
+
+
+def _workers_ahead(
+    name: str, settings: "Settings", parameters: dict[str, Any]
+) -> AbstractContextManager[None]:
+    """Starts the workers now, if the given files are large enough to need them."""
+    from newsbayes.flows.workers import WORTH_PROCESSES, started_ahead
+
+    count, engine = parameters.get("workers") or settings.worker_count(), settings.text.engine
+    size = sum(path.stat().st_size for path in parameters.get("paths") or ())
+    is_local = name in ("train", *_ON_GIVEN_FILES) and not settings.dask.scheduler
+    if is_local and count > 1 and size >= WORTH_PROCESSES[engine]:
+        return started_ahead(count, engine)
+    return nullcontext()
 
 
 def _run(name: str, workspace: "Workspace", parameters: dict[str, Any], uses_dask: bool) -> object:

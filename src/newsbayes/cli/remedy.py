@@ -16,7 +16,6 @@ from newsbayes.cli.common import (
 )
 from newsbayes.cli.launch import launch
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.store.registry import live_version
 from newsbayes.store.workspace import Workspace
 
 commands = typer.Typer()
@@ -36,11 +35,12 @@ def try_remedy(
     as_json: JsonOption = False,
 ) -> None:
     """Measure what a snippet of settings gains. The live model stays as it is."""
+    from newsbayes.reports.trial_summary import narrate_trial
+    from newsbayes.store.registry import live_version
+
     store, given, snippet = Workspace.at(workspace), absolute(paths), snippet.expanduser().resolve()
     live_version(store)
     result = launch(
         "try_remedy", workspace, settings_file=snippet, paths=given, read=read, workers=workers
     )
-    from newsbayes.reports.trial_summary import narrate_trial  # --help does without numpy
-
     emit_run(as_json, result, narrate_trial(result, store.root, snippet), workspace)

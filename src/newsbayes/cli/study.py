@@ -14,7 +14,6 @@ from newsbayes.cli.common import (
 )
 from newsbayes.cli.launch import launch
 from newsbayes.ingest.options import ReadOptions
-from newsbayes.reports.study_summary import narrate_study
 
 commands = typer.Typer()
 
@@ -36,4 +35,6 @@ def study(
     """
     given = absolute(paths)
     result = launch("study", workspace, paths=given, read=read, workers=workers)
+    from newsbayes.reports.study_summary import narrate_study
+
     emit_run(as_json, result, narrate_study(result), workspace)

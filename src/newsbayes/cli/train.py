@@ -19,7 +19,6 @@ from newsbayes.cli.common import (
 from newsbayes.cli.launch import launch
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.models.recipes import RecipeName
-from newsbayes.reports.train_summary import narrate_train
 from newsbayes.store.workspace import Workspace
 
 commands = typer.Typer()
@@ -50,4 +49,6 @@ def train(
         workers=workers,
         baseline=baseline,
     )
+    from newsbayes.reports.train_summary import narrate_train
+
     emit_run(as_json, result, narrate_train(result, Workspace.at(workspace).root), workspace)

@@ -1,12 +1,14 @@
 """Sums by term and class. They are integers, so they add and subtract exactly, in any order."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import scipy  # which loads `sparse` on first use: most commands never need it
 from numpy.typing import NDArray
-from scipy import sparse
 
 from newsbayes.features.keys import KEY_MASK, LOW_MASK, run_bounds, run_edges
 from newsbayes.features.terms import Terms
@@ -49,16 +51,18 @@ class ClassSums:
     values: Mapping[str, NDArray[np.integer]]  # (n_cells,) each of SUMS
 
 
-def article_norms(frequencies: sparse.csc_array) -> NDArray[np.float64]:
+def article_norms(frequencies: scipy.sparse.csc_array) -> NDArray[np.float64]:
     """(n_articles,) What each article's weights are divided by."""
     squares = _whole_sublinear(frequencies.data.astype(np.intp))
     squares *= squares
-    matrix = sparse.csc_array((squares, frequencies.indices, frequencies.indptr), frequencies.shape)
+    matrix = scipy.sparse.csc_array(
+        (squares, frequencies.indices, frequencies.indptr), frequencies.shape
+    )
     return np.asarray(np.sqrt(matrix @ np.ones(frequencies.shape[1])))
 
 
 def class_sums(
-    frequencies: sparse.csc_array, classes: NDArray[np.integer], norms: NDArray[np.float64]
+    frequencies: scipy.sparse.csc_array, classes: NDArray[np.integer], norms: NDArray[np.float64]
 ) -> ClassSums:
     """The sums of (n_articles, n_terms), whose articles stand in the order of their `classes`."""
     if (np.diff(classes) < 0).any():

@@ -1,5 +1,7 @@
 """Find the terms of a batch of articles by sorting, with no loop over n-grams."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -7,8 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
+import scipy  # which loads `sparse` on first use: most commands never need it
 from numpy.typing import NDArray
-from scipy import sparse
 
 from newsbayes.features.keys import (
     CACHED_ITEMS,
@@ -39,7 +41,7 @@ class Terms:
     """One view's terms in one batch of articles."""
 
     keys: Hashes  # (n_terms,) sorted
-    frequencies: sparse.csc_array  # (n_articles, n_terms) how often each occurs
+    frequencies: scipy.sparse.csc_array  # (n_articles, n_terms) how often each occurs
     first: NDArray[np.int32]  # (n_terms,) a unit at which the term starts, to spell it from
 
 
@@ -103,7 +105,7 @@ class TermFinder:
         is_new_term = run_edges(packed)
         pairs = np.flatnonzero(is_new_term | run_edges(articles))
         terms = np.flatnonzero(is_new_term.take(pairs))
-        frequencies = sparse.csc_array(
+        frequencies = scipy.sparse.csc_array(
             (
                 np.subtract(pairs[1:], pairs[:-1], out=np.empty(len(pairs) - 1, np.float32)),
                 articles.take(pairs[:-1]).astype(np.int32),
@@ -159,7 +161,7 @@ class TermFinder:
         return _Units(bounds, lambda places: mix(chars[places].astype(np.uint64)))
 
     @cached_property
-    def _words(self) -> "_Words":
+    def _words(self) -> _Words:
         chars = self._text[0]
         lengths, article_bounds = flat(self._table["lengths"])
         bounds = bounds_of(lengths)

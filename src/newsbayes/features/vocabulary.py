@@ -1,13 +1,15 @@
 """One view's counts as matrices, and articles as rows over its terms."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+import scipy  # which loads `sparse` on first use: most commands never need it
 from numpy.typing import NDArray
-from scipy import sparse
 
 from newsbayes.features.counts import CELL, SUMS, Cells, select_cells, sum_runs
 from newsbayes.features.keys import KEY_MASK, LOW_MASK, Hashes, locate, run_bounds
@@ -57,7 +59,7 @@ class Vocabulary:
         df *= df >= self.min_df
         return df
 
-    def matrix(self, name: str, scale: NDArray[np.number] | None = None) -> sparse.csr_array:
+    def matrix(self, name: str, scale: NDArray[np.number] | None = None) -> scipy.sparse.csr_array:
         """(n_terms, n_classes) of "df", "count" or "weight", each row times its `scale`.
 
         Without a scale, a term whose `df` is zero has nothing and the others are as counted.
@@ -66,7 +68,7 @@ class Vocabulary:
         values = self.sums[name].astype(np.int64 if scale is None else scale.dtype)
         values *= factors
         shape = (len(self.keys), len(self.class_sizes))
-        return sparse.csr_array((values, self.classes, self.bounds), shape=shape)
+        return scipy.sparse.csr_array((values, self.classes, self.bounds), shape=shape)
 
     def without(self, held_out: Sequence[Cells], class_sizes: NDArray[np.int64]) -> Self:
         """As if these articles had never been counted. The terms keep their places."""
@@ -83,7 +85,7 @@ class Vocabulary:
 class Bags:
     """Articles as term frequencies over a vocabulary."""
 
-    frequencies: sparse.csr_array  # (n_articles, n_terms)
+    frequencies: scipy.sparse.csr_array  # (n_articles, n_terms)
     outside: NDArray[np.float64]  # (n_articles,) the squared sublinear TF of all other terms
 
     @classmethod
@@ -95,7 +97,7 @@ class Bags:
     @classmethod
     def from_columns(
         cls,
-        known: sparse.csc_array,
+        known: scipy.sparse.csc_array,
         places: NDArray[np.integer],
         n_terms: int,
         outside: NDArray[np.float64],
@@ -104,19 +106,19 @@ class Bags:
         rows = known.tocsr()
         columns = places.astype(np.int32).take(rows.indices)
         shape = (rows.shape[0], n_terms)
-        return cls(sparse.csr_array((rows.data, columns, rows.indptr), shape=shape), outside)
+        return cls(scipy.sparse.csr_array((rows.data, columns, rows.indptr), shape=shape), outside)
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
         if len(parts) == 1:
             return parts[0]
-        frequencies = sparse.vstack([part.frequencies for part in parts], format="csr")
+        frequencies = scipy.sparse.vstack([part.frequencies for part in parts], format="csr")
         return cls(frequencies, np.concatenate([part.outside for part in parts]))
 
 
 def split_columns(
-    frequencies: sparse.csc_array, wanted: NDArray[np.bool_]
-) -> tuple[sparse.csc_array, NDArray[np.float64]]:
+    frequencies: scipy.sparse.csc_array, wanted: NDArray[np.bool_]
+) -> tuple[scipy.sparse.csc_array, NDArray[np.float64]]:
     """The wanted columns, and each article's squared sublinear TF over all the others."""
     if wanted.all():
         return frequencies, np.zeros(frequencies.shape[0])

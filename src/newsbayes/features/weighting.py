@@ -1,11 +1,13 @@
 """From term frequencies to the vectors that estimators score."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import scipy  # which loads `sparse` on first use: most commands never need it
 from numpy.typing import NDArray
-from scipy import sparse
 
 from newsbayes.features.vocabulary import Bags, sublinear
 
@@ -17,7 +19,7 @@ _PAPER_CONSTANT = 0.01
 
 @dataclass(frozen=True)
 class Vectors:
-    matrix: sparse.csr_array  # (n_articles, n_terms)
+    matrix: scipy.sparse.csr_array  # (n_articles, n_terms)
     coverage: NDArray[np.float32]  # (n_articles,) the share of squared weight on known terms
     known: NDArray[np.int64]  # (n_articles,) how many known terms each holds
 
@@ -59,7 +61,7 @@ def weigh(bags: Bags, idf: NDArray[np.float32], articles: int, weighting: Weight
     else:
         weights /= np.repeat(np.sqrt(mass).astype(np.float32), np.diff(matrix.indptr))
     return Vectors(
-        sparse.csr_array((weights, matrix.indices, matrix.indptr), shape=matrix.shape),
+        scipy.sparse.csr_array((weights, matrix.indices, matrix.indptr), shape=matrix.shape),
         (known_mass / mass).astype(np.float32),
         row_sums(is_known).astype(np.int64),
     )

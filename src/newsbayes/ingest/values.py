@@ -16,7 +16,7 @@ _NULLS = frozenset(
 )
 _NEEDS_CLEANING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufeff<&]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c]")
-_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff]")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff](?:(?<=\x1b)\\[[0-9;]*m)?")
 _LIST = re.compile(r"""\[\s*(?:u?['"].*['"],?\s*)?\]""", re.S)
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _MAX_LITERAL_CHARS = 2_000_000

@@ -24,8 +24,7 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
         pq.write_table(
             table.to_arrow(),
             file,
-            compression="zstd",
-            compression_level=1,
+            compression="lz4",
             use_dictionary=False,
             write_statistics=False,
             write_page_checksum=True,
