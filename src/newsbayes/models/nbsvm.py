@@ -68,7 +68,7 @@ def with_svm(
 def _fit(
     matrix: sparse.csr_array, classes: NDArray[np.integer], n_classes: int
 ) -> tuple[NDArray[np.float32], Floats]:
-    """Weights (n_classes, n_terms) and intercepts (n_classes,)."""
+    """Weights (n_classes, n_terms) and intercepts (n_classes,). The matrix is used up."""
     from sklearn import config_context
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
@@ -83,11 +83,14 @@ def _fit(
     counts = np.ascontiguousarray((matrix.T @ np.eye(n_classes, dtype=np.float32)[classes]).T)
     margins = Margins(counts.sum(axis=1), int(np.count_nonzero(counts.sum(axis=0))))
     ratios = multinomial(counts, margins, alpha=_ALPHA) + complement(counts, margins, alpha=_ALPHA)
-    ratios = np.sqrt(np.abs(ratios), dtype=np.float64)
-    indices, indptr = (a.astype(np.int32, copy=False) for a in (matrix.indices, matrix.indptr))
+    # Keys scatter the common terms over memory. Side by side, their weights stay in the cache.
+    order = np.argsort(-np.bincount(matrix.indices, minlength=matrix.shape[1]), kind="stable")
+    ratios = np.sqrt(np.abs(ratios.take(order, axis=1)), dtype=np.float64)
+    matrix.indices = indices = np.argsort(order).astype(np.int32).take(matrix.indices)
+    indptr = matrix.indptr.astype(np.int32, copy=False)
 
     def scaled(index: int) -> sparse.csr_array:
-        values = ratios[index][indices]
+        values = ratios[index].take(indices)
         values *= matrix.data
         return sparse.csr_array((values, indices, indptr), matrix.shape)
 
@@ -105,5 +108,6 @@ def _fit(
                 upcoming = helper.submit(scaled, following)
             svm = LinearSVC(C=_COST, tol=0.1, dual=True, random_state=0)
             svm.fit(features, classes == index)
-            weights[index], intercepts[index] = svm.coef_[0] * ratios[index], svm.intercept_[0]
+            weights[index, order] = svm.coef_[0] * ratios[index]
+            intercepts[index] = svm.intercept_[0]
     return weights, intercepts
