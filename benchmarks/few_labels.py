@@ -46,7 +46,8 @@ def few_labels(corpora: Path) -> str:
             alone, pooled = zip(*map(_both, draws), strict=True)
             row.append(" → ".join(share(_mean(models, test)) for models in (alone, pooled)))
         accepted = np.concatenate([_right(m, test)[~m.classify(test).needs_review] for m in pooled])
-        row.append(f"{len(accepted) / test.height / repeats():.0%} at {share(accepted.mean())}")
+        part = f"{len(accepted) / test.height / repeats():.0%}"
+        row.append(f"{part} at {share(accepted.mean())}" if len(accepted) else "none")
         rows.append(row)
     header = ["Corpus", "Names alone", "10 a class", "100 a class", "Accepted, 100 a class"]
     return f"Draws: {repeats()}.\n\n{table(header, rows)}"

@@ -65,3 +65,12 @@ def test_calibration_undoes_overconfidence_that_follows_the_texts_length():
     probabilities = calibration.probabilities(logits, familiarity)
     assert calibration_error(probabilities.max(axis=1), right) < 0.015
     assert (probabilities.argmax(axis=1) == logits.argmax(axis=1)).all()
+
+
+@pytest.mark.parametrize(("sure", "accepts"), [(25, False), (100, True)])
+def test_with_a_pool_a_target_that_only_the_surest_few_meet_accepts_nothing(sure, accepts):
+    confidence = np.linspace(0.99, 0.6, 1000)
+    true = np.where(np.arange(1000) < sure, 0, np.arange(1000) % 2)
+    probabilities = np.column_stack([confidence, 1 - confidence])
+    [rule] = choose_thresholds(probabilities, true, ["a", "b"], Targets(), has_pool=True)
+    assert (rule.threshold is not None) == rule.reachable == accepts

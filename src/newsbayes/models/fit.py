@@ -22,10 +22,6 @@ from newsbayes.models.thresholds import Decisions, choose_thresholds, decide
 from newsbayes.models.training import Training, check_classes, is_fair
 from newsbayes.models.with_pool import WithPool, with_pool
 
-# A model that leans on the pool accepts nothing without review until this many labels have
-# calibrated it.
-_FEWEST_LABELS = 10
-
 
 @dataclass(frozen=True)
 class Fit:
@@ -54,10 +50,8 @@ def fit(training: Training, *, workers: int) -> Fit:
             result = pooled = with_pool(training, validation, threads)
             linear = pooled.linear
 
-    probabilities, fewest = result.probabilities, _FEWEST_LABELS if pooled else 0
-    thresholds = choose_thresholds(
-        probabilities, true, classes, training.recipe.targets, fewest_labels=fewest
-    )
+    probabilities, targets = result.probabilities, training.recipe.targets
+    thresholds = choose_thresholds(probabilities, true, classes, targets, has_pool=bool(pooled))
     familiar = pooled.familiar if pooled else Familiar.of(sample["text"], result.familiarity)
     unfamiliar = familiar.unfamiliar(sample["text"], result.familiarity)
     decisions = decide(probabilities, unfamiliar, classes, thresholds)

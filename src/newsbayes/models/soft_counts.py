@@ -27,7 +27,7 @@ _OWN_MASS = np.linspace(0, 0.3, _ROUNDS, dtype=np.float32)
 _SURE = 1.5  # an article counts as its confidence to this power
 _LABEL_WEIGHT = 2.0
 _SPREAD_ARTICLES = 2_000  # enough to bring the readings to one scale
-_MOST_MATCHES = 30  # a class's further keyword matches add no weight
+_MOST_MATCHES = 300  # a class's further keyword matches add no weight
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,9 @@ _LEAST_CONFIDENCE = 0.5
 # A target counts as met when the estimate, less this many standard errors, reaches it. A threshold
 # that only just met it on the training data would miss it on new data half of the time.
 _CAUTION = 1.0
+# A model that leans on the pool accepts nothing until it has the first number of labels. From the
+# second on, the target must hold for a share of them: the surest few can meet it by luck.
+_FEWEST_LABELS, _TELLING_LABELS, _LEAST_SHARE = 10, 400, 0.05
 
 
 class Threshold(BaseModel):
@@ -114,12 +117,9 @@ def choose_thresholds(
     classes: Sequence[str],
     targets: Targets,
     *,
-    fewest_labels: int = 0,
+    has_pool: bool = False,
 ) -> tuple[Threshold, ...]:
-    """From out-of-fold probabilities. Recall goes first, because it changes what is predicted.
-
-    With fewer labels than `fewest_labels`, nothing is accepted without review.
-    """
+    """From out-of-fold probabilities. Recall goes first, because it changes what is predicted."""
     indices = target_classes(targets, classes)
     rules = [
         _recall_rule(probabilities[true == indices[name]], indices[name], classes, target)
@@ -131,9 +131,10 @@ def choose_thresholds(
         of_class = decisions.predicted == indices[name]
         least = _least_confidence(confidence[of_class], right[of_class], target)
         rules.append(_rule("precision", classes[indices[name]], target, least, least is not None))
-    if len(true) < fewest_labels:
-        return (_rule("accuracy", None, targets.accuracy, None, reachable=False), *rules)
     least = _least_confidence(confidence, right, targets.accuracy)
+    is_shown = least is not None and (confidence >= least).mean() >= _LEAST_SHARE
+    if has_pool and (len(true) < _FEWEST_LABELS or (len(true) >= _TELLING_LABELS and not is_shown)):
+        return (_rule("accuracy", None, targets.accuracy, None, reachable=False), *rules)
     # With too few examples to show the target, the calibrated confidence is the best guide left.
     threshold = max(_LEAST_CONFIDENCE, targets.accuracy if least is None else least)
     return (_rule("accuracy", None, targets.accuracy, threshold, least is not None), *rules)
