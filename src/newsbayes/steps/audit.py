@@ -27,7 +27,7 @@ def audit_population(workspace: Workspace) -> pl.DataFrame:
     Articles that have a label by now take part too. They are mostly the doubtful ones, and
     a sample without them would flatter the model.
     """
-    return _as_made(workspace, RECENT_DAYS).sort("article_id")
+    return _as_made(workspace, RECENT_DAYS).drop("by_source").sort("article_id")
 
 
 def draw_audit(population: pl.DataFrame, count: int, seed: int | None = None) -> pl.DataFrame:
@@ -83,32 +83,30 @@ def _later_labels(workspace: Workspace, label_map: Mapping[str, str]) -> pl.Data
 
     An article that only a person labelled is left out: it was chosen for being hard, or audited.
     """
-    manifest = workspace.manifest()
-    from_sources = tables.labels(workspace, manifest).filter(pl.col("kind") != "review")
-    ids = from_sources.drop_nulls("label").select("article_id").collect()
-    made = _as_made(workspace, _JUDGED_DAYS, ids["article_id"])
+    made = _as_made(workspace, _JUDGED_DAYS).filter("by_source")
     if made.is_empty():
         return made
-    labels = effective_labels(workspace, manifest, label_map, among=made["article_id"])
+    labels = effective_labels(workspace, workspace.manifest(), label_map, among=made["article_id"])
     return _judge(made.join(labels.select("article_id", "label"), on="article_id"), label_map)
 
 
-def _as_made(workspace: Workspace, days: int, among: pl.Series | None = None) -> pl.DataFrame:
+def _as_made(workspace: Workspace, days: int) -> pl.DataFrame:
     """Each article's last prediction before its first label. A later model may have learnt it."""
+    made = all_predictions(workspace, days=days).drop("title", "url").collect()
     labelled_at = (
         tables.labels(workspace, workspace.manifest())
+        .filter(pl.col("article_id").is_in(made["article_id"].implode()))
         .drop_nulls("label")
         .group_by("article_id")
-        .agg(pl.col("recorded_at").min())
+        .agg(pl.col("recorded_at").min(), by_source=(pl.col("kind") != "review").any())
     )
     return (
-        all_predictions(workspace, among, days=days)
-        .drop("title", "url")
+        made.lazy()
         .join(labelled_at, on="article_id", how="left", maintain_order="left")
         .filter((pl.col("scored_at") < pl.col("recorded_at")).fill_null(True))
         .unique("article_id", keep="last")
         .drop("scored_at", "recorded_at")
-        .collect()
+        .collect(engine="streaming")
     )
 
 

@@ -10,7 +10,7 @@ from newsbayes.ingest.rows import Row
 from newsbayes.store import tables
 from newsbayes.store.rows import packed_cells
 
-BATCH_ROWS = 50_000
+BATCH_ROWS = 25_000
 _LONG_CELLS = 1_000
 
 STAGED = pl.Schema(
