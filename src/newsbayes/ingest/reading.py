@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import IO
 
-from newsbayes.i18n import _
+from newsbayes.i18n import _, language
 from newsbayes.ingest.columns import excerpt
 from newsbayes.ingest.decoding import cannot_open
 from newsbayes.ingest.faults import ContentError, FileError, check_size
@@ -53,7 +53,8 @@ def read_rows(
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
         message = _("{file} is damaged or cut off ({cause}). Copy or export it again.")
-        cause = excerpt(error, 100) or type(error).__name__
+        # The libraries speak English only.
+        cause = (excerpt(error, 100) if language() == "en" else "") or type(error).__name__
         raise FileError(message.format(file=name, cause=cause)) from error
     if notices is not None:
         notices += reading.notices

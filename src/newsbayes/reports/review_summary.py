@@ -20,7 +20,7 @@ def learning_text(
 ) -> str:
     """The suggested words follow the `keywords` that a class has, in a line to paste."""
     wrote = _("The {exported:,} articles that would teach the model most are in {output}")
-    lines = [wrote.format(**dict(result)), *_instructions(result, workspace)]
+    lines = [wrote.format(**dict(result)), *_instructions(result, workspace, "train")]
     if result.words:
         offer = _(
             "These words could be keywords. Strike out those that do not mark their class, and "
@@ -45,13 +45,13 @@ def audit_text(result: ReviewResult, workspace: Path) -> str:
     )
 
 
-def _instructions(result: ReviewResult, workspace: Path) -> list[str]:
+def _instructions(result: ReviewResult, workspace: Path, verb: str = "ingest") -> list[str]:
     return [
         _(
             "Choose the right class in corrected_label where the prediction is wrong, and put ✓ in "
             "confirmed where it is right (fill it down to mark many rows). Then save, and run:"
         ),
-        f"  {command(workspace, 'ingest', result.output)}",
+        f"  {command(workspace, verb, result.output)}",
     ]
 
 

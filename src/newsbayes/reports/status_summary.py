@@ -33,6 +33,13 @@ def narrate_status(status: Status, workspace: Path) -> str:
         lines.append(_("Live model   none yet"))
     elif live.accuracy is None:
         lines.append(_("Live model   {version}: no accuracy is known yet").format(**dict(live)))
+    elif live.accuracy_interval:
+        low, high = live.accuracy_interval
+        line = _(
+            "Live model   {version}: accuracy {accuracy:.3f} ({low:.3f} to {high:.3f}), macro F1 "
+            "{macro_f1:.3f}"
+        )
+        lines.append(line.format(**dict(live), low=low, high=high))
     else:
         line = _("Live model   {version}: accuracy {accuracy:.3f}, macro F1 {macro_f1:.3f}")
         lines.append(line.format(**dict(live)))

@@ -8,6 +8,7 @@ from newsbayes.reports.summary import Link, Step, Summary, command
 from newsbayes.results.train import TrainResult
 
 _WEAK = 0.5  # macro F1
+_VAGUE = 0.1  # the width of an interval whose middle would mislead in a headline
 _WORDS_A_CLASS = 8
 
 
@@ -33,6 +34,7 @@ def narrate_train(result: TrainResult, workspace: Path) -> Summary:
 
 
 def _headline(result: TrainResult) -> str:
+    low, high = result.accuracy_interval or (0, 0)
     if result.state == "Held back":
         message = _("The new model {version} may be worse, so {live} stays live.")
     elif result.is_earlier_model and result.promoted:
@@ -43,6 +45,11 @@ def _headline(result: TrainResult) -> str:
         message = _(
             "The new model {version} is live. It has no labels, so no accuracy is known yet, and "
             "every prediction goes to review."
+        )
+    elif result.promoted and high - low > _VAGUE:
+        message = _(
+            "The new model {version} is live. With so few labels, its accuracy may be anything "
+            "from {low:.2f} to {high:.2f}."
         )
     elif result.promoted:
         message = _(
@@ -60,6 +67,8 @@ def _headline(result: TrainResult) -> str:
         live=result.live_version,
         accuracy=result.accuracy,
         macro_f1=result.macro_f1,
+        low=low,
+        high=high,
     )
 
 
@@ -71,7 +80,11 @@ def _scores(result: TrainResult) -> list[str]:
         "{model_version}: {articles:,} labelled articles, accuracy {accuracy:.3f} "
         "({low:.3f} to {high:.3f}) and macro F1 {macro_f1:.3f} out of fold."
     )
-    return [message.format(**dict(result), low=low, high=high)]
+    lines = [message.format(**dict(result), low=low, high=high)]
+    if result.scored < result.articles:
+        part = _("These scores are from a random {scored:,} of the labels.")
+        lines.append(part.format(scored=result.scored))
+    return lines
 
 
 def _comparison(result: TrainResult) -> list[str]:

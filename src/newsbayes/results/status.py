@@ -13,6 +13,7 @@ class LiveModel(Result):
     recipe: str
     articles: int
     accuracy: float | None
+    accuracy_interval: tuple[float, float] | None = None
     macro_f1: float | None
     report: str
     held_back: tuple[str, ...]

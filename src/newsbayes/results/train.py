@@ -58,6 +58,8 @@ class TrainResult(Result):
     accuracy: float | None
     """Out of fold. It is None for a model that was trained on no labels."""
     accuracy_interval: tuple[float, float] | None = None
+    scored: int = 0
+    """How many of the labelled articles those scores rest on."""
     macro_f1: float | None
     report: str
     findings: tuple[str, ...]

@@ -48,7 +48,6 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
         else version == registry.live and nights[-1].version != version
     )
     notices = (*ingested.notices, *dictionary_notices(workspace, settings.text))
-    interval = card.scores.interval
     result = TrainResult(
         state="Promoted" if promoted else "Held back" if work.is_new else "Nothing new",
         model_version=version,
@@ -59,7 +58,8 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
         counted=work.counted,
         articles=entry.articles,
         accuracy=entry.accuracy,
-        accuracy_interval=(interval.low, interval.high) if card.scores.articles else None,
+        accuracy_interval=entry.accuracy_interval,
+        scored=card.scores.articles,
         macro_f1=entry.macro_f1,
         report=str(work.report.page if work.report else workspace.inside(entry.report)),
         findings=work.report.findings if work.report else (),

@@ -27,6 +27,7 @@ class Entry(BaseModel):
     recipe: str
     articles: int
     accuracy: float | None
+    accuracy_interval: tuple[float, float] | None = None
     macro_f1: float | None
     report: str
     """From the workspace's root, so that a workspace can be moved."""
