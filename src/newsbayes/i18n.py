@@ -1,5 +1,6 @@
 """Messages in the workspace's language. Each is one whole sentence with named placeholders."""
 
+import errno
 import gettext
 import os
 import tomllib
@@ -30,6 +31,20 @@ def mark(message: str) -> str:
     return message
 
 
+_OS_ERRORS = {
+    errno.ENOENT: mark("No such file or directory"),
+    errno.EACCES: mark("Permission denied"),
+    errno.EISDIR: mark("Is a directory"),
+    errno.ENOSPC: mark("No space left on device"),
+    errno.EROFS: mark("Read-only file system"),
+}
+
+
+def os_error_text(error: OSError) -> str:
+    """What the system says of the error; the common ones in this process's language."""
+    return _(_OS_ERRORS.get(error.errno or 0, error.strerror or type(error).__name__))
+
+
 def language() -> Language:
     return _language
 
@@ -40,10 +55,13 @@ def set_language(name: Language) -> None:
 
 
 def language_of(settings_file: Path) -> Language:
-    """The `language` setting. It is read alone, since a slip in another must be told in it."""
+    """The `language` setting. Its line is read alone: a slip in another must be told in it."""
     name = os.environ.get("NEWSBAYES_LANGUAGE")
-    with suppress(OSError, ValueError):
-        name = name or tomllib.loads(settings_file.read_text("utf-8-sig")).get("language")
+    with suppress(OSError):
+        lines = settings_file.read_text("utf-8-sig", errors="replace").splitlines()
+        own = next((line for line in lines if line.lstrip().startswith("language")), "")
+        with suppress(ValueError):
+            name = name or tomllib.loads(own).get("language")
     return "zh" if name == "zh" else "en"
 
 

@@ -17,7 +17,7 @@ from pydantic import BaseModel, Field
 from newsbayes import atomic
 from newsbayes.errors import UserError
 from newsbayes.features.keys import LOW_BITS
-from newsbayes.i18n import _
+from newsbayes.i18n import _, os_error_text
 from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard
 from newsbayes.models.linear import ViewWeights
 from newsbayes.models.model import Model
@@ -60,7 +60,7 @@ def save(model: Model, path: Path, *, exact: bool = False, most_bytes: int | Non
             draft.write_bytes(data)
     except OSError as error:
         message = _("{file} cannot be written: {cause}. Choose another path.")
-        raise UserError(message.format(file=path, cause=error.strerror)) from None
+        raise UserError(message.format(file=path, cause=os_error_text(error))) from None
 
 
 def load(path: Path) -> Model:
@@ -69,7 +69,7 @@ def load(path: Path) -> Model:
         stream = path.open("rb")
     except OSError as error:
         message = _("{file} cannot be read: {cause}. Check the path and its rights.")
-        raise UserError(message.format(file=path, cause=error.strerror)) from None
+        raise UserError(message.format(file=path, cause=os_error_text(error))) from None
     with stream:
         return _read(stream, str(path))
 

@@ -17,7 +17,7 @@ from pydantic_settings import (
 )
 
 from newsbayes.errors import UserError
-from newsbayes.i18n import Language, _, mark
+from newsbayes.i18n import Language, _, language, mark, os_error_text
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.models.recipes import (
     BayesOptions,
@@ -126,12 +126,32 @@ def load_settings(
         ) from None
 
 
+# pydantic's own messages are in English only.
+_WRONG_FORM = mark("its form is wrong")
+_EXPECTED = {
+    "int_type": mark("it must be a whole number"),
+    "float_type": mark("it must be a number"),
+    "bool_type": mark("it must be true or false"),
+    "string_type": mark("it must be a text in quotes"),
+    "literal_error": mark("it must be one of {expected}"),
+    "greater_than": mark("it must be over {gt}"),
+    "greater_than_equal": mark("it must be at least {ge}"),
+    "less_than": mark("it must be under {lt}"),
+    "less_than_equal": mark("it must be at most {le}"),
+    "missing": mark("it is missing"),
+}
+
+
 def describe_invalid(error: ValidationError, where: str) -> str:
     """The first fault and its fix. It leaves the value out, which may be an alert's secret URL."""
     fault = error.errors(include_input=False)[0]
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] != "extra_forbidden":
         cause = fault["msg"].removeprefix("Value error, ")
+        if language() != "en" and fault["type"] != "value_error":
+            kind = fault["type"].replace("_parsing", "_type").replace("_from_float", "_type")
+            cause = _(_EXPECTED.get(kind, _WRONG_FORM)).format(**fault.get("ctx", {}))
+            cause = cause.replace("' or '", "', '")
         if key:
             message = _("Invalid setting {key}: {cause}.\nCorrect it in {where}.")
         else:
@@ -169,7 +189,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise UserError(
             _("{file} cannot be read: {cause}. Check the path.").format(
-                file=path, cause=error.strerror
+                file=path, cause=os_error_text(error)
             )
         ) from None
     except UnicodeDecodeError:
