@@ -67,6 +67,7 @@ def study(
         articles=found.articles,
         segmented=segmented,
         files_failed=ingested.files_failed,
+        notices=ingested.notices,
         settings=str(report.settings),
         command=report.command,
         report=str(report.page),

@@ -36,7 +36,8 @@ def try_remedy(
     before, after = trial_settings(store, settings_file)
     runs = [Run.of(workspace, **{**flags, "workers": workers}) for flags in (before, after)]
     given = runs[0].do(READ, paths, runs[0].settings, read or ReadOptions()) if paths else None
-    with store.lock("study"):
+    # A night would share the totals' cache, and clear what this run is counting.
+    with store.lock("train"), store.lock("study"):
         manifest = store.manifest()
         plans = [Plan.of(store, manifest, run.settings) for run in runs]
         check_differs(plans[0], plans[1], settings_file)
@@ -45,5 +46,6 @@ def try_remedy(
             counted = None if is_stored(plan) else prepare_counts(run, plan)
             predictions.append(run.do(PREDICT, plan, run.settings, counted, given))
     file = file_to_train_with(store, settings_file, after)
-    result = measure_gain(*predictions).model_copy(update={"settings": str(file)})
+    told = {"files_failed": given.faults, "notices": given.notices} if given else {}
+    result = measure_gain(*predictions).model_copy(update={"settings": str(file), **told})
     return result, narrate_trial(result, store.root, settings_file)

@@ -2,7 +2,8 @@
 
 from newsbayes.steps.report import report_study
 from newsbayes.steps.trial import predict_unseen
-from newsbayes.study.stages import compare_classifiers, split_sample, try_settings
+from newsbayes.study.comparison import compare_classifiers
+from newsbayes.study.stages import split_sample, try_settings
 from newsbayes.tasks.step import Step
 
 SPLIT = Step("count", split_sample, "the sample")

@@ -26,7 +26,7 @@ from newsbayes.ingest.values import rejection, text_of
 from newsbayes.models.model import Explanation, Model
 from newsbayes.models.recipes import RECIPES, Recipe
 from newsbayes.models.thresholds import Decisions
-from newsbayes.text.class_names import class_names
+from newsbayes.text.class_names import class_key, class_names
 from newsbayes.text.normalise import article_text, normalise
 from newsbayes.text.spec import Engine, TextSpec
 from newsbayes.text.tokens import segment
@@ -53,7 +53,7 @@ class NewsClassifier:
 
     Args:
         recipe: bayes, nbsvm or paper.
-        keywords: The classes by name, each with its keywords, as under [classes].
+        keywords: The classes by name, each with its keywords, as under [classes]; or only names.
         word_ngrams: For bayes and nbsvm, count runs of up to this many words.
         char_ngrams: For bayes and nbsvm, count runs of up to this many characters.
         paper: The keys under [paper].
@@ -63,7 +63,7 @@ class NewsClassifier:
         dictionary: A user dictionary in jieba's format, as its lines or its path.
         stop_words: A list that replaces the built-in one, as its words or its path.
         keep_words: Words that are never stop words.
-        workers: How many cores `fit` uses. None is all. The model is the same.
+        workers: How many cores `fit` uses. None or -1 is all. The model is the same.
 
     Attributes:
         classes_: The labels, sorted, in the order of the columns of `predict_proba`.
@@ -72,7 +72,7 @@ class NewsClassifier:
 
     recipe: str = "bayes"
     _keywords_only: KW_ONLY
-    keywords: Mapping[Any, Sequence[str]] | None = None
+    keywords: Mapping[Any, Sequence[str]] | Sequence[str] | None = None
     word_ngrams: int = 2
     char_ngrams: int = 2
     paper: Mapping[str, Any] | None = None
@@ -111,7 +111,7 @@ class NewsClassifier:
                 self._text_spec(),
                 ids=[article_id(*article) for article, label in usable],
                 keywords={names[label] or "": words for label, words in keywords.items()},
-                workers=self.workers or os.cpu_count() or 1,
+                workers=max(self.workers or 0, 0) or os.cpu_count() or 1,
             ).model
         except UserError as error:
             raise InputError(str(error)) from None
@@ -138,7 +138,8 @@ class NewsClassifier:
         weights *= 1 if sample_weight is None else np.asarray(sample_weight)
         if not weights.any():
             raise InputError(_("No row has a label to score against."))
-        right = [guess == label for guess, label in zip(predicted, labels, strict=True)]
+        pairs = zip(predicted, labels, strict=True)
+        right = [class_key(str(guess)) == class_key(str(label)) for guess, label in pairs]
         return float(np.average(right, weights=weights))
 
     def explain(self, text: str, *, top: int = 10) -> Explanation:
@@ -194,11 +195,10 @@ class NewsClassifier:
         return model.classify(segment(texts, model.card.text))
 
     def _keywords(self) -> dict[Label | None, list[str]]:
-        listed = (self.keywords or {}).items()
-        return {
-            _label(name): [words] if isinstance(words, str) else list(words)
-            for name, words in listed
-        }
+        listed = self.keywords or {}
+        if not isinstance(listed, Mapping):
+            listed = dict.fromkeys(_strings(listed), ())
+        return {_label(name): _strings(words) for name, words in listed.items()}
 
     def _recipe(self) -> Recipe:
         """The recipe as a workspace's settings make it, without a table that it does not read."""
@@ -207,20 +207,30 @@ class NewsClassifier:
             "paper": self.paper or {},
         }
         section = RECIPES[Recipe(name=self.recipe).name].section
-        common = {"name": self.recipe, "targets": self.targets or {}, "bounds": self.bounds or {}}
+        targets = {
+            name: {str(label): v for label, v in value.items()}
+            if isinstance(value, Mapping)
+            else value
+            for name, value in (self.targets or {}).items()
+        }
+        common = {"name": self.recipe, "targets": targets, "bounds": self.bounds or {}}
         return Recipe.model_validate({**common, section: tables[section]})
 
     def _text_spec(self) -> TextSpec:
         stop_words = default_stop_words()
         if self.stop_words is not None:
             stop_words = parse_stop_words(_content(self.stop_words))
-        kept = set(map(normalise, self.keep_words))
+        kept = set(map(normalise, _strings(self.keep_words)))
         entries = "" if self.dictionary is None else _content(self.dictionary)
         return TextSpec(
             engine=self.engine,
             dictionary=parse_dictionary(entries, "dictionary"),
             stop_words=tuple(word for word in stop_words if word not in kept),
         )
+
+
+def _strings(given: Iterable[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
 
 
 def _content(words: Words) -> str:
@@ -252,7 +262,7 @@ def _articles(X: Any) -> list[tuple[str, str]]:
     table = _array(X)
     if table.ndim == 1:
         table = table[:, None]
-    if table.ndim != 2 or table.shape[1] not in (1, 2):
+    if isinstance(X, Mapping) or table.ndim != 2 or table.shape[1] not in (1, 2):
         raise InputError(
             _("X must be a list of texts, or two columns: title and body. For one, pass [text].")
         )

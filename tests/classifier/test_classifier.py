@@ -184,3 +184,17 @@ def test_with_keywords_and_unlabelled_rows_it_is_still_the_pipelines_model(tmp_p
     classifier = quick(keywords=keywords).fit(pool, [None] * len(pool))
     assert classifier.model_.predict(FRESH) == load_model(tmp_path / "w").predict(FRESH)
     assert classifier.score(pool, [row["label"] for row in rows]) > 0.9
+
+
+def test_arguments_as_people_give_them():
+    numbers = [sorted(set(Y)).index(label) for label in Y]
+    given = {"workers": -1, "keep_words": "我们", "targets": {"precision": {0: 0.9}}}
+    classifier = quick(**given).fit(X, numbers)
+    assert "我们" not in classifier.model_.card.text.stop_words
+    assert [rule.label for rule in classifier.model_.card.thresholds] == [None, "0"]
+    with pytest.raises(ValueError, match="two columns"):
+        classifier.predict({"title": X, "body": X})
+    named = quick(keywords=["汽车", "比赛"]).fit([row["body"] for row in sample()])
+    assert named.classes_.tolist() == ["比赛", "汽车"]
+    upper, lower = ([f"{name}{number}" for number in numbers] for name in "Aa")
+    assert quick().fit(X, upper).score(X, lower) > 0.9

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from evaluation.judging import Desk, news, vague
-from support import run, sample, snapshot, train, write_jsonl
+from support import invented, run, sample, snapshot, train, write_jsonl
 
 from newsbayes.errors import UserError
 from newsbayes.reports.trial_summary import narrate_trial
@@ -77,3 +77,11 @@ def test_a_trial_builds_on_the_live_models_settings(desk, tmp_path):
     plan = desk.plan(settings_of(narrate_trial(result, desk.root, snippet).steps[0].command))
     assert (plan.recipe.paper.ngrams, plan.recipe.paper.parts_of_speech) == (1, "all")
     assert "国防" in plan.classes
+
+
+def test_a_file_that_a_trial_could_not_read_is_named(trained, tmp_path):
+    (snippet := tmp_path / "paper.toml").write_text('recipe = "paper"')
+    (cut := tmp_path / "cut.parquet").write_bytes(b"PAR1 cut")
+    paths = [write_jsonl(tmp_path / "good.jsonl", invented(40, seed=5)), cut]
+    result = run("try_remedy", trained, settings_file=snippet, paths=paths)
+    assert "cut.parquet" in narrate_trial(result, trained, snippet).text()

@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from support import configure, invented, sample, train, without_labels, write_jsonl
+from support import configure, invented, problems, sample, train, without_labels, write_jsonl
 
 from newsbayes import UserError, load_model
 from newsbayes.models.in_memory import article_tokens, fit_texts, fit_tokens
@@ -128,3 +128,15 @@ def test_names_and_a_crawl_give_a_live_model_and_articles_to_label(tmp_path):
     assert set(rows["chosen"]) == {"random", "thin", "typical"}
     offered = words.filter(pl.col("class") == "体育")["word"]
     assert len(offered) and not offered.is_in(KEYWORDS["体育"]).any()
+
+
+def test_a_keyword_inside_a_longer_one_does_not_count():
+    classes, texts = ["汽车", "新能源汽车"], pl.Series(["新能源汽车销量大增", "汽车降价"])
+    found = keyword_matches(texts, classes, dict.fromkeys(classes, ()))
+    assert found.tolist() == [[False, True], [True, False]]
+
+
+def test_a_listed_class_with_no_crawl_to_learn_from_is_a_problem(trained):
+    configure(trained, '[classes]\n"财经" = ["股市"]')
+    train(trained)
+    assert [(p["kind"], p["subject"]) for p in problems(trained)] == [("thin_class", "财经")]

@@ -14,7 +14,7 @@ from newsbayes.reports.study_report import write_study_report
 from newsbayes.results.study import Study
 from newsbayes.settings import load_settings
 from newsbayes.study import paper_trials
-from newsbayes.study.comparison import conclude
+from newsbayes.study.comparison import compare_classifiers
 from newsbayes.study.paper_trials import classify
 from newsbayes.study.splits import FINAL_FOLD, Split
 from newsbayes.study.trials import run_trials
@@ -34,7 +34,9 @@ def short_vectors():
 
 @pytest.fixture(scope="module")
 def study(splits):
-    return conclude(splits, run_trials(splits.validation(), workers=2), Recipe(), workers=1)
+    return compare_classifiers(
+        splits, run_trials(splits.validation(), workers=2), Recipe(), workers=1
+    )
 
 
 def test_validation_scores_are_those_that_training_gives_out_of_fold(study, tokens, splits):
@@ -61,7 +63,9 @@ def test_the_final_fold_chooses_nothing_and_teaches_no_classifier(study, tokens,
     names = sorted(set(tokens["label"]))
     wrong = pl.col("label").replace(names, np.roll(names, 1).tolist())
     splits = split_up(tokens.with_columns(label=pl.when(IS_FINAL).then(wrong).otherwise("label")))
-    misled = conclude(splits, run_trials(splits.validation(), workers=1), Recipe(), workers=1)
+    misled = compare_classifiers(
+        splits, run_trials(splits.validation(), workers=1), Recipe(), workers=1
+    )
     assert (misled.trials, misled.best) == (study.trials, study.best)
     for true, false in zip(study.final, misled.final, strict=True):
         assert false.accuracy < 0.2 < true.accuracy_interval[0], true.classifier
@@ -87,7 +91,9 @@ def test_a_class_that_only_the_final_fold_has_is_simply_missed(tokens, split_up)
     few = tokens.head(100)
     label = pl.when(IS_FINAL).then(pl.lit("孤")).otherwise("label")
     splits = split_up(few.with_columns(label=label))
-    study = conclude(splits, run_trials(splits.validation(), workers=1), Recipe(), workers=1)
+    study = compare_classifiers(
+        splits, run_trials(splits.validation(), workers=1), Recipe(), workers=1
+    )
     assert (
         study.final_of("nearest_neighbours").accuracy
         == study.final_of("minimum_distance").accuracy

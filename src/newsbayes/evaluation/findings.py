@@ -91,10 +91,16 @@ def _alarms(d: Diagnosis) -> Iterator[Finding]:
     if unknown := d.judged.classes[len(d.judged.card.classes) :]:
         yield Finding.of("unknown_labels", labels=list(unknown[:_NAMED]))
     for outcome in d.targets:
-        if outcome.label and (outcome.is_missed or not outcome.reachable):
+        if _is_alarming(outcome):
             yield target_finding(outcome)
     if d.without_copies and ours > d.without_copies.accuracy.high:
         yield Finding.of("flattered", accuracy=d.without_copies.accuracy.value)
+
+
+def _is_alarming(outcome: Outcome) -> bool:
+    if outcome.label:
+        return outcome.is_missed or not outcome.reachable
+    return bool(outcome.reachable and outcome.articles and outcome.is_missed)
 
 
 def _thin_draws(card: ModelCard) -> Iterator[Finding]:
@@ -122,7 +128,7 @@ def _errors(d: Diagnosis) -> Ranked:
 def _always(d: Diagnosis) -> Ranked:
     kept = [outcome for outcome in d.targets if outcome.reachable and not outcome.is_missed]
     for outcome in d.targets:
-        if outcome.label is None and d.review_share <= _TOO_MUCH_REVIEW:
+        if not (outcome.label or _is_alarming(outcome)) and d.review_share <= _TOO_MUCH_REVIEW:
             yield max(d.review_share, 0.05 if outcome in kept else 0.3), target_finding(outcome)
     if of_classes := [outcome for outcome in kept if outcome.label]:
         yield 0.5, target_finding(max(of_classes, key=lambda o: o.cost_before - o.cost_after))

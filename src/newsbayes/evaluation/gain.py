@@ -1,7 +1,5 @@
 """What other settings gain over the present ones, on the same articles."""
 
-from typing import Literal, Self
-
 import numpy as np
 import polars as pl
 
@@ -9,33 +7,7 @@ from newsbayes.errors import UserError
 from newsbayes.evaluation.falls import Change, changes
 from newsbayes.i18n import _
 from newsbayes.models.intervals import Z_95
-from newsbayes.results import Result
-
-
-class Gain(Result):
-    """A score before and after. `low` and `high` are the change's paired 95% interval."""
-
-    before: float
-    after: float
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, change: Change) -> Self:
-        gain, margin = change.after - change.before, Z_95 * change.standard_error
-        return cls(before=change.before, after=change.after, low=gain - margin, high=gain + margin)
-
-
-class TrialResult(Result):
-    state: Literal["Gain", "No clear gain", "Loss"]
-    """By macro F1, as the gate judges."""
-    articles: int
-    accuracy: Gain
-    macro_f1: Gain
-    relabelled: int
-    """Articles that have another label, or none, under the new settings."""
-    settings: str | None = None
-    """The file for `train --settings`: the snippet, with the live model's own settings."""
+from newsbayes.results.trial import Gain, TrialResult
 
 
 def measure_gain(before: pl.DataFrame, after: pl.DataFrame) -> TrialResult:
@@ -65,11 +37,16 @@ def measure_gain(before: pl.DataFrame, after: pl.DataFrame) -> TrialResult:
         float(np.mean(new == true)),
         float(differences.std() / np.sqrt(len(true))),
     )
-    macro_f1 = Gain.of(changes(true, old, new, classes)[0])
+    macro_f1 = _gain(changes(true, old, new, classes)[0])
     return TrialResult(
         state="Gain" if macro_f1.low > 0 else "Loss" if macro_f1.high < 0 else "No clear gain",
         articles=both.height,
-        accuracy=Gain.of(accuracy),
+        accuracy=_gain(accuracy),
         macro_f1=macro_f1,
         relabelled=before.height - (both["label"] == both["label_after"]).sum(),
     )
+
+
+def _gain(change: Change) -> Gain:
+    gain, margin = change.after - change.before, Z_95 * change.standard_error
+    return Gain(before=change.before, after=change.after, low=gain - margin, high=gain + margin)

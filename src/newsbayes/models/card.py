@@ -79,7 +79,7 @@ class DrawnClass(_Part):
     keywords: tuple[str, ...]
     """Its name and its keywords, where the settings list the class."""
     matches: int
-    """The articles that hold one of those, and none of another class."""
+    """The articles in which most keywords are this class's."""
     articles: int
     """The articles that the model gives it."""
     words: tuple[str, ...]

@@ -37,12 +37,14 @@ def keyword_matches(
 ) -> NDArray[np.bool_]:
     """(n_articles, n_classes) True where most of the keywords in a text are the class's.
 
-    A keyword may be part of a longer Chinese word, but "it" is not found in "with".
+    A keyword may be part of a longer Chinese word, but not of a longer keyword, as 汽车 is of
+    新能源汽车. And "it" is not found in "with".
     """
-    hits = np.zeros((len(texts), len(classes)))
-    for index, label in enumerate(classes):
-        if words := words_of(label, keywords):
-            hits[:, index] = texts.str.count_matches("|".join(map(_pattern, words)))
+    hits, own = np.zeros((len(texts), len(classes))), [words_of(c, keywords) for c in classes]
+    if longest_first := sorted({word for words in own for word in words}, key=len, reverse=True):
+        found = texts.str.extract_all("|".join(map(_pattern, longest_first)))
+        for index, words in enumerate(own):
+            hits[:, index] = found.list.eval(pl.element().is_in(words)).list.sum()
     return np.asarray((hits > 0) & (hits >= _DOMINANT * hits.sum(axis=1, keepdims=True)))
 
 

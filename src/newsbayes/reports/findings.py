@@ -138,7 +138,7 @@ _LEADING = {
         "[classes]."
     ),
     "next_hundred": mark(
-        "Going by measured learning curves, another 100 labels should add about {value:.1f} "
+        "As a rule of thumb, another 100 labels should add about {value:.1f} "
         "points of accuracy ({low:.1f} to {high:.1f})."
     ),
     "labels_add_little": mark("Another 100 labels would hardly change the accuracy."),
@@ -162,8 +162,8 @@ _TARGETS = {
         "accepted."
     ),
     "accuracy_uncalibrated": mark(
-        "There are too few labels to tell which predictions meet the accuracy target of "
-        "{target:g}, so all go to review."
+        "The labels show no confidence from which the accuracy target of {target:g} is met, so all "
+        "articles go to review."
     ),
     "precision_met": mark(
         "The precision target of {target:g} for {label} gives {achieved}, and takes its recall "

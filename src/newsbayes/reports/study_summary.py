@@ -2,6 +2,7 @@
 
 from newsbayes.i18n import _, mark
 from newsbayes.models.recipes import PaperOptions
+from newsbayes.reports.ingest_summary import fault_lines, notice_section
 from newsbayes.reports.summary import Link, Step, Summary
 from newsbayes.results.study import FinalScores, StudyResult
 
@@ -41,7 +42,8 @@ def narrate_study(result: StudyResult) -> Summary:
     final = {scores.classifier: scores for scores in result.classifiers}
     line = _("{name}: accuracy {accuracy:.3f}, macro F1 {macro_f1:.3f}, {cpu_seconds:.1f} s")
     sections = {
-        _("Not read"): [fault.message for fault in result.files_failed[:10]],
+        _("Not read"): fault_lines(result.files_failed),
+        **notice_section(result.notices),
         _("On a fold that played no part in the choice"): verdict(final["paper"], final["bayes"]),
         _("The classifiers on that fold"): [
             line.format(name=name_of(name), **dict(scores)) for name, scores in final.items()

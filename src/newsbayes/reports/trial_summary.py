@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from newsbayes.evaluation.gain import Gain, TrialResult
 from newsbayes.i18n import _
+from newsbayes.reports.ingest_summary import fault_lines, notice_section
 from newsbayes.reports.summary import Step, Summary, command
+from newsbayes.results.trial import Gain, TrialResult
 
 
 def narrate_trial(result: TrialResult, workspace: Path, snippet: Path) -> Summary:
@@ -26,7 +27,12 @@ def narrate_trial(result: TrialResult, workspace: Path, snippet: Path) -> Summar
         "The live model is unchanged."
     ).format(file=snippet.name, articles=result.articles)
     steps = [keep] if result.state == "Gain" else []
-    return Summary(result.state, headline, {_("Measured"): facts}, steps)
+    sections = {
+        _("Not read"): fault_lines(result.files_failed),
+        **notice_section(result.notices),
+        _("Measured"): facts,
+    }
+    return Summary(result.state, headline, sections, steps)
 
 
 def _describe(measure: str, gain: Gain) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, TypeVar
 
+from newsbayes.ingest.notices import Notice
 from newsbayes.models.recipes import PaperOptions
 from newsbayes.results import Result
 from newsbayes.results.ingest import FileFault
@@ -104,6 +105,7 @@ class StudyResult(Result):
     articles: int
     segmented: int
     files_failed: tuple[FileFault, ...]
+    notices: tuple[Notice, ...] = ()
     settings: str
     """The snippet for `train --settings`."""
     command: str

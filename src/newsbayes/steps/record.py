@@ -77,8 +77,9 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
     record_night(workspace, night)
     note_problems(workspace, "waiting_class", _waiting(plan, settings))
     pool = open_card(workspace).pool
-    thin = [drawn for drawn in (pool.classes if pool else ()) if drawn.found_too_little]
-    note_problems(workspace, "thin_class", [words.thin_class(c.label, c.articles) for c in thin])
+    thin = {c.label: c.articles for c in (pool.classes if pool else ()) if c.found_too_little}
+    thin |= {label: 0 for label in plan.keywords if label not in (*card.classes, *plan.waiting)}
+    note_problems(workspace, "thin_class", [words.thin_class(*entry) for entry in thin.items()])
     return result
 
 

@@ -22,7 +22,7 @@ from newsbayes.study.splits import Classes, Split, Splits, pooled_scores
 from newsbayes.text.spec import TextSpec
 
 
-def conclude(splits: Splits, trials: Trials, reference: Recipe, *, workers: int) -> Study:
+def compare_classifiers(splits: Splits, trials: Trials, reference: Recipe, workers: int) -> Study:
     options, chain = trials.winner().options, best_of(trials.markov)
     k = best_of(trials.neighbours).neighbours
     measure = partial(_measure, splits)

@@ -1,10 +1,8 @@
 """The stages of a study, which share its counts in memory."""
 
-from newsbayes.models.recipes import Recipe
-from newsbayes.results.study import Study, Trials
+from newsbayes.results.study import Trials
 from newsbayes.steps.plan import Plan
 from newsbayes.steps.sample import sample_tokens, training_index
-from newsbayes.study.comparison import conclude
 from newsbayes.study.splits import Splits
 from newsbayes.study.trials import run_trials
 
@@ -16,7 +14,3 @@ def split_sample(plan: Plan) -> Splits:
 
 def try_settings(splits: Splits, workers: int) -> Trials:
     return run_trials(splits.validation(), workers=workers)
-
-
-def compare_classifiers(splits: Splits, trials: Trials, reference: Recipe, workers: int) -> Study:
-    return conclude(splits, trials, reference, workers=workers)
