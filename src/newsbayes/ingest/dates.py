@@ -12,12 +12,18 @@ _EXCEL_EPOCH = datetime(1899, 12, 30)
 _PLAIN = re.compile(r"\d{4}-\d\d-\d\d([ T]([01]\d|2[0-3]):\d\d(:\d\d)?)?", re.A)
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?")
+# Ten digits are otherwise an epoch's seconds, which reach 20... only in 2033.
+_COMPACT_HOUR = re.compile(r"20\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-3])")
+_HALF = "凌晨|清晨|早晨|早上|上午|中午|下午|傍晚|晚上|晚间|夜间|夜里|深夜"
 _CLOCK = (
-    r"(?:[\sT,]*(?:(?:星期|周).\s*)?"
-    r"(?P<before>凌晨|清晨|早晨|早上|上午|中午|下午|傍晚|晚上|晚间|夜间|夜里|深夜|早|晚)?\s*"
+    r"(?:[\sT,]*(?:(?:[(\[【][^)\]】]{1,9}[)\]】]|(?:星期|礼拜|周|週).)[\s,]*)?"
+    rf"(?P<before>{_HALF}|早|晚|[AP]M)?\s*"
     r"(?P<hour>\d\d?)(?::(?=\d)|[时点時點])(?P<minute>\d\d?|半)?"
-    r"(?:[:分](?P<second>\d\d?))?(?:\.\d+)?"
-    r"(?:\s*(?P<after>[AP]M))?(?P<zone>\s*(?:UTC|GMT)|\s+(?=[+-]\d))?(?P<offset>[+-]\d\d?:?(?:[03]0)?)?)?"
+    r"(?:[:分](?P<second>\d\d?))?(?:\.\d+)?[分秒]?"
+    rf"(?:\s*(?P<after>[AP]M|(?:{_HALF})(?![一-龥])))?"
+    # 08:05-09:00 is a span of time, and 08:05:00-05:00 has an offset.
+    r"(?P<zone>\s*(?:UTC|GMT|Z\b)|\s+(?=[+-]\d)|(?=\+\d\d)|(?(second)(?=-\d\d:?\d\d(?!:))|(?!)))?"
+    r"(?P<offset>[+-]\d\d??:?(?:[03]0|45)?(?!\d))?)?"
 )
 _MORNING = ("AM", "凌晨", "清晨", "早晨", "早上", "早", "上午")
 _NIGHT = ("晚上", "晚间", "晚", "夜间", "夜里", "深夜")
@@ -48,7 +54,7 @@ def _parse(cell: object) -> datetime | None:
     text = unicodedata.normalize("NFKC", (name_of(cell) or "")[:100])
     if not text:
         return None
-    if match := _COMPACT.fullmatch(text):
+    if match := _COMPACT.fullmatch(f"{text}00" if _COMPACT_HOUR.fullmatch(text) else text):
         year, month, day, hour, minute, second = map(int, match.groups("0"))
         return datetime(year, month, day, hour, minute, second)
     if _NUMBER.fullmatch(text):
@@ -89,11 +95,12 @@ def _with_clock(year: int, month: int, day: int, clock: re.Match[str]) -> dateti
         hour = _hour(hour, half)
     days, hour = divmod(hour, 24) if hour <= 24 or half else (0, hour)
     moment = datetime(year, month, day, hour, minute, second) + timedelta(days)
-    offset = re.fullmatch(r"([+-]\d\d??):?([03]0)?", clock["offset"] or "+0")
-    if not (clock["zone"] and offset):
+    offset = re.fullmatch(r"([+-]\d\d??):?([03]0|45)?", clock["offset"] or "+0")
+    zone = clock["zone"]
+    if zone is None or not (zone.strip() or clock["offset"]) or not offset:
         return moment
-    zone = timezone(timedelta(hours=float(offset[1] + (".5" if offset[2] == "30" else ""))))
-    return moment.replace(tzinfo=zone)
+    ahead = timedelta(hours=abs(int(offset[1])), minutes=int(offset[2] or 0))
+    return moment.replace(tzinfo=timezone(-ahead if offset[1][0] == "-" else ahead))
 
 
 def _hour(hour: int, half: str) -> int:
