@@ -17,11 +17,20 @@ from newsbayes.ingest.notices import Note
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.ingest.tables import Part, Record, Table
 
-# Views and full-text indexes only repeat the tables.
-_TABLES = (
-    "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' "
-    "AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name"
-)
+# Views, and full-text indexes with the tables behind them, only repeat the tables.
+_TABLES = """
+    SELECT name FROM sqlite_master AS t
+    WHERE type = 'table' AND rootpage > 0 AND name NOT LIKE 'sqlite!_%' ESCAPE '!'
+    AND NOT EXISTS (
+        SELECT 1 FROM sqlite_master AS v
+        WHERE v.type = 'table' AND v.rootpage = 0 AND substr(t.name, 1, length(v.name)) = v.name
+        AND substr(t.name, length(v.name) + 1) IN (
+            '_config', '_content', '_data', '_docsize', '_idx', '_segdir', '_segments', '_stat',
+            '_node', '_parent', '_rowid'
+        )
+    )
+    ORDER BY name
+"""
 
 
 def read_sqlite(stream: IO[bytes], options: ReadOptions) -> Iterator[Part]:
