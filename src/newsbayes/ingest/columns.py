@@ -154,8 +154,15 @@ def check_columns(sample: Mapping[str, object], options: ReadOptions) -> None:
     if roles.reviewed_id:
         check_review(sample)
         return
-    if (is_review or {"confirmed", "predicted"} <= keys) and not options.label_column:
-        check_review(dict(zip(review_names(names, is_review=True), sample.values(), strict=True)))
+    # With a label column, and none of our ids, it is the user's own table of checked predictions.
+    is_own = roles.label and keys.isdisjoint({"articleid", "modelversion"})
+    is_like_review = is_review or ({"confirmed", "predicted"} <= keys and not is_own)
+    if is_like_review and not options.label_column:
+        try:
+            check_review(dict(zip(review_names(names, True), sample.values(), strict=True)))
+        except ContentError as error:
+            message = _("{refusal} If it is no review, name its labels with --label-column.")
+            raise ContentError(message.format(refusal=error)) from None
     for role, wanted in named_columns(options).items():
         if find_column(wanted, names) is None:
             raise no_such_column(wanted, role, sample)

@@ -13,6 +13,8 @@ class Lifted(dict[str, object]):
     def __init__(self, cells: Mapping[str, object], own: dict[str, object]) -> None:
         super().__init__(cells)
         self.own = own
+        self.group_column: str | None = None
+        """The label's column, where the record has it from the group that encloses it."""
 
 
 def own_cells(cells: dict[str, object]) -> dict[str, object]:
@@ -23,16 +25,23 @@ def field(cells: dict[str, object], name: str) -> object:
     """The cell of a column, or else the value at a path, or None."""
     if name in cells:
         return cells[name]
-    return follow(own_cells(cells), name.split("."))
+    value = follow(own_cells(cells), path := name.split("."))
+    return follow(cells, path) if value is None and isinstance(cells, Lifted) else value
+
+
+def decoded(value: object) -> object:
+    """The object or list that a text holds as JSON, as in CSV and SQL, or else the value."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
 
 
 def follow(value: object, path: Sequence[str]) -> object:
     """The value at the path. In a list, a number from 0 takes one item and a name takes all."""
     if not path:
         return value
-    if isinstance(value, str) and value.startswith(("{", "[")):  # as CSV and SQL hold objects
-        with suppress(ValueError, RecursionError):
-            value = json.loads(value)
+    value = decoded(value)
     if isinstance(value, dict):
         return follow(value.get(path[0]), path[1:])
     if not isinstance(value, list):

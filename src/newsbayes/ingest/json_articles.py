@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import cast
 
 from newsbayes.ingest.columns import known_keys, name_key, named_columns
-from newsbayes.ingest.fields import Lifted, field, follow
+from newsbayes.ingest.fields import Lifted, field, follow, own_cells
 from newsbayes.ingest.options import ReadOptions
 
 _LIST_KEYS = frozenset(
@@ -20,6 +20,8 @@ _PART_KEY = re.compile(
 _CONTAINERS = frozenset({dict, list})
 # Search engines and annotation tools quote the article in these.
 _QUOTING_KEYS = frozenset({"highlight", "annotations", "completions", "predictions", "drafts"})
+_GROUP_KEYS = frozenset({"categories", "classes", "channels"})
+_EMPTY: tuple[object, ...] = (None, "", [])
 _MAX_DEPTH = 8
 
 
@@ -31,6 +33,8 @@ class ArticleFinder:
         self.is_body = _key_test(known_keys(options, ("body",)) - {"description", "desc"})
         self.is_title = _key_test(known_keys(options, ("title",)))
         self.is_label = _key_test(known_keys(options, ("label",)))
+        chosen = options.label_column
+        self.is_chosen = _key_test(frozenset({name_key(chosen)})) if chosen else self.is_label
         self.columns = options.columns
         paths = {role: name for role, name in named_columns(options).items() if "." in name}
         self.paths = [name.split(".") for name in paths.values()]
@@ -76,11 +80,12 @@ class ArticleFinder:
             items = follow(item, path[:end])
             is_many = isinstance(items, list) and not path[end].isdecimal()
             if is_many and all(each[:end] == path[:end] for each in self.paths):
-                return [
+                rows: list[dict[str, object]] = [
                     Lifted(row | {".".join(p): follow(row, p[end:]) for p in self.paths}, row)
                     for row in cast(list[object], items)
                     if isinstance(row, dict)
                 ]
+                return self._in_group(rows, item)
         inner = follow(item, path[:1])
         return [_lifted(item, inner) if isinstance(inner, dict) else item]
 
@@ -93,7 +98,7 @@ class ArticleFinder:
             and not (isinstance(inner, dict) and self._has(inner, self.is_body))
             for key, inner in value.items()
         )
-        return self._rows_inside(value, depth) if is_feed else []
+        return self._in_group(self._rows_inside(value, depth), value) if is_feed else []
 
     def _item_rows(self, item: object, depth: int) -> list[dict[str, object]]:
         if isinstance(item, list) and self.columns:
@@ -110,7 +115,30 @@ class ArticleFinder:
         if len(rows) == 1 and any(rows[0] is value for value in item.values()):
             # {"label": ..., "article": {...}} is one row, with its label.
             return [_lifted(item, rows[0])]
-        return rows
+        return rows if rows[0] is item else self._in_group(rows, item)
+
+    def _in_group(
+        self, rows: list[dict[str, object]], group: dict[str, object]
+    ) -> list[dict[str, object]]:
+        """The rows, with the group's label for those that have none of their own."""
+        labels = {k: cell for k, cell in group.items() if self.is_chosen(k) and _is_flat(cell)}
+        if not labels:
+            return rows
+        return [
+            row
+            if any(self.is_chosen(key) and cell not in _EMPTY for key, cell in row.items())
+            else _with_labels(row, labels)
+            for row in rows
+        ]
+
+    def _in_named_group(
+        self, rows: list[dict[str, object]], key: str, group: object
+    ) -> list[dict[str, object]]:
+        """The same for <category name="体育">, where the key says what the name is."""
+        is_class = self.is_label(key) or key.lower() in _GROUP_KEYS
+        if not (is_class and isinstance(group, dict)) or any(row is group for row in rows):
+            return rows
+        return self._in_group(rows, {key if self.is_label(key) else "category": group.get("name")})
 
     def _wrapped_rows(self, item: dict[str, object], depth: int) -> list[dict[str, object]]:
         """The articles of a reply or a channel whose own text is only "ok" or 今日要闻."""
@@ -134,8 +162,13 @@ class ArticleFinder:
                 continue
             if isinstance(value, dict):
                 found = self._feed_rows(value, depth + 1) or self._item_rows(value, depth + 1)
+                found = self._in_named_group(found, key, value)
             elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
-                found = [row for item in value for row in self._item_rows(item, depth + 1)]
+                found = [
+                    row
+                    for item in value
+                    for row in self._in_named_group(self._item_rows(item, depth + 1), key, item)
+                ]
             else:
                 continue
             if any(self._has(row, self.is_text) or self._is_named(row) for row in found):
@@ -162,6 +195,20 @@ class ArticleFinder:
 def _lifted(item: dict[str, object], inner: dict[str, object]) -> Lifted:
     """The item with the inner object's fields. They take the object's place."""
     return Lifted({key: value for key, value in item.items() if value is not inner} | inner, item)
+
+
+def _is_flat(cell: object) -> bool:
+    """Whether it could be a label: a value, a list of values, or a name with its id."""
+    if isinstance(cell, dict):
+        return "name" in cell and _CONTAINERS.isdisjoint(map(type, cell.values()))
+    items = cell if isinstance(cell, list) else [cell]
+    return cell not in _EMPTY and _CONTAINERS.isdisjoint(map(type, items))
+
+
+def _with_labels(row: dict[str, object], labels: dict[str, object]) -> Lifted:
+    lifted = Lifted(row | labels, own_cells(row))
+    lifted.group_column = next(iter(labels))
+    return lifted
 
 
 def _lists_in(item: dict[str, object], depth: int) -> Iterator[tuple[str, object]]:

@@ -19,9 +19,9 @@ from newsbayes.ingest.columns import (
 from newsbayes.ingest.dates import date_of
 from newsbayes.ingest.decoding import unknown_encoding
 from newsbayes.ingest.faults import ContentError
-from newsbayes.ingest.fields import Lifted, field, leaves, own_cells
+from newsbayes.ingest.fields import Lifted, decoded, field, leaves, own_cells
 from newsbayes.ingest.garbage import is_garbage
-from newsbayes.ingest.labels import annotated_labels, is_confirmed, labels_of
+from newsbayes.ingest.labels import VectorError, annotated_labels, is_confirmed, labels_of
 from newsbayes.ingest.notices import Note
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.rows import Row
@@ -78,6 +78,11 @@ class RowReader:
                     self._fill(row, cells, table.roles or self._roles(cells))
                 except _RivalsError as rivals:
                     row.reason = str(rivals)
+                except VectorError:
+                    row.reason = _(
+                        "unclear: the label is a vector such as [0, 1, 0], which names no class; "
+                        "choose a column of class names with --label-column"
+                    )
                 if unseen:
                     unseen = self._still_unseen(unseen, cells, row)
             if count <= head_records:
@@ -97,7 +102,8 @@ class RowReader:
         counted = [
             self._counted(kind, column, rows) for (kind, column), rows in self._counts.items()
         ]
-        return [*self._table.notes, *self._unused_text(), *self._unnamed_annotation(), *counted]
+        of_head = [*self._unused_text(), *self._joined_fields(), *self._unnamed_annotation()]
+        return [*self._table.notes, *of_head, *counted]
 
     def _roles(self, cells: _Cells) -> Roles:
         if type(cells) is Lifted:
@@ -137,6 +143,9 @@ class RowReader:
         row.label = self._given_label
         if self._options.label_from in ("auto", "column") and (roles.label or roles.annotation):
             row.label = self._label(cells, roles)
+            group = cells.group_column if type(cells) is Lifted else None
+            if group and row.label and not self._options.label_column:
+                self._count("group_label", group, row.label)
 
     def _fill_review(self, row: Row, cells: _Cells, roles: Roles) -> None:
         row.reviewed_id = _first(cells, roles.reviewed_id, name_of)
@@ -216,6 +225,17 @@ class RowReader:
                 "and the first was taken. Choose first, none or whole with {flag}.",
                 rows,
             )
+        elif kind == "group_label":
+            name, flag = kind, "--label-column"
+            sentence = ngettext(
+                "{rows:,} row took its label, “{example}”, from the {column!r} of the group around "
+                "it. If that is no class, name another column with {flag}, or drop it with map "
+                "under [labels].",
+                "{rows:,} rows took their labels, such as “{example}”, from the {column!r} of the "
+                "group around them. If that is no class, name another column with {flag}, or drop "
+                "it with map under [labels].",
+                rows,
+            )
         else:
             name, flag = "rival_column", f"--{kind}-column"
             sentence = ngettext(
@@ -261,6 +281,31 @@ class RowReader:
             for column, chars in unused.most_common(1)
             if chars >= _SHORTEST_BODY * len(sound) and chars > 1.5 * max(used.values())
         ]
+
+    def _joined_fields(self) -> list[Note]:
+        """A note on a title or a body of objects, whose types and addresses went into the text."""
+        chars: dict[tuple[str, str], Counter[str]] = {}
+        for _position, cells, fault in self._head:
+            roles = Roles() if fault else self._table.roles or self._roles(cells)
+            for role, names in (("title", roles.title), ("body", roles.body)):
+                for name in names:
+                    cell = field(cells, name)
+                    parts = list(leaves({name: decoded(cell)}))
+                    # WordPress's {"rendered": ..., "protected": false} gives its text alone.
+                    if len(parts) > 1 and text_of(cell) not in (text_of(v) for _p, v in parts):
+                        for path, value in parts:
+                            chars.setdefault((role, name), Counter())[path] += _chinese_chars(value)
+        sentence = _(
+            "The column {column!r} holds objects, and all their fields went into the text. To take "
+            "one field alone, name it, as in {flag} {path}."
+        )
+        notes = []
+        for (role, name), paths in chars.items():
+            flag, path = f"--{role}-column", excerpt(paths.most_common(1)[0][0], 60)
+            if len(paths) > 1:
+                told = sentence.format(column=excerpt(name, 60), flag=flag, path=path)
+                notes.append(Note("joined_fields", told, flag, name))
+        return notes
 
     def _unnamed_annotation(self) -> list[Note]:
         """Label Studio's flat exports put the annotation under whatever name the project chose."""

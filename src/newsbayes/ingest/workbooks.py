@@ -6,8 +6,8 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, TextIO
 
-from newsbayes.i18n import _
-from newsbayes.ingest.columns import assign_roles
+from newsbayes.i18n import _, mark
+from newsbayes.ingest.columns import assign_roles, known_keys, name_key
 from newsbayes.ingest.decoding import read_head, read_lines
 from newsbayes.ingest.delimited import read_delimited
 from newsbayes.ingest.faults import ContentError, LimitError, check_size
@@ -100,7 +100,7 @@ def read_text_workbook(text: TextIO, options: ReadOptions) -> Iterator[Part]:
     is_xml = is_xml_workbook(text)
     text.seek(0)
     document = text.read().removeprefix("\ufeff")
-    grids = dict(_xml_grids(document) if is_xml else _html_grids(document))
+    grids = dict(_xml_grids(document) if is_xml else _html_grids(document, options))
     if not grids:
         raise ContentError(_("The file holds no table. Open it in Excel, and save it as .xlsx."))
     for name, grid in grids.items():
@@ -119,7 +119,8 @@ def _sheet(
         yield name, error
     else:
         roles = assign_roles(header.names, options)
-        yield name, Table("workbook", _records(grid, header), roles, classes=classes or frozenset())
+        records = _records(grid, header)
+        yield name, Table(mark("workbook"), records, roles, classes=classes or frozenset())
 
 
 def _with_slashes(name: str) -> str:
@@ -137,20 +138,46 @@ def _check_cells(cells: int, last: str) -> None:
         )
 
 
-def _html_grids(document: str) -> Iterator[tuple[str, _Grid]]:
+def _html_grids(document: str, options: ReadOptions) -> Iterator[tuple[str, _Grid]]:
     from lxml import html
 
     root = html.document_fromstring(document.encode(), html.HTMLParser(encoding="utf-8"))
-    for end in root.iter("br", "p", "div"):
-        end.tail = "\n" + (end.tail or "")
-    for number, table in enumerate(root.xpath("//table[not(.//table)]"), 1):
-        sheet = _Sheet()
-        for y, row in enumerate(table.iter("tr")):
-            x = 0
-            for cell in row.iterchildren("td", "th"):
-                down, across = (_number(cell.get(span)) or 1 for span in ("rowspan", "colspan"))
-                x = sheet.put(y, x, cell.text_content().strip(), down, across)
-        yield f"table {number}", sheet.grid()
+    for end in root.iter("br", "p", "div", "tr", "td", "th"):
+        end.tail = (" " if end.tag in ("td", "th") else "\n") + (end.tail or "")
+    texts = known_keys(options, ("title", "body"))
+    rows: dict[_Element, list[list[_Element]]] = {table: [] for table in root.iter("table")}
+    for row in root.iter("tr"):
+        if (table := next(row.iterancestors("table"), None)) is not None:
+            rows[table].append(list(row.iterchildren("td", "th")))
+
+    def rank(table: "_Element") -> tuple[bool, int]:
+        head = (c for row in rows[table][:HEAD_ROWS] for c in row if c.find(".//table") is None)
+        return any(name_key(_text(cell)) in texts for cell in head), sum(map(len, rows[table]))
+
+    # A table around others either lays out the page, or has the news and a table in some cell.
+    ranks = {table: rank(table) for table in rows}
+    taken: set[_Element] = set()
+    for table, own in ranks.items():
+        inner = (ranks[each] for each in table.iterdescendants("table"))
+        if taken.isdisjoint(table.iterancestors("table")) and (
+            own[0] or all(each < own for each in inner)
+        ):
+            taken.add(table)
+            yield f"table {len(taken)}", _html_grid(rows[table])
+
+
+def _html_grid(rows: list[list["_Element"]]) -> _Grid:
+    sheet = _Sheet()
+    for y, row in enumerate(rows):
+        x = 0
+        for cell in row:
+            down, across = (_number(cell.get(span)) or 1 for span in ("rowspan", "colspan"))
+            x = sheet.put(y, x, _text(cell), down, across)
+    return sheet.grid()
+
+
+def _text(cell: "_Element") -> str:
+    return "".join(map(str, cell.itertext())).strip()
 
 
 def _xml_grids(document: str) -> Iterator[tuple[str, _Grid]]:
@@ -212,6 +239,8 @@ def _records(grid: list[list[object]], header: Header) -> Iterator[Record]:
     names, above = header.names, header.rows_above_data
     continuations = [(n, column) for n in names if (column := continued_column(n)) in names]
     for position, row in enumerate(grid[above:], above + 1):
+        if all(cell == "" for cell in row):
+            continue
         cells = dict(zip(names, map(_typed, row), strict=False))
         for name, column in continuations:
             if (more := cells.pop(name)) is not None:

@@ -2,11 +2,12 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TextIO
 
 from newsbayes.i18n import _, mark
-from newsbayes.ingest.columns import known_keys, name_key
+from newsbayes.ingest.columns import known_keys, name_key, named_columns
 from newsbayes.ingest.decoding import RECORD_CHARS
 from newsbayes.ingest.faults import ContentError, LimitError
 from newsbayes.ingest.json_articles import ArticleFinder
@@ -22,6 +23,9 @@ _BARE_AMPERSAND = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.S
 )
 _FEED_ROOTS = ("rss", "feed", "RDF")
+_FEED_PARTS = frozenset({*_FEED_ROOTS, "channel", "image", "textInput", "textinput"})
+_TEXT_ATTRIBUTES = frozenset({"value", "text"})
+_VALUE_ATTRIBUTES = _TEXT_ATTRIBUTES | {"name", "term", "label", "id", "code", "href"}
 _DOC_TAG = re.compile("(</?doc>)")
 _OPENING_TAG = re.compile(r"<(\w{1,40})>")
 _NEVER_CLOSED = mark("broken: <doc> is never closed")
@@ -36,12 +40,13 @@ def read_xml(text: TextIO, options: ReadOptions) -> Table:
         document = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", document)
     # Feeds are seldom sound XML, and their own parser is used to that.
     first = re.search(r"<(?:\w+:)?(\w+)", re.sub(r"(?s)<!--.*?-->", "", document[:10_000]))
-    if first and first[1] in _FEED_ROOTS and (entries := _feed_entries(document, first[1])):
-        form, rows = "RSS or Atom", entries
-    else:
-        keys = known_keys(options, ("title", "body"))
-        value = _value(parse_xml(document), lambda name: name_key(name) in keys, is_root=True)
-        form, rows = "XML", ArticleFinder(options).rows_in(value)
+    is_feed = first is not None and first[1] in _FEED_ROOTS
+    form = mark("RSS or Atom")
+    rows = _feed_entries(document, first[1]) if first and is_feed else []
+    if not rows:
+        root, elements = parse_xml(document), _Elements(options)
+        if not (is_feed and elements.is_empty_feed(root)):
+            form, rows = "XML", ArticleFinder(options).rows_in(elements.object_of(root))
     records = ((position, cells, None) for position, cells in enumerate(rows, 1))
     return Table(form, iter(list(checked(records, options))))
 
@@ -62,29 +67,97 @@ def parse_xml(document: str) -> "_Element":
         raise ContentError(message.format(line=error.lineno, cause=cause)) from None
 
 
-def _value(element: "_Element", is_text: Callable[[str], bool], is_root: bool = False) -> object:
-    """The element as JSON would hold it: its text, or an object of its attributes and children."""
-    from lxml import etree
+class _Elements:
+    """Elements as JSON would hold them: a text, or an object of attributes and children."""
 
-    children = [(etree.QName(child).localname, child) for child in element.iterchildren("*")]
-    text = (element.text or "").strip()
-    has_fields = any(is_text(name) for name, _child in children) or any(
-        is_text(etree.QName(inner).localname) for inner in element.iterdescendants("*")
-    )
-    if not is_root and not has_fields and is_text(etree.QName(element).localname):
-        if not children:
+    def __init__(self, options: ReadOptions) -> None:
+        self._texts = known_keys(options, ("title", "body"))
+        # Inside a text, these two are HTML's.
+        self._labels = known_keys(options, ("label",)) - {"class", "section"}
+        paths = [name.split(".") for name in named_columns(options).values() if "." in name]
+        self._known = known_keys(options) | {name_key(path[-1]) for path in paths}
+        self._on_paths = {name for path in paths for name in path}
+
+    def is_empty_feed(self, root: "_Element") -> bool:
+        """Whether there is a channel's title, and no other element has a text in it."""
+        holders = {_name(e) for e in root.iter("*") if self._has(e, self._texts)} - {"link"}
+        is_titled = root.find(".//{*}title") is not None
+        has_article = root.find(".//{*}article") is not None
+        return is_titled and holders <= _FEED_PARTS and not has_article
+
+    def object_of(self, element: "_Element") -> dict[str, object]:
+        found: dict[str, list[object]] = {key: [cell] for key, cell in _attributes(element).items()}
+        children = list(element.iterchildren("*"))
+        counts = Counter(map(_name, children))
+        texts = {name for name in counts if name_key(name) in self._texts}
+        labelled = {_name(child) for child in children if self._has(child, self._labels)}
+        is_top = len(counts) == 1 and _is_only_branch(element)
+        for child in children:
+            name = _name(child)
+            is_text = self._is_text(child)
+            if is_text and counts[name] > 1 and (name in labelled or name == "article" or is_top):
+                found.setdefault("items", []).append(self._record(child))
+            elif is_text and name in labelled and texts == {name}:
+                for key, cell in self._record(child).items():
+                    found.setdefault(key, [cell])
+            else:
+                # Solr and MySQL write <field name="title">.
+                key = child.get("name", name) if name in ("field", "column", "str") else name
+                found.setdefault(key, []).append(self._value(child))
+        if not children and (text := (element.text or "").strip()):
+            found.setdefault("text", [text])
+        return {name: cells[0] if len(cells) == 1 else cells for name, cells in found.items()}
+
+    def _value(self, element: "_Element") -> object:
+        text, key = (element.text or "").strip(), name_key(_name(element))
+        has_children = next(element.iterchildren("*"), None) is not None
+        if self._is_text(element) and (text or has_children):
+            return "\n".join(_paragraphs(element)) if has_children else text
+        if has_children or self._has(element, self._texts):
+            return self.object_of(element)
+        if text or key not in self._known:
             return text or _attributes(element) or ""
-        return "\n".join(_paragraphs(element))
-    if not children and text and not any(map(is_text, element.attrib)):
-        return text
-    found: dict[str, list[object]] = {key: [cell] for key, cell in _attributes(element).items()}
-    for name, child in children:
-        # Solr and MySQL write <field name="title">.
-        key = child.get("name", name) if name in ("field", "column", "str") else name
-        found.setdefault(key, []).append(_value(child, is_text))
-    if text and not children:
-        found.setdefault("text", [text])
-    return {name: cells[0] if len(cells) == 1 else cells for name, cells in found.items()} or ""
+        # Of an empty field's attributes, type="html" and xsi:nil="true" only describe it.
+        kept = (_TEXT_ATTRIBUTES if key in self._texts else _VALUE_ATTRIBUTES) | self._on_paths
+        return {name: cell for name, cell in _attributes(element).items() if name in kept} or ""
+
+    def _record(self, element: "_Element") -> dict[str, object]:
+        """An element that is named like a text, and is a whole article with its own fields."""
+        is_prose = _is_mixed(element) or element.find("{*}p") is not None
+        if not is_prose and (len(element) or element.attrib):
+            return self.object_of(element)
+        cells = _attributes(element)
+        for child in list(element.iterchildren("*")):
+            if name_key(name := _name(child)) in self._known - {"section"}:
+                cells[name] = self._value(child)
+                child.clear(keep_tail=True)
+        return cells | {_name(element): "\n".join(filter(None, _paragraphs(element)))}
+
+    def _is_text(self, element: "_Element") -> bool:
+        """Whether it is named as a title or a body, and has no other inside it."""
+        return name_key(_name(element)) in self._texts and not any(
+            name_key(_name(inner)) in self._texts for inner in element.iterdescendants("*")
+        )
+
+    def _has(self, element: "_Element", keys: frozenset[str]) -> bool:
+        names = (*_attributes(element), *map(_name, element.iterchildren("*")))
+        return any(name_key(name) in keys for name in names)
+
+
+def _name(element: "_Element") -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def _is_only_branch(element: "_Element") -> bool:
+    """Whether the element holds all that the document does."""
+    return all(
+        each.getnext() is None and each.getprevious() is None
+        for each in (element, *element.iterancestors())
+    )
+
+
+def _is_mixed(element: "_Element") -> bool:
+    return bool((element.text or "").strip()) or any((c.tail or "").strip() for c in element)
 
 
 def _attributes(element: "_Element") -> dict[str, object]:
@@ -98,7 +171,7 @@ def _attributes(element: "_Element") -> dict[str, object]:
 
 def _paragraphs(element: "_Element") -> list[str]:
     """A text's lines, whether its children are paragraphs or only mark words inside it."""
-    if (element.text or "").strip() or any((child.tail or "").strip() for child in element):
+    if _is_mixed(element):
         for line_break in element.iter("{*}br", "{*}p"):
             line_break.tail = "\n" + (line_break.tail or "")
         return ["".join(map(str, element.itertext()))]
@@ -136,7 +209,7 @@ def _entry_cells(entry: dict[str, Any]) -> dict[str, object]:
 
 
 def read_sogou(lines: Iterator[str], options: ReadOptions) -> Table:
-    return Table("Sogou <doc> dump", checked(_sogou_records(lines), options))
+    return Table(mark("Sogou <doc> dump"), checked(_sogou_records(lines), options))
 
 
 def _sogou_records(lines: Iterator[str]) -> Iterator[Record]:
