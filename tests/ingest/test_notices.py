@@ -9,6 +9,7 @@ from newsbayes.ingest.files import SourceFile
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.preview import preview
 from newsbayes.ingest.reading import FileError
+from newsbayes.reports.ingest_summary import render_preview
 
 STORY = "主队在加时赛最后一分钟投中三分，以两分优势拿下比赛。"
 HEADLINES = [("体育", "主队加时赛险胜对手"), ("财经", "沪指午后回升收涨")] * 3
@@ -186,4 +187,4 @@ def test_the_preview_of_a_long_file_has_its_notices(save):
     path = save("a.csv", "title,essay\n" + f"获胜,{STORY}\n" * 2_500)
     shown = preview(SourceFile(path), ReadOptions(), Limits())
     assert shown.rows_checked == 2_000
-    assert "--body-column essay" in shown.render()
+    assert "--body-column essay" in render_preview(shown)

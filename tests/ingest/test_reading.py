@@ -13,6 +13,7 @@ from newsbayes.ingest.files import SourceFile
 from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.preview import preview
 from newsbayes.ingest.reading import FileError
+from newsbayes.reports.ingest_summary import render_preview
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 awkward = st.text("新闻体育,;|\t\"'， a1", max_size=12).map(lambda text: f"甲{text}乙")
@@ -162,8 +163,8 @@ def test_preview_shows_the_roles_or_the_error(save):
     shown = preview(SourceFile(path), ReadOptions(), Limits())
     assert (shown.format, shown.encoding) == ("CSV", "gb18030")
     assert (shown.roles, shown.unused_columns) == ({"title": "标题", "label": "类别"}, ["作者"])
-    assert "label: 体育" in shown.render()
-    assert "\x1b" not in shown.render()
+    assert "label: 体育" in render_preview(shown)
+    assert "\x1b" not in render_preview(shown)
     assert ".pdf" in preview(SourceFile(save("a.pdf", "%PDF")), ReadOptions(), Limits()).error
 
 

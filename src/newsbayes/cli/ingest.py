@@ -50,6 +50,7 @@ def ingest(
 
 
 def _preview(store: Workspace, paths: list[Path], read: ReadOptions, as_json: bool) -> None:
+    from newsbayes.reports.ingest_summary import render_preview
     from newsbayes.steps.preview import preview_ingest
 
     previews, count = preview_ingest(store, paths, load_settings(store.root), read)
@@ -57,4 +58,4 @@ def _preview(store: Workspace, paths: list[Path], read: ReadOptions, as_json: bo
     ending = _("{shown} of {count} files shown. Nothing was stored.").format(
         shown=len(previews), count=count
     )
-    emit(as_json, data, "\n\n".join([*(shown.render() for shown in previews), ending]))
+    emit(as_json, data, "\n\n".join([*map(render_preview, previews), ending]))

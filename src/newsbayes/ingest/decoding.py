@@ -8,7 +8,7 @@ from typing import IO, TextIO
 
 import charset_normalizer
 
-from newsbayes.i18n import _
+from newsbayes.i18n import _, os_error_text
 from newsbayes.ingest.faults import ContentError, FileError, LimitError
 from newsbayes.ingest.garbage import is_garbage
 
@@ -92,7 +92,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 def cannot_open(file: str, error: OSError) -> FileError:
     message = _("{file} cannot be opened ({cause}). Check the path and its rights.")
-    return FileError(message.format(file=file, cause=error.strerror))
+    return FileError(message.format(file=file, cause=os_error_text(error)))
 
 
 def read_lines(text: TextIO) -> Iterator[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 from itertools import islice
 
-from newsbayes.i18n import _
+from newsbayes.i18n import _, mark
 from newsbayes.ingest.columns import Roles, assign_roles, known_keys, name_key
 from newsbayes.ingest.decoding import RECORD_CHARS, is_cut
 from newsbayes.ingest.faults import ContentError
@@ -29,9 +29,9 @@ from newsbayes.text.spreadsheets import unguarded
 _SEPARATORS = {
     "\t": "TSV",
     ",": "CSV",
-    ";": "CSV with semicolons",
-    "|": "CSV with bars",
-    "\x01": "CSV with Ctrl-A",
+    ";": mark("CSV with semicolons"),
+    "|": mark("CSV with bars"),
+    "\x01": mark("CSV with Ctrl-A"),
 }
 _DEFAULTS = ReadOptions()
 _USUAL_NAMES = known_keys(_DEFAULTS)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from newsbayes.errors import UserError
-from newsbayes.i18n import _
+from newsbayes.i18n import _, os_error_text
 
 _CLUTTER = re.compile(
     r"(\.|~\$).*|.*\.(part|partial|tmp|crdownload)|thumbs\.db|desktop\.ini|__macosx|_success"
@@ -114,7 +114,7 @@ def _walk(folder: Path, trail: tuple[str, ...], visited: set[Path]) -> Iterator[
         if not trail:
             raise UserError(
                 _("{folder} cannot be listed ({cause}). Check its rights.").format(
-                    folder=folder, cause=error.strerror
+                    folder=folder, cause=os_error_text(error)
                 )
             ) from None
         yield SourceFile(folder)  # the reader names it and says why, and the others go on

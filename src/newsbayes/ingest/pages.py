@@ -7,7 +7,7 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import IO, TYPE_CHECKING, TextIO
 
-from newsbayes.i18n import _
+from newsbayes.i18n import _, mark
 from newsbayes.ingest.columns import Roles, excerpt, named_columns
 from newsbayes.ingest.decoding import detect_encoding, sample_of
 from newsbayes.ingest.faults import ContentError, LimitError
@@ -92,7 +92,9 @@ def read_page(text: TextIO, options: ReadOptions) -> Table:
         notes += [] if is_sure or "title" in chosen else [_doubt_title(title)]
         notes += [] if "body" in chosen else _doubt_body(tree, body)
     roles = Roles(**{role: (role,) for role in cells})
-    return Table("HTML page", iter([(1, cells, None)]), roles, is_one_article=True, notes=notes)
+    return Table(
+        mark("HTML page"), iter([(1, cells, None)]), roles, is_one_article=True, notes=notes
+    )
 
 
 def _text_at(tree: "HtmlElement", path: str) -> str:

@@ -42,7 +42,7 @@ def read_article(text: TextIO, limits: Limits, is_in_class: bool) -> Table:
         ).format(limit=limits.article_chars)
     records = iter([(1, dict[str, object](text=body), fault)])
     notes = [] if fault else _like_lines(body, is_in_class)
-    return Table("text, one article", records, _TEXT, is_one_article=True, notes=notes)
+    return Table(mark("text, one article"), records, _TEXT, is_one_article=True, notes=notes)
 
 
 def _like_lines(body: str, is_in_class: bool) -> list[Note]:
@@ -81,7 +81,9 @@ def read_class_list(head: list[str], classes: frozenset[str]) -> Table | None:
         "The file lists the names of the folders beside it, and was not read as news. To rename "
         "classes, use map under [labels]; to read it after all, name its columns with --columns."
     )
-    return Table("list of classes", iter(()), notes=[Note("class_list", sentence, "--columns")])
+    return Table(
+        mark("list of classes"), iter(()), notes=[Note("class_list", sentence, "--columns")]
+    )
 
 
 def read_spaced_lines(head: list[str], lines: Iterator[str], options: ReadOptions) -> Table | None:
@@ -102,7 +104,7 @@ def read_spaced_lines(head: list[str], lines: Iterator[str], options: ReadOption
         return _pair(*words) if len(words) == 2 else None
 
     text_role = Roles(label=("label",), **{"title" if roles.title else "body": ("text",)})
-    return Table("label-and-text lines", _labelled(lines, split), text_role)
+    return Table(mark("label-and-text lines"), _labelled(lines, split), text_role)
 
 
 def read_line_articles(lines: Iterator[str], column: str, roles: Roles = _TEXT) -> Table:
@@ -111,7 +113,7 @@ def read_line_articles(lines: Iterator[str], column: str, roles: Roles = _TEXT) 
         for position, line in enumerate(lines, 1)
         if line.strip()
     )
-    return Table("text, an article a line", records, roles)
+    return Table(mark("text, an article a line"), records, roles)
 
 
 def has_a_field_a_line(head: list[str], options: ReadOptions) -> bool:
@@ -125,7 +127,7 @@ def read_labelled_lines(head: list[str], lines: Iterator[str], is_in_class: bool
     """The lines as cnews, THUCNews or fastText write them, or None if they are not."""
     filled = [line.rstrip("\n") for line in head if line.strip()]
     if 2 * sum("__label__" in line for line in filled) >= len(filled):
-        return Table("fastText lines", _labelled(lines, _split_fasttext), _LABELLED)
+        return Table(mark("fastText lines"), _labelled(lines, _split_fasttext), _LABELLED)
     if 2 * sum(line.strip().count("\t") == 1 for line in filled) < len(filled):
         return None
     if filled[0].isascii() and "\t" in filled[0] and not "".join(filled[1:2]).isascii():
@@ -143,7 +145,7 @@ def read_labelled_lines(head: list[str], lines: Iterator[str], is_in_class: bool
         return None  # such a header in Chinese
     if is_in_class and all(is_short) and "".join(labels).isdecimal():
         return None  # an article that is a league table
-    return Table("label-and-text lines", _labelled(lines, fitting[0]), _LABELLED)
+    return Table(mark("label-and-text lines"), _labelled(lines, fitting[0]), _LABELLED)
 
 
 def _label_first(line: str) -> tuple[str, str] | None:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from newsbayes.i18n import _
 from newsbayes.ingest.columns import assign_roles, excerpt
 from newsbayes.ingest.faults import FileError
 from newsbayes.ingest.files import SourceFile
@@ -18,7 +17,7 @@ from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.ingest.reading import read_rows
 from newsbayes.ingest.tables import Table
 
-_CHECKED_ROWS = 2_000
+CHECKED_ROWS = 2_000
 _SHOWN_ROWS = 3
 
 
@@ -51,33 +50,6 @@ class Preview(BaseModel):
     notices: list[Notice] = []
     error: str | None = None
 
-    def render(self) -> str:
-        """Plain text, safe to print."""
-        if self.error:
-            return self.error
-        form = ", ".join(filter(None, (self.format, self.encoding)))
-        lines = [f"{self.path}: {form or _('empty')}"]
-        for role, name in self.roles.items():
-            lines.append(_("{role}: column {name}").format(role=role, name=excerpt(name, 60)))
-        if self.unused_columns:
-            columns = excerpt(", ".join(self.unused_columns), 200)
-            lines.append(_("not used: {columns}").format(columns=columns))
-        tally = (
-            _("of the first {rows:,} rows, {labelled:,} labelled and {rejected:,} rejected")
-            if self.rows_checked == _CHECKED_ROWS
-            else _("of {rows:,} rows, {labelled:,} labelled and {rejected:,} rejected")
-        )
-        counts = {"labelled": self.labelled, "rejected": self.rejected}
-        lines.append(tally.format(rows=self.rows_checked, **counts))
-        for row in self.rows:
-            shown = row.model_dump(exclude={"position", "member"})
-            values = " | ".join(f"{k}: {excerpt(v, 200)}" for k, v in shown.items() if v)
-            line = _("row {position}: {values}").format(position=row.position, values=values)
-            lines.append(f"{excerpt(row.member, 60)} {line}")
-        for notice in self.notices:
-            lines.append(_("Notice: {message}").format(message=notice.message))
-        return "\n  ".join(lines)
-
 
 def preview(
     file: SourceFile, options: ReadOptions, limits: Limits, known_classes: Iterable[str] = ()
@@ -91,7 +63,7 @@ def preview(
     def shorten(table: Table) -> None:
         """Ends the table where the preview ends, so that its notices are given."""
         tables.append(table)
-        table.records = islice(table.records, max(0, _CHECKED_ROWS - result.rows_checked))
+        table.records = islice(table.records, max(0, CHECKED_ROWS - result.rows_checked))
 
     try:
         with closing(read_rows(file, options, limits, notices=notices, on_table=shorten)) as rows:
