@@ -14,6 +14,7 @@ from support import command, configure, ending, invented, problems, run, snapsho
 
 from newsbayes.ingest.buckets import Bucket
 from newsbayes.steps.feed import read_feed
+from newsbayes.store.labels import effective_labels
 from newsbayes.store.workspace import Workspace
 
 BODIES = [article["body"] for article in invented(200, seed=14)]
@@ -138,6 +139,31 @@ def test_a_withdrawn_object_stays_so_when_the_settings_change(store, workspace):
     configure(workspace, store.settings(label_column="label"))
     assert fetched_by_an_ingest(workspace) == ["good.jsonl"]
     assert labels(workspace) == [("1", "体育"), ("2", None)]
+
+
+def test_a_withdrawal_outlasts_new_versions_until_it_is_restored(store, workspace):
+    configure(workspace, store.settings())
+    store.add("a.jsonl", [1], label="错的")
+    run("ingest", workspace)
+    command("withdraw", f"{store.url}/crawl/a.jsonl", "-w", workspace)
+    for ids in ([1, 2], [1, 2, 3]):
+        store.add("a.jsonl", ids, label="错的")
+        run("ingest", workspace)
+        assert labels(workspace) == [(str(n), None) for n in ids]
+    command("restore", f"{store.url}/crawl/a.jsonl", "-w", workspace)
+    assert labels(workspace) == [(str(n), "错的") for n in ids]
+
+
+def test_a_new_version_or_reading_of_an_object_replaces_the_old(store, workspace):
+    whole = f"id,label,other,content\n1,甲,{BODIES[0]},{BODIES[1]}\n2,乙,{BODIES[2]},{BODIES[3]}\n"
+    for text, column in ((whole[:-9], "content"), (whole, "content"), (whole, "other")):
+        configure(workspace, store.settings(body_column=column))
+        if column == "content":
+            store.put("a.csv", text.encode())
+        run("ingest", workspace)
+        assert labels(workspace) == [("1", "甲"), ("2", "乙")]
+        stored = Workspace.at(workspace)
+        assert effective_labels(stored, stored.manifest(), {}).height == 2
 
 
 def test_a_bad_object_is_named_until_it_is_gone_and_the_others_go_on(store, workspace):

@@ -10,6 +10,8 @@ import pytest
 from store.desk import A, B, C, Desk, counts
 from support import configure, write_jsonl
 
+from newsbayes.ingest.options import ReadOptions
+from newsbayes.steps.preview import preview_ingest
 from newsbayes.store import tables
 from newsbayes.store.withdrawal import ingested_files, set_withdrawn
 
@@ -138,6 +140,34 @@ def test_a_rotated_file_is_read_on_under_its_new_name(desk):
     assert desk.read().files_known == 2
     assert desk.labels() == {B: "甲", C: "甲"}
     assert sorted(cells["text"] for cells in desk.cells()) == sorted([A, B, C])
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_a_rotated_file_keeps_its_labels_and_a_rewritten_one_does_not(desk, again):
+    path = desk.append("c.jsonl", row(A, "旧"), row(B, "旧"))
+    desk.read()
+    write_jsonl(path, [row(A), row(B, None)])
+    desk.read()
+    rotated = path.rename(path.with_name("c.1.jsonl"))
+    desk.append("c.jsonl", row(C), row(A, None))
+    assert desk.read().files_known == 1
+    rotated.rename(path.with_name("c.2.jsonl"))
+    desk.read(again=again)
+    assert desk.labels() == {A: "甲", C: "甲"}
+    before = desk.workspace.manifest()
+    assert desk.read().files_known == 2 and desk.workspace.manifest() == before
+    write_jsonl(path, [row(C, None)])
+    desk.read()
+    assert desk.labels() == {A: "甲"}
+    desk.append("c.2.jsonl", row(B, "乙"))
+    assert desk.read().rows_read == 1
+
+
+def test_a_dry_run_reads_a_file_with_its_remembered_flags(desk):
+    path = desk.append("a.jsonl", row(A, other="乙"))
+    desk.read(path, label_column="other")
+    (shown,), _count = preview_ingest(desk.workspace, [], desk.settings, ReadOptions())
+    assert shown.roles["label"] == "other"
 
 
 @pytest.mark.parametrize("seed", range(4))

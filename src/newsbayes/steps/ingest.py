@@ -73,7 +73,8 @@ def ingest(
         if not paths:
             for batch in batches(workspace, before, settings, run.notices):
                 run.read_batch(batch)
-        intake = store_staged(workspace, before, staging, run.readings)
+        moves = [a.move(n) for n, a in enumerate(arrivals.moved.values(), run.sequence + 1)]
+        intake = store_staged(workspace, before, staging, [*run.readings, *moves])
         after = run.with_decisions(intake.manifest)
         result = _result(run, intake, arrivals, after)
         is_known = any(arrival.start for arrival in arrivals.new) and not result.files_failed
@@ -159,6 +160,8 @@ class _Run:
             self._drop(self.sequence)
             return
         self._cursors.update(batch.state())
+        if batch.withdrawn:
+            self._withdrawn.add(batch.file_id)
         self.limit.accepted |= classes
         if has_rows or not batch.keyed:
             content = fingerprint(batch.content, self.sequence) if batch.keyed else batch.content
@@ -167,7 +170,7 @@ class _Run:
                 Reading(
                     *(self.sequence, batch.source, batch.source),
                     origin=origin if batch.keyed else self.sequence,
-                    file_id=fingerprint(batch.source, content),
+                    file_id=batch.file_id or fingerprint(batch.source, content),
                     content=content,
                     size_bytes=batch.size_bytes,
                 )
@@ -269,12 +272,13 @@ def _kept_flags(arrivals: Arrivals) -> Iterator[Notice]:
 def _users_files(workspace: Workspace, paths: Sequence[Path]) -> list[SourceFile]:
     """The files to look at. A folder around the workspace does not offer its files as news."""
     named = {path.expanduser().resolve() for path in paths}
+    inbox = workspace.inbox.resolve()
     around = any(workspace.root.is_relative_to(path) for path in named)
     return [
         file
         for file in discover(paths or [workspace.inbox])
         if not (around and file.path.is_relative_to(workspace.root))
-        or file.path.is_relative_to(workspace.inbox)
+        or file.path.is_relative_to(inbox)
         or file.path in named
     ]
 

@@ -10,6 +10,7 @@ from newsbayes.ingest.preview import Preview, preview
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
 from newsbayes.steps import sources
+from newsbayes.store.arrivals import with_own_flags
 from newsbayes.store.labels import recorded_labels
 from newsbayes.store.workspace import Workspace
 
@@ -27,8 +28,9 @@ def preview_ingest(
     if not known and len(folders := {f.folder_label for f in files if f.folder_label}) > 1:
         known = folders
     shown = []
-    for file in files[:_PREVIEWED_FILES]:
-        options = options_for(file.path, settings.read, settings.sources, flags)
+    first = files[:_PREVIEWED_FILES]
+    for file, own_flags in with_own_flags(workspace, first, flags, are_named=bool(paths)):
+        options = options_for(file.path, settings.read, settings.sources, own_flags)
         shown.append(preview(file, options, settings.limits, known))
     shown += remote
     if shown and all(one.error for one in shown):

@@ -1,5 +1,6 @@
 """The new rows of each database and bucket under [[sources]], as batches for an ingest."""
 
+import os
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -10,11 +11,10 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from newsbayes.errors import UserError
-from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _, mark
 from newsbayes.ingest.buckets import Bucket, StoredObject
 from newsbayes.ingest.faults import FileError
-from newsbayes.ingest.files import SourceFile
+from newsbayes.ingest.files import SourceFile, is_clutter
 from newsbayes.ingest.notices import Notice
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.ingest.preview import Preview, preview
@@ -27,8 +27,9 @@ from newsbayes.results.problems import Problem
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import Source, layered
 from newsbayes.store import tables
+from newsbayes.store.arrivals import local_path
 from newsbayes.store.problems import note_problems, read_problem_log
-from newsbayes.store.readings import AbandonedError, Batch
+from newsbayes.store.readings import AbandonedError, Batch, object_id
 from newsbayes.store.workspace import Manifest, Workspace
 
 if TYPE_CHECKING:
@@ -120,9 +121,8 @@ class _Look:
         bucket = Bucket.at(source.address(self.workspace.root))
         objects = bucket.objects()
         if self.settings.feed.url:
-            feed = self.settings.feed.address(self.workspace.root).shown
-            feed = feed if "://" in feed else f"file://{self.workspace.inside(feed).resolve()}"
-            objects = [stored for stored in objects if not stored.url.startswith(f"{feed}/")]
+            feed = self.settings.feed.address(self.workspace.root)
+            objects = _without_feed(objects, bucket, feed)
         if not objects:
             message = _(
                 "Nothing is stored under {source}. If there should be, correct its url in "
@@ -130,18 +130,24 @@ class _Look:
             ).format(source=source.shown)
             self.notices.append(Notice(file=source.shown, kind="empty_source", message=message))
         self._forget_deleted(source, objects)
-        read, withdrawn = self._versions_read(source)
+        read, withdrawn = self._versions_read(source), set(self.manifest.withdrawn)
         for stored in objects:
             options = _object_options(self.settings, source, stored)
-            content = f"{stored.version}-{fingerprint(options.model_dump(exclude_defaults=True))}"
-            # Other options have an object read again, which must not undo its withdrawal.
-            if read.get(stored.url) != content and withdrawn.get(stored.url) != stored.version:
-                rows = self._object_rows(source, bucket, stored, options)
-                with closing(rows):
-                    yield Batch(stored.url, rows, content, size_bytes=stored.size_bytes)
+            file_id = object_id(stored.url, stored.version, options)
+            last_id, last_version = read.get(stored.url, (None, None))
+            is_withdrawn = last_id in withdrawn
+            # A change of settings alone is no reason to read withdrawn rows again.
+            if file_id != last_id and not (is_withdrawn and stored.version == last_version):
+                with closing(self._object_rows(source, bucket, stored, options)) as rows:
+                    yield Batch(
+                        *(stored.url, rows, stored.version, file_id),
+                        withdrawn=is_withdrawn,
+                        size_bytes=stored.size_bytes,
+                    )
             # One object that is gone or forbidden does not hold up those after it.
             if isinstance(self.faults.get(source.shown), UnavailableError):
                 return
+        _check_folders(bucket.address)
 
     def _object_rows(
         self, source: Source, bucket: Bucket, stored: StoredObject, options: ReadOptions
@@ -154,8 +160,8 @@ class _Look:
             self.faults[source.shown] = error
             raise AbandonedError from None
 
-    def _versions_read(self, source: Source) -> tuple[dict[str, str], dict[str, str]]:
-        """By URL, the content of each object's latest reading, and the withdrawn versions."""
+    def _versions_read(self, source: Source) -> dict[str, tuple[str, str]]:
+        """By URL, the file_id and the version of each object's latest reading."""
         latest = (
             tables.ledger(self.workspace, self.manifest)
             .filter(pl.col("file").str.starts_with(source.shown))
@@ -164,11 +170,7 @@ class _Look:
             .select("file", "content", "file_id")
             .collect()
         )
-        withdrawn = latest.filter(pl.col("file_id").is_in(self.manifest.withdrawn))
-        return (
-            dict(latest.select("file", "content").iter_rows()),
-            {file: content.partition("-")[0] for file, content, _id in withdrawn.iter_rows()},
-        )
+        return {url: (file_id, version) for url, version, file_id in latest.iter_rows()}
 
     def _forget_deleted(self, source: Source, objects: list[StoredObject]) -> None:
         """An object that could not be read is no problem once it is gone."""
@@ -234,6 +236,26 @@ def _selection(settings: Settings, source: Source) -> "Selection":
 def _object_options(settings: Settings, source: Source, stored: StoredObject) -> ReadOptions:
     by_path = (other for other in settings.sources if other.matches(Path(stored.path)))
     return layered(settings.read, source, *by_path)
+
+
+def _without_feed(objects: list[StoredObject], bucket: Bucket, feed: Address) -> list[StoredObject]:
+    """The objects that are not the feed's own files or database."""
+    place, folder = local_path(feed), local_path(bucket.address)
+    if not (place and folder):
+        return [stored for stored in objects if not stored.url.startswith(f"{feed.shown}/")]
+    paths = (Path(f"{folder}{stored.path.removeprefix(bucket.prefix)}") for stored in objects)
+    return [o for o, path in zip(objects, paths, strict=True) if not path.is_relative_to(place)]
+
+
+def _check_folders(address: Address) -> None:
+    """Refuses a local folder that cannot be listed, which fsspec passes over in silence."""
+    errors: list[OSError] = []
+    if (folder := local_path(address)) and folder.is_dir():
+        for _path, folders, _files in os.walk(folder, onerror=errors.append):
+            folders[:] = (name for name in folders if not is_clutter(name))
+    if errors:
+        with address.file_errors():
+            raise errors[0]
 
 
 def _check_name(source: Source, sources: list[Source]) -> None:

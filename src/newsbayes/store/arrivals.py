@@ -2,22 +2,28 @@
 
 import hashlib
 import math
+import os
 import time
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
+
+from newsbayes.errors import UserError
 from newsbayes.fingerprint import fingerprint
-from newsbayes.ingest.files import SourceFile
+from newsbayes.i18n import _
+from newsbayes.ingest.files import SourceFile, discover
 from newsbayes.ingest.growing import Bookmark
 from newsbayes.ingest.options import ReadOptions
+from newsbayes.remote import Address
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
 from newsbayes.store.readings import Reading, standing_readings
-from newsbayes.store.tables import ledger_name
+from newsbayes.store.tables import ledger, ledger_name, stored_name
 from newsbayes.store.workspace import Manifest, Workspace
 
 Version = tuple[Reading, ...]
@@ -103,6 +109,17 @@ class Arrival:
         seed = self.earlier[-1].checksum if self.earlier else 0
         return digest(self.source.path, self.offset, end, seed or 0)
 
+    def move(self, sequence: int) -> Reading:
+        """The ledger's entry, without rows, for a file that has a new name and nothing new."""
+        content = fingerprint(self.earlier[-1].content, self.name)
+        return replace(
+            self.earlier[-1],
+            sequence=sequence,
+            file=self.name,
+            file_id=self.file_id(content),
+            content=content,
+        )
+
     def entries(self, sequence: int, reached: Bookmark | None, has_new: bool) -> list[Reading]:
         """The ledger's entries, from `sequence` on: the earlier ones if read again, then a new one.
 
@@ -152,6 +169,8 @@ class Arrival:
 class Arrivals:
     new: list[Arrival] = field(default_factory=list)
     known: int = 0
+    moved: dict[int, Arrival] = field(default_factory=dict)
+    """By their origin, the known files that have been rotated."""
     kept_own_flags: list[Path] = field(default_factory=list)
     """The files that were read before, and to which this run's flags were not applied."""
 
@@ -173,22 +192,15 @@ def find_arrivals(
     history = _History.of(workspace, standing_readings(workspace, manifest), manifest.withdrawn)
     stamps = [stamp_of(file.path) for file in files]
     _wait_until_settled(stamps, 0 if are_named else settings.storage.settle_seconds)
-    has_flags = bool(flags.model_dump(exclude_unset=True, exclude_none=True))
     arrivals = Arrivals()
     for file, first_stamp in zip(files, stamps, strict=True):
         if (stamp := stamp_of(file.path)) is None:
             continue
         name = ledger_name(workspace, file.path)
         earlier = history.version_held(file.path, name, stamp)
-        own_flags, is_overruled = flags, has_flags and are_named
-        if last := (earlier[-1] if earlier else history.latest.get(name)):
-            file = replace(file, folder_label=file.folder_label or last.folder_label)
-            remembered = ReadOptions.model_validate_json(last.flags)
-            is_overruled &= remembered != flags
-            if not is_overruled:
-                own_flags = remembered
-                if has_flags and remembered != flags:
-                    arrivals.kept_own_flags.append(file.path)
+        file, own_flags, is_overruled = history.recalled(file, earlier, flags, are_named=are_named)
+        if _has_any(flags) and own_flags != flags:
+            arrivals.kept_own_flags.append(file.path)
         options = options_for(file.path, settings.read, settings.sources, own_flags)
         arrival = Arrival(
             *(file, name, stamp, own_flags, options, settings.limits.article_chars, earlier),
@@ -207,7 +219,64 @@ def find_arrivals(
             arrivals.new.append(found)
         else:
             arrivals.known += 1
+            if earlier and earlier[-1].file != name:
+                arrivals.moved[earlier[-1].origin] = arrival
+    for arrival in arrivals.new:
+        if arrival.earlier:  # a second copy of it has grown, and is the one that goes on
+            arrivals.moved.pop(arrival.earlier[-1].origin, None)
     return arrivals
+
+
+def with_own_flags(
+    workspace: Workspace, files: Iterable[SourceFile], flags: ReadOptions, *, are_named: bool
+) -> Iterator[tuple[SourceFile, ReadOptions]]:
+    """Each file, and the flags that an ingest would read it with."""
+    history = _History.of(workspace, standing_readings(workspace, workspace.manifest()), ())
+    for file in files:
+        name, stamp = ledger_name(workspace, file.path), stamp_of(file.path)
+        earlier = history.version_held(file.path, name, stamp) if stamp else ()
+        yield history.recalled(file, earlier, flags, are_named=are_named)[:2]
+
+
+def copies(readings: pl.DataFrame, paths: Iterable[Path]) -> dict[Path, list[int]]:
+    """The files that have the very bytes of some of these ledger entries, and their origins."""
+    sizes, found = set(readings["size_bytes"]), {}
+    for path in paths:
+        if (stamp := stamp_of(path)) and stamp.size_bytes and stamp.size_bytes in sizes:
+            content, crc = digest(path, 0, stamp.size_bytes)
+            is_same = (pl.col("content") == content) | (pl.col("checksum") == crc)
+            if (same := readings.filter(is_same, size_bytes=stamp.size_bytes)).height:
+                found[path] = same["origin"].to_list()
+    return found
+
+
+def inbox_files(workspace: Workspace) -> list[Path]:
+    return [file.path for file in discover([workspace.inbox])] if workspace.inbox.is_dir() else []
+
+
+def local_path(address: Address) -> Path | None:
+    """The folder or the SQLite file that an address names on this machine, if it does."""
+    scheme, separator, path = os.path.expandvars(address.shown).rpartition("://")
+    if scheme.partition("+")[0] == "sqlite":
+        path = path.removeprefix("/")
+    elif separator and scheme not in ("file", "local"):
+        return None
+    return (address.base / Path(path).expanduser()).resolve()
+
+
+def check_not_ingested(workspace: Workspace, settings: Settings, output: Path) -> None:
+    """Refuses an output that would replace a file of the user's news, or be read as one."""
+    sources = (local_path(s.address(workspace.root)) for s in settings.sources if s.url)
+    folders = [workspace.inbox.resolve(), *filter(None, sources)]
+    files = ledger(workspace, workspace.manifest()).select("file").collect()["file"]
+    for path in (output.resolve(), output.parent.resolve() / output.name):  # it may be a link
+        if any(map(path.is_relative_to, folders)) or stored_name(path) in files:
+            message = _("{file} is among the files that are ingested. Choose another --output.")
+            raise UserError(message.format(file=output))
+
+
+def _has_any(flags: ReadOptions) -> bool:
+    return bool(flags.model_dump(exclude_unset=True, exclude_none=True))
 
 
 @dataclass(frozen=True)
@@ -262,9 +331,22 @@ class _History:
             for offset, version in self.growable
             if offset <= stamp.size_bytes and version[-1].file != name
         ]
-        sums = _checksums(path, [offset for offset, _ in others])
-        alike = [v for (_, v), crc in zip(others, sums, strict=False) if crc == v[-1].checksum]
+        sums = _checksums(path, [offset for offset, _version in others])
+        alike = [v for (_end, v), crc in zip(others, sums, strict=False) if crc == v[-1].checksum]
         return next((v for v in reversed(alike) if self._has_moved_to(path, v)), ())
+
+    def recalled(
+        self, file: SourceFile, earlier: Version, flags: ReadOptions, *, are_named: bool
+    ) -> tuple[SourceFile, ReadOptions, bool]:
+        """The file with its folder's label, its flags, and whether those overrule its former."""
+        is_overruled = are_named and _has_any(flags)
+        last = earlier[-1] if earlier else self.latest.get(ledger_name(self.workspace, file.path))
+        if not last:
+            return file, flags, is_overruled
+        remembered = ReadOptions.model_validate_json(last.flags)
+        is_overruled &= remembered != flags
+        file = replace(file, folder_label=file.folder_label or last.folder_label)
+        return file, flags if is_overruled else remembered, is_overruled
 
     def is_copy(self, arrival: Arrival, *, is_overruled: bool) -> bool:
         """Whether these bytes are known under another name, or have been withdrawn."""

@@ -10,7 +10,7 @@ import polars as pl
 from newsbayes.fingerprint import fingerprint
 from newsbayes.store import tables
 from newsbayes.store.outcomes import Outcomes, RowNumbers
-from newsbayes.store.readings import Reading
+from newsbayes.store.readings import IS_STANDING, Reading
 from newsbayes.store.staging import Staging
 from newsbayes.store.workspace import Manifest, Shard, Table, Workspace
 
@@ -94,14 +94,14 @@ def _judged(
 
     A row `is_known` if one with its id is stored, and `is_unchanged` if that one is the same.
     """
-    latest = tables.stored_ledger(workspace, before).filter(tables.IS_LATEST_READING)
-    ledger = latest.select("sequence", "source", "content").collect()
+    columns = ("sequence", "source", "content", "origin")
+    ledger = tables.stored_ledger(workspace, before).select(columns).collect()
     readings = entries.select(
         *("sequence", "file", "file_id", "ingested_at"),
         read_before=pl.col("source").is_in(ledger["source"].implode()),
         continues=pl.col("origin") <= before.last_sequence,
     )
-    standing = ledger.join(entries, on=["source", "content"], how="anti")
+    standing = pl.concat([ledger, entries.select(columns)]).filter(IS_STANDING)
     stored = _stored_rows(workspace, before, standing, staging, readings.filter("read_before"))
     repeats = stored.group_by(row_id=pl.col("row_id").str.head(_KEY_CHARS)).len("earlier")
     outcomes, numbers = Outcomes.against(workspace, before), RowNumbers()

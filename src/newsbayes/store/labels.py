@@ -6,6 +6,7 @@ import polars as pl
 
 from newsbayes.fingerprint import fingerprint
 from newsbayes.store import tables
+from newsbayes.store.readings import IS_STANDING
 from newsbayes.store.workspace import Manifest, Workspace
 from newsbayes.text.class_names import class_key, class_names
 
@@ -48,6 +49,9 @@ def _current_labels(
     workspace: Workspace, manifest: Manifest, among: pl.Series | None
 ) -> pl.DataFrame:
     """What each file says now, oldest first. A file and what was appended to it are one `voter`."""
+    # A rewritten file replaces the labels of the versions in its `line`. A rotation ends the line.
+    was_rotated = (pl.col("file") != pl.col("source")).last().over("version")
+    ends_line = (was_rotated & pl.col("version").is_last_distinct()).cast(pl.Int64)
     readings = (
         tables.stored_ledger(workspace, manifest)
         .sort("sequence")
@@ -57,9 +61,13 @@ def _current_labels(
             first_read=pl.col("sequence").min().over("source", "content"),
             is_authoritative=pl.col("source").is_in(manifest.authoritative),
         )
+        .with_columns(version=pl.col("first_read").min().over("origin"))
+        .sort("version", "sequence")
+        .with_columns(ends_line=ends_line)
+        .with_columns(line=pl.col("ends_line").cum_sum().over("source") - pl.col("ends_line"))
         .filter(~pl.col("file_id").is_in(manifest.withdrawn))
-        .filter(tables.IS_LATEST_READING)
-        .select("sequence", "source", "origin", "voter", "first_read", "is_authoritative")
+        .filter(IS_STANDING)
+        .select("sequence", "source", "line", "origin", "voter", "first_read", "is_authoritative")
     )
     is_wanted = pl.lit(True) if among is None else pl.col("article_id").is_in(among.implode())
     rows = (
@@ -72,7 +80,7 @@ def _current_labels(
     )
     is_declared = pl.col("is_authoritative") & (pl.col("kind") == "source")
     return (
-        rows.filter(pl.col("origin") == pl.col("origin").max().over("article_id", "source"))
+        rows.filter(pl.col("origin") == pl.col("origin").max().over("article_id", "source", "line"))
         .drop_nulls("label")
         .sort("first_read", "position")
         .unique(["article_id", "voter", "label"], keep="last", maintain_order=True)

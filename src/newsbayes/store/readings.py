@@ -4,11 +4,21 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 
+import polars as pl
+
+from newsbayes.fingerprint import fingerprint
 from newsbayes.ingest import READER_VERSION
 from newsbayes.ingest.growing import Bookmark
+from newsbayes.ingest.options import ReadOptions
 from newsbayes.ingest.rows import Row
 from newsbayes.store import tables
 from newsbayes.store.workspace import Manifest, Workspace
+
+IS_STANDING = tables.IS_LATEST_READING & (
+    ~pl.col("source").str.contains("://", literal=True)
+    | (pl.col("origin") == pl.col("origin").max().over("source"))
+)
+"""Of ledger entries. An object's reading replaces all before it; a table's share one origin."""
 
 
 class AbandonedError(Exception):
@@ -24,6 +34,10 @@ class Batch:
     rows: Iterable[Row]
     content: str = ""
     """What tells this version of an object from its others. A keyed batch needs none."""
+    file_id: str = ""
+    """Of an object: its `object_id`."""
+    withdrawn: bool = False
+    """Whether it is a new version of a withdrawn object."""
     keyed: bool = False
     """Whether the batch adds to the earlier ones, and a source_id seen again changes its row."""
     size_bytes: int = 0
@@ -55,8 +69,13 @@ class Reading:
         return Bookmark.model_validate_json(self.bookmark) if self.bookmark else None
 
 
+def object_id(url: str, version: str, options: ReadOptions) -> str:
+    """The file_id of an object's reading: its version and what decides how it is read."""
+    return fingerprint(url, version, options.model_dump(exclude_defaults=True))
+
+
 def standing_readings(workspace: Workspace, manifest: Manifest) -> list[Reading]:
-    """The readings that no later reading of the same bytes has replaced, oldest first."""
-    ledger = tables.stored_ledger(workspace, manifest).filter(tables.IS_LATEST_READING)
+    """The readings that no later one has replaced, oldest first."""
+    ledger = tables.stored_ledger(workspace, manifest).filter(IS_STANDING)
     entries = ledger.select(field.name for field in fields(Reading)).sort("sequence").collect()
     return [Reading(*entry) for entry in entries.iter_rows()]

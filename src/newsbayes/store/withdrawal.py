@@ -7,7 +7,9 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.ingest.files import discover
 from newsbayes.store import tables
+from newsbayes.store.arrivals import copies, inbox_files
 from newsbayes.store.tables import stored_name
 from newsbayes.store.workspace import Workspace
 from newsbayes.store.writing import writing
@@ -46,7 +48,7 @@ def set_authoritative(workspace: Workspace, *names: str, authoritative: bool) ->
 def named_readings(workspace: Workspace, names: Sequence[str]) -> pl.DataFrame:
     """The ledger's entries that these paths, folders, sources or file_ids name."""
     ledger = ingested_files(workspace)
-    return pl.concat(_matching(ledger, name) for name in names)
+    return pl.concat(_matching(workspace, ledger, name) for name in names)
 
 
 def _decide(workspace: Workspace, decision: str, names: Iterable[str], *, listed: bool) -> None:
@@ -56,7 +58,7 @@ def _decide(workspace: Workspace, decision: str, names: Iterable[str], *, listed
         workspace.commit(manifest.model_copy(update={decision: tuple(sorted(after))}))
 
 
-def _matching(ledger: pl.DataFrame, name: str) -> pl.DataFrame:
+def _matching(workspace: Workspace, ledger: pl.DataFrame, name: str) -> pl.DataFrame:
     file, given = pl.col("file"), stored_name(name)
     if (by_id := ledger.filter(file_id=given)).height:
         return by_id
@@ -68,8 +70,20 @@ def _matching(ledger: pl.DataFrame, name: str) -> pl.DataFrame:
         if len(files) > 1:
             message = _("{name} could be {first} or {second}. Give the whole path.")
             raise UserError(message.format(name=name, first=files[0], second=files[1]))
-        if not len(files):
+        if name and not len(files):
+            found = _by_content(workspace, ledger, name)
+        if found.is_empty():
             message = _("No ingested file is called {name}. `newsbayes files` lists them.")
             raise UserError(message.format(name=name))
     # A rotated file was begun under another name.
     return ledger.filter(pl.col("origin").is_in(found["origin"].implode()))
+
+
+def _by_content(workspace: Workspace, ledger: pl.DataFrame, name: str) -> pl.DataFrame:
+    """The readings of a file or folder that was renamed or copied after it was read."""
+    if (given := Path(name).expanduser()).exists():
+        paths = [file.path for file in discover([given])]
+    else:
+        paths = [path for path in inbox_files(workspace) if str(path).endswith(f"/{name}")]
+    origins = [origin for held in copies(ledger, paths).values() for origin in held]
+    return ledger.filter(pl.col("origin").is_in(origins))
