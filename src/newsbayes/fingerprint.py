@@ -2,6 +2,10 @@
 
 import hashlib
 import json
+import re
+
+URL_SCHEME = r"^(?:[A-Za-z][A-Za-z0-9+.-]*:)?//"
+"""Only at the start: a URL's parameters may hold another URL."""
 
 
 def fingerprint(*parts: object) -> str:
@@ -22,7 +26,12 @@ def row_key(*parts: object) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 
+def bare_url(url: str) -> str:
+    """The URL without its scheme and its last slash."""
+    return re.sub(URL_SCHEME, "", url.strip()).rstrip("/")
+
+
 def url_hash(url: str) -> str:
     """Thirty-two hex digits that keep an erased URL out, whether it comes by http or https."""
-    address = url.strip().split("://")[-1].rstrip("/")
+    address = bare_url(url)
     return hashlib.blake2b(f"url:{address}".encode(errors="replace"), digest_size=16).hexdigest()

@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import zipfile
 
+import polars as pl
 import pytest
 from python_calamine import CalamineWorkbook
 from store.desk import A, B, C, Desk, counts
@@ -15,6 +17,8 @@ from newsbayes.reports.erase_summary import narrate_erasure
 from newsbayes.steps.erase import erase, preview_erasure
 from newsbayes.store.erasure import Selection
 from newsbayes.store.quotations import Quotations
+from newsbayes.store.traces import is_editable
+from newsbayes.store.withdrawal import set_withdrawn
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +119,58 @@ def test_other_articles_with_the_same_title_are_named(desk):
     desk.read()
     result = preview_erasure(desk.workspace, desk.settings, Selection(ids=["1"]))
     assert result.similar_articles == (article_id(title, B),)
+
+
+def test_a_url_that_holds_another_is_of_its_own_site(desk):
+    nested = "https://a.example/2?from=https://b.example/"
+    desk.append("a.jsonl", {"text": A, "url": nested}, {"text": B, "url": "https://b.example/"})
+    desk.read()
+    for chosen in (Selection(sites=["a.example"]), Selection(urls=[nested])):
+        (found,) = preview_erasure(desk.workspace, desk.settings, chosen).examples
+        assert found.url == nested
+    erase(desk.workspace, desk.settings, Selection(urls=[nested]))
+    desk.append("a.jsonl", {"text": C, "url": "https://b.example/"})
+    assert desk.read().added == 1
+
+
+@pytest.mark.parametrize("short", ["title", "body"])
+def test_a_very_short_title_or_body_is_no_quotation(desk, short):
+    text = "市民在公园捡到一只受伤的白鹭"
+    desk.append("a.jsonl", {"id": "a", "title": text, "body": text, short: "体育"})
+    desk.read()
+    for name, page in (("other", "体育 0.93"), ("quoting", text)):
+        (folder := desk.workspace.reports / "train" / name).mkdir(parents=True)
+        (folder / "index.html").write_text(page, "utf-8")
+    shown = preview_erasure(desk.workspace, desk.settings, Selection(ids=["a"]))
+    assert shown.reports == (str(folder),)
+
+
+def test_a_damaged_table_that_was_set_aside_is_named_and_the_rest_is_erased(desk):
+    desk.add("a.jsonl", (A, "甲"))
+    desk.workspace.set_aside.mkdir()
+    (damaged := desk.workspace.set_aside / "cut.parquet").write_bytes(b"PAR1" + b"\0" * 99)
+    result = erase(desk.workspace, desk.settings, Selection(files=["a.jsonl"]))
+    assert str(damaged) in result.still_in_files and desk.labels() == {}
+
+
+def test_a_renamed_or_copied_file_is_known_by_its_content(desk):
+    first, moved, copied = (desk.workspace.inbox / f"{name}.parquet" for name in "pqr")
+    pl.DataFrame({"id": ["a"], "text": [A], "label": ["甲"]}).write_parquet(first)
+    desk.read()
+    shutil.copy(first.rename(moved), copied)
+    desk.read()
+    shown = preview_erasure(desk.workspace, desk.settings, Selection(ids=["a"]))
+    assert shown.still_in_files == (str(moved), str(copied))
+    set_withdrawn(desk.workspace, "q.parquet", withdrawn=True)
+    assert desk.labels() == {}
+    set_withdrawn(desk.workspace, str(moved), withdrawn=False)
+    assert desk.labels() == {A: "甲"}
+
+
+def test_a_workbook_in_a_linked_inbox_is_not_edited(desk):
+    desk.workspace.inbox.symlink_to(crawl := desk.workspace.inbox.rename(desk.folder / "crawl"))
+    zipfile.ZipFile(workbook := crawl / "review.xlsx", "w").close()
+    assert not is_editable(desk.workspace, workbook)
 
 
 def test_a_quotation_is_found_however_it_is_written():

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain, starmap
 from pathlib import Path
 
 import polars as pl
 
 from newsbayes import atomic
 from newsbayes.errors import UserError
+from newsbayes.fingerprint import bare_url
 from newsbayes.i18n import _
 from newsbayes.results.erase import ErasedArticle, EraseResult
 from newsbayes.settings import Settings
@@ -18,7 +20,7 @@ from newsbayes.store import erasure, traces
 from newsbayes.store.erasure import Selection
 from newsbayes.store.feed import delivered
 from newsbayes.store.predictions import erase_predictions
-from newsbayes.store.quotations import Quotations
+from newsbayes.store.quotations import Quotations, telling_texts
 from newsbayes.store.tables import ARTICLE_TEXT, stored_name
 from newsbayes.store.workspace import Lock, Manifest, Workspace
 from newsbayes.store.writing import writing
@@ -64,6 +66,7 @@ def erase(
         before = stack.enter_context(writing(workspace))
         found = _find(workspace, before, chosen)
         ids, quotations = found.articles["article_id"], found.quotations
+        erase_predictions(workspace, ids)
         if elsewhere:
             elsewhere(workspace, quotations)
         for folder in found.reports:
@@ -72,7 +75,6 @@ def erase(
             traces.erase_from_workbook(workbook, set(ids))
         texts = [normalise(text) for text in found.articles.select(ARTICLE_TEXT).to_series()]
         traces.erase_from_models(workspace, ids, pl.Series(texts, dtype=pl.String), quotations)
-        erase_predictions(workspace, ids)
         traces.erase_from_caches(workspace, erasure.surviving_shards(workspace, before, ids))
         refresh_overview(workspace)
         workspace.commit(erasure.without(workspace, before, ids, chosen.urls, quotations))
@@ -88,8 +90,9 @@ def _find(workspace: Workspace, manifest: Manifest, chosen: Selection) -> _Found
     rows = erasure.records_of(workspace, manifest, "rows", ids)
     labels = erasure.records_of(workspace, manifest, "labels", ids)
     urls = {*chosen.urls, *chosen.sites, *articles["url"].drop_nulls(), *rows["url"].drop_nulls()}
-    addresses = [url.split("://")[-1] for url in urls if "." in url]
-    quotations = Quotations.of([*articles["title"], *articles["body"]], addresses)
+    addresses = [bare_url(url) for url in urls if "." in url]
+    texts = starmap(telling_texts, articles.select("title", "body").iter_rows())
+    quotations = Quotations.of(chain.from_iterable(texts), addresses)
     rejected = [
         part.filter(quotes)["sequence"]
         for _name, part, quotes in erasure.quoting_rejected(workspace, manifest, quotations)
@@ -101,6 +104,7 @@ def _find(workspace: Workspace, manifest: Manifest, chosen: Selection) -> _Found
     workbooks = [path for path in reviews if traces.is_editable(workspace, path)]
     sequences = pl.concat([rows["sequence"], labels["sequence"], *rejected])
     holding = {*erasure.holding_files(workspace, manifest, sequences), *map(stored_name, reviews)}
+    holding |= set(map(stored_name, traces.damaged_tables(workspace)))
     shown = articles.head(_SHOWN).select("article_id", ARTICLE_TEXT.str.head(_OPENING_CHARS), "url")
     result = EraseResult(
         erased=False,

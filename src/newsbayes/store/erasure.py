@@ -6,15 +6,16 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from newsbayes.fingerprint import article_id, fingerprint, url_hash
+from newsbayes.fingerprint import URL_SCHEME, article_id, fingerprint, url_hash
 from newsbayes.store import tables
+from newsbayes.store.arrivals import copies, inbox_files
 from newsbayes.store.quotations import Quotations
 from newsbayes.store.withdrawal import named_readings
 from newsbayes.store.workspace import Manifest, Shard, Table, Workspace
 
 _OPENING_CHARS = 30
 _BY_ARTICLE: tuple[Table, ...] = ("rows", "labels")
-_ADDRESS = pl.col("url").str.strip_chars().str.replace(r"^.*://", "").str.strip_chars_end("/")
+_ADDRESS = pl.col("url").str.strip_chars().str.replace(URL_SCHEME, "").str.strip_chars_end("/")
 _HOST = _ADDRESS.str.extract(r"^(?:[^/?#]*@)?([^/?#:]+)").str.to_lowercase()
 
 
@@ -64,11 +65,13 @@ def records_of(
 
 
 def holding_files(workspace: Workspace, manifest: Manifest, sequences: pl.Series) -> list[str]:
-    """The sources of these readings, and their files as far as those still exist."""
-    ledger = tables.ledger(workspace, manifest).select("sequence", "origin", "file").collect()
+    """These readings' sources and files that still exist, and their copies in the inbox."""
+    ledger = tables.ledger(workspace, manifest).collect()
     origins = ledger.filter(pl.col("sequence").is_in(sequences.implode()))["origin"]
-    names = ledger.filter(pl.col("origin").is_in(origins.implode()))["file"].unique().sort()
-    return [name for name in names if "://" in name or workspace.inside(name).exists()]
+    readings = ledger.filter(pl.col("origin").is_in(origins.implode()))
+    names = {n for n in readings["file"].unique() if "://" in n or workspace.inside(n).exists()}
+    others = (path for path in inbox_files(workspace) if tables.stored_name(path) not in names)
+    return sorted({*names, *map(tables.stored_name, copies(readings, others))})
 
 
 def similar_articles(workspace: Workspace, manifest: Manifest, erased: pl.DataFrame) -> list[str]:

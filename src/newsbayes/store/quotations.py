@@ -13,6 +13,7 @@ import polars as pl
 from newsbayes.text.normalise import normalise
 
 _PIECE_CHARS = 12
+_TELLING_CHARS = 6
 _MOST_PIECES = 500_000
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _MARKUP = re.compile(r"</?\w+(?: class=\"[^\"]*\")?>|\\[nrt]")
@@ -50,6 +51,13 @@ class Quotations:
         if not self.pieces:
             return [False] * len(letters)
         return letters.str.contains_any(list(self.pieces)).to_list()
+
+
+def telling_texts(title: str, body: str) -> list[str]:
+    """What to look for of an article. A title such as 体育 is in reports that never saw it."""
+    return [text for text in (title, body) if len(_letters(text)) >= _TELLING_CHARS] or [
+        title + body
+    ]
 
 
 def _letters(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from newsbayes.store.workspace import Workspace
 from newsbayes.store.writing import scratch
 
 _PICTURES = (".png", ".npy")
+_DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 _SHARED_STRINGS = "xl/sharedStrings.xml"
 
 
@@ -43,7 +44,8 @@ def review_files(workspace: Workspace, ids: pl.Series) -> list[Path]:
 
 def is_editable(workspace: Workspace, review_file: Path) -> bool:
     """Whether `erase_from_workbook` can and may change it. Nothing in the inbox is ours."""
-    return zipfile.is_zipfile(review_file) and not review_file.is_relative_to(workspace.inbox)
+    is_in_inbox = review_file.resolve().is_relative_to(workspace.inbox.resolve())
+    return zipfile.is_zipfile(review_file) and not is_in_inbox
 
 
 def erase_from_workbook(path: Path, ids: Collection[str]) -> None:
@@ -85,11 +87,16 @@ def erase_from_models(
 
     `texts` are normalised. The arrays hold only hashes and weights, and stay as they are.
     """
-    for folder in (*workspace.model_folders(), workspace.set_aside):
-        for path in sorted(folder.rglob("*.parquet")):
-            table = tables.read(path)
-            if not (cleared := _cleared(table, ids, texts, quotations)).equals(table):
-                tables.write(cleared, path)
+    for path, table in _loose_tables(workspace):
+        if table is None:
+            continue
+        if not (cleared := _cleared(table, ids, texts, quotations)).equals(table):
+            tables.write(cleared, path)
+
+
+def damaged_tables(workspace: Workspace) -> list[Path]:
+    """The files that `erase_from_models` cannot read, and so leaves as they are."""
+    return [path for path, table in _loose_tables(workspace) if table is None]
 
 
 def erase_from_caches(workspace: Workspace, kept_shards: Collection[str]) -> None:
@@ -100,6 +107,15 @@ def erase_from_caches(workspace: Workspace, kept_shards: Collection[str]) -> Non
         for path in [top, *top.rglob(f"{atomic.UNFINISHED}*")]:
             if path.name.startswith(atomic.UNFINISHED):
                 atomic.remove(path)
+
+
+def _loose_tables(workspace: Workspace) -> Iterator[tuple[Path, pl.DataFrame | None]]:
+    for folder in (*workspace.model_folders(), workspace.set_aside):
+        for path in sorted(filter(Path.is_file, folder.rglob("*.parquet"))):
+            table = None
+            with suppress(*_DAMAGE):
+                table = tables.read(path)
+            yield path, table
 
 
 def _move_up(row: etree._Element, rows: int) -> None:
@@ -140,7 +156,7 @@ def _text_of(path: Path) -> str:
     """All the text in a file. A damaged table or archive is taken as plain bytes."""
     if path.suffix in _PICTURES:
         return ""
-    with suppress(pl.exceptions.PolarsError, zipfile.BadZipFile):
+    with suppress(*_DAMAGE, zipfile.BadZipFile):
         if path.suffix == ".parquet":
             return tables.read(path).select(pl.exclude(pl.Binary)).write_ndjson()
         if zipfile.is_zipfile(path):
