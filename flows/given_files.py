@@ -54,7 +54,7 @@ def score_files(
     """given files -> live model -> one output file"""
     run = Run.of(workspace, workers=workers)
     model = open_model(run.workspace)
-    check_output(output, paths)
+    check_output(run.workspace, run.settings, output, paths)
     given = run.do(READ, paths, run.settings, read or ReadOptions())
     parts = _label(run, model, pieces(given.usable))
     with run.stage("write"):

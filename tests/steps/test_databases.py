@@ -3,6 +3,7 @@
 import json
 import logging
 import random
+import shutil
 import sqlite3
 from collections import Counter
 from contextlib import contextmanager
@@ -16,8 +17,12 @@ from support import command, configure, ending, invented, problems, run, snapsho
 
 from newsbayes.export.sinks import deliver
 from newsbayes.remote import Address, RemoteError
+from newsbayes.settings import load_settings
+from newsbayes.steps import feed
+from newsbayes.steps.erase import erase
 from newsbayes.steps.feed import FEED, read_feed
 from newsbayes.store import tables
+from newsbayes.store.erasure import Selection
 from newsbayes.store.workspace import Workspace
 
 NOON = datetime(2024, 5, 14, 12)
@@ -403,6 +408,31 @@ def test_the_feed_refuses_a_table_that_is_not_its_own(crawler):
     with pytest.raises(RemoteError, match="not the feed's own"):
         send(crawler, changes((1, "体育")), "articles")
     assert len(crawler.execute(crawler.articles.select())) == 1
+
+
+@pytest.mark.parametrize("loss", ["DROP TABLE", "DELETE FROM"])
+def test_a_lost_table_gets_every_row_again(crawler, workspace, loss):
+    configure(workspace, crawler.settings(more=crawler.feed_settings()))
+    crawler.add([1, 2], "体育")
+    run("ingest", workspace)
+    for _ in range(2):
+        assert feed.deliver(Workspace.at(workspace), load_settings(workspace)).rows == 2
+        assert len(crawler.feed()) == 2
+        crawler.execute(sa.text(f"{loss} newsbayes_feed"))
+
+
+def test_erased_rows_leave_the_table_although_the_journal_was_deleted(crawler, workspace):
+    configure(workspace, crawler.settings(more=crawler.feed_settings()))
+    store, settings = Workspace.at(workspace), load_settings(workspace)
+    crawler.add([1, 2], "体育")
+    run("ingest", workspace)
+    send(crawler, changes((7, "别家的")))
+    feed.deliver(store, settings)
+    for erased, left in (("1", ["2", "7"]), ("2", ["7"])):
+        shutil.rmtree(store.feed)
+        erase(store, settings, Selection(ids=[erased]))
+        feed.deliver(store, settings)
+        assert sorted(source_id for source_id, _ in crawler.feed()) == left
 
 
 def test_a_sink_that_is_down_is_a_problem_and_the_next_night_catches_up(crawler, trained):

@@ -20,10 +20,12 @@ from support import (
 )
 
 from newsbayes import UserError, load_model
-from newsbayes.steps.feed import FEED, write_feed
+from newsbayes.settings import load_settings
+from newsbayes.steps.feed import FEED, deliver, read_feed, write_feed
 from newsbayes.steps.problems import open_problems
 from newsbayes.store.feed import delivered, journal_files
 from newsbayes.store.predictions import daily_counts
+from newsbayes.store.workspace import Workspace
 
 
 def applied(table, rows):
@@ -208,6 +210,35 @@ def test_a_feed_never_replaces_or_becomes_an_input(trained, tmp_path):
         with pytest.raises(UserError, match="ingested"):
             write_feed(room.store, room.settings, output)
     assert lines(source) == crawl(2, 1)
+
+
+def test_scoring_files_never_replaces_or_makes_an_input(trained, tmp_path):
+    configure(trained, f'[[sources]]\nurl = "{tmp_path}/crawl"')
+    given = write_jsonl(tmp_path / "new.jsonl", crawl(1, 2))
+    for folder in (trained / "inbox", tmp_path / "crawl"):
+        output = write_jsonl(folder / "news.jsonl", crawl(2, 1))
+        with pytest.raises(UserError, match="ingested"):
+            run("score_files", trained, paths=[given], output=output)
+        assert lines(output) == crawl(2, 1)
+
+
+@pytest.mark.parametrize("url", ["inbox/out", "feed", "file://{}/inbox", "sqlite:///inbox/a.db"])
+def test_no_feed_is_delivered_to_where_newsbayes_reads(tmp_path, url):
+    Workspace.at(tmp_path).create()
+    configure(tmp_path, f'[feed]\nurl = "{url.format(tmp_path)}"')
+    delivery = deliver(Workspace.at(tmp_path), load_settings(tmp_path))
+    assert "outbox" in delivery.error and not any((tmp_path / "inbox").iterdir())
+
+
+def test_a_renamed_class_has_its_new_name_in_predictions_too(trained):
+    room = Newsroom(trained)
+    room.arrive(crawl(6, 1))
+    room.score()
+    before = read_feed(room.store, {})
+    old = before.table["predicted"].drop_nulls()[0]
+    changed = read_feed(room.store, {old: "新名"}, before.cursor).table
+    assert changed.height == before.table.filter(final_label=old).height
+    assert set(changed["final_label"]) == {"新名"} and old in changed["predicted"]
 
 
 def test_a_damaged_journal_is_named(trained):

@@ -1,5 +1,6 @@
 """The settings of sources, their secrets, and the manual's example."""
 
+import os
 import re
 import sqlite3
 import tomllib
@@ -21,8 +22,10 @@ from support import (
 
 from newsbayes import UserError
 from newsbayes.remote import Address, RemoteError
+from newsbayes.reports.ingest_summary import render_preview
 from newsbayes.settings import load_settings
 from newsbayes.settings.sources import Source
+from newsbayes.steps.feed import deliver
 from newsbayes.steps.sources import previews
 from newsbayes.store.workspace import Workspace
 
@@ -135,7 +138,7 @@ def test_a_dry_run_shows_each_source_and_stores_nothing(tmp_path):
     entries = "".join(f'[[sources]]\nurl = "{url}"\n{TABLE}' for url in urls)
     configure(root := tmp_path / "workspace", f'{entries}[[sources]]\nurl = "{tmp_path}/crawl"')
     table, gone, file = previews(Workspace.at(root), load_settings(root), set())
-    assert table.render().startswith("sqlite://news.db/articles: table")
+    assert render_preview(table).startswith("sqlite://news.db/articles: table")
     assert (table.rows_checked, table.roles["body"], table.rows[0].source_id) == (4, "body", "1")
     assert "gone.db" in gone.error
     assert (file.path, file.labelled) == (f"file://{tmp_path}/crawl/a.jsonl", 2)
@@ -147,3 +150,31 @@ def test_a_plain_folder_is_a_source_whose_files_can_be_withdrawn(tmp_path):
     configure(root := tmp_path / "workspace", f'[[sources]]\nurl = "{tmp_path}/crawl"')
     assert [run("ingest", root).rows_read for _ in range(2)] == [2, 0]
     assert command("withdraw", f"file://{tmp_path}/crawl/a.jsonl", "-w", root)[0] == 0
+
+
+def test_a_subfolder_that_cannot_be_listed_is_a_problem(tmp_path, monkeypatch):
+    write_jsonl(tmp_path / "crawl" / "a.jsonl", sample()[:2])
+    write_jsonl(tmp_path / "crawl" / "locked" / "b.jsonl", sample()[2:4])
+    configure(root := tmp_path / "workspace", f'[[sources]]\nurl = "{tmp_path}/crawl"')
+    scandir = os.scandir
+
+    def without_rights(path):  # root may list any folder
+        if str(path).endswith("/locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", without_rights)
+    assert run("ingest", root).rows_read == 2
+    (problem,) = problems(root)
+    assert problem["kind"] == "unread_source" and "locked" in problem["message"]
+
+
+@pytest.mark.parametrize("feed", ["../crawl/classes", "sqlite:///../crawl/classes.db"])
+def test_a_feed_inside_a_folder_source_is_not_read(tmp_path, feed):
+    write_jsonl(tmp_path / "crawl" / "a.jsonl", sample()[:2])
+    settings = f'[[sources]]\nurl = "{tmp_path}/crawl"\n[feed]\nurl = "{feed}"'
+    configure(root := tmp_path / "workspace", settings)
+    run("ingest", root)
+    assert deliver(Workspace.at(root), load_settings(root)).rows == 2
+    result = run("ingest", root)
+    assert (result.rows_read, result.files_failed) == (0, ())

@@ -61,6 +61,16 @@ def cells_frame(cells: Sequence[Mapping[str, object]]) -> pl.DataFrame:
     return pl.DataFrame({name: _column([row.get(name) for row in cells]) for name in names})
 
 
+def giving_way(cells: pl.DataFrame, ours: Sequence[str]) -> pl.DataFrame:
+    """The input's own columns, with input_ before any name that is also one of ours."""
+    for name in [name for name in cells.columns if name.strip().lower() in ours]:
+        free = f"input_{name}"
+        while free in cells.columns:
+            free = f"input_{free}"
+        cells = cells.rename({name: free})
+    return cells
+
+
 def write_table(
     frame: pl.DataFrame,
     path: Path,

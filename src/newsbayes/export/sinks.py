@@ -1,7 +1,7 @@
 """Delivering the feed: as one whole file under a prefix, or as an upsert into its own table."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -29,14 +29,21 @@ _ID_PREFIX: dict[str, Any] = {"mysql_length": 190, "mariadb_length": 190}
 
 
 def deliver(
-    changes: pl.DataFrame, address: Address, *, file: str, table: str, own_columns: Sequence[str]
+    changes: pl.DataFrame,
+    address: Address,
+    *,
+    file: str,
+    table: str,
+    own_columns: Sequence[str],
+    whole_sources: Collection[str] = (),
 ) -> str:
     """Where the feed's changes went: into `table` of a database, or to `file` under a prefix.
 
+    Of `whole_sources` the changes hold every row, so the table loses any others of theirs.
     Delivering them again changes nothing. Raises RemoteError once the retries are spent.
     """
     if address.is_database:
-        address.retrying(lambda: _upsert(changes, address, table, own_columns))
+        address.retrying(lambda: _upsert(changes, address, table, own_columns, whole_sources))
         return f"{address.shown} ({table})"
     with TemporaryDirectory() as folder:
         write_table(changes, Path(folder) / file)
@@ -44,11 +51,34 @@ def deliver(
     return f"{address.shown}/{file}"
 
 
-def _upsert(changes: pl.DataFrame, address: Address, name: str, own: Sequence[str]) -> None:
+def has_rows(address: Address, table: str) -> bool:
+    """Whether the database has that table, with anything in it."""
+    space, _dot, bare = table.rpartition(".")
+
+    def attempt() -> bool:
+        with address.database(read_only=False) as connection:
+            query = (
+                sa.select(sa.literal_column("1", sa.Integer)).select_from(_table(table)).limit(1)
+            )
+            exists = sa.inspect(connection).has_table(bare, space or None)
+            return exists and connection.execute(query).first() is not None
+
+    return address.retrying(attempt)
+
+
+def _upsert(
+    changes: pl.DataFrame, address: Address, name: str, own: Sequence[str], whole: Collection[str]
+) -> None:
     """One transaction deletes the changed rows and inserts them anew, as every dialect can."""
     latest = changes.unique(_KEY, keep="last", maintain_order=True)
     with address.database(read_only=False) as connection:
         table = _own_table(connection, name, _for_sql(latest.clear(), own).schema)
+        if whole:
+            # Another workspace may deliver to the same table.
+            held = connection.execute(sa.select(table.c[_KEY], table.c.source_name))
+            keys = pl.Series(_KEY, [key for key, source in held if source in whole], pl.String)
+            gone = keys.to_frame().join(latest, on=_KEY, how="anti").with_columns(erased=True)
+            latest = pl.concat([gone, latest], how="diagonal").select(latest.columns)
         for part in latest.iter_slices(_ROWS_AT_ONCE):
             connection.execute(table.delete().where(table.c[_KEY].in_(part[_KEY].to_list())))
             if rows := _for_sql(part, own).to_dicts():
@@ -69,21 +99,27 @@ def _upload(address: Address, local: Path) -> None:
         system.mv(draft, f"{prefix}/{local.name}")
 
 
+def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    space, _dot, bare = name.rpartition(".")
+    options: dict[str, Any] = {"schema": space or None, "quote": True, "quote_schema": True}
+    return sa.Table(bare, sa.MetaData(), *parts, **options, **_MYSQL)
+
+
 def _own_table(connection: sa.Connection, name: str, schema: pl.Schema) -> sa.Table:
     """The feed's table, made if it is missing. Any other table of that name is refused."""
-    space, _dot, bare = name.rpartition(".")
     columns = [
         sa.Column(column, sa.Unicode(_KEY_CHARS), primary_key=True, quote=True)
         if column == _KEY
         else sa.Column(column, _sql_type(kind), quote=True)
         for column, kind in schema.items()
     ]
-    options: dict[str, Any] = {"schema": space or None, "quote": True, "quote_schema": True}
     # For the join to the crawler's table. Either kind of index takes an id of any length.
     index = sa.Index(f"ix_{fingerprint(name)}", "source_id", postgresql_using="hash", **_ID_PREFIX)
-    table = sa.Table(bare, sa.MetaData(), *columns, index, **options, **_MYSQL)
+    table = _table(name, *columns, index)
     table.create(connection, checkfirst=True)
-    found = {column["name"] for column in sa.inspect(connection).get_columns(bare, space or None)}
+    found = {
+        column["name"] for column in sa.inspect(connection).get_columns(table.name, table.schema)
+    }
     if missing := [column for column in schema if column not in found]:
         raise RemoteError(
             _(

@@ -7,21 +7,23 @@ from pathlib import Path
 import polars as pl
 
 from newsbayes.errors import UserError
-from newsbayes.export.files import cells_frame, check_output_path, write_table
+from newsbayes.export.files import cells_frame, check_output_path, giving_way, write_table
 from newsbayes.i18n import _
+from newsbayes.remote import Address
 from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
 from newsbayes.results.score import Delivery, FeedResult
 from newsbayes.settings import Settings
-from newsbayes.steps.label import giving_way
 from newsbayes.steps.migrate import migrate
 from newsbayes.store import feed as journal
 from newsbayes.store import tables
+from newsbayes.store.arrivals import check_not_ingested, local_path
 from newsbayes.store.labels import effective_labels
 from newsbayes.store.predictions import predictions
 from newsbayes.store.problems import note_problems
 from newsbayes.store.rows import own_columns, rows
-from newsbayes.store.workspace import Manifest, Workspace
+from newsbayes.store.workspace import TABLES, Manifest, Workspace
+from newsbayes.text.class_names import class_key, class_names
 
 FEED = pl.Schema(
     {
@@ -90,7 +92,7 @@ def write_feed(
             )
         )
     check_output_path(output)
-    _check_not_a_source(workspace, output)
+    check_not_ingested(workspace, settings, output)
     migrate(workspace, settings)
     feed = read_feed(workspace, settings.labels.map, since)
     name, table = tables.stored_name(output), feed.table
@@ -114,40 +116,70 @@ def deliver(workspace: Workspace, settings: Settings) -> Delivery | None:
     if not options.url:
         note_problems(workspace, _UNDELIVERED, [])
         return None
-    from newsbayes.export import sinks
-
     address = options.address(workspace.root)
     destination = f"{address.shown} ({options.table})" if address.is_database else address.shown
-    feed = read_feed(
-        workspace, settings.labels.map, journal.delivered_cursor(workspace, destination)
-    )
-    output = None
-    if feed.table.height:
-        try:
-            output = sinks.deliver(
-                feed.table,
-                address,
-                file=f"feed-{feed.cursor}.{options.format}",
-                table=options.table,
-                own_columns=feed.table.columns[len(FEED) :],
-            )
-        except UserError as error:
-            message = _(
-                "The feed was not delivered to {destination}; the next run will catch up.\n{cause}"
-            ).format(destination=destination, cause=error)
-            again = command(workspace.root, "score")
-            problem = Problem(
-                kind=_UNDELIVERED, subject=destination, message=message, command=again
-            )
-            note_problems(workspace, _UNDELIVERED, [problem])
-            return Delivery(rows=0, error=message)
-        journal.record_output(workspace, output, feed.table["article_id"], part=feed.cursor)
-        journal.save_delivered_cursor(workspace, destination, feed.cursor)
+    try:
+        delivery = _send(workspace, settings, address, destination)
+    except UserError as error:
+        message = _(
+            "The feed was not delivered to {destination}; the next run will catch up.\n{cause}"
+        ).format(destination=destination, cause=error)
+        again = command(workspace.root, "score")
+        problem = Problem(kind=_UNDELIVERED, subject=destination, message=message, command=again)
+        note_problems(workspace, _UNDELIVERED, [problem])
+        return Delivery(rows=0, error=message)
     note_problems(workspace, _UNDELIVERED, [])
+    return delivery
+
+
+def _send(workspace: Workspace, settings: Settings, address: Address, destination: str) -> Delivery:
+    from newsbayes.export import sinks
+
+    options = settings.feed
+    _check_place(workspace, address)
+    since, whole_sources = journal.delivered_cursor(workspace, destination), set()
+    if address.is_database and not sinks.has_rows(address, options.table):
+        since = journal.START
+    elif address.is_database and since == journal.START:
+        # The journal may have been lost, and with it the rows that went.
+        ledger = tables.ledger(workspace, workspace.manifest())
+        whole_sources = set(ledger.select("source").collect().to_series())
+    feed = read_feed(workspace, settings.labels.map, since)
+    if not feed.table.height and not whole_sources:
+        return Delivery(rows=0)
+    output = sinks.deliver(
+        feed.table,
+        address,
+        file=f"feed-{feed.cursor}.{options.format}",
+        table=options.table,
+        own_columns=feed.table.columns[len(FEED) :],
+        whole_sources=whole_sources,
+    )
+    journal.record_output(workspace, output, feed.table["article_id"], part=feed.cursor)
+    journal.save_delivered_cursor(workspace, destination, feed.cursor)
     return Delivery(rows=feed.table.height, output=output)
 
 
-def with_final_label(table: pl.LazyFrame, labels: pl.DataFrame, made: pl.LazyFrame) -> pl.LazyFrame:
+def _check_place(workspace: Workspace, address: Address) -> None:
+    """In the inbox, each run would ingest the feed of the run before."""
+    taken = [workspace.inbox, workspace.feed, workspace.cache, workspace.models]
+    taken += [workspace.predictions, *map(workspace.inside, TABLES)]
+    place = local_path(address)
+    for folder in taken:
+        if place and place.is_relative_to(folder.resolve()):
+            message = _(
+                "The feed cannot go into {folder}, which newsbayes itself reads. "
+                'Under [feed], choose another url, such as "outbox".'
+            )
+            raise UserError(message.format(folder=folder))
+
+
+def with_final_label(
+    table: pl.LazyFrame,
+    labels: pl.DataFrame,
+    made: pl.LazyFrame,
+    label_map: Mapping[str, str] | None = None,
+) -> pl.LazyFrame:
     """The table with its articles' predictions, `final_label` and `final_label_from`."""
     given = labels.lazy().select(
         "article_id",
@@ -158,11 +190,21 @@ def with_final_label(table: pl.LazyFrame, labels: pl.DataFrame, made: pl.LazyFra
     )
     for other in (given, made):
         table = table.join(other, on="article_id", how="left", maintain_order="left")
+    renamed = _renamed_classes(made, label_map) if label_map else {}
     predicted = pl.when(pl.col("predicted").is_not_null()).then(pl.lit("prediction"))
     return table.with_columns(
-        pl.col("final_label").fill_null(pl.col("predicted")),
+        pl.col("final_label").fill_null(pl.col("predicted").replace(renamed)),
         pl.col("final_label_from").fill_null(predicted),
     )
+
+
+def _renamed_classes(made: pl.LazyFrame, label_map: Mapping[str, str]) -> dict[str, str]:
+    """Today's names for predicted classes. One that the map leads to is today's already."""
+    predicted = made.select(pl.col("predicted").drop_nulls().unique()).collect().to_series()
+    current = set(map(class_key, label_map.values()))
+    former = {old: new for old, new in label_map.items() if class_key(old) not in current}
+    names = class_names(dict.fromkeys(predicted, 1), former)
+    return {old: new for old, new in names.items() if new}
 
 
 def _classified_rows(
@@ -173,6 +215,7 @@ def _classified_rows(
         rows(workspace, manifest).rename({"source": "source_name"}),
         effective_labels(workspace, manifest, label_map),
         made.unique("article_id", keep="last"),  # a file from a backup may repeat an article
+        label_map,
     ).collect()
 
 
@@ -190,13 +233,3 @@ def _own_columns(
         row.setdefault("title", title or None)
         row.setdefault("url", url)
     return cells
-
-
-def _check_not_a_source(workspace: Workspace, output: Path) -> None:
-    files = tables.ledger(workspace, workspace.manifest()).select("file").collect()["file"]
-    if output.is_relative_to(workspace.inbox.resolve()) or tables.stored_name(output) in files:
-        raise UserError(
-            _("{file} is among the files that are ingested. Choose another --output.").format(
-                file=output
-            )
-        )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from newsbayes.errors import UserError
-from newsbayes.export.files import cells_frame, check_output_path, write_table
+from newsbayes.export.files import cells_frame, check_output_path, giving_way, write_table
 from newsbayes.features.terms import batches
 from newsbayes.fingerprint import article_id
 from newsbayes.i18n import _
@@ -23,8 +23,10 @@ from newsbayes.results.ingest import FileFault
 from newsbayes.results.score import EvaluateResult, ScoreResult
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
+from newsbayes.store.arrivals import check_not_ingested
 from newsbayes.store.predictions import PREDICTIONS
 from newsbayes.store.tables import stored_name
+from newsbayes.store.workspace import Workspace
 from newsbayes.text.normalise import article_text
 from newsbayes.text.tokens import segment
 
@@ -190,19 +192,12 @@ def _output_table(given: GivenRows, predictions: pl.DataFrame) -> pl.DataFrame:
     return cells.hstack(ours) if cells.width else ours
 
 
-def giving_way(cells: pl.DataFrame, ours: Sequence[str]) -> pl.DataFrame:
-    """The input's own columns, with input_ before any name that is also one of ours."""
-    for name in [name for name in cells.columns if name.strip().lower() in ours]:
-        free = f"input_{name}"
-        while free in cells.columns:
-            free = f"input_{free}"
-        cells = cells.rename({name: free})
-    return cells
-
-
-def check_output(output: Path, paths: Sequence[Path]) -> None:
+def check_output(
+    workspace: Workspace, settings: Settings, output: Path, paths: Sequence[Path]
+) -> None:
     """Refuses an output that cannot be written, or that would replace an input."""
     check_output_path(output)
     if output.resolve() in {file.path.resolve() for file in discover(paths)}:
         message = _("{file} is one of the files to read. Choose another --output.")
         raise UserError(message.format(file=output))
+    check_not_ingested(workspace, settings, output)
