@@ -154,7 +154,15 @@ def test_a_withdrawal_outlasts_new_versions_until_it_is_restored(store, workspac
     assert labels(workspace) == [(str(n), "错的") for n in ids]
 
 
-def test_a_new_version_or_reading_of_an_object_replaces_the_old(store, workspace):
+def test_an_object_that_is_overwritten_each_day_keeps_its_earlier_rows(store, workspace):
+    configure(workspace, store.settings())
+    for ids in ([1, 2], [3]):
+        store.add("latest.jsonl", ids, label="甲")
+        run("ingest", workspace)
+    assert labels(workspace) == [(str(n), "甲") for n in (1, 2, 3)]
+
+
+def test_a_longer_version_or_another_reading_of_an_object_replaces_the_old(store, workspace):
     whole = f"id,label,other,content\n1,甲,{BODIES[0]},{BODIES[1]}\n2,乙,{BODIES[2]},{BODIES[3]}\n"
     for text, column in ((whole[:-9], "content"), (whole, "content"), (whole, "other")):
         configure(workspace, store.settings(body_column=column))

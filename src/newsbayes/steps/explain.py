@@ -57,6 +57,7 @@ def _describe(
         tables.articles(workspace, manifest).filter(article_id=article),
         effective_labels(workspace, manifest, label_map, among=pl.Series([article])),
         made.lazy().select("article_id", "predicted").tail(1),
+        label_map,
     )
     delivered = rows(workspace, manifest).filter(article_id=article)
     labels = tables.labels(workspace, manifest).filter(article_id=article).drop_nulls("label")

@@ -173,6 +173,7 @@ class _Run:
                     file_id=batch.file_id or fingerprint(batch.source, content),
                     content=content,
                     size_bytes=batch.size_bytes,
+                    checksum=batch.checksum,
                 )
             )
 

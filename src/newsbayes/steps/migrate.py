@@ -13,7 +13,7 @@ from newsbayes.ingest.reading import FileError, read_rows
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
 from newsbayes.store import format_1
-from newsbayes.store.arrivals import checksum
+from newsbayes.store.digests import checksum
 from newsbayes.store.readings import Reading, standing_readings
 from newsbayes.store.staging import Staging
 from newsbayes.store.workspace import FORMAT_VERSION, Workspace

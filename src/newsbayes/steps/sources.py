@@ -1,14 +1,12 @@
 """The new rows of each database and bucket under [[sources]], as batches for an ingest."""
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import TYPE_CHECKING
-
-import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _, mark
@@ -26,10 +24,10 @@ from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import Source, layered
-from newsbayes.store import tables
 from newsbayes.store.arrivals import local_path
+from newsbayes.store.digests import checksum, digest
 from newsbayes.store.problems import note_problems, read_problem_log
-from newsbayes.store.readings import AbandonedError, Batch, object_id
+from newsbayes.store.readings import AbandonedError, Batch, Reading, latest_readings, object_id
 from newsbayes.store.workspace import Manifest, Workspace
 
 if TYPE_CHECKING:
@@ -130,47 +128,45 @@ class _Look:
             ).format(source=source.shown)
             self.notices.append(Notice(file=source.shown, kind="empty_source", message=message))
         self._forget_deleted(source, objects)
-        read, withdrawn = self._versions_read(source), set(self.manifest.withdrawn)
+        latest = latest_readings(self.workspace, self.manifest, source.shown)
         for stored in objects:
-            options = _object_options(self.settings, source, stored)
-            file_id = object_id(stored.url, stored.version, options)
-            last_id, last_version = read.get(stored.url, (None, None))
-            is_withdrawn = last_id in withdrawn
-            # A change of settings alone is no reason to read withdrawn rows again.
-            if file_id != last_id and not (is_withdrawn and stored.version == last_version):
-                with closing(self._object_rows(source, bucket, stored, options)) as rows:
-                    yield Batch(
-                        *(stored.url, rows, stored.version, file_id),
-                        withdrawn=is_withdrawn,
-                        size_bytes=stored.size_bytes,
-                    )
+            options, last = _object_options(self.settings, source, stored), latest.get(stored.url)
+            if not last or last.file_id != object_id(stored.url, stored.version, options):
+                try:
+                    yield from self._object(bucket, stored, options, last)
+                except RemoteError as error:
+                    self.faults[source.shown] = error
+                except FileError as error:
+                    yield Batch(stored.url, _failing(error))
             # One object that is gone or forbidden does not hold up those after it.
             if isinstance(self.faults.get(source.shown), UnavailableError):
                 return
         _check_folders(bucket.address)
 
-    def _object_rows(
-        self, source: Source, bucket: Bucket, stored: StoredObject, options: ReadOptions
-    ) -> Generator[Row, None, None]:
+    def _object(
+        self, bucket: Bucket, stored: StoredObject, options: ReadOptions, last: Reading | None
+    ) -> Iterator[Batch]:
+        """An object that still begins with all its earlier bytes takes that reading's place."""
         limits = self.settings.limits
-        try:
-            with bucket.fetched(stored, options, limits, self.scratch) as file:
-                yield from read_rows(file, options, limits, notices=self.notices)
-        except RemoteError as error:
-            self.faults[source.shown] = error
-            raise AbandonedError from None
-
-    def _versions_read(self, source: Source) -> dict[str, tuple[str, str]]:
-        """By URL, the file_id and the version of each object's latest reading."""
-        latest = (
-            tables.ledger(self.workspace, self.manifest)
-            .filter(pl.col("file").str.starts_with(source.shown))
-            .sort("sequence")
-            .unique("file", keep="last")
-            .select("file", "content", "file_id")
-            .collect()
-        )
-        return {url: (file_id, version) for url, version, file_id in latest.iter_rows()}
+        with (
+            bucket.fetched(stored, options, limits, self.scratch) as file,
+            closing(read_rows(file, options, limits, notices=self.notices)) as rows,
+        ):
+            size = file.path.stat().st_size
+            whole = digest(file.path, 0, size)
+            if last and (
+                not last.size_bytes or checksum(file.path, last.size_bytes) != last.checksum
+            ):
+                last = None
+            yield Batch(
+                stored.url,
+                rows,
+                content=last.content if last else whole.content,
+                file_id=object_id(stored.url, stored.version, options),
+                withdrawn=bool(last and last.file_id in self.manifest.withdrawn),
+                size_bytes=size,
+                checksum=whole.checksum,
+            )
 
     def _forget_deleted(self, source: Source, objects: list[StoredObject]) -> None:
         """An object that could not be read is no problem once it is gone."""
@@ -270,3 +266,8 @@ def _check_name(source: Source, sources: list[Source]) -> None:
 def _unread(name: str, error: UserError) -> str:
     message = _("The source {source} was not read, and the next ingest will catch up. {cause}")
     return message.format(source=name, cause=error)
+
+
+def _failing(error: FileError) -> Iterator[Row]:
+    yield from ()
+    raise error

@@ -1,12 +1,9 @@
 """Which files an ingest has to read, and from where: new, grown, rewritten or rotated."""
 
-import hashlib
 import math
 import os
 import time
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +19,7 @@ from newsbayes.ingest.options import ReadOptions
 from newsbayes.remote import Address
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
+from newsbayes.store.digests import Digest, byte_at, checksum, checksums, digest
 from newsbayes.store.readings import Reading, standing_readings
 from newsbayes.store.tables import ledger, ledger_name, stored_name
 from newsbayes.store.workspace import Manifest, Workspace
@@ -29,7 +27,6 @@ from newsbayes.store.workspace import Manifest, Workspace
 Version = tuple[Reading, ...]
 """A file's first reading, and the readings of what was appended since."""
 
-_BLOCK_BYTES = 1 << 20
 _LINE_ENDS = (b"\n", b"\r")
 _UNFINISHED_LINE_SECONDS = 3600
 
@@ -37,13 +34,6 @@ _UNFINISHED_LINE_SECONDS = 3600
 class Stamp(NamedTuple):
     size_bytes: int
     modified_ns: int
-
-
-class Digest(NamedTuple):
-    content: str
-    """The SHA-256 of a range of bytes."""
-    checksum: int
-    """The CRC-32 of the file up to the end of that range, which is far quicker to check."""
 
 
 _NO_BYTES = Digest("", 0)
@@ -331,7 +321,7 @@ class _History:
             for offset, version in self.growable
             if offset <= stamp.size_bytes and version[-1].file != name
         ]
-        sums = _checksums(path, [offset for offset, _version in others])
+        sums = checksums(path, [offset for offset, _version in others])
         alike = [v for (_end, v), crc in zip(others, sums, strict=False) if crc == v[-1].checksum]
         return next((v for v in reversed(alike) if self._has_moved_to(path, v)), ())
 
@@ -376,13 +366,13 @@ def _continued(
         return None
     path, size_bytes = arrival.source.path, arrival.stamp.size_bytes
     is_settled = arrival.is_settled
-    if has_more and _byte(path, arrival.offset - 1) not in _LINE_ENDS:
+    if has_more and byte_at(path, arrival.offset - 1) not in _LINE_ENDS:
         # What was taken for a last line without a line end may have been half of one.
-        rereads |= _byte(path, arrival.offset) not in _LINE_ENDS
-    elif has_more and _byte(path, size_bytes - 1) not in _LINE_ENDS:
+        rereads |= byte_at(path, arrival.offset) not in _LINE_ENDS
+    elif has_more and byte_at(path, size_bytes - 1) not in _LINE_ENDS:
         # This writer ends its lines, so the last is unfinished, unless it has been left so.
         end = arrival.earlier[-1].end
-        is_object = end is not None and not end.separator and _byte(path, size_bytes - 1) == b"}"
+        is_object = end is not None and not end.separator and byte_at(path, size_bytes - 1) == b"}"
         age_seconds = abs(time.time() - arrival.stamp.modified_ns / 1e9)
         is_settled &= is_object or age_seconds > _UNFINISHED_LINE_SECONDS
     return replace(
@@ -413,41 +403,6 @@ def _holds(path: Path, stamp: Stamp, last: Reading) -> bool:
         return 0 < offset <= stamp.size_bytes and checksum(path, offset) == last.checksum
     size_bytes = last.size_bytes
     return stamp.size_bytes == size_bytes and digest(path, 0, size_bytes).content == last.content
-
-
-def digest(path: Path, start: int, end: int, seed: int = 0) -> Digest:
-    """The digest of a range of bytes. `seed` is the checksum of those before it."""
-    content = hashlib.sha256()
-    for block in _blocks(path, start, end):
-        content.update(block)
-        seed = zlib.crc32(block, seed)
-    return Digest(content.hexdigest(), seed)
-
-
-def checksum(path: Path, end: int) -> int:
-    return next(_checksums(path, [end]))
-
-
-def _checksums(path: Path, offsets: Sequence[int]) -> Iterator[int]:
-    """The CRC-32 of the bytes before each of these rising offsets."""
-    value = start = 0
-    for end in offsets:
-        for block in _blocks(path, start, end):
-            value = zlib.crc32(block, value)
-        start = end
-        yield value
-
-
-def _byte(path: Path, offset: int) -> bytes:
-    return b"".join(_blocks(path, max(offset, 0), offset + 1))
-
-
-def _blocks(path: Path, start: int, end: int) -> Iterator[bytes]:
-    """A range of a file's bytes. One that cannot be opened has none; the reader then says why."""
-    with suppress(OSError), path.open("rb") as stream:
-        stream.seek(start)
-        while block := stream.read(max(0, min(_BLOCK_BYTES, end - stream.tell()))):
-            yield block
 
 
 def stamp_of(path: Path) -> Stamp | None:

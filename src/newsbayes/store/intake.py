@@ -10,7 +10,7 @@ import polars as pl
 from newsbayes.fingerprint import fingerprint
 from newsbayes.store import tables
 from newsbayes.store.outcomes import Outcomes, RowNumbers
-from newsbayes.store.readings import IS_STANDING, Reading
+from newsbayes.store.readings import Reading
 from newsbayes.store.staging import Staging
 from newsbayes.store.workspace import Manifest, Shard, Table, Workspace
 
@@ -101,7 +101,7 @@ def _judged(
         read_before=pl.col("source").is_in(ledger["source"].implode()),
         continues=pl.col("origin") <= before.last_sequence,
     )
-    standing = pl.concat([ledger, entries.select(columns)]).filter(IS_STANDING)
+    standing = pl.concat([ledger, entries.select(columns)]).filter(tables.IS_LATEST_READING)
     stored = _stored_rows(workspace, before, standing, staging, readings.filter("read_before"))
     repeats = stored.group_by(row_id=pl.col("row_id").str.head(_KEY_CHARS)).len("earlier")
     outcomes, numbers = Outcomes.against(workspace, before), RowNumbers()

@@ -6,7 +6,6 @@ import polars as pl
 
 from newsbayes.fingerprint import fingerprint
 from newsbayes.store import tables
-from newsbayes.store.readings import IS_STANDING
 from newsbayes.store.workspace import Manifest, Workspace
 from newsbayes.text.class_names import class_key, class_names
 
@@ -66,7 +65,7 @@ def _current_labels(
         .with_columns(ends_line=ends_line)
         .with_columns(line=pl.col("ends_line").cum_sum().over("source") - pl.col("ends_line"))
         .filter(~pl.col("file_id").is_in(manifest.withdrawn))
-        .filter(IS_STANDING)
+        .filter(tables.IS_LATEST_READING)
         .select("sequence", "source", "line", "origin", "voter", "first_read", "is_authoritative")
     )
     is_wanted = pl.lit(True) if among is None else pl.col("article_id").is_in(among.implode())

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import starmap
 
 import polars as pl
 
@@ -13,12 +14,6 @@ from newsbayes.ingest.options import ReadOptions
 from newsbayes.ingest.rows import Row
 from newsbayes.store import tables
 from newsbayes.store.workspace import Manifest, Workspace
-
-IS_STANDING = tables.IS_LATEST_READING & (
-    ~pl.col("source").str.contains("://", literal=True)
-    | (pl.col("origin") == pl.col("origin").max().over("source"))
-)
-"""Of ledger entries. An object's reading replaces all before it; a table's share one origin."""
 
 
 class AbandonedError(Exception):
@@ -33,14 +28,15 @@ class Batch:
     """A URL without a password, the same for every batch of a table."""
     rows: Iterable[Row]
     content: str = ""
-    """What tells this version of an object from its others. A keyed batch needs none."""
+    """A later reading of an object with the same replaces this one. A keyed batch needs none."""
     file_id: str = ""
     """Of an object: its `object_id`."""
     withdrawn: bool = False
-    """Whether it is a new version of a withdrawn object."""
+    """Whether it is a withdrawn object that has grown."""
     keyed: bool = False
     """Whether the batch adds to the earlier ones, and a source_id seen again changes its row."""
     size_bytes: int = 0
+    checksum: int | None = None
     state: Callable[[], Mapping[str, str]] = dict
     """The cursors to commit with the rows. It is called once they have all been read."""
 
@@ -76,6 +72,13 @@ def object_id(url: str, version: str, options: ReadOptions) -> str:
 
 def standing_readings(workspace: Workspace, manifest: Manifest) -> list[Reading]:
     """The readings that no later one has replaced, oldest first."""
-    ledger = tables.stored_ledger(workspace, manifest).filter(IS_STANDING)
+    ledger = tables.stored_ledger(workspace, manifest).filter(tables.IS_LATEST_READING)
     entries = ledger.select(field.name for field in fields(Reading)).sort("sequence").collect()
     return [Reading(*entry) for entry in entries.iter_rows()]
+
+
+def latest_readings(workspace: Workspace, manifest: Manifest, prefix: str) -> dict[str, Reading]:
+    """By URL, the latest reading of each object under the prefix."""
+    ledger = tables.ledger(workspace, manifest).filter(pl.col("file").str.starts_with(prefix))
+    entries = ledger.select(field.name for field in fields(Reading)).sort("sequence").collect()
+    return {reading.file: reading for reading in starmap(Reading, entries.iter_rows())}

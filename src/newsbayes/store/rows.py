@@ -6,7 +6,6 @@ import polars as pl
 
 from newsbayes.ingest.rows import Row, cells_json
 from newsbayes.store import tables
-from newsbayes.store.readings import IS_STANDING
 from newsbayes.store.workspace import Manifest, Workspace
 
 _Pieces = list[str | list[int]]
@@ -22,7 +21,7 @@ def rows(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
 
     Beside the stored columns it has that reading's `source`, `file_id` and `ingested_at`.
     """
-    readings = tables.ledger(workspace, manifest).filter(IS_STANDING)
+    readings = tables.ledger(workspace, manifest).filter(tables.IS_LATEST_READING)
     readings = readings.select("sequence", "source", "file_id", "ingested_at")
     return (
         tables.stored(workspace, manifest, "rows")

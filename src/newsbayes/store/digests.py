@@ -1,0 +1,52 @@
+"""Hashes and checksums of a file's bytes, by which it is known again after it has grown."""
+
+import hashlib
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+_BLOCK_BYTES = 1 << 20
+
+
+class Digest(NamedTuple):
+    content: str
+    """The SHA-256 of a range of bytes."""
+    checksum: int
+    """The CRC-32 of the file up to the end of that range, which is far quicker to check."""
+
+
+def digest(path: Path, start: int, end: int, seed: int = 0) -> Digest:
+    """The digest of a range of bytes. `seed` is the checksum of those before it."""
+    content = hashlib.sha256()
+    for block in _blocks(path, start, end):
+        content.update(block)
+        seed = zlib.crc32(block, seed)
+    return Digest(content.hexdigest(), seed)
+
+
+def checksum(path: Path, end: int) -> int:
+    return next(checksums(path, [end]))
+
+
+def checksums(path: Path, offsets: Sequence[int]) -> Iterator[int]:
+    """The CRC-32 of the bytes before each of these rising offsets."""
+    value = start = 0
+    for end in offsets:
+        for block in _blocks(path, start, end):
+            value = zlib.crc32(block, value)
+        start = end
+        yield value
+
+
+def byte_at(path: Path, offset: int) -> bytes:
+    return b"".join(_blocks(path, max(offset, 0), offset + 1))
+
+
+def _blocks(path: Path, start: int, end: int) -> Iterator[bytes]:
+    """A range of a file's bytes. One that cannot be opened has none; the reader then says why."""
+    with suppress(OSError), path.open("rb") as stream:
+        stream.seek(start)
+        while block := stream.read(max(0, min(_BLOCK_BYTES, end - stream.tell()))):
+            yield block
