@@ -20,8 +20,9 @@ logger = logging.getLogger(__name__)
 
 _Value = TypeVar("_Value")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_PASSWORD = re.compile(r"(://[^:/]*):(.*)@")
-_PARAMETERS = re.compile(r"(://[^/]*/[^?]*)\?\w+=.*")
+_CREDENTIALS = re.compile(r"(?<=://)(?:[^:/]*:(?P<password>.*)|(?P<user>[^/]*))@")
+_CONTAINER = re.compile(r"(abfss?|az)://[^:/@]*@")  # Azure writes it where a user would stand
+_HOST = re.compile(r"(\[.*\]|[^:/]*)(:(\d*|\$\{\w+\}))?(/|$)")
 _SECRET_KEY = re.compile("key|secret|token|pass|pwd|credential", re.I)
 _EXTRAS = {"psycopg": "postgres", "pymysql": "mysql", "s3fs": "s3"}
 _CAUSE_CHARS = 300
@@ -51,9 +52,10 @@ class Address:
 
     @property
     def shown(self) -> str:
-        """The URL as logs and stored rows give it: without its password and its parameters."""
-        url = _PARAMETERS.sub(r"\1", self.url)
-        return _PASSWORD.sub(r"\1@", url).partition("?")[0].rstrip("/")
+        """The URL as logs and stored rows give it: without its user, password and parameters."""
+        url = _without_parameters(self.url)
+        url = url if _CONTAINER.match(url) else _CREDENTIALS.sub("", url)
+        return url.partition("?")[0].rstrip("/")
 
     def retrying(self, attempt: Callable[[], _Value]) -> _Value:
         """The result of `attempt`, which is called again after each wait while it may pass."""
@@ -174,7 +176,11 @@ class Address:
 
     def _secrets(self) -> Iterator[str]:
         parameters = dict(re.findall(r"[?&]([^=&]+)=([^&]*)", self.url))
-        password = found[2] if (found := _PASSWORD.search(_PARAMETERS.sub(r"\1", self.url))) else ""
+        password = ""
+        if found := _CREDENTIALS.search(_without_parameters(self.url)):
+            # On the web, a user without a password is a token.
+            token = found["user"] if self.url.startswith("http") else None
+            password = found["password"] or token or ""
         for secret in (password, *_secret_values([parameters, self.storage_options])):
             value = _VARIABLE.sub(lambda name: os.environ.get(name[1], ""), secret)
             yield from (value, unquote(value), quote(value, safe=""))
@@ -186,6 +192,17 @@ def is_database(url: str) -> bool:
 
     scheme, separator, _rest = url.partition("://")
     return bool(separator) and scheme.rpartition("::")[2] not in available_protocols()
+
+
+def _without_parameters(url: str) -> str:
+    """Cuts at the first `?name=` that does not lie in a password which nobody escaped."""
+    for mark in re.finditer(r"\?(\w+)=", url):
+        head, tail = url[: mark.start()].partition("://")[2], url[mark.end() :]
+        lacks_host = "@" not in head and not _HOST.match(head)
+        host_follows = not _SECRET_KEY.search(mark[1]) and re.match("[^&]*@[^/?&=]+/", tail)
+        if not (re.match("[^/]*:", head) and "@" in tail and (lacks_host or host_follows)):
+            return url[: mark.start()]
+    return url
 
 
 def _expanded(value: Any, escape: Callable[[str], str] = str) -> Any:
