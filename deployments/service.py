@@ -40,10 +40,18 @@ _SILENT_LOOKS = 3
 
 def run_service(workspace: Workspace, settings: Settings) -> None:
     """Returns after SIGTERM or Ctrl-C, which cancel the runs that are under way."""
-    ours = schedules(workspace, settings)
     remember_urls(settings.alerts)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))
+    try:
+        _host_and_run(workspace, settings)
+    except Exception as error:
+        report_stop(workspace, describe_failure(error))
+        raise
+
+
+def _host_and_run(workspace: Workspace, settings: Settings) -> None:
+    ours = schedules(workspace, settings)
     with hosting(workspace, settings.server) as host:
         earlier = read_service(workspace)
         record = ServiceRecord(
@@ -55,12 +63,8 @@ def run_service(workspace: Workspace, settings: Settings) -> None:
             due=earlier.due if earlier else {},
         )
         service = _Service(workspace, ours, host, record)
-        try:
-            with suppress(SystemExit):
-                service.run()
-        except Exception as error:
-            report_stop(workspace, describe_failure(error))
-            raise
+        with suppress(SystemExit):
+            service.run()
         write_service(workspace, service.record.model_copy(update={"is_stopped": True}))
 
 

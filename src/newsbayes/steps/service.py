@@ -83,6 +83,10 @@ def report_recovery(workspace: Workspace) -> None:
 
 
 def report_stop(workspace: Workspace, cause: str) -> None:
-    """Alerts that an error has ended the service."""
+    """Alerts that an error has ended the service or kept it from starting, unless another runs."""
+    if workspace.locks.is_dir():
+        with suppress(OSError), workspace.lock_if_free("serve") as is_free:
+            if not is_free:
+                return
     again = Step(_("Nothing runs until it is started again:"), command(workspace.root, "serve"))
     alert("serve", workspace, Summary("Stopped", " ".join(cause.splitlines()), steps=[again]))
