@@ -71,14 +71,12 @@ def _other_version(worker: str, name: str, theirs: str, ours: str) -> UserError:
 def _check_workers(client: Any, workspace: Workspace) -> None:
     # Defined here so that it travels by value, and runs even where newsbayes is not installed.
     def look(marker: str, packages: tuple[str, ...]) -> tuple[bool, dict[str, str]]:
-        import os
         from importlib.metadata import distributions
 
         found = {package.name.lower(): package.version for package in reversed([*distributions()])}
         return os.access(marker, os.W_OK), {name: found.get(name, "none") for name in packages}
 
-    # A fresh name, because another folder at the same path would have a manifest too.
-    marker = workspace.locks / f"cluster-{os.urandom(8).hex()}"
+    marker = workspace.new_probe_file()  # another folder at that path would have a manifest too
     marker.touch()
     try:
         answers = client.run(look, str(marker), _MUST_MATCH)

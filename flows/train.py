@@ -8,9 +8,10 @@ from newsbayes.flows.run import Ending, Run
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.models.recipes import RecipeName
 from newsbayes.reports.train_summary import narrate_train
+from newsbayes.steps.gate import lost_plan
 from newsbayes.steps.plan import Plan
 from newsbayes.steps.record import Work, record
-from newsbayes.store.registry import read_registry
+from newsbayes.store.registry import live_version, read_registry
 from newsbayes.tasks.reading import INGEST
 from newsbayes.tasks.reporting import REPORT
 from newsbayes.tasks.training import ESTIMATE, GATE, PUBLISH, TIDY
@@ -41,6 +42,8 @@ def train(
     store, settings = run.workspace, run.settings
     store.create()
     with store.lock("train"):
+        lost = lost_plan(store, settings)
+        done = {lost.version: _make_model(run, lost, baseline)} if lost else {}
         # Planning is the ingest's check: files that give no model leave the store as it was.
         plans: list[Plan] = []
         ingested = run.do(
@@ -51,18 +54,25 @@ def train(
             read or ReadOptions(),
             check=lambda new: plans.append(Plan.of(store, new, settings)),
         )
-        plan, work = plans[-1], Work()
-        is_new = not read_registry(store).is_decided(plan.version)
-        if is_new or baseline:
-            counted = prepare_counts(run, plan)
-            candidate = run.do(ESTIMATE, plan, settings.worker_count(), counted)
-            report = run.do(REPORT, store, settings, candidate.judged, baseline)
-            run.show(report.markdown)
-            if is_new:
-                verdict = run.do(GATE, candidate, settings.gate)
-                run.do(PUBLISH, candidate, report, verdict)
-            work = Work(is_new, counted.segmented, counted.articles, report)
+        plan = plans[-1]
+        work = done.get(plan.version) or _make_model(run, plan, baseline)
+        live_version(store)  # a night that leaves no model live has failed
         result = record(plan, settings, ingested, work)
         run.do(TIDY, plan, settings)
     result = result.model_copy(update={"seconds": run.seconds})
     return result, narrate_train(result, store.root)
+
+
+def _make_model(run: Run, plan: Plan, baseline: bool) -> Work:
+    store, settings = run.workspace, run.settings
+    is_new = not read_registry(store).is_decided(plan.version)
+    if not (is_new or baseline):
+        return Work()
+    counted = prepare_counts(run, plan)
+    candidate = run.do(ESTIMATE, plan, settings.worker_count(), counted)
+    report = run.do(REPORT, store, settings, candidate.judged, baseline)
+    run.show(report.markdown)
+    if is_new:
+        verdict = run.do(GATE, candidate, settings.gate)
+        run.do(PUBLISH, candidate, report, verdict)
+    return Work(is_new, counted.segmented, counted.articles, report)

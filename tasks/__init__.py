@@ -1,1 +1,1 @@
-"""Thin Prefect tasks: paths in, small summaries out."""
+"""The steps that flows run, each a `Step`: a plain function and the name of its Prefect task."""

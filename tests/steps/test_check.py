@@ -1,12 +1,16 @@
+import errno
 import json
 import shutil
 
+import numpy as np
 import polars as pl
 import pytest
 from support import command, invented, run, snapshot, train, without_labels, write_jsonl
 
 from newsbayes import UserError, load_model
+from newsbayes.features.counts import CELL
 from newsbayes.steps.check import check
+from newsbayes.store.cell_streams import writing_cells
 from newsbayes.store.workspace import Workspace
 
 
@@ -118,3 +122,35 @@ def test_a_folder_that_is_no_workspace_is_refused_and_not_written_to(tmp_path):
     with pytest.raises(UserError, match="not a workspace"):
         check(Workspace.at(tmp_path))
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("error", [MemoryError(), OSError(errno.EIO, "Input/output error")])
+def test_trouble_of_the_machine_is_no_damage(root, monkeypatch, error):
+    def fail(*_, **__):
+        raise error
+
+    before = snapshot(root)
+    monkeypatch.setattr("numpy.load", fail)
+    with pytest.raises(type(error)):
+        check(Workspace.at(root), repair=True)
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize("pattern", ["models/*/model.json", "manifest.json"])
+def test_a_later_format_is_no_damage(root, pattern):
+    path = min(root.glob(pattern))
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format_version": 99}))
+    before = snapshot(root)
+    with pytest.raises(UserError, match="Upgrade newsbayes"):
+        check(Workspace.at(root), repair=True)
+    assert snapshot(root) == before
+
+
+def test_cached_counts_are_read_to_their_end(root):
+    cells = np.ones(40_000, CELL)
+    cells["cell"] = np.arange(len(cells))
+    with writing_cells(path := root / "cache" / "run.cells", ["体育"]) as file:
+        file.write(cells)
+    assert damaged(root) == []
+    path.write_bytes(path.read_bytes()[:-1])
+    assert damaged(root, repair=True) == [str(path)] and not path.exists()

@@ -278,3 +278,50 @@ def test_from_names_alone_the_first_labels_pass_unless_they_are_wrong(tmp_path):
     assert_status_mends(workspace)
     labelled = night(workspace, "first.jsonl", usual(12, 3))
     assert labelled.promoted and labelled.accuracy_interval[0] < labelled.accuracy
+
+
+def damage(workspace, version):
+    path = min(workspace.glob(f"models/{version}/*.weights.npy"))
+    path.write_bytes(path.read_bytes()[:200])
+
+
+def lose_the_live_model_behind_a_bad_candidate(workspace):
+    sites = [{**row, "label": f"站点{number % 3}"} for number, row in enumerate(ARCHIVE)]
+    held = night(workspace, "archive.jsonl", sites)
+    damage(workspace, held.live_version)
+    assert command("check", "--repair", "-w", workspace)[0] == 0
+    assert "damaged_model" in [problem["kind"] for problem in problems(workspace)]
+    return held
+
+
+def test_a_lost_live_model_is_made_again_and_judges_the_next_candidate(workspace):
+    live = lose_the_live_model_behind_a_bad_candidate(workspace).live_version
+    after = night(workspace, "more.jsonl", [{**usual(1, 4)[0], "label": "站点1"}])
+    assert (after.state, after.live_version) == ("Held back", live)
+    follow_status(workspace)
+    train(workspace)
+    assert set(load_model(workspace).classes) == set(CLASSES)
+
+
+def test_without_the_lost_model_nothing_passes_and_status_leads_back(workspace):
+    held = lose_the_live_model_behind_a_bad_candidate(workspace)
+    configure(workspace, '[storage]\nsettle_seconds = 0\n[labels.map]\n"汽车" = "车"')
+    for mend in (["withdraw", *held.gate.to_withdraw], ["models", "promote"]):
+        with pytest.raises(UserError, match="No model is live"):
+            train(workspace)
+        [words] = [
+            p["command"].split()[1:] for p in problems(workspace) if p["kind"] == "held_back"
+        ]
+        assert words[: len(mend)] == mend and command(*words)[0] == 0
+    follow_status(workspace)
+    assert problems(workspace) == [] and "车" in load_model(workspace).classes
+
+
+def test_a_repair_brings_no_rolled_back_model_back(workspace):
+    first, second = load_model(workspace).version, night(workspace, "a.jsonl", usual(40, 7))
+    command_json("models", "promote", first, "-w", workspace)
+    for version in (first, second.model_version):
+        damage(workspace, version)
+        command_json("check", "--repair", "-w", workspace)
+        assert command_json("status", "-w", workspace)["live_model"] is None
+    assert (train(workspace).state, load_model(workspace).version) == ("Held back", first)

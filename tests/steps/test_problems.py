@@ -3,6 +3,7 @@ import logging
 import polars as pl
 import pytest
 from support import (
+    cli,
     command,
     command_json,
     configure,
@@ -18,6 +19,7 @@ from support import (
 
 from newsbayes import UserError, load_model
 from newsbayes.steps import conclude
+from newsbayes.steps.problems import open_problems
 from newsbayes.store.workspace import Workspace
 
 
@@ -160,3 +162,75 @@ def test_a_failed_night_stays_a_problem_until_one_ends_well(workspace, alerts):
 def test_a_monitor_with_a_mistyped_path_is_refused(tmp_path):
     with pytest.raises(UserError, match="is not a workspace"):
         command("status", "--check", "-w", tmp_path / "nowhere")
+
+
+@pytest.mark.parametrize("name", ["*.weights.npy", "model.json", "out_of_fold.parquet"])
+def test_a_damaged_live_model_is_a_problem_until_status_has_mended_it(workspace, name):
+    version, path = load_model(workspace).version, min(workspace.glob(f"models/*/{name}"))
+    path.write_bytes(path.read_bytes()[:200])
+    [problem] = problems(workspace)
+    assert problem["kind"] == "damaged_model" and str(path) in problem["message"]
+    for _ in range(2):
+        follow_status(workspace)
+    assert (problems(workspace), load_model(workspace).version) == ([], version)
+
+
+def test_a_dismissed_failure_does_not_hide_one_with_another_cause(workspace, alerts):
+    store = Workspace.at(workspace)
+    conclude.conclude_failure("train", store, "Failed", "A slip.")
+    command_json("dismiss", "failed_run", "-w", workspace)
+    conclude.conclude_failure("train", store, "Failed", "The disk is full.")
+    [problem] = problems(workspace)
+    assert "The disk is full." in problem["message"]
+
+
+def test_an_unread_file_ends_when_its_earlier_bytes_are_back(workspace):
+    pl.DataFrame(invented(10, seed=3)).write_parquet(file := workspace / "inbox" / "a.parquet")
+    good, other = file.read_bytes(), write_jsonl(workspace.parent / "b.jsonl", invented(2, seed=4))
+    steps = [(good, [], 0), (good[:100], [], 1), (good[:90], [other], 1), (good, [], 0)]
+    for content, paths, count in steps:
+        file.write_bytes(content)
+        run("ingest", workspace, paths=paths)
+        assert len(problems(workspace)) == count
+
+
+def test_a_damaged_table_sends_the_operator_to_check(workspace):
+    path = min(workspace.glob("ledger/*.parquet"))
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(UserError, match="newsbayes check"):
+        open_problems(Workspace.at(workspace))
+    with pytest.raises(pl.exceptions.ComputeError) as failure:
+        train(workspace)
+    assert "newsbayes check" in conclude.describe_failure(failure.value)
+    done = cli("status", "-w", workspace)
+    assert done.returncode == 1 and "newsbayes check" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_rename_keeps_the_rights_of_the_settings_and_a_link_to_them(workspace):
+    link = workspace / "newsbayes.toml"
+    (real := link.rename(workspace.parent / "real.toml")).chmod(0o600)
+    link.symlink_to(real)
+    command_json("rename", "娱乐", "文体", "-w", workspace)
+    assert link.is_symlink() and "文体" in real.read_text("utf-8")
+    assert real.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_renamed_name_comes_back_only_by_undoing_the_rename(workspace):
+    before = command_json("status", "-w", workspace)["classes"]
+    command_json("rename", "娱乐", "文体", "-w", workspace)
+    with pytest.raises(UserError, match="itself renamed"):
+        command("rename", "体育", "娱乐", "-w", workspace)
+    command_json("rename", "文体", "娱乐", "-w", workspace)
+    assert command_json("status", "-w", workspace)["classes"] == before
+
+
+def test_a_growing_file_in_a_linked_inbox_is_one_file_and_no_silence(workspace):
+    before = command_json("status", "-w", workspace)["files"]
+    (workspace / "inbox").rename(crawl := workspace.parent / "crawl")
+    (workspace / "inbox").symlink_to(crawl)
+    for count in (2, 4, 6):
+        write_jsonl(crawl / "a.jsonl", invented(6, seed=8)[:count])
+        run("ingest", workspace)
+    assert command_json("status", "-w", workspace)["files"] == before + 1
+    assert run("score", workspace).state != "Empty inbox"

@@ -95,6 +95,12 @@ def main() -> None:
         _stop(130, _("Interrupted."))
     except typer.TyperException as error:
         _stop(2, "\n".join([error.format_message(), _("See `newsbayes --help`.")]).strip())
+    except Exception as error:
+        from newsbayes.steps.problems import describe_damage
+
+        if not (advice := describe_damage(error)):
+            raise
+        _stop(1, advice)
 
 
 def _stop(status: int, message: str) -> None:

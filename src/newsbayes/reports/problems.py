@@ -68,6 +68,30 @@ def held_back(
     return Problem(kind="held_back", subject=version, message="\n".join(lines), command=mend)
 
 
+def damaged_model(workspace: Path, version: str, file: Path) -> Problem:
+    message = _(
+        "The model {version} is in use, and its file {file} is missing or cannot be read. Restore "
+        "the file from a backup, or set the model aside:"
+    )
+    return Problem(
+        kind="damaged_model",
+        subject=version,
+        message=message.format(version=version, file=file),
+        command=command(workspace, "check", "--repair"),
+        instance=file.name,
+    )
+
+
+def lost_model(workspace: Path, version: str) -> Problem:
+    message = _("No model is live, since {version} was damaged and set aside. To train one again:")
+    return Problem(
+        kind="damaged_model",
+        subject=version,
+        message=message.format(version=version),
+        command=command(workspace, "train"),
+    )
+
+
 def waiting_class(
     workspace: Path,
     name: str,
@@ -174,4 +198,5 @@ def failed_run(workspace: Path, flow: str, cause: str) -> Problem:
         subject=flow,
         message=message.format(flow=flow, cause=cause),
         command=command(workspace, flow),
+        instance=fingerprint(cause),
     )

@@ -70,7 +70,7 @@ def _audits(workspace: Workspace, settings: Settings) -> tuple[list[Audit], str 
         drawn_at = rows["drawn_at"][0]
         # Whoever corrects the wrong rows and leaves the right ones blank would measure zero.
         if rows.height < sizes[drawn_at] and not rows["is_right"].any():
-            unconfirmed = str(workspace.root / rows["workbook"][0])
+            unconfirmed = str(workspace.inside(rows["workbook"][0]))
         else:
             day = drawn_at.astimezone(ZoneInfo(settings.schedule.timezone)).date()
             audits.append(Audit(**_measure(rows, day), drawn=sizes[drawn_at]))

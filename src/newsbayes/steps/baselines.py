@@ -13,7 +13,7 @@ from newsbayes.models.card import ModelCard
 from newsbayes.steps.segment import with_tokens
 from newsbayes.store import tables
 from newsbayes.store.token_cache import TokenCache
-from newsbayes.store.versions import TRAINING
+from newsbayes.store.versions import read_training
 from newsbayes.store.workspace import Workspace
 
 
@@ -38,7 +38,7 @@ def _regression(judged: Judged, workspace: Workspace) -> NDArray[np.integer]:
 
 def _training_tokens(workspace: Workspace, card: ModelCard) -> pl.DataFrame:
     """As many as were scored out of fold, which bounds the memory. Ids are hashes: a fair draw."""
-    labels = tables.read(workspace.models / card.version / TRAINING, ["article_id", "label"])
+    labels = read_training(workspace, card.version).select("article_id", "label")
     labels = labels.sort("article_id").head(card.scores.articles)
     with workspace.lock("study"):
         wanted = labels.join(

@@ -4,7 +4,7 @@ from contextlib import ExitStack, suppress
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _, mark
-from newsbayes.results import Result
+from newsbayes.results.check import CheckResult, Damage
 from newsbayes.settings import load_settings
 from newsbayes.store.integrity import Role, StoredFile, stored_files
 from newsbayes.store.workspace import Workspace
@@ -51,27 +51,10 @@ _REPAIRS: dict[Role, str] = {
 }
 
 
-class Damage(Result):
-    file: str | None
-    """None where files do not fit each other; the message then names them."""
-    message: str
-    """What is wrong and the way out, or what was done about it."""
-    repairable: bool = False
-    repaired: bool = False
-
-
-class CheckResult(Result):
-    files_checked: int
-    damaged: tuple[Damage, ...]
-    ok: bool
-    """Whether no damage is left."""
-
-
 def check(workspace: Workspace, *, repair: bool = False) -> CheckResult:
     """Reads the whole workspace, once no run is writing to it. Only `repair` changes it."""
-    if not (workspace.manifest_file.exists() or workspace.manifest_copy.exists()):
-        message = _("{path} is not a workspace: it has no manifest.json. Name another --workspace.")
-        raise UserError(message.format(path=workspace.root))
+    if not workspace.manifest_copy.exists():
+        workspace.require()
     count, found = 0, []
     with ExitStack() as stack:
         for name in ("train", "study", "score", "feed", "store"):

@@ -2,12 +2,15 @@
 
 import errno
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from newsbayes.errors import UserError, error_number
 from newsbayes.i18n import _
+from newsbayes.ingest.files import SourceFile
+from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports import problems as words
 from newsbayes.reports.summary import Link, Step, Summary, command
 from newsbayes.results import Result
@@ -18,11 +21,13 @@ from newsbayes.results.train import TrainResult
 from newsbayes.steps.alert import alert
 from newsbayes.steps.digest import send_digest
 from newsbayes.steps.problems import (
+    describe_damage,
     file_instance,
     open_problems,
     readable_settings,
     refresh_problems,
 )
+from newsbayes.store.arrivals import find_arrivals
 from newsbayes.store.problems import editing_problem_log, note_problems, read_problem_log
 from newsbayes.store.registry import read_registry
 from newsbayes.store.report_folders import overview_file
@@ -108,7 +113,7 @@ def describe_failure(error: BaseException) -> str:
         return str(error)
     if error_number(error) == errno.ENOSPC:
         return _("The disk is full. Free some space; the workspace's cache/ is safe to delete.")
-    return f"{type(error).__name__}: {error}"
+    return describe_damage(error) or f"{type(error).__name__}: {error}"
 
 
 def _note(flow: str, workspace: Workspace, result: Result) -> None:
@@ -120,13 +125,27 @@ def _note(flow: str, workspace: Workspace, result: Result) -> None:
             words.unread_file(fault).model_copy(update={"instance": file_instance(fault.file)})
             for fault in ingest.files_failed
         ]
-        note_problems(workspace, "unread_file", unread, checked=[p.subject for p in unread])
+        checked = [*(problem.subject for problem in unread), *_restored_files(workspace)]
+        note_problems(workspace, "unread_file", unread, checked=checked)
     if isinstance(result, ScoreResult):
         silent = [words.silent_crawler(workspace.inbox)] if result.state == "Empty inbox" else []
         note_problems(workspace, "silent_crawler", silent)
         if result.drift:
             moved = words.drift(workspace.root, result.model_version, result.drift.alarms)
             note_problems(workspace, "drift", [moved] if result.drift.alarms else [])
+
+
+def _restored_files(workspace: Workspace) -> Iterator[str]:
+    """The unread files that now hold bytes which were read before, and so get no new reading."""
+    for problem in read_problem_log(workspace).noted:
+        name = problem.subject
+        if problem.kind == "unread_file" and file_instance(name) not in ("", problem.instance):
+            files, settings = [SourceFile(Path(name))], readable_settings(workspace)
+            with suppress(OSError):
+                if find_arrivals(
+                    workspace, workspace.manifest(), files, settings, ReadOptions(), are_named=True
+                ).known:
+                    yield name
 
 
 def _alert(flow: str, workspace: Workspace, summary: Summary) -> None:

@@ -12,7 +12,7 @@ from newsbayes.models.training import Training
 from newsbayes.steps.counted import Counted, count_here
 from newsbayes.steps.plan import Plan
 from newsbayes.steps.sample import pool_tokens
-from newsbayes.store.versions import OUT_OF_FOLD, TRAINING, VOCABULARY
+from newsbayes.store.versions import OUT_OF_FOLD, TRAINING, VOCABULARY, unreadable_file
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,10 @@ class Candidate:
             TRAINING: self.index.select("article_id", "label", "file_id", "sketch"),
             OUT_OF_FOLD: out_of_fold,
         }
-        with atomic.publishing(self.plan.workspace.models / self.plan.version) as draft:
+        workspace, version = self.plan.workspace, self.plan.version
+        if unreadable_file(workspace, version):  # an older folder of this name would stay
+            atomic.remove(workspace.model_folder(version))
+        with atomic.publishing(workspace.model_folder(version)) as draft:
             self.model.save(draft)
             for name, table in files.items():
                 table.write_parquet(draft / name, compression="lz4")

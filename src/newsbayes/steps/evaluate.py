@@ -13,8 +13,7 @@ from newsbayes.models.model import Model
 from newsbayes.models.thresholds import Decisions
 from newsbayes.reports.wording import series
 from newsbayes.steps.label import GivenRows, Labelled
-from newsbayes.store import tables
-from newsbayes.store.versions import TRAINING
+from newsbayes.store.versions import read_sketches
 from newsbayes.text.class_names import respell
 
 
@@ -47,7 +46,7 @@ def labelled_rows(
 def judge(model: Model, folder: Path, rows: pl.DataFrame, parts: Sequence[Labelled]) -> Judged:
     """The rows beside the model's decisions, with copies of its training articles marked."""
     tokens = pl.concat(part.tokens for part in parts)
-    trained = tables.read(folder / TRAINING, ["sketch"])["sketch"].to_numpy()
+    trained = read_sketches(folder).to_numpy()
     groups = groups_after(trained, sketch_column(tokens).to_numpy())
     others = pl.col("label").unique().sort().over("article_id", mapping_strategy="join")
     table = (

@@ -1,19 +1,27 @@
 """Decide whether a candidate may replace the live model, and which files to suspect if not."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
 
+from newsbayes.errors import UserError
 from newsbayes.evaluation import gate as rules
 from newsbayes.evaluation.gate import Comparison, Harm
 from newsbayes.evaluation.suspects import by_source, likeliest
+from newsbayes.i18n import _
 from newsbayes.reports.gate_reasons import reason
 from newsbayes.results.train import GateResult, Reference, Suspect
+from newsbayes.settings import Settings
 from newsbayes.settings.training import GateOptions
 from newsbayes.steps.compare import agreement, compare
 from newsbayes.steps.estimate import Candidate
-from newsbayes.store.registry import read_registry
+from newsbayes.steps.plan import Plan
+from newsbayes.store import tables
+from newsbayes.store.registry import Registry, read_registry
+from newsbayes.store.withdrawal import named_readings
+from newsbayes.store.workspace import Workspace
 
 _SUSPECTS = 5  # listed even when no harm is traced to them
 _REASONS_A_RULE = 5
@@ -22,7 +30,7 @@ _REASONS_A_RULE = 5
 @dataclass(frozen=True)
 class Verdict:
     result: GateResult | None
-    """None for a workspace's first model."""
+    """None for a workspace's first model, and for a lost one that is made again."""
     reference: Reference | None = None
     """From the next night on, if the candidate goes live. None makes it the candidate."""
 
@@ -30,8 +38,11 @@ class Verdict:
 def gate(candidate: Candidate, options: GateOptions) -> Verdict:
     """It passes a candidate only when it has compared it and found no harm."""
     registry = read_registry(candidate.plan.workspace)
+    if candidate.plan.version in registry.set_aside:  # it was damaged, and is made again
+        why = _("This model was rolled back, so no night puts it live again.")
+        return Verdict(GateResult(live_version=registry.live or "", articles=0, reasons=(why,)))
     if not registry.live or not (standing := registry.reference_or_live()):
-        return Verdict(None)
+        return Verdict(_uncompared(candidate.plan, registry))
     live = compare(candidate, registry.live)
     reference = live if standing.version == live.version else compare(candidate, standing.version)
     # A withdrawal gives up what those labels taught. Then a clean reference judges alone.
@@ -55,6 +66,45 @@ def gate(candidate: Candidate, options: GateOptions) -> Verdict:
 
     result = _result(live, reference, harms)
     return Verdict(result, _next_reference(candidate, reference, standing, options))
+
+
+def lost_plan(workspace: Workspace, settings: Settings) -> Plan | None:
+    """The plan that makes a lost live model again, so that candidates have one to meet.
+
+    It leaves out what was read after that model. If that gives another model, there is none.
+    """
+    registry, manifest = read_registry(workspace), workspace.manifest()
+    if registry.live or not (lost := registry.lost):
+        return None
+    is_later = pl.col("ingested_at").min().over("file_id") > lost.created_at
+    later = tables.ledger(workspace, manifest).filter(is_later).collect()["file_id"]
+    then = manifest.model_copy(update={"withdrawn": (*manifest.withdrawn, *later)})
+    with suppress(UserError):
+        if (plan := Plan.of(workspace, then, settings)).version == lost.version:
+            return plan
+    return None
+
+
+def _uncompared(plan: Plan, registry: Registry) -> GateResult | None:
+    """Without a live model, only the first passes, and the lost one. Earlier blame stands."""
+    if not (lost := registry.lost) or lost.version == plan.version:
+        return None
+    why = _("The live model {version} was damaged, so there is no model to compare with.")
+    held = registry.versions[-1] if registry.versions else None
+    earlier = held.gate if held and held.held_back else None
+    blamed = tuple(
+        name
+        for name in (earlier.to_withdraw if earlier else ())
+        if not named_readings(plan.workspace, [name])["withdrawn"].all()
+    )
+    return GateResult(
+        live_version=lost.version,
+        articles=0,
+        reasons=(why.format(version=lost.version),),
+        suspects=earlier.suspects if earlier and blamed else (),
+        to_withdraw=blamed,
+        may_be_meant=not blamed,
+    )
 
 
 def _result(live: Comparison, reference: Comparison, harms: Sequence[Harm]) -> GateResult:

@@ -31,7 +31,7 @@ def write_overview(workspace: Workspace, settings: Settings, problems: Sequence[
     overview = replace(overview, rising=latest_rising_words(workspace))
     try:
         overview = replace(overview, production=production_accuracy(workspace, settings))
-    except UserError as error:
+    except (UserError, pl.exceptions.PolarsError) as error:
         overview = replace(overview, unread=(*overview.unread, str(error)))
     atomic.write_text(overview_file(workspace), overview_page(overview))
     return overview_file(workspace)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from newsbayes.errors import UserError
+from newsbayes.errors import UserError, error_number
 from newsbayes.i18n import _
 from newsbayes.reports import problems as words
 from newsbayes.reports.summary import command
@@ -18,6 +18,7 @@ from newsbayes.store import tables
 from newsbayes.store.nights import read_nights
 from newsbayes.store.problems import ProblemLog, editing_problem_log, read_problem_log
 from newsbayes.store.registry import read_registry
+from newsbayes.store.versions import unreadable_file
 from newsbayes.store.workspace import Workspace
 from newsbayes.text.class_names import class_key
 
@@ -69,7 +70,24 @@ def file_instance(file: str) -> str:
     return f"{stat.st_size} {stat.st_mtime_ns}"
 
 
+def describe_damage(error: BaseException) -> str | None:
+    """What to do about an error that a damaged table gives. Polars does not name the file."""
+    if not isinstance(error, pl.exceptions.ComputeError) or error_number(error):
+        return None
+    message = _(
+        "A table could not be read ({cause}).\nRun `newsbayes check`, which names any damaged file."
+    )
+    return message.format(cause=str(error).partition("\n")[0])
+
+
 def _found(workspace: Workspace, log: ProblemLog) -> list[Problem]:
+    try:
+        return _derived(workspace, log)
+    except pl.exceptions.PolarsError as error:
+        raise UserError(describe_damage(error) or str(error)) from error
+
+
+def _derived(workspace: Workspace, log: ProblemLog) -> list[Problem]:
     manifest, settings = workspace.manifest(), readable_settings(workspace)
     readings = tables.ledger(workspace, manifest).with_columns(
         withdrawn=pl.col("file_id").is_in(manifest.withdrawn)
@@ -81,6 +99,7 @@ def _found(workspace: Workspace, log: ProblemLog) -> list[Problem]:
         *(problem for problem in log.noted if not _is_gone(problem, ledger, settings)),
         *_rejected_files(workspace, ledger),
         *_held_back(workspace, ledger),
+        *_damaged_models(workspace),
         *_audits(workspace, settings),
         *_set_aside(workspace),
         *missed_schedules(workspace, datetime.now(UTC)),
@@ -145,6 +164,17 @@ def _held_back(workspace: Workspace, ledger: pl.DataFrame) -> Iterator[Problem]:
         since = min(since, night.time)
     problem = words.held_back(workspace.root, entry.version, entry.held_back, entry.gate)
     yield problem.model_copy(update={"since": since})
+
+
+def _damaged_models(workspace: Workspace) -> Iterator[Problem]:
+    """Of those that scoring and the gate open: the live one and the reference."""
+    registry = read_registry(workspace)
+    if registry.lost and not registry.live:
+        yield words.lost_model(workspace.root, registry.lost.version)
+    reference = registry.reference.version if registry.reference else None
+    for version in dict.fromkeys(filter(None, (registry.live, reference))):
+        if file := unreadable_file(workspace, version):
+            yield words.damaged_model(workspace.root, version, file)
 
 
 def _are_withdrawn(names: list[str], ledger: pl.DataFrame) -> bool:

@@ -17,8 +17,15 @@ def rename(workspace: Workspace, old: str, new: str) -> int:
     if not articles:
         message = _("No article has the label {name}. `newsbayes status` lists the classes.")
         raise UserError(message.format(name=old))
+    targets = {class_key(label): class_key(target) for label, target in mapping.items()}
+    if targets.get(class_key(new)) not in (None, class_key(new), class_key(old)):
+        message = _(
+            "{name} is itself renamed or dropped by map under [labels].\n"
+            "Choose another name, or first remove that entry from {file}."
+        )
+        raise UserError(message.format(name=new, file=workspace.settings_file))
     # The mapping is applied once, so whatever led to the old name must now lead to the new.
     leading = [label for label, target in mapping.items() if class_key(target) == class_key(old)]
-    for label in dict.fromkeys([*leading, old]):
+    for label in leading if class_key(old) in targets else [*leading, old]:
         change_setting(workspace, ("labels", "map", label), new)
     return int(articles)

@@ -203,7 +203,7 @@ def _has_arrivals(workspace: Workspace, day: date, timezone: str) -> bool:
     """
     file = pl.col("file")
     entries = tables.ledger(workspace, workspace.manifest()).filter(
-        file.str.starts_with(f"{tables.stored_name(workspace.inbox)}/")
+        file.str.starts_with(f"{tables.stored_name(workspace.inbox.resolve())}/")
         | file.str.contains("://", literal=True),
         pl.col("ingested_at").dt.convert_time_zone(timezone).dt.date() == day,
     )

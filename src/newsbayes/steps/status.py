@@ -2,8 +2,6 @@
 
 import polars as pl
 
-from newsbayes.errors import UserError
-from newsbayes.i18n import _
 from newsbayes.results.status import LiveModel, Status
 from newsbayes.settings import Settings
 from newsbayes.steps.audit import production_accuracy
@@ -19,12 +17,13 @@ from newsbayes.store.workspace import Workspace
 
 def read_status(workspace: Workspace, settings: Settings, *, must_exist: bool = False) -> Status:
     """With `must_exist`, a mistyped path is refused, so that a monitor does not find it sound."""
-    if must_exist and not workspace.manifest_file.exists():
-        message = _("{workspace} is not a workspace. Name another --workspace.")
-        raise UserError(message.format(workspace=workspace.root))
+    if must_exist:
+        workspace.require()
     label_map = settings.labels.map
     manifest, registry = workspace.manifest(), read_registry(workspace)
-    files = ingested_files(workspace)
+    # What was appended to a file, or came later from a table, has the origin of its first reading.
+    readings = ingested_files(workspace)
+    files = readings.group_by("origin").agg(pl.col("withdrawn").any(), pl.col("rejected").sum())
     labels = effective_labels(workspace, manifest, label_map)["label"]
     return Status(
         problems=open_problems(workspace),

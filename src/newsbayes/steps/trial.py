@@ -23,9 +23,8 @@ from newsbayes.steps.evaluate import labelled_rows
 from newsbayes.steps.label import GivenRows
 from newsbayes.steps.plan import Plan
 from newsbayes.steps.report import live_settings
-from newsbayes.store import tables
 from newsbayes.store.report_folders import new_report_folder
-from newsbayes.store.versions import OUT_OF_FOLD, TRAINING
+from newsbayes.store.versions import read_out_of_fold, read_sketches
 from newsbayes.store.workspace import Workspace
 from newsbayes.text.tokens import segment
 
@@ -58,39 +57,38 @@ def file_to_train_with(workspace: Workspace, snippet: Path, tried: Mapping[str, 
 
 def is_stored(plan: Plan) -> bool:
     """Whether the plan's model exists already, so that it need not be fitted."""
-    return (plan.workspace.models / plan.version).exists()
+    return plan.workspace.model_folder(plan.version).exists()
 
 
 def predict_unseen(
     plan: Plan, settings: Settings, counted: Counted | None, given: GivenRows | None
 ) -> pl.DataFrame:
     """`key`, `label` and `predicted` of the given rows or, without any, of the trial's folds."""
-    folder = plan.workspace.models / plan.version
+    folder = plan.workspace.model_folder(plan.version)
     candidate = None if is_stored(plan) else estimate(plan, settings.worker_count(), counted)
     if given and candidate:
-        return _on_files(candidate.model, candidate.index, settings, given)
+        return _on_files(candidate.model, candidate.index["sketch"], settings, given)
     if given:
-        return _on_files(Model.load(folder), tables.read(folder / TRAINING), settings, given)
+        return _on_files(Model.load(folder), read_sketches(folder), settings, given)
     if candidate:
         judged = candidate.judged
         rows = judged.table.with_columns(predicted=pl.Series(judged.classes)[judged.predicted])
     else:
-        rows = tables.read(folder / OUT_OF_FOLD)
+        rows = read_out_of_fold(plan.workspace, plan.version)
     rows = rows.filter(pl.col("fold") >= FIRST_TRIAL_FOLD)
     return rows.select("label", "predicted", key="article_id")
 
 
 def _on_files(
-    model: Model, index: pl.DataFrame, settings: Settings, given: GivenRows
+    model: Model, trained: pl.Series, settings: Settings, given: GivenRows
 ) -> pl.DataFrame:
-    """The predictions for the given rows that copy none of the training articles in `index`."""
+    """The predictions for the given rows that copy none of the articles with these sketches."""
     numbered = GivenRows(given.table.with_row_index("key"), given.cells, given.faults)
     rows = labelled_rows(numbered, model, settings.labels.map, settings.limits.classes)
-    trained = index["sketch"].to_numpy()
     sketches, predicted = [], []
     for batch in batches(rows):
         tokens = segment(batch["text"].to_list(), model.card.text)
         sketches.append(sketch_column(tokens).to_numpy())
         predicted.append(model.table(model.classify(tokens))["predicted"])
-    is_copy = groups_after(trained, np.vstack(sketches)) < 0
+    is_copy = groups_after(trained.to_numpy(), np.vstack(sketches)) < 0
     return rows.select("key", "label", predicted=pl.concat(predicted)).filter(~is_copy)

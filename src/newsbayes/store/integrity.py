@@ -1,5 +1,6 @@
 """Reading every file of a workspace to find the damaged ones, and mending what can be derived."""
 
+import errno
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,9 +13,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from newsbayes import atomic
+from newsbayes.errors import UserError, error_number
 from newsbayes.fingerprint import article_id
-from newsbayes.models.card import ModelCard
 from newsbayes.store import draws, feed, predictions, versions
+from newsbayes.store.cell_streams import reading_cells
 from newsbayes.store.cursors import is_whole, seen_files
 from newsbayes.store.nights import read_nights
 from newsbayes.store.problems import read_problem_log
@@ -36,6 +38,9 @@ Role = Literal[
 ]
 
 _ROWS_AT_ONCE = 2_000
+_NO_KEYS = np.zeros(0, np.uint64)
+# A file that is missing, or whose own bytes send the reader to a place that is not there.
+_DAMAGE_NUMBERS = (None, errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EINVAL)
 
 
 @dataclass(frozen=True)
@@ -48,12 +53,13 @@ class StoredFile:
     """None where only a backup holds what it held."""
 
     def is_sound(self) -> bool:
+        """Raises what says nothing of the file, which is then no reason to move it."""
         try:
             self.read()
-        except PermissionError:
-            raise  # which is no damage, and no reason to move the file
         # NumPy parses an array's header as Python, so a changed byte can raise nearly anything.
-        except Exception:
+        except Exception as error:
+            if not _is_damage(error):
+                raise
             return False
         return True
 
@@ -87,6 +93,15 @@ def stored_files(workspace: Workspace) -> Iterator[StoredFile]:
             yield _parquet(path, "cache", partial(atomic.remove, path))
     for path in sorted(workspace.cache.rglob("*.npz")):
         yield StoredFile(path, "cache", partial(_read_zip, path), partial(atomic.remove, path))
+    for path in sorted(workspace.cache.rglob("*.cells")):
+        yield StoredFile(path, "cache", partial(_read_cells, path), partial(atomic.remove, path))
+
+
+def _is_damage(error: Exception) -> bool:
+    if isinstance(error, UserError):
+        # `read_versioned` words a failure to parse in its place, and refuses a later format anew.
+        return error.__suppress_context__
+    return not isinstance(error, MemoryError) and error_number(error) in _DAMAGE_NUMBERS
 
 
 def _tables(workspace: Workspace) -> Iterator[StoredFile]:
@@ -118,22 +133,15 @@ def _models(workspace: Workspace) -> Iterator[StoredFile]:
             partial(_drop, workspace, entry.version),
         )
         read = partial(open_card, workspace, entry.version)
-        files = [card := StoredFile(folder / "model.json", "model", read, mend)]
-        for path, shape in _arrays(folder, read()) if card.is_sound() else ():
+        files = [card := StoredFile(folder / versions.CARD, "model", read, mend)]
+        for path, shape in versions.array_shapes(folder, read()).items() if card.is_sound() else ():
             files.append(StoredFile(path, "model", partial(_read_array, path, shape), mend))
-        for name in (versions.VOCABULARY, versions.TRAINING, versions.OUT_OF_FOLD):
+        for name in versions.TABLES:
             files.append(_parquet(folder / name, "model", mend))
         for file in files:
             yield file
             if not folder.exists():
                 break
-
-
-def _arrays(folder: Path, card: ModelCard) -> Iterator[tuple[Path, tuple[int, ...]]]:
-    for entry in card.views:
-        yield folder / f"{entry.view.name}.keys.npy", (entry.terms,)
-        yield folder / f"{entry.view.name}.idf.npy", (entry.terms,)
-        yield folder / f"{entry.view.name}.weights.npy", (entry.terms, len(card.classes))
 
 
 def _parquet(path: Path, role: Role, mend: Callable[[], None] | None = None) -> StoredFile:
@@ -172,6 +180,11 @@ def _read_zip(path: Path) -> None:
         _require(archive.testzip() is None)
 
 
+def _read_cells(path: Path) -> None:
+    with reading_cells(path) as reader:
+        reader.take(~np.uint64(0), only=_NO_KEYS)  # tests every block, and keeps none
+
+
 def _read_seen(path: Path) -> None:
     _require(is_whole(path))
 
@@ -188,9 +201,6 @@ def _copy(source: Path, target: Path) -> None:
 def _drop(workspace: Workspace, version: str) -> None:
     """Forgets a version, so that the one before it is live and it can be trained again."""
     with editing_registry(workspace) as registry:
-        registry.versions = [entry for entry in registry.versions if entry.version != version]
-        registry.history = [other for other in registry.history if other != version]
-        if registry.reference and registry.reference.version == version:
-            registry.reference = None
+        registry.forget(version)
     if workspace.model_folder(version).exists():
         set_aside(workspace, workspace.model_folder(version))

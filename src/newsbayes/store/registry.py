@@ -48,6 +48,8 @@ class Registry(BaseModel):
     """Versions that a person took out of service. No night brings them back."""
     reference: Reference | None = None
     """None while it is the live model and has no record of its own."""
+    lost: Entry | None = None
+    """The live model that a repair took away, until another goes live."""
 
     @property
     def live(self) -> str | None:
@@ -65,7 +67,7 @@ class Registry(BaseModel):
 
     def is_decided(self, version: str) -> bool:
         """Whether training this version again could tell nothing new."""
-        return version in self._decided()
+        return version in self._decided() and any(e.version == version for e in self.versions)
 
     def state(self, version: str) -> str:
         if version == self.live:
@@ -78,8 +80,10 @@ class Registry(BaseModel):
         """A night's candidate, which goes live unless it was held back."""
         self.versions = [*(e for e in self.versions if e.version != entry.version), entry]
         if not entry.held_back:
+            if self.live:  # a lost model that is made again ends no rollback
+                self.set_aside = []
             self._go_live(entry.version)
-            self.set_aside, self.reference = [], reference
+            self.reference = reference
 
     def promote(self, version: str) -> None:
         self.entry(version).held_back = ()
@@ -103,6 +107,16 @@ class Registry(BaseModel):
         if self.reference and self.reference.version in self.set_aside:
             self.reference = None
 
+    def forget(self, version: str) -> None:
+        """Drops a damaged version. The one before it takes over, unless that was rolled back."""
+        if version == self.live:
+            self.lost = self.entry(version)
+            self.history = [other for other in self.history if other not in self.set_aside]
+        self.versions = [entry for entry in self.versions if entry.version != version]
+        self.history = [other for other in self.history if other != version]
+        if self.reference and self.reference.version == version:
+            self.reference = None
+
     def retain(self, count: int) -> None:
         """Forgets all but the newest versions, and those that a rollback or the gate may need."""
         kept = {e.version for e in self.versions[-count:]} | {*self.history[-2:], *self._decided()}
@@ -115,6 +129,7 @@ class Registry(BaseModel):
 
     def _go_live(self, version: str) -> None:
         self.history = [*(other for other in self.history if other != version), version]
+        self.lost = None
 
 
 def read_registry(workspace: Workspace) -> Registry:
@@ -139,8 +154,15 @@ def note_repeat(workspace: Workspace, version: str) -> None:
 
 
 def live_version(workspace: Workspace) -> str:
-    if version := read_registry(workspace).live:
-        return version
+    registry = read_registry(workspace)
+    if registry.live:
+        return registry.live
+    if registry.lost:
+        message = _(
+            "No model is live, since {version} was damaged.\n"
+            "`newsbayes status` shows the way back to one."
+        )
+        raise UserError(message.format(version=registry.lost.version))
     message = _(
         "There is no model in {workspace} yet.\n"
         "Train one with `newsbayes train PATH`, or name another --workspace."

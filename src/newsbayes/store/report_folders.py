@@ -4,7 +4,6 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Literal
 
-from newsbayes import atomic
 from newsbayes.store.workspace import Workspace
 
 _WORD_DAYS = 29  # the latest day, and the four weeks that it is compared with
@@ -33,9 +32,16 @@ def word_counts_file(workspace: Workspace, day: date, name: str) -> Path:
 
 
 def word_count_files(workspace: Workspace) -> dict[date, list[Path]]:
-    """The files of the latest days, oldest day first. Those of older days are deleted."""
-    days = sorted(workspace.reports.glob("words/[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]"))
-    for folder in days[:-_WORD_DAYS]:
-        atomic.remove(folder)
+    """The files of the latest days, oldest day first."""
+    days = _word_folders(workspace)[-_WORD_DAYS:]
     files = {date.fromisoformat(day.name): sorted(day.glob("*.parquet")) for day in days}
     return {day: paths for day, paths in files.items() if paths}
+
+
+def old_word_folders(workspace: Workspace) -> list[Path]:
+    """Those of the days that are no longer read."""
+    return _word_folders(workspace)[:-_WORD_DAYS]
+
+
+def _word_folders(workspace: Workspace) -> list[Path]:
+    return sorted(workspace.reports.glob("words/[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]"))

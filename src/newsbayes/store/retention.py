@@ -4,6 +4,7 @@ from pathlib import Path
 
 from newsbayes import atomic
 from newsbayes.store.registry import editing_registry
+from newsbayes.store.report_folders import old_word_folders
 from newsbayes.store.workspace import Workspace
 from newsbayes.store.writing import set_aside
 
@@ -31,6 +32,8 @@ def retain(workspace: Workspace, *, models: int, reports: int) -> None:
         for run in sorted(kind.glob("[0-9]" * 8 + "-*"))[:-reports]:
             if run.name not in needed:
                 atomic.remove(run)
+    for folder in old_word_folders(workspace):
+        atomic.remove(folder)
     for pattern in ("models/", "reports/train/", "predictions/*/"):
         for path in list(workspace.root.glob(f"{pattern}{atomic.UNFINISHED}*")):
             atomic.remove(path)

@@ -1,6 +1,9 @@
 """Writing newsbayes.toml: the commented file of a new workspace, and changes that keep comments."""
 
+import os
+import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 
 import tomlkit
 from pydantic import BaseModel
@@ -25,7 +28,7 @@ _EXAMPLES: dict[str, object] = {
     "several_labels": "none",
     "public_url": "https://news.example.com",
     "classes": {"体育": ["足球", "联赛"], "财经": []},
-    "url": "feed",
+    "url": "outbox",
     "storage_options": {"endpoint_url": "https://oss-cn-hangzhou.aliyuncs.com"},
     "map": {"足球": "体育"},
     "precision": {"财经": 0.98},
@@ -58,13 +61,20 @@ def settings_template() -> str:
 
 def change_setting(workspace: Workspace, keys: tuple[str, ...], value: object) -> None:
     """Sets one key, given with the tables that it lies in. The rest of the file stays as it is."""
-    file = workspace.settings_file
+    file = workspace.settings_file.resolve()
     document = tomlkit.parse(file.read_text("utf-8-sig") if file.exists() else "")
     table: dict[str, object] = document
     for key in keys[:-1]:
         table = table.setdefault(key, {})  # type: ignore[assignment]
     table[keys[-1]] = value
-    atomic.write_text(file, tomlkit.dumps(document))
+    with atomic.publishing(file) as draft:
+        if file.exists():  # it may hold passwords, so its rights come before its text
+            draft.touch(0o600)
+            with suppress(PermissionError):
+                os.chown(draft, file.stat().st_uid, file.stat().st_gid)
+        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
+        if file.exists():
+            shutil.copymode(file, draft)
 
 
 def _lines(table: BaseModel) -> Iterator[str]:

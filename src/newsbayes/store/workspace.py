@@ -1,6 +1,7 @@
 """One folder that holds everything: where each part lives, and who may write to it."""
 
 import logging
+import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -121,10 +122,6 @@ class Workspace:
         return self.root / "set-aside"
 
     @property
-    def study_cache(self) -> Path:
-        return self.cache / "study"
-
-    @property
     def manifest_file(self) -> Path:
         return self.root / "manifest.json"
 
@@ -152,6 +149,10 @@ class Workspace:
         """Every version on disk, whether or not the registry lists it."""
         return sorted(self.models.glob("*-" + "[0-9a-f]" * 10))
 
+    def new_probe_file(self) -> Path:
+        """A fresh name, by which another machine can show that it sees this very folder."""
+        return self.locks / f"cluster-{os.urandom(8).hex()}"
+
     def inside(self, relative: str | Path) -> Path:
         return self.root / relative
 
@@ -165,6 +166,14 @@ class Workspace:
     def parts(self, manifest: Manifest, *tables: Table) -> list[Path]:
         """The files that the manifest lists of these tables, by default of all."""
         return [self.part(t, name) for t in tables or TABLES for name in manifest.names(t)]
+
+    def require(self) -> None:
+        """Refuses a folder that is no workspace, such as a mistyped path."""
+        if not self.manifest_file.exists():
+            message = _(
+                "{path} is not a workspace: it has no manifest.json. Name another --workspace."
+            )
+            raise UserError(message.format(path=self.root))
 
     def create(self) -> None:
         """Adds what is missing of an empty workspace, and changes nothing that is there."""
