@@ -21,9 +21,7 @@ def read_status(workspace: Workspace, settings: Settings, *, must_exist: bool = 
         workspace.require()
     label_map = settings.labels.map
     manifest, registry = workspace.manifest(), read_registry(workspace)
-    # What was appended to a file, or came later from a table, has the origin of its first reading.
-    readings = ingested_files(workspace)
-    files = readings.group_by("origin").agg(pl.col("withdrawn").any(), pl.col("rejected").sum())
+    files = ingested_files(workspace)
     labels = effective_labels(workspace, manifest, label_map)["label"]
     return Status(
         problems=open_problems(workspace),
