@@ -51,6 +51,7 @@ from newsbayes.store.registry import read_registry
 from newsbayes.store.rows import rows
 from newsbayes.store.withdrawal import set_withdrawn
 from newsbayes.store.workspace import Workspace
+from newsbayes.store.writing import writing
 
 SETTINGS = "[retention]\nmodels = 1\nreports = 1\n[storage]\nsettle_seconds = 0\n"
 FORMAT_1 = Path(__file__).parent.parent / "tests" / "store" / "format-1-with-inbox.tar.xz"
@@ -253,6 +254,8 @@ def chore(name: str, root: Path) -> None:
     workspace, settings = Workspace(root), load_settings(root)
     if name == "migrate":
         migrate(workspace, settings)
+        with writing(workspace):  # as the run that migrates does next; it clears the old parts
+            pass
     elif name == "withdraw":
         set_withdrawn(workspace, "day-1.jsonl", withdrawn=True)
     else:
