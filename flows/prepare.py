@@ -14,7 +14,7 @@ from newsbayes.tasks.shards import COUNT, COUNT_SAMPLE, MERGE, SEGMENT
 
 def prepare_counts(run: Run, plan: Plan) -> Counted:
     """The plan's sample and counts, from the caches as far as they reach."""
-    shards, cache = to_segment(plan.tokens(), plan.shards), totals_cache(plan)
+    shards, cache = to_segment(plan.token_cache, plan.shards), totals_cache(plan)
     with Pool(run, plan.text.engine, sum(shard.chars for shard in shards)) as pool:
         segmented = pool.map(SEGMENT, shards, cache=cache.tokens)
         with run.stage(COUNT.name):

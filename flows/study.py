@@ -48,9 +48,9 @@ def study(
             check=lambda new: plans.append(plan_study(home, store, new, settings)),
         )
         plan = plans[-1]
-        shards = to_segment(plan.tokens(), plan.shards)
+        shards = to_segment(plan.token_cache, plan.shards)
         with Pool(run, plan.text.engine, sum(shard.chars for shard in shards)) as pool:
-            segmented = sum(pool.map(SEGMENT, shards, cache=plan.tokens()))
+            segmented = sum(pool.map(SEGMENT, shards, cache=plan.token_cache))
         splits = run.do(SPLIT, plan)
     trials = run.do(TRY, splits, settings.worker_count())
     found = run.do(COMPARE, splits, trials, plan.recipe, settings.worker_count())

@@ -57,7 +57,7 @@ def agreement(candidate: Candidate, version: str) -> float | None:
     plan, model = candidate.plan, open_model(candidate.plan.workspace, version)
     if plan.pool.is_empty() or _keywords(model) != _keywords(candidate.model):
         return None
-    tokens = with_tokens(plan.tokens(), plan.pool.sort("article_id").head(_POOL_SAMPLE))
+    tokens = with_tokens(plan.token_cache, plan.pool.sort("article_id").head(_POOL_SAMPLE))
     before, after = (_classes(each, tokens, plan) for each in (model, candidate.model))
     is_shared = before.is_in(candidate.model.classes) & after.is_in(model.classes)
     return int(((before == after) & is_shared).sum()) / max(int(is_shared.sum()), 1)

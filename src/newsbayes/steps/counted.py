@@ -44,7 +44,7 @@ class Counted:
 
 
 def totals_cache(plan: Plan) -> TotalsCache:
-    return TotalsCache(plan.tokens(), plan.recipe.views(), " ".join(plan.text.stop_words))
+    return TotalsCache(plan.token_cache, plan.recipe.views(), " ".join(plan.text.stop_words))
 
 
 def archive_totals(
@@ -67,7 +67,7 @@ def count_plan(
     plan: Plan, index: pl.DataFrame, totals: Mapping[View, Totals] | None, workers: int
 ) -> Counted:
     """Counts the sample, against the totals if there are any."""
-    sample = in_fold_order(sample_tokens(plan.tokens(), index), tuple(plan.classes))
+    sample = in_fold_order(sample_tokens(plan.token_cache, index), tuple(plan.classes))
     views = count_sample(
         sample,
         plan.recipe.views(),

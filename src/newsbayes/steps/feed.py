@@ -85,12 +85,7 @@ def write_feed(
     workspace: Workspace, settings: Settings, output: Path, since: str | None = None
 ) -> FeedResult:
     """Writes the feed to a file, whole or not at all."""
-    if not workspace.manifest_file.exists():
-        raise UserError(
-            _("{folder} is not a workspace. Name one with --workspace.").format(
-                folder=workspace.root
-            )
-        )
+    workspace.require()
     check_output_path(output)
     check_not_ingested(workspace, settings, output)
     migrate(workspace, settings)

@@ -92,9 +92,6 @@ class Plan:
         names = {*self.labels["shard"].unique(), *self.pool["shard"].unique()}
         return [shard for shard in self.manifest.articles if shard.name in names]
 
-    def tokens(self) -> TokenCache:
-        return self.token_cache
-
 
 def unlabelled(workspace: Workspace, manifest: Manifest, articles: pl.DataFrame) -> pl.LazyFrame:
     """The articles that never had a label and are not withdrawn.

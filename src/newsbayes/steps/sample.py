@@ -16,7 +16,7 @@ _NO_SKETCHES = pl.Schema({"chars": pl.UInt32(), "sketch": pl.Array(pl.UInt16, BI
 
 def training_index(plan: Plan) -> pl.DataFrame:
     """The plan's labels, each with its `sketch`, `group`, `fold`, `in_sample` and `is_hard`."""
-    index = assign_folds(with_sketches(plan.tokens(), plan.labels), plan.recipe)
+    index = assign_folds(with_sketches(plan.token_cache, plan.labels), plan.recipe)
     return index.with_columns(is_hard=pl.col("article_id").is_in(_hard(plan).implode()))
 
 
@@ -28,8 +28,8 @@ def sample_tokens(tokens: TokenCache, index: pl.DataFrame) -> pl.DataFrame:
 
 def pool_tokens(plan: Plan, index: pl.DataFrame) -> pl.DataFrame:
     """The plan's pool, less copies and within its bounds, with its tokens."""
-    pool = distinct_pool(with_sketches(plan.tokens(), plan.pool), index, plan.recipe)
-    return with_tokens(plan.tokens(), pool.drop("sketch"))
+    pool = distinct_pool(with_sketches(plan.token_cache, plan.pool), index, plan.recipe)
+    return with_tokens(plan.token_cache, pool.drop("sketch"))
 
 
 def with_sketches(tokens: TokenCache, rows: pl.DataFrame) -> pl.DataFrame:

@@ -19,7 +19,7 @@ def tidy(plan: Plan, settings: Settings) -> None:
         if free:
             retain(workspace, models=settings.retention.models, reports=settings.retention.reports)
             live = [open_card(workspace).text] if read_registry(workspace).live else []
-            caches = list({plan.tokens(), *(TokenCache.of(workspace, spec) for spec in live)})
+            caches = list({plan.token_cache, *(TokenCache.of(workspace, spec) for spec in live)})
             compact(workspace, settings.storage.shard_chars, caches)
             drop_stale_tokens(workspace, caches)
             totals_cache(plan).drop_others()

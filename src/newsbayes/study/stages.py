@@ -8,7 +8,7 @@ from newsbayes.study.trials import run_trials
 
 
 def split_sample(plan: Plan) -> Splits:
-    sample = sample_tokens(plan.tokens(), training_index(plan))
+    sample = sample_tokens(plan.token_cache, training_index(plan))
     return Splits.of(sample, plan.classes, plan.text.stop_words, plan.recipe.bounds)
 
 
