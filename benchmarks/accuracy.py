@@ -26,9 +26,9 @@ def accuracy(corpora: Path) -> str:
             for name in PEERS:
                 rows.append([folder.name, name, *_cells(job(name, folder))])
                 if done := again.get((name, cleaned)):
-                    rows.append([folder.name, f"{name}, cleaned", *_cells(done)[:3], *[""] * 4])
-    header = ["Corpus", "Classifier", "Accuracy", "Macro F1", "ECE", "Out of fold"]
-    return table([*header, "Seconds", "Peak MB", "Model MB"], rows)
+                    rows.append([folder.name, f"{name}, cleaned", *_cells(done)[:3], "", ""])
+    header = ["Corpus", "Classifier", "Accuracy", "Macro F1", "ECE", "Out of fold", "Model MB"]
+    return table(header, rows)
 
 
 @benchmark(needs="")
@@ -72,7 +72,7 @@ def _untimed(wanted: Iterable[tuple[str, Path]]) -> dict[tuple[str, Path], Job]:
 
 def _cells(done: Job) -> list[str]:
     shares = map(share, (done.accuracy, done.macro_f1, done.ece, done.out_of_fold))
-    return [*shares, *(f"{size:,.0f}" for size in (done.seconds, done.peak_mb, done.model_mb))]
+    return [*shares, f"{done.model_mb:,.0f}"]
 
 
 def _cleaned(news: pl.DataFrame) -> pl.DataFrame:
