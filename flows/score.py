@@ -8,13 +8,8 @@ from newsbayes.flows.pool import Pool
 from newsbayes.flows.run import Ending, Run
 from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports.score_summary import narrate_score
-from newsbayes.steps.score import (
-    check_days,
-    outdated_files,
-    record_drift,
-    score_result,
-    waiting_articles,
-)
+from newsbayes.steps.score import check_days, outdated_files, record_drift, score_result
+from newsbayes.steps.waiting import waiting_articles
 from newsbayes.store.registry import open_model
 from newsbayes.tasks.daily import FEED, SCORE, SCORE_AGAIN
 from newsbayes.tasks.reading import INGEST

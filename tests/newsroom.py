@@ -12,7 +12,8 @@ from newsbayes.settings import load_settings
 from newsbayes.steps.erase import erase
 from newsbayes.steps.feed import write_feed
 from newsbayes.steps.ingest import ingest
-from newsbayes.steps.score import outdated_files, score, score_again, waiting_articles
+from newsbayes.steps.score import outdated_files, score, score_again
+from newsbayes.steps.waiting import waiting_articles
 from newsbayes.store.erasure import Selection
 from newsbayes.store.registry import editing_registry, live_version, open_model
 from newsbayes.store.withdrawal import set_withdrawn

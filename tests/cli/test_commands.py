@@ -79,10 +79,10 @@ def test_a_dry_run_shows_the_reading_and_stores_nothing(tmp_path):
 def test_commands_that_only_read_do_not_import_prefect(trained):
     script = (
         "import sys; from newsbayes.cli.app import app\n"
-        "for words, unused in [('--help', 'numpy'), ('status', 'scipy.sparse'), ('files', ''),\n"
-        "                      ('models list', ''), ('explain 球队', '')]:\n"
+        "for words, unused in [('--help', 'numpy'), ('status', 'scipy.sparse pyarrow'),\n"
+        "                      ('files', ''), ('models list', ''), ('explain 球队', '')]:\n"
         "    app(words.split(), standalone_mode=False)\n"
-        "    assert not {unused, 'prefect'} & set(sys.modules), words"
+        "    assert not {*unused.split(), 'prefect'} & set(sys.modules), words"
     )
     subprocess.run(
         [sys.executable, "-c", script], cwd=trained.parent, check=True, capture_output=True

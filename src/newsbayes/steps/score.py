@@ -1,6 +1,6 @@
-"""Score the stored articles that wait, or score them again. The data says what waits."""
+"""Score the stored articles that wait, or score them again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -19,13 +19,12 @@ from newsbayes.settings import Settings
 from newsbayes.settings.training import DriftOptions
 from newsbayes.steps.segment import shard_tokens
 from newsbayes.steps.trends import record_words
+from newsbayes.steps.waiting import Waiting
 from newsbayes.store import tables
-from newsbayes.store.labels import effective_labels
 from newsbayes.store.predictions import (
     day_folder,
     day_of,
     prediction_files,
-    predictions,
     replace_predictions,
     scan_predictions,
     write_drift,
@@ -33,19 +32,7 @@ from newsbayes.store.predictions import (
 )
 from newsbayes.store.registry import open_model
 from newsbayes.store.token_cache import TokenCache
-from newsbayes.store.workspace import Shard, Workspace
-
-
-@dataclass(frozen=True)
-class Waiting:
-    """The articles of one shard that have neither a label nor a prediction."""
-
-    shard: Shard
-    ids: pl.DataFrame  # article_id
-
-    @property
-    def chars(self) -> int:
-        return self.shard.chars
+from newsbayes.store.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -62,23 +49,6 @@ class Rescored:
     articles: int
     needs_review: int
     changed: int
-
-
-def waiting_articles(workspace: Workspace, label_map: Mapping[str, str]) -> list[Waiting]:
-    """The articles with neither a label nor a prediction, shard by shard."""
-    manifest = workspace.manifest()
-    unscored = tables.article_shards(workspace, manifest).join(
-        predictions(workspace).select("article_id").collect(), on="article_id", how="anti"
-    )
-    labelled = effective_labels(workspace, manifest, label_map)
-    by_shard = unscored.join(labelled, on="article_id", how="anti").partition_by(
-        "shard", as_dict=True
-    )
-    return [
-        Waiting(shard, by_shard[shard.name,].select("article_id"))
-        for shard in manifest.articles
-        if (shard.name,) in by_shard
-    ]
 
 
 def check_days(again: bool, first: date | None, last: date | None) -> None:

@@ -7,7 +7,7 @@ from newsbayes.settings import Settings
 from newsbayes.steps.audit import production_accuracy
 from newsbayes.steps.problems import open_problems
 from newsbayes.steps.review import review_queue
-from newsbayes.steps.score import waiting_articles
+from newsbayes.steps.waiting import waiting_articles
 from newsbayes.store.labels import effective_labels
 from newsbayes.store.predictions import predictions
 from newsbayes.store.registry import read_registry
