@@ -23,11 +23,16 @@ def serve(
 ) -> None:
     """Train every night and score every day, with a Prefect server, its UI and the reports."""
     from newsbayes.settings import load_settings
+    from newsbayes.steps.service import report_stop
     from newsbayes.store.workspace import Workspace
 
     store = Workspace.at(workspace)
     given = {name: value for name, value in (("host", host), ("port", port)) if value}
-    settings = load_settings(store.root, flags={"server": given})
+    try:
+        settings = load_settings(store.root, flags={"server": given})
+    except UserError as error:  # after a reboot, nobody is there to read it
+        report_stop(store, str(error))
+        raise
     configure_prefect()
     with importing():
         from prefect.settings import get_current_settings
