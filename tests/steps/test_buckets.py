@@ -3,6 +3,7 @@
 import gzip
 import json
 import logging
+import os
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -186,6 +187,22 @@ def test_a_bad_object_is_named_until_it_is_gone_and_the_others_go_on(store, work
     assert kinds(workspace) == ["unread_file"] * 2
     store.system.rm(bad)
     run("ingest", workspace)
+    assert kinds(workspace) == []
+
+
+def test_a_spoilt_object_is_no_problem_once_its_old_version_is_back(store, workspace):
+    configure(workspace, store.settings())
+    store.add("a.jsonl", [1])
+    run("ingest", workspace)
+    old = store.system.cat_file(path := f"{store.url}/crawl/a.jsonl")
+    stamp = store.system.info(path).get("mtime")
+    store.put("a.jsonl", gzip.compress(BODIES[0].encode())[:40])
+    run("ingest", workspace)
+    assert kinds(workspace) == ["unread_file"]
+    store.put("a.jsonl", old)
+    if stamp:  # a folder's version is the time, and a bucket's the content
+        os.utime(store.system.info(path)["name"], (stamp, stamp))
+    assert run("ingest", workspace).rows_read == 0
     assert kinds(workspace) == []
 
 

@@ -127,17 +127,20 @@ class _Look:
                 "newsbayes.toml: a prefix is a whole folder's name, without wildcards."
             ).format(source=source.shown)
             self.notices.append(Notice(file=source.shown, kind="empty_source", message=message))
-        self._forget_deleted(source, objects)
         latest = latest_readings(self.workspace, self.manifest, source.shown)
+        unread = []
         for stored in objects:
             options, last = _object_options(self.settings, source, stored), latest.get(stored.url)
             if not last or last.file_id != object_id(stored.url, stored.version, options):
-                try:
-                    yield from self._object(bucket, stored, options, last)
-                except RemoteError as error:
-                    self.faults[source.shown] = error
-                except FileError as error:
-                    yield Batch(stored.url, _failing(error))
+                unread.append((stored, options, last))
+        self._forget_all_but(source, {stored.url for stored, _options, _last in unread})
+        for stored, options, last in unread:
+            try:
+                yield from self._object(bucket, stored, options, last)
+            except RemoteError as error:
+                self.faults[source.shown] = error
+            except FileError as error:
+                yield Batch(stored.url, _failing(error))
             # One object that is gone or forbidden does not hold up those after it.
             if isinstance(self.faults.get(source.shown), UnavailableError):
                 return
@@ -168,11 +171,11 @@ class _Look:
                 checksum=whole.checksum,
             )
 
-    def _forget_deleted(self, source: Source, objects: list[StoredObject]) -> None:
-        """An object that could not be read is no problem once it is gone."""
+    def _forget_all_but(self, source: Source, unread: set[str]) -> None:
+        """An object that could not be read is no problem once it is gone, or back as it was."""
         subjects = {problem.subject for problem in read_problem_log(self.workspace).noted}
         ours = {subject for subject in subjects if subject.startswith(f"{source.shown}/")}
-        if gone := ours - {stored.url for stored in objects}:
+        if gone := ours - unread:
             note_problems(self.workspace, "unread_file", [], checked=gone)
 
 
