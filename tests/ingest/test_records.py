@@ -152,6 +152,25 @@ def test_a_groups_label_goes_to_its_records(name, save, read, notices):
     assert notices(path, label_column="category") == []
 
 
+@pytest.mark.parametrize("wrap", [lambda groups: groups, lambda groups: {"ok": 1, "data": groups}])
+def test_keys_that_could_be_classes_get_a_notice_and_a_flag(wrap, save, read, notices):
+    groups = {label: [{"title": text}] for text, label in NEWS}
+    path = save("a.json", json.dumps(wrap(groups)))
+    assert texts(read(path)) == [(text, None) for text, _ in NEWS]
+    [notice] = notices(path)
+    assert notice.kind == "unused_group" and "--label-column group" in notice.message
+    assert texts(rows := read(path, label_column="group")) == NEWS
+    assert [row.cells for row in rows] == [{"title": text} for text, _ in NEWS]
+    assert notices(path, label_column="group") == []
+
+
+def test_keys_that_are_dates_or_whose_rows_have_labels_get_no_notice(save, notices):
+    dated = {f"2024-03-0{day}": [{"title": text}] for day, (text, _) in enumerate(NEWS, 1)}
+    labelled = {label: [{"title": text, "label": label}] for text, label in NEWS}
+    assert notices(save("a.json", json.dumps(dated))) == []
+    assert notices(save("b.json", json.dumps(labelled))) == []
+
+
 def test_any_field_of_a_group_can_be_named_as_the_label(save, read):
     groups = [{"lm": label, "items": [{"title": text}]} for text, label in NEWS]
     assert texts(read(save("a.json", json.dumps(groups)), label_column="lm")) == NEWS

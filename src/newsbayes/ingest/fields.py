@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
+GROUP = "group"
+"""The column of the key under which a record stands, as in {"体育": […], "财经": […]}."""
 _MAX_DEPTH = 8
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import cast
 
 from newsbayes.ingest.columns import known_keys, name_key, named_columns
-from newsbayes.ingest.fields import Lifted, field, follow, own_cells
+from newsbayes.ingest.fields import GROUP, Lifted, field, follow, own_cells
 from newsbayes.ingest.options import ReadOptions
 
 _LIST_KEYS = frozenset(
@@ -21,6 +21,7 @@ _CONTAINERS = frozenset({dict, list})
 # Search engines and annotation tools quote the article in these.
 _QUOTING_KEYS = frozenset({"highlight", "annotations", "completions", "predictions", "drafts"})
 _GROUP_KEYS = frozenset({"categories", "classes", "channels"})
+_GROUP_NAME = re.compile(r"[^\W\d_]{1,24}")
 _EMPTY: tuple[object, ...] = (None, "", [])
 _MAX_DEPTH = 8
 
@@ -156,7 +157,7 @@ class ArticleFinder:
         return sum(len(v) for key, v in item.items() if isinstance(v, str) and self.is_text(key))
 
     def _rows_inside(self, wrapper: dict[str, object], depth: int) -> list[dict[str, object]]:
-        rows: list[dict[str, object]] = []
+        groups: dict[str, list[dict[str, object]]] = {}
         for key, value in wrapper.items() if depth < _MAX_DEPTH else ():
             if key.partition("/")[0] in _QUOTING_KEYS:
                 continue
@@ -172,8 +173,10 @@ class ArticleFinder:
             else:
                 continue
             if any(self._has(row, self.is_text) or self._is_named(row) for row in found):
-                rows += found
-        return rows
+                groups[key] = found
+        if len(groups) > 1 and all(_names_a_group(key, wrapper[key]) for key in groups):
+            return [_under_key(row, key) for key, rows in groups.items() for row in rows]
+        return [row for rows in groups.values() for row in rows]
 
     def _is_named(self, row: dict[str, object]) -> bool:
         return any(field(row, ".".join(path)) is not None for path in self.text_paths)
@@ -208,6 +211,21 @@ def _is_flat(cell: object) -> bool:
 def _with_labels(row: dict[str, object], labels: dict[str, object]) -> Lifted:
     lifted = Lifted(row | labels, own_cells(row))
     lifted.group_column = next(iter(labels))
+    return lifted
+
+
+def _names_a_group(key: str, value: object) -> bool:
+    """Whether the key of a list could be a class's name, and is no date, id or part of a reply."""
+    is_name = _GROUP_NAME.fullmatch(key) and key.lower() not in _LIST_KEYS
+    return bool(is_name) and isinstance(value, list)
+
+
+def _under_key(row: dict[str, object], key: str) -> dict[str, object]:
+    """The row with the key as a column, which is its label only if the user says so."""
+    if GROUP in row:
+        return row
+    lifted = Lifted(row | {GROUP: key}, own_cells(row))
+    lifted.group_column = row.group_column if isinstance(row, Lifted) else None
     return lifted
 
 

@@ -19,7 +19,7 @@ from newsbayes.ingest.columns import (
 from newsbayes.ingest.dates import date_of
 from newsbayes.ingest.decoding import unknown_encoding
 from newsbayes.ingest.faults import ContentError
-from newsbayes.ingest.fields import Lifted, decoded, field, leaves, own_cells
+from newsbayes.ingest.fields import GROUP, Lifted, decoded, field, leaves, own_cells
 from newsbayes.ingest.garbage import is_garbage
 from newsbayes.ingest.labels import VectorError, annotated_labels, is_confirmed, labels_of
 from newsbayes.ingest.notices import Note
@@ -146,6 +146,9 @@ class RowReader:
             group = cells.group_column if type(cells) is Lifted else None
             if group and row.label and not self._options.label_column:
                 self._count("group_label", group, row.label)
+        is_under_key = type(cells) is Lifted and GROUP in cells and GROUP not in cells.own
+        if is_under_key and not row.label and not self._options.label_column:
+            self._count("unused_group", GROUP, str(cells[GROUP]))
 
     def _fill_review(self, row: Row, cells: _Cells, roles: Roles) -> None:
         row.reviewed_id = _first(cells, roles.reviewed_id, name_of)
@@ -234,6 +237,15 @@ class RowReader:
                 "{rows:,} rows took their labels, such as “{example}”, from the {column!r} of the "
                 "group around them. If that is no class, name another column with {flag}, or drop "
                 "it with map under [labels].",
+                rows,
+            )
+        elif kind == "unused_group":
+            name, flag = kind, "--label-column"
+            sentence = ngettext(
+                "{rows:,} row stands under the key “{example}”, and has no label. If such keys are "
+                "classes, take them with {flag} {column}.",
+                "{rows:,} rows stand under keys such as “{example}”, and have no label. If the "
+                "keys are classes, take them with {flag} {column}.",
                 rows,
             )
         else:
