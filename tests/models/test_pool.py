@@ -9,6 +9,7 @@ from newsbayes.models.keywords import keyword_matches
 from newsbayes.models.outlook import next_hundred
 from newsbayes.models.pool import choose_pool
 from newsbayes.models.recipes import Bounds, Recipe
+from newsbayes.models.soft_counts import usual_scores
 from newsbayes.settings import load_settings
 from newsbayes.steps.choose import choose_for_learning
 from newsbayes.store.workspace import Workspace
@@ -61,8 +62,10 @@ def test_a_held_out_model_gives_the_out_of_fold_prediction(few):
 
 
 def test_labels_that_mean_nothing_score_at_chance():
-    shuffled = np.random.default_rng(0).permutation(LABELS[:200]).tolist()
-    assert fitted(shuffled).model.card.scores.accuracy < 0.2 + 3 * np.sqrt(0.16 / 200)
+    shuffles = (np.random.default_rng(seed).permutation(LABELS[:200]) for seed in range(5))
+    scores = [fitted(labels.tolist()).model.card.scores.accuracy for labels in shuffles]
+    # A topic's articles go to one class together, so one shuffle's score varies by about .065.
+    assert np.mean(scores) < 0.2 + 3 * 0.065 / np.sqrt(len(scores))
 
 
 def test_the_pool_is_bounded_and_skipped_where_labels_are_plentiful():
@@ -140,3 +143,12 @@ def test_a_listed_class_with_no_crawl_to_learn_from_is_a_problem(trained):
     configure(trained, '[classes]\n"财经" = ["股市"]')
     train(trained)
     assert [(p["kind"], p["subject"]) for p in problems(trained)] == [("thin_class", "财经")]
+
+
+def test_being_common_in_the_pool_is_only_partly_held_against_a_class():
+    of_pool = np.array([[1.0, 1, 1, -1], [-1, -1, -1, 1]])  # three articles in four are A's
+    of_examples = np.array([[2.0, 2, 0, 0, 0], [0, 0, 2, 2, 2]])
+    members = np.eye(2)[[0, 0, 1, 1, 1]]
+    # The examples put both classes at 0. With two in the thinnest, they get a quarter of the say.
+    assert usual_scores(of_pool, of_examples, members).tolist() == pytest.approx([0.375, -0.375])
+    assert usual_scores(of_pool, of_examples[:, 1:], members[1:]).tolist() == [0.5, -0.5]

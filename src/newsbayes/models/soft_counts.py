@@ -47,22 +47,30 @@ class PoolMatrix:
 
 
 @dataclass(frozen=True)
+class Examples:
+    """The labelled articles, beside a pool."""
+
+    vectors: sparse.csr_array  # (n_articles, n_terms)
+    members: Table  # (n_articles, n_classes) 1 in each article's class
+    weight: float  # what one counts for, in articles of the pool
+
+    @classmethod
+    def of(
+        cls, vectors: sparse.csr_array, true: NDArray[np.integer], n_classes: int, pool: PoolMatrix
+    ) -> Self:
+        weight = _LABEL_WEIGHT * (pool.vectors.shape[0] / max(len(true), 1)) ** 0.5
+        return cls(vectors, np.eye(n_classes, dtype=np.float32)[true], weight)
+
+
+@dataclass(frozen=True)
 class SoftCounts:
     weights: Table  # (n_terms, n_classes) which score an article
     counts: Table  # (n_terms, n_classes)
     drawn: NDArray[np.intp]  # (n_articles,) each pool article's class, judged without itself
 
 
-def label_counts(
-    vectors: sparse.csr_array, classes: NDArray[np.integer], n_classes: int, pool_articles: int
-) -> Table:
-    """(n_terms, n_classes) What labelled articles count for, beside a pool of this size."""
-    weight = _LABEL_WEIGHT * np.sqrt(pool_articles / max(len(classes), 1))
-    return np.asarray(vectors.T @ np.eye(n_classes, dtype=np.float32)[classes] * weight, np.float32)
-
-
 def keyword_counts(pool: PoolMatrix, matches: NDArray[np.bool_]) -> Table:
-    """(n_terms, n_classes) The same for keyword matches. A class's few count as another's many."""
+    """(n_terms, n_classes) What keyword matches count for. A class's few equal another's many."""
     n_articles, n_classes = matches.shape
     found = matches.sum(axis=0)
     usual = np.minimum(found, _MOST_MATCHES).sum() / max(np.count_nonzero(found), 1)
@@ -70,9 +78,10 @@ def keyword_counts(pool: PoolMatrix, matches: NDArray[np.bool_]) -> Table:
     return np.asarray(pool.vectors.T @ shares.astype(np.float32))
 
 
-def soft_counts(pool: PoolMatrix, anchors: Table) -> SoftCounts:
+def soft_counts(pool: PoolMatrix, examples: Examples, from_keywords: Table) -> SoftCounts:
     """The pool's reading of each term, from the fixed counts of labels and keywords."""
-    shares = _class_shares(pool, anchors[pool.linking])
+    anchors = examples.vectors.T @ examples.members * examples.weight + from_keywords
+    shares = _class_shares(pool, examples, anchors[pool.linking])
     counts = _balanced(anchors + pool.vectors.T @ shares, _OWN_MASS[-1])[0]
     by_class = np.ascontiguousarray(counts.T)
     margins = Margins(by_class.sum(axis=1), len(counts))
@@ -85,7 +94,7 @@ def soft_counts(pool: PoolMatrix, anchors: Table) -> SoftCounts:
     return SoftCounts(weights, counts, shares.argmax(axis=1))
 
 
-def _class_shares(pool: PoolMatrix, anchors: Table) -> Table:
+def _class_shares(pool: PoolMatrix, examples: Examples, anchors: Table) -> Table:
     """(n_articles, n_classes) How much of each article counts for each class."""
     n_classes = anchors.shape[1]
     shares = np.zeros((pool.links.shape[0], n_classes), np.float32)
@@ -98,17 +107,34 @@ def _class_shares(pool: PoolMatrix, anchors: Table) -> Table:
         inverse = 1 / (totals + np.float32(_SMOOTHING * n_classes))
         # An article's own counts are taken out, or it would only confirm its first guess.
         own = (pool.squares @ inverse)[:, None] * shares * scale
-        scores = (pool.links @ (counts * inverse[:, None]) - own).T[is_anchored]
+        table = counts * inverse[:, None]
+        scores = (pool.links @ table - own).T[is_anchored]
         scores -= scores.mean(axis=0)
         if number == 0:
             # A few articles say little of how common a class is, so all start level.
-            scores -= scores.mean(axis=1, keepdims=True)
+            links = examples.vectors[:, pool.linking]
+            own = (links.power(2) @ inverse)[:, None] * examples.members * examples.weight * scale
+            of_examples = (links @ table - own).T[is_anchored]
+            scores -= usual_scores(scores, of_examples, examples.members[:, is_anchored])[:, None]
             scores /= scores.std(axis=1, keepdims=True) + 1e-9
         scores *= sharpness / (scores.std() + 1e-9)
         posterior = np.exp(np.maximum(scores - scores.max(axis=0), -20))
         posterior /= posterior.sum(axis=0)
         shares[:, is_anchored] = (posterior * posterior.max(axis=0) ** _SURE).T
     return shares
+
+
+def usual_scores(of_pool: Table, of_examples: Table, members: Table) -> Table:
+    """(n_classes,) Each class's usual score. The scores are (n_classes, n_articles).
+
+    The pool's mean holds it against a class that it is common, and a rare class then takes its
+    subject. The mean over the classes' examples does not, but it is noisy. So they share the say.
+    """
+    usual, sizes = of_pool.mean(axis=1), members.sum(axis=0)
+    if sizes.min() > 1:
+        even = ((of_examples - of_examples.mean(axis=0)) @ (members / sizes)).mean(axis=1)
+        usual += (even - usual) * (1 - 1 / sizes.min()) / 2
+    return np.asarray(usual)
 
 
 def _balanced(counts: Table, own_mass: float) -> tuple[Table, Table]:

@@ -26,11 +26,11 @@ from newsbayes.models.naive_bayes import Floats
 from newsbayes.models.pool import thinness
 from newsbayes.models.pool_terms import PoolTerms
 from newsbayes.models.soft_counts import (
+    Examples,
     PoolMatrix,
     SoftCounts,
     Table,
     keyword_counts,
-    label_counts,
     soft_counts,
 )
 from newsbayes.models.training import Training
@@ -136,8 +136,8 @@ def with_pool(
 
     def read_pool(held_out: int) -> SoftCounts:
         rows = fold_of != held_out
-        from_labels = label_counts(labelled[rows], true[rows], len(names), pool.height)
-        return soft_counts(matrix, from_labels + from_keywords)
+        examples = Examples.of(labelled[rows], true[rows], len(names), matrix)
+        return soft_counts(matrix, examples, from_keywords)
 
     numbers = [*np.unique(fold_of).tolist(), FOLDS]
     readings = dict(zip(numbers, threads.map(read_pool, numbers), strict=True))
