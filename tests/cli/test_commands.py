@@ -76,6 +76,38 @@ def test_a_dry_run_shows_the_reading_and_stores_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == [news]
 
 
+_BUSY_THREAD = """
+import atexit, sys, threading
+from newsbayes.__main__ import run
+
+def command():
+    import pydantic
+    from typing import Annotated
+
+    def spin(_):
+        while True:
+            started.set()
+
+    started = threading.Event()
+    adapter = pydantic.TypeAdapter(Annotated[int, pydantic.AfterValidator(spin)])
+    threading.Thread(target=adapter.validate_python, args=[1], daemon=True).start()
+    started.wait()
+    atexit.register(print, "tidied")
+    sys.exit(int(sys.argv[1]))
+
+import newsbayes.cli.app
+newsbayes.cli.app.main = command
+run()
+"""
+
+
+@pytest.mark.parametrize("status", [0, 2])
+def test_a_busy_thread_does_not_change_the_exit_status(status):
+    words = [sys.executable, "-c", _BUSY_THREAD, str(status)]
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout, done.stderr) == (status, "tidied\n", "")
+
+
 def test_commands_that_only_read_do_not_import_prefect(trained):
     script = (
         "import sys; from newsbayes.cli.app import app\n"

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
+from newsbayes.cli.launch import importing
 from newsbayes.i18n import _
 
 commands = typer.Typer()
@@ -19,10 +20,11 @@ def status(
     as_json: JsonOption = False,
 ) -> None:
     """The workspace at a glance, and what needs a person."""
-    from newsbayes.reports.status_summary import narrate_status
-    from newsbayes.settings import load_settings
-    from newsbayes.steps.status import read_status
-    from newsbayes.store.workspace import Workspace
+    with importing():
+        from newsbayes.reports.status_summary import narrate_status
+        from newsbayes.settings import load_settings
+        from newsbayes.steps.status import read_status
+        from newsbayes.store.workspace import Workspace
 
     store = Workspace.at(workspace)
     found = read_status(store, load_settings(store.root), must_exist=check)
