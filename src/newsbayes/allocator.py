@@ -2,8 +2,13 @@
 
 import ctypes
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # from malloc.h
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -3, -4, -8  # from malloc.h
+_KEPT_BYTES, _USUAL_MMAP_MAX = 256 << 20, 65_536
+
+_libc: ctypes.CDLL | None = None
 
 
 def reuse_freed_memory() -> None:
@@ -12,8 +17,28 @@ def reuse_freed_memory() -> None:
     That is a quarter of the time of counting. Only our own runs call this: a program that
     merely loads a model keeps its allocator as it is.
     """
+    global _libc
     if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
-        libc.mallopt(_TRIM_THRESHOLD, 256 << 20)
-        libc.mallopt(_ARENA_MAX, 1)
+        _libc = ctypes.CDLL(None)
+        _libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
+        _libc.mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
+        _libc.mallopt(_ARENA_MAX, 1)
+
+
+@contextmanager
+def reusing_any_size() -> Iterator[None]:
+    """Inside, a process that reuses freed memory does so for the largest arrays too.
+
+    It suits work that repeats the same sizes. Arrays of mixed sizes would leave holes.
+    """
+    if not _libc:
+        yield
+        return
+    _libc.mallopt(_MMAP_MAX, 0)
+    _libc.mallopt(_TRIM_THRESHOLD, -1)
+    try:
+        yield
+    finally:
+        _libc.mallopt(_MMAP_MAX, _USUAL_MMAP_MAX)
+        _libc.mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
+        _libc.malloc_trim(0)

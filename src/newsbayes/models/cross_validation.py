@@ -119,9 +119,11 @@ def _refined(training: Training, folds: Sequence[Fold], number: int) -> Fold:
     """The fold, with the scorers that the recipe learns from the other folds' articles."""
     others = [fold.bags for other, fold in enumerate(folds[:FOLDS]) if other != number]
     seen = replace(folds[number], bags=[Bags.stack(parts) for parts in zip(*others, strict=True)])
+    vectors = _vectors(training, seen)
+    del seen
     classes = training.sample.filter(pl.col("fold") != number)["class"].to_numpy()
     refine = resolve_name(str(training.recipe.method.refinement))
-    estimator = refine(seen.estimator, list(training.counts), _vectors(training, seen), classes)
+    estimator = refine(folds[number].estimator, list(training.counts), vectors, classes)
     return replace(folds[number], estimator=estimator)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from newsbayes.allocator import reusing_any_size
 from newsbayes.features.views import View
 from newsbayes.features.weighting import Vectors
 from newsbayes.models.estimator import Estimator
@@ -52,11 +53,12 @@ class SvmEstimator:
 
 
 def with_svm(
-    base: Estimator, views: Sequence[View], vectors: Sequence[Vectors], classes: NDArray[np.integer]
+    base: Estimator, views: Sequence[View], vectors: list[Vectors], classes: NDArray[np.integer]
 ) -> SvmEstimator:
-    """The estimator, with an SVM that is fitted on these articles."""
+    """The estimator, with an SVM that is fitted on these articles. It empties `vectors`."""
     lengths = [_END if view.is_end else _WHOLE for view in views]
     blocks = [v.matrix * length for v, length in zip(vectors, lengths, strict=True)]
+    vectors.clear()
     ends = np.cumsum([block.shape[1] for block in blocks])
     matrix = sparse.hstack(blocks, "csr")
     del blocks
@@ -83,6 +85,7 @@ def _fit(
     counts = np.ascontiguousarray((matrix.T @ np.eye(n_classes, dtype=np.float32)[classes]).T)
     margins = Margins(counts.sum(axis=1), int(np.count_nonzero(counts.sum(axis=0))))
     ratios = multinomial(counts, margins, alpha=_ALPHA) + complement(counts, margins, alpha=_ALPHA)
+    del counts
     # Keys scatter the common terms over memory. Side by side, their weights stay in the cache.
     order = np.argsort(-np.bincount(matrix.indices, minlength=matrix.shape[1]), kind="stable")
     ratios = np.sqrt(np.abs(ratios.take(order, axis=1)), dtype=np.float64)
@@ -97,6 +100,7 @@ def _fit(
     # One class after another, since liblinear's random numbers are shared by all threads. Another
     # thread scales the next class's features meanwhile.
     with (
+        reusing_any_size(),
         ThreadPoolExecutor(1) as helper,
         config_context(assume_finite=True),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
