@@ -111,13 +111,15 @@ def fetch(
         query = table.select(*table.marks, *table.columns).where(condition).order_by(table.cursor)
         for rows in _stream(connection, query):
             kept.append(hashes := _hashes(rows, marks))
-            if fresh := [row[marks:] for row in compress(rows, ~_among(hashes, seen))]:
+            is_fresh = (~_among(hashes, seen)).tolist()
+            if fresh := [row[marks:] for row in compress(rows, is_fresh)]:
                 _write(fresh, spool)
                 count += len(fresh)
     _write([], spool)
     behind.update(past)
     reached = Cursor(layout=table.layout, highest=highest, checksum=fingerprint(behind))
-    now_seen = np.unique(np.concatenate([seen[:0], *kept]))
+    # Asked for counts, numpy sorts, which is ten times as quick as its hash table.
+    now_seen = np.unique(np.concatenate([seen[:0], *kept]), return_counts=True)[0]
     return Fetched(reached, now_seen, count, table.names, table.primary_key, spool)
 
 

@@ -68,12 +68,15 @@ def _current_labels(
         .filter(tables.IS_LATEST_READING)
         .select("sequence", "source", "line", "origin", "voter", "first_read", "is_authoritative")
     )
-    is_wanted = pl.lit(True) if among is None else pl.col("article_id").is_in(among.implode())
-    rows = (
-        tables.labels(workspace, manifest)
+    records, is_wanted = tables.labels(workspace, manifest), pl.lit(True)
+    if among is not None:
+        is_wanted = pl.col("article_id").is_in(among.implode())
         # A database's row may have changed its text, and so its article, along with its label.
-        .filter(is_wanted | pl.col("row_id").is_not_null())
-        .join(readings, on="sequence", maintain_order="left")
+        keys = records.filter(is_wanted).select("row_id").drop_nulls().collect(engine="streaming")
+        is_related = is_wanted | pl.col("row_id").is_in(keys.to_series().implode())
+        records = records.filter(is_related).collect(engine="streaming").lazy()
+    rows = (
+        records.join(readings, on="sequence", maintain_order="left")
         .filter(pl.col("row_id").is_null() | pl.col("row_id").is_last_distinct())
         .filter(is_wanted)
     )
