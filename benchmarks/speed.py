@@ -89,12 +89,14 @@ def speed(corpora: Path) -> str:
 
 @benchmark(needs="sogou", server=False)
 def posseg(corpora: Path) -> str:
-    """The script runs once, since it takes as long as all the rest."""
     sogou = corpora / "sogou"
-    runs = {"posseg script": [job("posseg", sogou)]}
+    runs: dict[str, list[Job]] = {}
+    ways = {"newsbayes, no server": False, "newsbayes, `serve` running": True}
     with _user() as env:
-        for name, serve in (("newsbayes, no server", False), ("newsbayes, `serve` running", True)):
-            runs[name] = [our_job("bayes", sogou, env, serve=serve) for _ in range(repeats())]
+        for attempt in range(repeats()):
+            runs.setdefault("posseg script", []).append(job("posseg", sogou, attempt))
+            for name, serve in ways.items():
+                runs.setdefault(name, []).append(our_job("bayes", sogou, env, serve=serve))
     return _against(runs, "posseg script")
 
 
