@@ -76,6 +76,14 @@ def test_a_dry_run_shows_the_reading_and_stores_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == [news]
 
 
+def test_a_terminal_without_chinese_gets_escapes(tmp_path):
+    news = write_jsonl(tmp_path / "news.jsonl", [{"标题": "球队夺冠 é", "分类": "体育"}])
+    words, env = ("ingest", "--dry-run", news, "-w", tmp_path / "w"), {"PYTHONIOENCODING": "ascii"}
+    done = cli(*words, env=env)
+    assert done.returncode == 0 and r"\u4f53\u80b2" in done.stdout
+    assert cli_json(*words, env=env) == cli_json(*words)
+
+
 _BUSY_THREAD = """
 import atexit, sys, threading
 from newsbayes.__main__ import run

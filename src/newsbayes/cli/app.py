@@ -3,6 +3,7 @@
 Every start loads all the commands, so each imports the numerical libraries only when it is run.
 """
 
+import io
 import logging
 import signal
 import sys
@@ -83,6 +84,8 @@ def main() -> None:
     progress = logging.getLogger("newsbayes")
     progress.addHandler(logging.StreamHandler())
     progress.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may have no Chinese
     # Only an orderly exit stops the temporary server.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:

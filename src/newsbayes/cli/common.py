@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -47,7 +48,8 @@ Paths = Annotated[list[Path] | None, typer.Argument(help="Files or folders.", sh
 
 def emit(as_json: bool, data: BaseModel | dict[str, Any], text: str) -> None:
     plain = data.model_dump(mode="json") if isinstance(data, BaseModel) else data
-    print(json.dumps(plain, ensure_ascii=False, default=str) if as_json else terminal_text(text))
+    escaped = as_json and sys.stdout.encoding != "utf-8"
+    print(json.dumps(plain, ensure_ascii=escaped, default=str) if as_json else terminal_text(text))
 
 
 def emit_run(as_json: bool, result: BaseModel, summary: "Summary", workspace: Path) -> None:
