@@ -63,13 +63,8 @@ _EMPTY_FLOW = "import prefect; prefect.flow(lambda: None, name='empty')()"
 @benchmark(needs="sogou", server=False)
 def speed(corpora: Path) -> str:
     sogou = corpora / "sogou"
-    runs: dict[str, list[Job]] = {}
     with _user() as env:
-        for attempt in range(repeats()):
-            runs.setdefault("svm script", []).append(job("svm", sogou, attempt))
-            runs.setdefault("newsbayes, no server", []).append(our_job("bayes", sogou, env))
-            served = our_job("bayes", sogou, env, serve=True)
-            runs.setdefault("newsbayes, `serve` running", []).append(served)
+        runs = _in_turns("svm", sogou, env)
         floors = measure([sys.executable, "-c", _FLOORS, sogou / "train.parquet"]).output
         patient = {**env, "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "600"}
         floors["start and end"] = measure([sys.executable, "-c", _EMPTY_FLOW], patient).seconds
@@ -89,15 +84,8 @@ def speed(corpora: Path) -> str:
 
 @benchmark(needs="sogou", server=False)
 def posseg(corpora: Path) -> str:
-    sogou = corpora / "sogou"
-    runs: dict[str, list[Job]] = {}
-    ways = {"newsbayes, no server": False, "newsbayes, `serve` running": True}
     with _user() as env:
-        for attempt in range(repeats()):
-            runs.setdefault("posseg script", []).append(job("posseg", sogou, attempt))
-            for name, serve in ways.items():
-                runs.setdefault(name, []).append(our_job("bayes", sogou, env, serve=serve))
-    return _against(runs, "posseg script")
+        return _against(_in_turns("posseg", corpora / "sogou", env), "posseg script")
 
 
 @benchmark(needs="sogou", server=False)
@@ -154,6 +142,17 @@ def _user() -> Iterator[dict[str, str]]:
         env = no_server(work / "home")
         newsbayes(work / "workspace", "train", files("newsbayes.demo") / "labelled.jsonl", env=env)
         yield env
+
+
+def _in_turns(peer: str, folder: Path, env: dict[str, str]) -> dict[str, list[Job]]:
+    """The runs of a peer's script, and of our job without and with `serve`."""
+    runs: dict[str, list[Job]] = {}
+    for attempt in range(repeats()):
+        runs.setdefault(f"{peer} script", []).append(job(peer, folder, attempt))
+        runs.setdefault("newsbayes, no server", []).append(our_job("bayes", folder, env))
+        served = our_job("bayes", folder, env, serve=True)
+        runs.setdefault("newsbayes, `serve` running", []).append(served)
+    return runs
 
 
 def _seconds(command: Sequence[object], env: dict[str, str] | None = None) -> float:
