@@ -111,8 +111,7 @@ def fetch(
         query = table.select(*table.marks, *table.columns).where(condition).order_by(table.cursor)
         for rows in _stream(connection, query):
             kept.append(hashes := _hashes(rows, marks))
-            is_fresh = (~_among(hashes, seen)).tolist()
-            if fresh := [row[marks:] for row in compress(rows, is_fresh)]:
+            if fresh := [row[marks:] for row in compress(rows, ~_among(hashes, seen))]:
                 _write(fresh, spool)
                 count += len(fresh)
     _write([], spool)
