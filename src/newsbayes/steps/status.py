@@ -7,7 +7,7 @@ from newsbayes.settings import Settings
 from newsbayes.steps.audit import production_accuracy
 from newsbayes.steps.problems import open_problems
 from newsbayes.steps.review import review_queue
-from newsbayes.steps.waiting import waiting_articles
+from newsbayes.steps.waiting import without_class
 from newsbayes.store.labels import effective_labels
 from newsbayes.store.predictions import predictions
 from newsbayes.store.registry import read_registry
@@ -22,7 +22,7 @@ def read_status(workspace: Workspace, settings: Settings, *, must_exist: bool = 
     label_map = settings.labels.map
     manifest, registry = workspace.manifest(), read_registry(workspace)
     files = ingested_files(workspace)
-    labels = effective_labels(workspace, manifest, label_map)["label"]
+    labels = effective_labels(workspace, manifest, label_map)
     return Status(
         problems=open_problems(workspace),
         production=production_accuracy(workspace, settings),
@@ -31,8 +31,8 @@ def read_status(workspace: Workspace, settings: Settings, *, must_exist: bool = 
         rejected=int(files["rejected"].sum()),
         articles=sum(shard.articles for shard in manifest.articles),
         labelled=len(labels),
-        waiting=sum(part.ids.height for part in waiting_articles(workspace, label_map)),
-        classes=dict(labels.value_counts().sort("label").iter_rows()),
+        waiting=without_class(workspace, manifest, labels).height,
+        classes=dict(labels["label"].value_counts().sort("label").iter_rows()),
         predictions=predictions(workspace).select(pl.len()).collect().item(),
         needs_review=review_queue(workspace, label_map).height,
         live_model=LiveModel(**dict(registry.entry(registry.live))) if registry.live else None,

@@ -8,7 +8,7 @@ import polars as pl
 from newsbayes.store import tables
 from newsbayes.store.labels import effective_labels
 from newsbayes.store.predictions import predictions
-from newsbayes.store.workspace import Shard, Workspace
+from newsbayes.store.workspace import Manifest, Shard, Workspace
 
 
 @dataclass(frozen=True)
@@ -26,15 +26,17 @@ class Waiting:
 def waiting_articles(workspace: Workspace, label_map: Mapping[str, str]) -> list[Waiting]:
     """The articles with neither a label nor a prediction, shard by shard."""
     manifest = workspace.manifest()
-    unscored = tables.article_shards(workspace, manifest).join(
-        predictions(workspace).select("article_id").collect(), on="article_id", how="anti"
-    )
-    labelled = effective_labels(workspace, manifest, label_map)
-    by_shard = unscored.join(labelled, on="article_id", how="anti").partition_by(
-        "shard", as_dict=True
-    )
+    labels = effective_labels(workspace, manifest, label_map)
+    by_shard = without_class(workspace, manifest, labels).partition_by("shard", as_dict=True)
     return [
         Waiting(shard, by_shard[shard.name,].select("article_id"))
         for shard in manifest.articles
         if (shard.name,) in by_shard
     ]
+
+
+def without_class(workspace: Workspace, manifest: Manifest, labels: pl.DataFrame) -> pl.DataFrame:
+    """The `article_id` and `shard` of the articles with none of these labels and no prediction."""
+    scored = predictions(workspace).select("article_id").collect()
+    unscored = tables.article_shards(workspace, manifest).join(scored, on="article_id", how="anti")
+    return unscored.join(labels, on="article_id", how="anti")
