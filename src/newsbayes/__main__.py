@@ -12,14 +12,15 @@ def run() -> None:
     Prefect leaves threads running. One that is inside a compiled library during the teardown
     crashes the process, and a good run would end with a bad exit status.
     """
+    _open_closed_streams()
     status: object = "unknown"
 
     @atexit.register  # before any library's handler, so that it runs after them
     def leave() -> None:
         if isinstance(status, int):
             with suppress(OSError):  # Python's own ending reports it
-                for stream in filter(None, (sys.stdout, sys.stderr)):
-                    stream.flush()
+                sys.stdout.flush()
+                sys.stderr.flush()
                 os._exit(status)
 
     from newsbayes.cli.launch import importing
@@ -32,6 +33,14 @@ def run() -> None:
     except SystemExit as ending:
         status = ending.code or 0
         raise
+
+
+def _open_closed_streams() -> None:
+    """As if `>&-` were `>/dev/null`. Else the next file opened would take the stream's number."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            os.set_inheritable(number := os.open(os.devnull, os.O_RDWR), True)
+            setattr(sys, name, os.fdopen(number, "r+", encoding="utf-8"))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import os
 import signal
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -112,3 +113,10 @@ def test_the_user_s_proxies_stay_for_all_but_loopback(monkeypatch, given, expect
     monkeypatch.setattr(os, "environ", dict(given))
     bypass_proxies()
     assert os.environ == expected
+
+
+def test_a_run_needs_no_open_streams(no_server, tmp_path):
+    file, workspace = write_jsonl(tmp_path / "news.jsonl", sample()), tmp_path / "news"
+    closed = ["sh", "-c", '"$@" <&- >&- 2>&-', "sh", *TRAIN, workspace, file, "--json"]
+    assert subprocess.run(closed, env=os.environ | no_server, timeout=300).returncode == 0
+    assert cli_json("status", "-w", workspace)["live_model"]
