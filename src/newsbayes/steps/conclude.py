@@ -27,7 +27,7 @@ from newsbayes.steps.problems import (
     readable_settings,
     refresh_problems,
 )
-from newsbayes.store.arrivals import find_arrivals
+from newsbayes.store.known_files import find_arrivals
 from newsbayes.store.problems import editing_problem_log, note_problems, read_problem_log
 from newsbayes.store.registry import read_registry
 from newsbayes.store.report_folders import overview_file

@@ -17,8 +17,8 @@ from newsbayes.settings import Settings
 from newsbayes.steps.migrate import migrate
 from newsbayes.store import feed as journal
 from newsbayes.store import tables
-from newsbayes.store.arrivals import check_not_ingested, local_path
 from newsbayes.store.labels import effective_labels
+from newsbayes.store.news_paths import check_not_ingested, local_path
 from newsbayes.store.predictions import predictions
 from newsbayes.store.problems import note_problems
 from newsbayes.store.rows import own_columns, rows

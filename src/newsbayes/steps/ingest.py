@@ -27,9 +27,10 @@ from newsbayes.steps.class_limit import ClassLimit
 from newsbayes.steps.migrate import migrate
 from newsbayes.steps.sources import batches
 from newsbayes.store import tables
-from newsbayes.store.arrivals import Arrival, Arrivals, find_arrivals
+from newsbayes.store.arrivals import Arrival, Arrivals
 from newsbayes.store.compaction import compact
 from newsbayes.store.intake import OUTCOMES, Intake, store_staged
+from newsbayes.store.known_files import find_arrivals
 from newsbayes.store.labels import effective_labels
 from newsbayes.store.readings import AbandonedError, Batch, Reading
 from newsbayes.store.staging import Staging

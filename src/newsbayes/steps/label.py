@@ -23,7 +23,7 @@ from newsbayes.results.ingest import FileFault
 from newsbayes.results.score import EvaluateResult, ScoreResult
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
-from newsbayes.store.arrivals import check_not_ingested
+from newsbayes.store.news_paths import check_not_ingested
 from newsbayes.store.predictions import PREDICTIONS
 from newsbayes.store.tables import stored_name
 from newsbayes.store.workspace import Workspace

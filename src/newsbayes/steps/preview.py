@@ -10,7 +10,7 @@ from newsbayes.ingest.preview import Preview, preview
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
 from newsbayes.steps import sources
-from newsbayes.store.arrivals import with_own_flags
+from newsbayes.store.known_files import with_own_flags
 from newsbayes.store.labels import recorded_labels
 from newsbayes.store.workspace import Workspace
 

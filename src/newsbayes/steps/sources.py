@@ -24,8 +24,8 @@ from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import Source, layered
-from newsbayes.store.arrivals import local_path
 from newsbayes.store.digests import checksum, digest
+from newsbayes.store.news_paths import local_path
 from newsbayes.store.problems import note_problems, read_problem_log
 from newsbayes.store.readings import AbandonedError, Batch, Reading, latest_readings, object_id
 from newsbayes.store.workspace import Manifest, Workspace

@@ -1,4 +1,4 @@
-"""Hashes and checksums of a file's bytes, by which it is known again after it has grown."""
+"""A file's stamp, hashes and checksums, by which it is known again after it has grown."""
 
 import hashlib
 import zlib
@@ -10,11 +10,25 @@ from typing import NamedTuple
 _BLOCK_BYTES = 1 << 20
 
 
+class Stamp(NamedTuple):
+    size_bytes: int
+    modified_ns: int
+
+
 class Digest(NamedTuple):
     content: str
     """The SHA-256 of a range of bytes."""
     checksum: int
     """The CRC-32 of the file up to the end of that range, which is far quicker to check."""
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """A file's size and time, or None if it is gone. Times past 2262 wrap, to fit 64 bits."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return Stamp(status.st_size, status.st_mtime_ns % 2**63)
 
 
 def digest(path: Path, start: int, end: int, seed: int = 0) -> Digest:

@@ -8,7 +8,8 @@ import polars as pl
 
 from newsbayes.fingerprint import URL_SCHEME, article_id, fingerprint, url_hash
 from newsbayes.store import tables
-from newsbayes.store.arrivals import copies, inbox_files
+from newsbayes.store.known_files import copies
+from newsbayes.store.news_paths import inbox_files
 from newsbayes.store.quotations import Quotations
 from newsbayes.store.withdrawal import named_readings
 from newsbayes.store.workspace import Manifest, Shard, Table, Workspace

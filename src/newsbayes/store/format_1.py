@@ -10,8 +10,7 @@ import polars as pl
 
 from newsbayes.fingerprint import fingerprint, row_key
 from newsbayes.store import tables
-from newsbayes.store.arrivals import stamp_of
-from newsbayes.store.digests import digest
+from newsbayes.store.digests import digest, stamp_of
 from newsbayes.store.intake import ledger_entries
 from newsbayes.store.outcomes import RowNumbers
 from newsbayes.store.readings import Reading

@@ -9,7 +9,8 @@ from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.ingest.files import discover
 from newsbayes.store import tables
-from newsbayes.store.arrivals import copies, inbox_files
+from newsbayes.store.known_files import copies
+from newsbayes.store.news_paths import inbox_files
 from newsbayes.store.tables import stored_name
 from newsbayes.store.workspace import Workspace
 from newsbayes.store.writing import writing
