@@ -18,7 +18,8 @@ def narrate_status(status: Status, workspace: Path) -> str:
         _("Workspace    {path}").format(path=workspace),
         *([] if status.problems else [_("Problems     none")]),
         _(
-            "Files        {files:,} read, {files_withdrawn:,} withdrawn, {rejected:,} rows rejected"
+            "Files        {files:,} read, {files_withdrawn:,} withdrawn; rejected rows: "
+            "{rejected:,}"
         ).format(**facts),
         _(
             "Articles     {articles:,}, of which {labelled:,} labelled and {waiting:,} waiting to "
