@@ -152,16 +152,37 @@ def test_a_groups_label_goes_to_its_records(name, save, read, notices):
     assert notices(path, label_column="category") == []
 
 
-@pytest.mark.parametrize("wrap", [lambda groups: groups, lambda groups: {"ok": 1, "data": groups}])
+WRAPPERS = [
+    lambda groups: groups,
+    lambda groups: {"ok": 1, "data": groups},
+    lambda groups: {"title": "要", **groups},
+    lambda groups: {"title": "要", "data": groups},
+]
+
+
+@pytest.mark.parametrize("wrap", WRAPPERS)
+@pytest.mark.parametrize("key", ["5G", "IT/科技", "news_sports", "news", "101"])
+def test_a_named_list_key_is_taken_whatever_it_looks_like(wrap, key, save, read):
+    records = [{"title": text, "group": "A"} for text, _ in NEWS]
+    path = save("a.json", json.dumps(wrap({key: records, "财经": []})))
+    assert texts(read(path, label_column="list_key")) == [(text, key) for text, _ in NEWS]
+
+
+def test_a_line_with_one_list_keeps_its_key(save, read):
+    lines = [json.dumps({label: [{"title": text}]}) for text, label in NEWS]
+    assert texts(read(save("a.jsonl", "\n".join(lines)), label_column="list_key")) == NEWS
+
+
+@pytest.mark.parametrize("wrap", WRAPPERS)
 def test_keys_that_could_be_classes_get_a_notice_and_a_flag(wrap, save, read, notices):
     groups = {label: [{"title": text}] for text, label in NEWS}
     path = save("a.json", json.dumps(wrap(groups)))
     assert texts(read(path)) == [(text, None) for text, _ in NEWS]
     [notice] = notices(path)
-    assert notice.kind == "unused_group" and "--label-column group" in notice.message
-    assert texts(rows := read(path, label_column="group")) == NEWS
+    assert notice.kind == "unused_group" and "--label-column list_key" in notice.message
+    assert texts(rows := read(path, label_column="list_key")) == NEWS
     assert [row.cells for row in rows] == [{"title": text} for text, _ in NEWS]
-    assert notices(path, label_column="group") == []
+    assert notices(path, label_column="list_key") == []
 
 
 def test_keys_that_are_dates_or_whose_rows_have_labels_get_no_notice(save, notices):

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-GROUP = "group"
-"""The column of the key under which a record stands, as in {"体育": […], "财经": […]}."""
+GROUP = "list_key"
+"""The column for the key of the list in which a record stands, as in {"体育": […], "财经": […]}."""
 _MAX_DEPTH = 8
 
 

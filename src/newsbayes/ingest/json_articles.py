@@ -21,7 +21,8 @@ _CONTAINERS = frozenset({dict, list})
 # Search engines and annotation tools quote the article in these.
 _QUOTING_KEYS = frozenset({"highlight", "annotations", "completions", "predictions", "drafts"})
 _GROUP_KEYS = frozenset({"categories", "classes", "channels"})
-_GROUP_NAME = re.compile(r"[^\W\d_]{1,24}")
+_GROUP_NAME = re.compile(r"(?=.*[^\W\d_])(?!.*\d{3}).{1,24}")  # a letter, and no long number
+_STEP = "\0"  # between the keys of a path; a class's name may hold a slash or a dot
 _EMPTY: tuple[object, ...] = (None, "", [])
 _MAX_DEPTH = 8
 
@@ -36,6 +37,7 @@ class ArticleFinder:
         self.is_label = _key_test(known_keys(options, ("label",)))
         chosen = options.label_column
         self.is_chosen = _key_test(frozenset({name_key(chosen)})) if chosen else self.is_label
+        self.wants_keys = name_key(chosen or "") == name_key(GROUP)
         self.columns = options.columns
         paths = {role: name for role, name in named_columns(options).items() if "." in name}
         self.paths = [name.split(".") for name in paths.values()]
@@ -159,7 +161,7 @@ class ArticleFinder:
     def _rows_inside(self, wrapper: dict[str, object], depth: int) -> list[dict[str, object]]:
         groups: dict[str, list[dict[str, object]]] = {}
         for key, value in wrapper.items() if depth < _MAX_DEPTH else ():
-            if key.partition("/")[0] in _QUOTING_KEYS:
+            if key.partition(_STEP)[0] in _QUOTING_KEYS:
                 continue
             if isinstance(value, dict):
                 found = self._feed_rows(value, depth + 1) or self._item_rows(value, depth + 1)
@@ -174,8 +176,9 @@ class ArticleFinder:
                 continue
             if any(self._has(row, self.is_text) or self._is_named(row) for row in found):
                 groups[key] = found
-        if len(groups) > 1 and all(_names_a_group(key, wrapper[key]) for key in groups):
-            return [_under_key(row, key) for key, rows in groups.items() for row in rows]
+        names = {key: _list_name(key, wrapper[key]) for key in groups}
+        if self.wants_keys or (len(names) > 1 and all(map(_could_be_class, names.values()))):
+            return [_under_key(row, names[key]) for key, rows in groups.items() for row in rows]
         return [row for rows in groups.values() for row in rows]
 
     def _is_named(self, row: dict[str, object]) -> bool:
@@ -214,15 +217,19 @@ def _with_labels(row: dict[str, object], labels: dict[str, object]) -> Lifted:
     return lifted
 
 
-def _names_a_group(key: str, value: object) -> bool:
-    """Whether the key of a list could be a class's name, and is no date, id or part of a reply."""
-    is_name = _GROUP_NAME.fullmatch(key) and key.lower() not in _LIST_KEYS
-    return bool(is_name) and isinstance(value, list)
+def _list_name(path: str, value: object) -> str:
+    """The last key of the path, or "" if it leads to no list."""
+    return path.removesuffix(_STEP).rpartition(_STEP)[2] if isinstance(value, list) else ""
+
+
+def _could_be_class(key: str) -> bool:
+    """Whether the key of a list is no date, id or part of a reply, and so is worth a notice."""
+    return bool(_GROUP_NAME.fullmatch(key)) and key.lower() not in _LIST_KEYS
 
 
 def _under_key(row: dict[str, object], key: str) -> dict[str, object]:
     """The row with the key as a column, which is its label only if the user says so."""
-    if GROUP in row:
+    if GROUP in row or not key:
         return row
     lifted = Lifted(row | {GROUP: key}, own_cells(row))
     lifted.group_column = row.group_column if isinstance(row, Lifted) else None
@@ -234,7 +241,7 @@ def _lists_in(item: dict[str, object], depth: int) -> Iterator[tuple[str, object
     for key, value in item.items():
         if isinstance(value, dict | list) and depth < _MAX_DEPTH and not _PART_KEY.search(key):
             inner = _lists_in(value, depth + 1) if isinstance(value, dict) else [("", value)]
-            yield from ((f"{key}/{path}", found) for path, found in inner)
+            yield from ((f"{key}{_STEP}{path}", found) for path, found in inner)
 
 
 def _key_test(keys: frozenset[str]) -> Callable[[str], bool]:
