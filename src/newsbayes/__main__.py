@@ -40,7 +40,8 @@ def _open_closed_streams() -> None:
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:
             os.set_inheritable(number := os.open(os.devnull, os.O_RDWR), True)
-            setattr(sys, name, os.fdopen(number, "r+", encoding="utf-8"))
+            stream = os.fdopen(number, "r+", encoding="utf-8", errors="backslashreplace")
+            setattr(sys, name, stream)
 
 
 if __name__ == "__main__":

@@ -120,3 +120,8 @@ def test_a_run_needs_no_open_streams(no_server, tmp_path):
     closed = ["sh", "-c", '"$@" <&- >&- 2>&-', "sh", *TRAIN, workspace, file, "--json"]
     assert subprocess.run(closed, env=os.environ | no_server, timeout=300).returncode == 0
     assert cli_json("status", "-w", workspace)["live_model"]
+
+
+def test_a_refusal_keeps_its_status_with_a_closed_stream(tmp_path):
+    closed = ["sh", "-c", '"$@" 2>&-', "sh", *TRAIN, tmp_path / "news", b"missing-\xff.csv"]
+    assert subprocess.run(closed, cwd=tmp_path, timeout=300).returncode == 2
