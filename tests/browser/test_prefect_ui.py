@@ -29,6 +29,8 @@ def test_the_reports_are_reached_from_a_marked_run(browser, no_server, tmp_path,
                 tab.get_by_role("link", name=re.compile("⚠️ train news")).click()
                 tab.get_by_role("tab", name="Artifacts").click()
                 tab.locator("a[href*='/artifacts/']").filter(has_text="Promoted").first.click()
+                tab.wait_for_url(f"{origin}/v2/artifacts/**")
+                tab.reload()  # Prefect's run graph may go on drawing, and throw, once it is left
                 context.on("weberror", faults.append)
                 tab.locator("a[href$='/reports/index.html']").click()
 
