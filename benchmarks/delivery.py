@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 from harness import benchmark, newsbayes, scratch, share, table
 
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
+from newsbayes.intake.ingest import ingest
+from newsbayes.labels.audit import audit_population, draw_audit, production_accuracy
 from newsbayes.settings import load_settings
-from newsbayes.steps.audit import audit_population, draw_audit, production_accuracy
-from newsbayes.steps.ingest import ingest
-from newsbayes.store.draws import record_draw
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.draws import record_draw
+from newsbayes.workspace.folder import Workspace
 
 AUDITS, AUDIT_ROWS = 100, 200
 

@@ -38,23 +38,23 @@ import polars as pl
 from newsbayes import UserError, atomic, load_model
 from newsbayes.cli.launch import RunFailedError, configure_prefect, launch
 from newsbayes.deployments.server import Server
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
+from newsbayes.intake.ingest import ingest
+from newsbayes.intake.migrate import migrate
+from newsbayes.intake.withdrawal import set_withdrawn
+from newsbayes.labels.effective import effective_labels
+from newsbayes.operations.erasing.erase import erase
+from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.settings import load_settings
-from newsbayes.steps.erase import erase
-from newsbayes.steps.ingest import ingest
-from newsbayes.steps.migrate import migrate
-from newsbayes.store import tables
-from newsbayes.store.erasure import Selection
-from newsbayes.store.labels import effective_labels
-from newsbayes.store.predictions import predictions
-from newsbayes.store.registry import read_registry
-from newsbayes.store.rows import rows
-from newsbayes.store.withdrawal import set_withdrawn
-from newsbayes.store.workspace import Workspace
-from newsbayes.store.writing import writing
+from newsbayes.workspace import tables
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.predictions import predictions
+from newsbayes.workspace.registry import read_registry
+from newsbayes.workspace.rows import rows
+from newsbayes.workspace.writing import writing
 
 SETTINGS = "[retention]\nmodels = 1\nreports = 1\n[storage]\nsettle_seconds = 0\n"
-FORMAT_1 = Path(__file__).parent.parent / "tests" / "store" / "format-1-with-inbox.tar.xz"
+FORMAT_1 = Path(__file__).parent.parent / "tests" / "workspace" / "format-1-with-inbox.tar.xz"
 DAY = date(2025, 1, 1)
 # Each run is forked from a process that has done the imports, which take longer than a run.
 PROCESSES = multiprocessing.get_context("forkserver")
@@ -353,7 +353,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     PROCESSES.set_forkserver_preload(
-        ["newsbayes.flows.train", "newsbayes.flows.score", "newsbayes.steps.erase"]
+        ["newsbayes.flows.train", "newsbayes.flows.score", "newsbayes.operations.erasing.erase"]
     )
     tally: Counter[bool] = Counter()
     start = time.monotonic()

@@ -15,16 +15,16 @@ from newsbayes import load_model
 from newsbayes.cli.app import app
 from newsbayes.flows.prepare import prepare_counts
 from newsbayes.flows.run import Run
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
+from newsbayes.intake.ingest import ingest
+from newsbayes.operations.problems import open_problems
+from newsbayes.operations.tidy import tidy
 from newsbayes.results.train import GateResult
-from newsbayes.steps.estimate import estimate
-from newsbayes.steps.gate import gate
-from newsbayes.steps.ingest import ingest
-from newsbayes.steps.plan import Plan
-from newsbayes.steps.problems import open_problems
-from newsbayes.steps.publish import publish
-from newsbayes.steps.report import Report
-from newsbayes.steps.tidy import tidy
+from newsbayes.training.estimate import estimate
+from newsbayes.training.gate import gate
+from newsbayes.training.plan import Plan
+from newsbayes.training.publish import publish
+from newsbayes.training.report import Report
 
 NIGHTS, FIRST_ROWS, NIGHTLY_ROWS = 60, 2000, 100
 PATIENCE = 3  # held-back nights in a row before the operator types what `status` prints

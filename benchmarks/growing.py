@@ -8,11 +8,11 @@ from pathlib import Path
 import polars as pl
 from harness import benchmark, repeats, scratch, table
 
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
+from newsbayes.intake.ingest import ingest
 from newsbayes.settings import load_settings
-from newsbayes.steps.ingest import ingest
-from newsbayes.store import tables
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace import tables
+from newsbayes.workspace.folder import Workspace
 
 NIGHTS = 150
 COMPARED = (5, NIGHTS)

@@ -155,8 +155,8 @@ def no_server(home: Path) -> dict[str, str]:
 @contextmanager
 def serving(workspace: Path, env: Mapping[str, str]) -> Iterator[None]:
     """`newsbayes serve` on the workspace, which its commands then find by themselves."""
-    from newsbayes.store.service import running_service
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
+    from newsbayes.workspace.service import running_service
 
     port = _free_port()
     command = [sys.executable, "-m", "newsbayes", "serve", "--port", str(port), "-w", workspace]

@@ -7,7 +7,7 @@ import polars as pl
 from harness import benchmark, corpus_folders, newsbayes, scratch, share, table
 
 from newsbayes import load_model
-from newsbayes.ingest.values import text_of
+from newsbayes.formats.records.values import text_of
 from newsbayes.models import portable
 from newsbayes.text.tokens import segment
 

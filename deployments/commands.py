@@ -36,9 +36,9 @@ from newsbayes.flows.operated import HEAD_START
 from newsbayes.flows.outcome import Outcome, carry_out
 from newsbayes.flows.tracker import FLOW_RUN, Tracker
 from newsbayes.i18n import _
-from newsbayes.steps.conclude import conclude_failure
-from newsbayes.store.service import ServiceRecord
-from newsbayes.store.workspace import Workspace
+from newsbayes.operations.conclude import conclude_failure
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.service import ServiceRecord
 
 logger = logging.getLogger(__name__)
 

@@ -22,8 +22,8 @@ from newsbayes.deployments.server import Server, connected, server_password
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.settings.service import ServerOptions
-from newsbayes.store.service import read_service, serving
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.service import read_service, serving
 
 logger = logging.getLogger(__name__)
 

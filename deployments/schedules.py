@@ -18,7 +18,7 @@ from newsbayes.flows.score import score
 from newsbayes.flows.train import train
 from newsbayes.i18n import _
 from newsbayes.settings import Settings
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
 
 _FLOWS: dict[str, Flow[..., Any]] = {"train": train, "score": score}
 # After downtime all missed runs are due at once. One is enough, since it works from the data.

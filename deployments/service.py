@@ -26,12 +26,12 @@ from newsbayes.deployments.server import is_answering, shown_url, without_retrie
 from newsbayes.errors import UserError
 from newsbayes.flows.endings import UNDER_WAY, close_crashed_run, of_workspace, show_overview
 from newsbayes.i18n import _
+from newsbayes.operations.alert import remember_urls
+from newsbayes.operations.conclude import describe_failure
+from newsbayes.operations.service import report_outage, report_recovery, report_stop, unmet_times
 from newsbayes.settings import Settings
-from newsbayes.steps.alert import remember_urls
-from newsbayes.steps.conclude import describe_failure
-from newsbayes.steps.service import report_outage, report_recovery, report_stop, unmet_times
-from newsbayes.store.service import ServiceRecord, last_change, read_service, write_service
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.service import ServiceRecord, last_change, read_service, write_service
 
 logger = logging.getLogger(__name__)
 

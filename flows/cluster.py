@@ -14,7 +14,7 @@ from prefect.task_runners import TaskRunner
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _, language, set_language
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
 
 _MUST_MATCH = ("newsbayes", "prefect", "rjieba", "jieba", "opencc", "polars")
 _PATIENCE_SECONDS = 20

@@ -24,13 +24,13 @@ from prefect.states import Crashed
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _, language_of, set_language
+from newsbayes.operations.conclude import conclude_failure
+from newsbayes.operations.overview import overview_markdown
+from newsbayes.operations.problems import open_problems
 from newsbayes.reports.summary import Summary
 from newsbayes.settings import load_settings
-from newsbayes.steps.conclude import conclude_failure
-from newsbayes.steps.overview import overview_markdown
-from newsbayes.steps.problems import open_problems
-from newsbayes.store.service import report_url
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.service import report_url
 
 FLOW_PREFIX = "newsbayes-"
 ATTENTION_TAG = "needs-attention"

@@ -14,8 +14,8 @@ from prefect.client.schemas.sorting import ArtifactSort, FlowRunSort
 from prefect.exceptions import ObjectNotFound
 
 from newsbayes.flows.endings import FLOW_PREFIX
-from newsbayes.store.quotations import Quotations
-from newsbayes.store.workspace import Workspace
+from newsbayes.operations.erasing.quotations import Quotations
+from newsbayes.workspace.folder import Workspace
 
 _Item = TypeVar("_Item")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from newsbayes.flows import given_files
 from newsbayes.flows.operated import operated
 from newsbayes.flows.run import Ending
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
 
 
 @operated("evaluate")

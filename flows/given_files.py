@@ -4,10 +4,10 @@ from pathlib import Path
 
 from newsbayes.flows.pool import Pool
 from newsbayes.flows.run import Ending, Run
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.models.model import Model
 from newsbayes.reports.score_summary import narrate_evaluate, narrate_score
-from newsbayes.steps.label import (
+from newsbayes.scoring.predict import (
     Labelled,
     Piece,
     check_output,
@@ -15,8 +15,8 @@ from newsbayes.steps.label import (
     pieces,
     write_output,
 )
-from newsbayes.store.registry import open_model
 from newsbayes.tasks.scoring import LABEL, READ
+from newsbayes.workspace.registry import open_model
 
 
 def evaluate(
@@ -28,7 +28,7 @@ def evaluate(
 ) -> Ending:
     """labelled files -> live model -> error report"""
     # Not at the top, where `score --output` would wait for the charts' libraries.
-    from newsbayes.steps.evaluate import judge, labelled_rows
+    from newsbayes.scoring.evaluate import judge, labelled_rows
     from newsbayes.tasks.reporting import REPORT
 
     run = Run.of(workspace, workers=workers)

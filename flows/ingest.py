@@ -4,7 +4,7 @@ from pathlib import Path
 
 from newsbayes.flows.operated import operated
 from newsbayes.flows.run import Ending, Run
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.reports.ingest_summary import narrate_ingest
 from newsbayes.tasks.reading import INGEST
 

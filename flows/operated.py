@@ -27,11 +27,11 @@ from newsbayes.flows.outcome import Outcome, carry_out
 from newsbayes.flows.run import Ending
 from newsbayes.flows.tracker import FLOW_RUN, Tracker
 from newsbayes.i18n import _
+from newsbayes.operations.conclude import describe_failure
 from newsbayes.reports.escaping import terminal_text
 from newsbayes.settings import load_settings
-from newsbayes.steps.conclude import describe_failure
-from newsbayes.store.service import running_service
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.service import running_service
 
 _P = ParamSpec("_P")
 

@@ -10,11 +10,11 @@ from newsbayes.errors import UserError
 from newsbayes.flows.run import Ending
 from newsbayes.flows.tracker import FLOW_RUN
 from newsbayes.i18n import language_of, set_language
+from newsbayes.operations.conclude import conclude, conclude_failure, describe_failure
+from newsbayes.operations.service import note_run
 from newsbayes.reports.summary import Summary
 from newsbayes.results import Result
-from newsbayes.steps.conclude import conclude, conclude_failure, describe_failure
-from newsbayes.steps.service import note_run
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
 
 logger = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from functools import partial
 
 from newsbayes.flows.pool import Pool
 from newsbayes.flows.run import Run
-from newsbayes.steps.counted import Counted, archive_totals, totals_cache
-from newsbayes.steps.plan import Plan
-from newsbayes.steps.sample import training_index
-from newsbayes.steps.segment import to_segment
 from newsbayes.tasks.shards import COUNT, COUNT_SAMPLE, MERGE, SEGMENT
+from newsbayes.training.counting.counted import Counted, archive_totals, totals_cache
+from newsbayes.training.plan import Plan
+from newsbayes.training.sample import training_index
+from newsbayes.workspace.cache.segment import to_segment
 
 
 def prepare_counts(run: Run, plan: Plan) -> Counted:

@@ -20,8 +20,8 @@ from newsbayes.i18n import _
 from newsbayes.reports.summary import Summary
 from newsbayes.results import Result
 from newsbayes.settings import Settings, load_settings
-from newsbayes.store.workspace import Workspace
 from newsbayes.tasks.step import Step
+from newsbayes.workspace.folder import Workspace
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

@@ -6,13 +6,13 @@ from pathlib import Path
 from newsbayes.flows.operated import operated
 from newsbayes.flows.pool import Pool
 from newsbayes.flows.run import Ending, Run
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.reports.score_summary import narrate_score
-from newsbayes.steps.score import check_days, outdated_files, record_drift, score_result
-from newsbayes.steps.waiting import waiting_articles
-from newsbayes.store.registry import open_model
+from newsbayes.scoring.score import check_days, outdated_files, record_drift, score_result
+from newsbayes.scoring.waiting import waiting_articles
 from newsbayes.tasks.daily import FEED, SCORE, SCORE_AGAIN
 from newsbayes.tasks.reading import INGEST
+from newsbayes.workspace.registry import open_model
 
 
 @operated("score")

@@ -7,15 +7,15 @@ from pathlib import Path
 from newsbayes.flows.operated import operated
 from newsbayes.flows.pool import Pool
 from newsbayes.flows.run import Ending, Run
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.reports.study_summary import narrate_study
 from newsbayes.results.study import StudyResult
-from newsbayes.steps.plan import Plan
-from newsbayes.steps.segment import to_segment
 from newsbayes.study.plan import plan_study, scratch_store
 from newsbayes.tasks.reading import INGEST
 from newsbayes.tasks.shards import SEGMENT
 from newsbayes.tasks.study import COMPARE, REPORT_STUDY, SPLIT, TRY
+from newsbayes.training.plan import Plan
+from newsbayes.workspace.cache.segment import to_segment
 
 
 @operated("study")

@@ -5,16 +5,16 @@ from pathlib import Path
 from newsbayes.flows.operated import operated
 from newsbayes.flows.prepare import prepare_counts
 from newsbayes.flows.run import Ending, Run
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.models.recipes import RecipeName
 from newsbayes.reports.train_summary import narrate_train
-from newsbayes.steps.gate import lost_plan
-from newsbayes.steps.plan import Plan
-from newsbayes.steps.record import Work, record
-from newsbayes.store.registry import live_version, read_registry
 from newsbayes.tasks.reading import INGEST
 from newsbayes.tasks.reporting import REPORT
 from newsbayes.tasks.training import ESTIMATE, GATE, PUBLISH, TIDY
+from newsbayes.training.gate import lost_plan
+from newsbayes.training.plan import Plan
+from newsbayes.training.record import Work, record
+from newsbayes.workspace.registry import live_version, read_registry
 
 
 @operated("train")

@@ -6,13 +6,13 @@ from newsbayes.evaluation.gain import measure_gain
 from newsbayes.flows.operated import operated
 from newsbayes.flows.prepare import prepare_counts
 from newsbayes.flows.run import Ending, Run
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.reports.trial_summary import narrate_trial
-from newsbayes.steps.plan import Plan
-from newsbayes.steps.trial import check_differs, file_to_train_with, is_stored, trial_settings
-from newsbayes.store.workspace import Workspace
+from newsbayes.study.remedy import check_differs, file_to_train_with, is_stored, trial_settings
 from newsbayes.tasks.scoring import READ
 from newsbayes.tasks.study import PREDICT
+from newsbayes.training.plan import Plan
+from newsbayes.workspace.folder import Workspace
 
 
 @operated("try")

@@ -43,7 +43,7 @@ def started_ahead(count: int, engine: Engine) -> Iterator[None]:
 
 
 def _load(engine: Engine) -> None:
-    import newsbayes.steps.segment  # noqa: F401
+    import newsbayes.workspace.cache.segment  # noqa: F401
     from newsbayes.text.spec import TextSpec
     from newsbayes.text.tokens import segment
 

@@ -1,7 +1,7 @@
 """The tasks that label stored articles with the live model, and hand the classes back."""
 
-from newsbayes.steps.feed import deliver
-from newsbayes.steps.score import score, score_again
+from newsbayes.scoring.feed import deliver
+from newsbayes.scoring.score import score, score_again
 from newsbayes.tasks.step import Step
 
 SCORE = Step("score", score, "{item.ids.height:,} articles")

@@ -1,6 +1,6 @@
 """The tasks that write pages."""
 
-from newsbayes.steps.report import report
 from newsbayes.tasks.step import Step
+from newsbayes.training.report import report
 
 REPORT = Step("report", report)

@@ -1,6 +1,6 @@
 """The tasks that label given files. They are apart so that `score --output` imports little."""
 
-from newsbayes.steps.label import label, read_given
+from newsbayes.scoring.predict import label, read_given
 from newsbayes.tasks.step import Step
 
 READ = Step("read", read_given)

@@ -1,10 +1,10 @@
 """The tasks that bring the vocabulary up to date. They are mapped over shards or views."""
 
-from newsbayes.steps.count import count
-from newsbayes.steps.counted import count_plan
-from newsbayes.steps.merge import merge
-from newsbayes.steps.segment import segment
 from newsbayes.tasks.step import Step
+from newsbayes.training.counting.count import count
+from newsbayes.training.counting.counted import count_plan
+from newsbayes.training.counting.merge import merge
+from newsbayes.workspace.cache.segment import segment
 
 SEGMENT = Step("segment", segment, "{item.articles:,} articles")
 COUNT = Step("count", count, "{item.rows.height:,} articles")

@@ -1,10 +1,10 @@
 """The tasks of a study, and of a trial of settings."""
 
-from newsbayes.steps.report import report_study
-from newsbayes.steps.trial import predict_unseen
 from newsbayes.study.comparison import compare_classifiers
+from newsbayes.study.remedy import predict_unseen
 from newsbayes.study.stages import split_sample, try_settings
 from newsbayes.tasks.step import Step
+from newsbayes.training.report import report_study
 
 SPLIT = Step("count", split_sample, "the sample")
 TRY = Step("try", try_settings, "settings on the validation folds")

@@ -1,10 +1,10 @@
 """The tasks that need the whole candidate, and so stay in the flow's process."""
 
-from newsbayes.steps.estimate import estimate
-from newsbayes.steps.gate import gate
-from newsbayes.steps.publish import publish
-from newsbayes.steps.tidy import tidy
+from newsbayes.operations.tidy import tidy
 from newsbayes.tasks.step import Step
+from newsbayes.training.estimate import estimate
+from newsbayes.training.gate import gate
+from newsbayes.training.publish import publish
 
 ESTIMATE = Step("estimate", estimate, "{plan.version}")
 GATE = Step("gate", gate)

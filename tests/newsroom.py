@@ -7,17 +7,17 @@ from datetime import date
 from support import invented, write_jsonl
 
 from newsbayes.fingerprint import article_id
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
+from newsbayes.intake.ingest import ingest
+from newsbayes.intake.withdrawal import set_withdrawn
+from newsbayes.operations.erasing.erase import erase
+from newsbayes.operations.erasing.erasure import Selection
+from newsbayes.scoring.feed import write_feed
+from newsbayes.scoring.score import outdated_files, score, score_again
+from newsbayes.scoring.waiting import waiting_articles
 from newsbayes.settings import load_settings
-from newsbayes.steps.erase import erase
-from newsbayes.steps.feed import write_feed
-from newsbayes.steps.ingest import ingest
-from newsbayes.steps.score import outdated_files, score, score_again
-from newsbayes.steps.waiting import waiting_articles
-from newsbayes.store.erasure import Selection
-from newsbayes.store.registry import editing_registry, live_version, open_model
-from newsbayes.store.withdrawal import set_withdrawn
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.registry import editing_registry, live_version, open_model
 
 
 def crawl(count, seed, **options):

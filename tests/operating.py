@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import psutil
 from support import api, eventually
 
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
 
 TOKEN = "s3cret-t0ken"
 NEVER_SOON = '[schedule]\ntrain = "0 2 29 2 *"\nscore = "0 7 29 2 *"\n'

@@ -16,8 +16,8 @@ from pathlib import Path
 import pytest
 
 from newsbayes.i18n import language_of, set_language
-from newsbayes.steps.conclude import conclude
-from newsbayes.store.workspace import Workspace
+from newsbayes.operations.conclude import conclude
+from newsbayes.workspace.folder import Workspace
 
 ROOT = Path(__file__).parent.parent
 

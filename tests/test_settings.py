@@ -5,7 +5,7 @@ from support import configure
 
 from newsbayes import UserError
 from newsbayes.settings import load_settings
-from newsbayes.store.settings_template import settings_template
+from newsbayes.workspace.settings_template import settings_template
 
 
 def test_flag_beats_environment_beats_file_beats_default(tmp_path, monkeypatch):

@@ -29,8 +29,8 @@ def load_model(workspace: str | Path, *, version: str | None = None) -> "Model":
         message = _("There is no model at {path}. Give the path of a workspace or a model file.")
         raise UserError(message.format(path=path))
 
-    from newsbayes.store.registry import open_model
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
+    from newsbayes.workspace.registry import open_model
 
     return open_model(Workspace.at(path), version)
 

@@ -19,10 +19,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from newsbayes.errors import UserError
 from newsbayes.fingerprint import article_id
+from newsbayes.formats.records.decoding import read_text
+from newsbayes.formats.records.options import Limits
+from newsbayes.formats.records.values import rejection, text_of
 from newsbayes.i18n import _
-from newsbayes.ingest.decoding import read_text
-from newsbayes.ingest.options import Limits
-from newsbayes.ingest.values import rejection, text_of
 from newsbayes.models.model import Explanation, Model
 from newsbayes.models.recipes import RECIPES, Recipe
 from newsbayes.models.thresholds import Decisions

@@ -10,10 +10,10 @@ from reports.history import LONG_NAMES, add_days, add_nights, night
 from support import configure, run, train, write_jsonl
 
 from newsbayes.i18n import set_language
+from newsbayes.operations.overview import write_overview
 from newsbayes.results.problems import Problem
 from newsbayes.settings import load_settings
-from newsbayes.steps.overview import write_overview
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
 
 
 @pytest.fixture(scope="session")

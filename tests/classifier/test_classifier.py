@@ -168,7 +168,7 @@ def test_it_imports_neither_prefect_nor_scikit_learn_and_writes_nothing(tmp_path
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=tmp_path)
     loaded = set(done.stdout.decode().split())
     assert "newsbayes.classifier" in loaded and not list(tmp_path.iterdir()), done.stderr
-    assert not loaded & {"prefect", "sklearn", "newsbayes.store", "newsbayes.settings"}
+    assert not loaded & {"prefect", "sklearn", "newsbayes.workspace", "newsbayes.settings"}
 
 
 def test_with_keywords_and_unlabelled_rows_it_is_still_the_pipelines_model(tmp_path):

@@ -13,7 +13,7 @@ from operating import Relay, alert_receiver, alerting, processes_at, running, st
 from support import cli, cli_json, configure, eventually, free_port, sample, write_jsonl
 
 from newsbayes.deployments.addresses import bypass_proxies
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
 
 TRAIN = [sys.executable, "-m", "newsbayes", "train", "--workspace"]
 

@@ -30,11 +30,11 @@ from support import api, cli, cli_json, configure, eventually, free_port, sample
 from newsbayes import UserError, load_model
 from newsbayes.deployments import schedules
 from newsbayes.deployments.hosting import hosting
+from newsbayes.operations.problems import open_problems
 from newsbayes.settings import load_settings
 from newsbayes.settings.service import ServerOptions
-from newsbayes.steps.problems import open_problems
-from newsbayes.store.service import read_service, report_url
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.service import read_service, report_url
 
 
 def problems(workspace):

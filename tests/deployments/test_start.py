@@ -8,8 +8,8 @@ from support import cli, configure
 from newsbayes import UserError
 from newsbayes.deployments import service
 from newsbayes.settings import load_settings
-from newsbayes.store.service import serving
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.service import serving
 
 
 def test_a_failed_start_alerts_unless_the_workspace_is_served(tmp_path, monkeypatch):

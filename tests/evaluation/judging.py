@@ -9,12 +9,12 @@ import polars as pl
 from support import configure, run, train, write_jsonl
 
 from newsbayes.flows.run import Run
-from newsbayes.ingest.options import ReadOptions
-from newsbayes.steps.estimate import estimate
-from newsbayes.steps.ingest import ingest
-from newsbayes.steps.plan import Plan
-from newsbayes.steps.report import report
-from newsbayes.store.workspace import Workspace
+from newsbayes.formats.records.options import ReadOptions
+from newsbayes.intake.ingest import ingest
+from newsbayes.training.estimate import estimate
+from newsbayes.training.plan import Plan
+from newsbayes.training.report import report
+from newsbayes.workspace.folder import Workspace
 
 TOPICS = {
     "体育": "球队 比赛 冠军 教练 联赛 球员 进球 决赛 球迷 裁判",

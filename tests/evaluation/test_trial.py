@@ -7,7 +7,7 @@ from support import invented, run, sample, snapshot, train, write_jsonl
 
 from newsbayes.errors import UserError
 from newsbayes.reports.trial_summary import narrate_trial
-from newsbayes.store.registry import open_card
+from newsbayes.workspace.registry import open_card
 
 
 def stored(workspace):

@@ -11,8 +11,8 @@ from support import api, cli, configure, eventually, free_port, snapshot
 
 from newsbayes.cli.launch import launch
 from newsbayes.errors import UserError
-from newsbayes.steps.alert import alert_urls
-from newsbayes.store.workspace import Workspace
+from newsbayes.operations.alert import alert_urls
+from newsbayes.workspace.folder import Workspace
 
 
 def scheduled_train(workspace):

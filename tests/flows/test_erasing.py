@@ -2,8 +2,8 @@
 
 import json
 
-from store.searching import holding, mentions, private_articles
 from support import api, cli_json, invented, write_jsonl
+from workspace.searching import holding, mentions, private_articles
 
 _ROUTES = ("artifacts", "artifacts/latest", "logs", "flow_runs", "task_runs", "events")
 

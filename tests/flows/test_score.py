@@ -23,8 +23,8 @@ from support import (
 
 from newsbayes import UserError, load_model
 from newsbayes.fingerprint import article_id
-from newsbayes.store.predictions import all_predictions, prediction_files
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.predictions import all_predictions, prediction_files
 
 
 def stored(workspace):

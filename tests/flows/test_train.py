@@ -8,8 +8,8 @@ import pytest
 from support import cli_json, configure, invented, run, sample, snapshot, train, write_jsonl
 
 from newsbayes import load_model
-from newsbayes.store.withdrawal import set_withdrawn
-from newsbayes.store.workspace import Workspace
+from newsbayes.intake.withdrawal import set_withdrawn
+from newsbayes.workspace.folder import Workspace
 
 TEXTS = [row["body"] for row in invented(50, seed=99)]
 

@@ -11,9 +11,9 @@ from newsbayes.models.pool import choose_pool
 from newsbayes.models.recipes import Bounds, Recipe
 from newsbayes.models.soft_counts import usual_scores
 from newsbayes.settings import load_settings
-from newsbayes.steps.choose import choose_for_learning
-from newsbayes.store.workspace import Workspace
 from newsbayes.text.spec import TextSpec
+from newsbayes.training.choose import choose_for_learning
+from newsbayes.workspace.folder import Workspace
 
 KEYWORDS = {
     "汽车": ["车型"],

@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import polars as pl
 
-from newsbayes.store.nights import Night, record_night
-from newsbayes.store.predictions import PREDICTIONS, write_predictions
+from newsbayes.workspace.nights import Night, record_night
+from newsbayes.workspace.predictions import PREDICTIONS, write_predictions
 
 LAST_DAY = date(2025, 6, 30)
 LONG_NAMES = [f"地方频道的深度报道与独家评论以及专题策划和系列访谈第{n}组" for n in range(40)]

@@ -17,8 +17,8 @@ from support import configure, run, without_labels
 
 from newsbayes.models.outlook import next_hundred
 from newsbayes.reports.charts import line_chart
-from newsbayes.store.registry import open_model
 from newsbayes.text.tokens import segment
+from newsbayes.workspace.registry import open_model
 
 SVG_TEXT = "{http://www.w3.org/2000/svg}text"
 

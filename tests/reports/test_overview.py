@@ -8,14 +8,14 @@ from markdown_it import MarkdownIt
 from reports.history import add_days, add_nights, night
 from support import command, invented, run, without_labels, write_jsonl
 
+from newsbayes.operations.overview import overview_markdown, write_overview
 from newsbayes.reports.overview import ModelRow, Overview, overview_page
 from newsbayes.results.audit import Accuracy, Audit, ProductionAccuracy
 from newsbayes.results.problems import Problem
+from newsbayes.scoring.feed import read_feed
 from newsbayes.settings import load_settings
-from newsbayes.steps.feed import read_feed
-from newsbayes.steps.overview import overview_markdown, write_overview
-from newsbayes.store.predictions import prediction_files
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.predictions import prediction_files
 
 
 def page_of(root, problems=()):

@@ -1,11 +1,11 @@
-"""The contract of tests/steps/test_buckets.py, against an S3-compatible server."""
+"""The contract of tests/sources/test_buckets.py, against an S3-compatible server."""
 
 from uuid import uuid4
 
 import pytest
 from servers.processes import S3_SECRET, running, s3_client, s3_options, seaweedfs
-from steps.test_buckets import *  # noqa: F403
-from steps.test_buckets import Store
+from sources.test_buckets import *  # noqa: F403
+from sources.test_buckets import Store
 from support import configure, problems, run
 
 

@@ -1,4 +1,4 @@
-"""The contract of tests/steps/test_databases.py, against PostgreSQL and MariaDB."""
+"""The contract of tests/sources/test_databases.py, against PostgreSQL and MariaDB."""
 
 from contextlib import contextmanager
 from uuid import uuid4
@@ -6,8 +6,8 @@ from uuid import uuid4
 import pytest
 import sqlalchemy as sa
 from servers.processes import PASSWORD, mariadb, postgresql, running
-from steps.test_databases import *  # noqa: F403
-from steps.test_databases import Crawler
+from sources.test_databases import *  # noqa: F403
+from sources.test_databases import Crawler
 from support import configure, problems, run
 
 

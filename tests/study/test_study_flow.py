@@ -7,7 +7,7 @@ from support import api, cli_json, configure, invented, run, sample, snapshot, t
 
 from newsbayes.cli.launch import launch
 from newsbayes.errors import UserError
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.models.model import Model
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from newsbayes.errors import UserError
-from newsbayes.ingest.notices import dictionary_notices
+from newsbayes.formats.records.notices import dictionary_notices
 from newsbayes.text.word_lists import parse_dictionary
 
 

@@ -99,7 +99,7 @@ def main() -> None:
     except typer.TyperException as error:
         _stop(2, "\n".join([error.format_message(), _("See `newsbayes --help`.")]).strip())
     except Exception as error:
-        from newsbayes.steps.problems import describe_damage
+        from newsbayes.operations.problems import describe_damage
 
         if not (advice := describe_damage(error)):
             raise

@@ -19,9 +19,9 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Read the whole workspace and name each damaged file. Exits with 1 while one is left."""
+    from newsbayes.operations import check as step
     from newsbayes.reports.summary import command
-    from newsbayes.steps import check as step
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     result = step.check(store, repair=repair)

@@ -12,8 +12,8 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from newsbayes.errors import UserError
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _, language_of, set_language
-from newsbayes.ingest.options import ReadOptions
 from newsbayes.reports.escaping import terminal_text
 from newsbayes.settings import SETTINGS_FILE, describe_invalid
 
@@ -54,8 +54,8 @@ def emit(as_json: bool, data: BaseModel | dict[str, Any], text: str) -> None:
 
 def emit_run(as_json: bool, result: BaseModel, summary: "Summary", workspace: Path) -> None:
     """Prints a run's result, or its summary with the workspace's problems and pages."""
-    from newsbayes.steps.conclude import complete
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.operations.conclude import complete
+    from newsbayes.workspace.folder import Workspace
 
     emit(as_json, result, "" if as_json else complete(Workspace.at(workspace), summary).text())
 

@@ -15,7 +15,7 @@ from newsbayes.cli.launch import launch
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.settings import load_settings
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 

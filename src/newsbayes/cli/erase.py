@@ -6,10 +6,10 @@ import typer
 
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
 from newsbayes.settings import load_settings
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
 
 if TYPE_CHECKING:
-    from newsbayes.store.quotations import Quotations
+    from newsbayes.operations.erasing.quotations import Quotations
 
 commands = typer.Typer()
 
@@ -32,9 +32,9 @@ def erase(
     as_json: JsonOption = False,
 ) -> None:
     """Remove articles for good from everything that newsbayes wrote."""
+    from newsbayes.operations.erasing import erase as step
+    from newsbayes.operations.erasing.erasure import Selection
     from newsbayes.reports.erase_summary import narrate_erasure
-    from newsbayes.steps import erase as step
-    from newsbayes.store.erasure import Selection
 
     store = Workspace.at(workspace)
     settings = load_settings(store.root)

@@ -22,11 +22,11 @@ def explain(
 ) -> None:
     """The class of an article, the terms for and against it, and what is stored of it."""
     from newsbayes.reports.explanation import explanation_text
+    from newsbayes.scoring.explain import find_article
     from newsbayes.settings import load_settings
-    from newsbayes.steps.explain import find_article
-    from newsbayes.store.registry import open_model
-    from newsbayes.store.workspace import Workspace
     from newsbayes.text.normalise import article_text
+    from newsbayes.workspace.folder import Workspace
+    from newsbayes.workspace.registry import open_model
 
     if not any(map(str.isalnum, text)):
         raise UserError(_("The text has nothing but punctuation. Give the words of an article."))

@@ -25,8 +25,8 @@ def export(
 ) -> None:
     """Write a model as one file, which newsbayes.load_model opens without a workspace."""
     from newsbayes.models import portable
-    from newsbayes.store.registry import open_model
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
+    from newsbayes.workspace.registry import open_model
 
     if exact and max_mb:
         raise UserError(_("An exact model cannot be pruned. Give --exact or --max-mb, not both."))

@@ -24,9 +24,9 @@ def feed(
 ) -> None:
     """Write every crawled row with its class, and print the cursor for the next time."""
     from newsbayes.reports.feed_summary import feed_text
+    from newsbayes.scoring.feed import write_feed
     from newsbayes.settings import load_settings
-    from newsbayes.steps.feed import write_feed
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     result = write_feed(store, load_settings(store.root), output.expanduser().resolve(), since)

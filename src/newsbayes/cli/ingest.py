@@ -16,10 +16,10 @@ from newsbayes.cli.common import (
     with_read_flags,
 )
 from newsbayes.cli.launch import launch
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _
-from newsbayes.ingest.options import ReadOptions
 from newsbayes.settings import load_settings
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 
@@ -50,8 +50,8 @@ def ingest(
 
 
 def _preview(store: Workspace, paths: list[Path], read: ReadOptions, as_json: bool) -> None:
+    from newsbayes.intake.preview import preview_ingest
     from newsbayes.reports.ingest_summary import render_preview
-    from newsbayes.steps.preview import preview_ingest
 
     previews, count = preview_ingest(store, paths, load_settings(store.root), read)
     data = {"files": count, "previews": [shown.model_dump(mode="json") for shown in previews]}

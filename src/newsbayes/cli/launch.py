@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from newsbayes.deployments.server import Server
     from newsbayes.settings import Settings
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
 
 _PREFECT_DEFAULTS = {
     "DO_NOT_TRACK": "1",
@@ -57,9 +57,9 @@ def configure_prefect() -> None:
 
 def launch(name: str, workspace: Path, **parameters: object) -> Any:
     """The result of the flow `newsbayes.flows.NAME.NAME`."""
+    from newsbayes.operations.conclude import describe_failure
     from newsbayes.settings import load_settings
-    from newsbayes.steps.conclude import describe_failure
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
 
     store, snippet = Workspace.at(workspace), parameters.get("settings_file")
     settings = load_settings(store.root, snippet=snippet if isinstance(snippet, Path) else None)
@@ -157,7 +157,7 @@ def _temporary_server() -> "Server":
 @contextmanager
 def _joining(workspace: "Workspace") -> Iterator[bool]:
     """Yields whether there is a server to join. Inside, Prefect's settings point at it."""
-    from newsbayes.store.service import running_service
+    from newsbayes.workspace.service import running_service
 
     if _names_a_server():
         from newsbayes.deployments.server import is_answering, shown_url

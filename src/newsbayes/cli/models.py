@@ -20,8 +20,8 @@ def list_models(
     """The versions, oldest first, scored on the same articles, and why each is or is not live."""
     from newsbayes.reports.models_summary import narrate_models
     from newsbayes.settings import load_settings
-    from newsbayes.steps import versions
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.training import versions
+    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     found = versions.list_models(store, load_settings(store.root))
@@ -33,9 +33,9 @@ def promote(
     version: str, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
     """Put this version live, whatever the gate said. It becomes the gate's reference."""
-    from newsbayes.steps import versions
-    from newsbayes.steps.conclude import refresh_overview
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.operations.conclude import refresh_overview
+    from newsbayes.training import versions
+    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     versions.promote(store, version)
@@ -46,9 +46,9 @@ def promote(
 @models.command()
 def rollback(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
     """Go back to the model that was live before. It stays until labels or settings change."""
-    from newsbayes.steps import versions
-    from newsbayes.steps.conclude import refresh_overview
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.operations.conclude import refresh_overview
+    from newsbayes.training import versions
+    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     version = versions.roll_back(store)

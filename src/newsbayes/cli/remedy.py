@@ -15,8 +15,8 @@ from newsbayes.cli.common import (
     with_read_flags,
 )
 from newsbayes.cli.launch import launch
-from newsbayes.ingest.options import ReadOptions
-from newsbayes.store.workspace import Workspace
+from newsbayes.formats.records.options import ReadOptions
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 
@@ -36,7 +36,7 @@ def try_remedy(
 ) -> None:
     """Measure what a snippet of settings gains. The live model stays as it is."""
     from newsbayes.reports.trial_summary import narrate_trial
-    from newsbayes.store.registry import live_version
+    from newsbayes.workspace.registry import live_version
 
     store, given, snippet = Workspace.at(workspace), absolute(paths), snippet.expanduser().resolve()
     live_version(store)

@@ -31,10 +31,10 @@ def review(
     as_json: JsonOption = False,
 ) -> None:
     """Export the doubtful articles, least sure first. Ingesting the filled-in file labels them."""
+    from newsbayes.labels import review as steps
     from newsbayes.reports.review_summary import audit_text, learning_text, review_text
     from newsbayes.settings import load_settings
-    from newsbayes.steps import review as steps
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
 
     if audit and (learn or limit):
         raise UserError(_("An audit is a random sample of N articles. Drop --learn and --limit."))

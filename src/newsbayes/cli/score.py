@@ -19,8 +19,8 @@ from newsbayes.cli.common import (
 )
 from newsbayes.cli.launch import launch
 from newsbayes.errors import UserError
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _
-from newsbayes.ingest.options import ReadOptions
 
 commands = typer.Typer()
 
@@ -54,8 +54,8 @@ def score(
 ) -> None:
     """Label the articles that wait in the workspace or, with --output, the given files."""
     from newsbayes.reports.score_summary import narrate_score
-    from newsbayes.store.registry import live_version
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
+    from newsbayes.workspace.registry import live_version
 
     store, given = Workspace.at(workspace), absolute(paths)
     live_version(store)
@@ -72,7 +72,7 @@ def score(
             "score_files", workspace, paths=given, output=output, read=read, workers=workers
         )
     else:
-        from newsbayes.steps.score import check_days
+        from newsbayes.scoring.score import check_days
 
         if again and date and not (first or last):
             date, first, last = None, date, date
@@ -103,8 +103,8 @@ def evaluate(
 ) -> None:
     """Hold the live model against labelled files, which are not stored."""
     from newsbayes.reports.score_summary import narrate_evaluate
-    from newsbayes.store.registry import live_version
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
+    from newsbayes.workspace.registry import live_version
 
     store, given = Workspace.at(workspace), absolute(paths)
     live_version(store)

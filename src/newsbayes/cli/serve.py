@@ -22,9 +22,9 @@ def serve(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Train every night and score every day, with a Prefect server, its UI and the reports."""
+    from newsbayes.operations.service import report_stop
     from newsbayes.settings import load_settings
-    from newsbayes.steps.service import report_stop
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     given = {name: value for name, value in (("host", host), ("port", port)) if value}
@@ -55,10 +55,10 @@ def send_test_alert(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
     """Send a test message to every alert URL. The status is 1 if one did not get it."""
+    from newsbayes.operations.alert import send_alert
     from newsbayes.reports.summary import Summary
     from newsbayes.settings import load_settings
-    from newsbayes.steps.alert import send_alert
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     load_settings(store.root)

@@ -21,10 +21,10 @@ def status(
 ) -> None:
     """The workspace at a glance, and what needs a person."""
     with importing():
+        from newsbayes.operations.status import read_status
         from newsbayes.reports.status_summary import narrate_status
         from newsbayes.settings import load_settings
-        from newsbayes.steps.status import read_status
-        from newsbayes.store.workspace import Workspace
+        from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     found = read_status(store, load_settings(store.root), must_exist=check)
@@ -40,9 +40,9 @@ def dismiss(
     as_json: JsonOption = False,
 ) -> None:
     """Take problems off the list. One that ends and comes back is listed again."""
-    from newsbayes.steps import problems
-    from newsbayes.steps.conclude import refresh_overview
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.operations import problems
+    from newsbayes.operations.conclude import refresh_overview
+    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     dismissed = problems.dismiss(store, names)
@@ -59,9 +59,9 @@ def rename(
     as_json: JsonOption = False,
 ) -> None:
     """Rename a class, or merge it into another. This writes labels.map in the settings."""
-    from newsbayes.steps import rename as step
-    from newsbayes.steps.conclude import refresh_overview
-    from newsbayes.store.workspace import Workspace
+    from newsbayes.labels import rename as step
+    from newsbayes.operations.conclude import refresh_overview
+    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     articles = step.rename(store, old, new)

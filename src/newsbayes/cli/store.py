@@ -9,7 +9,7 @@ import typer
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
 from newsbayes.i18n import _, mark, ngettext
 from newsbayes.settings import load_settings
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 
@@ -33,7 +33,7 @@ def init(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = F
 @commands.command()
 def files(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
     """List each reading of a file or a source, oldest first."""
-    from newsbayes.store.withdrawal import ingested_files
+    from newsbayes.intake.withdrawal import ingested_files
 
     rows = (
         ingested_files(Workspace.at(workspace))
@@ -52,7 +52,7 @@ def withdraw(
     names: Files, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
     """Take the labels read so far from these files out of training. Nothing is deleted."""
-    from newsbayes.store.withdrawal import set_withdrawn
+    from newsbayes.intake.withdrawal import set_withdrawn
 
     found = set_withdrawn(_migrated(workspace), *names, withdrawn=True)
     _tell(as_json, "withdrawn", found, _("{file}: withdrawn."))
@@ -63,7 +63,7 @@ def restore(
     names: Files, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
     """Let the labels of withdrawn files count again."""
-    from newsbayes.store.withdrawal import set_withdrawn
+    from newsbayes.intake.withdrawal import set_withdrawn
 
     found = set_withdrawn(_migrated(workspace), *names, withdrawn=False)
     _tell(as_json, "restored", found, _("{file}: restored."))
@@ -77,7 +77,7 @@ def authoritative(
     as_json: JsonOption = False,
 ) -> None:
     """Let these files' labels overrule other files and earlier reviews."""
-    from newsbayes.store.withdrawal import set_authoritative
+    from newsbayes.intake.withdrawal import set_authoritative
 
     found = set_authoritative(_migrated(workspace), *names, authoritative=not undo)
     if undo:
@@ -87,7 +87,7 @@ def authoritative(
 
 
 def _migrated(workspace: Path) -> Workspace:
-    from newsbayes.steps.migrate import migrate
+    from newsbayes.intake.migrate import migrate
 
     store = Workspace.at(workspace)
     migrate(store, load_settings(store.root))

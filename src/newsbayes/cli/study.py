@@ -13,7 +13,7 @@ from newsbayes.cli.common import (
     with_read_flags,
 )
 from newsbayes.cli.launch import launch
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
 
 commands = typer.Typer()
 

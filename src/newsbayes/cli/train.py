@@ -17,9 +17,9 @@ from newsbayes.cli.common import (
     with_read_flags,
 )
 from newsbayes.cli.launch import launch
-from newsbayes.ingest.options import ReadOptions
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.models.recipes import RecipeName
-from newsbayes.store.workspace import Workspace
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 

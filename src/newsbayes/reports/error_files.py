@@ -13,8 +13,8 @@ import tomlkit
 from newsbayes.evaluation.diagnosis import Diagnosis
 from newsbayes.evaluation.remedies import Remedy
 from newsbayes.evaluation.scores import Scorecard
-from newsbayes.export.files import write_table
-from newsbayes.export.review import write_review
+from newsbayes.formats.review_sheet import write_review
+from newsbayes.formats.writing import write_table
 from newsbayes.i18n import _, mark
 from newsbayes.reports.findings import say
 from newsbayes.reports.summary import command

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 
+from newsbayes.formats.records.columns import excerpt
+from newsbayes.formats.records.notices import Notice
 from newsbayes.i18n import _, mark, ngettext
-from newsbayes.ingest.columns import excerpt
-from newsbayes.ingest.notices import Notice
-from newsbayes.ingest.preview import CHECKED_ROWS, Preview
 from newsbayes.reports.summary import Step, Summary, command
 from newsbayes.results.ingest import FileFault, IngestResult
+from newsbayes.sources.preview import CHECKED_ROWS, Preview
 
 _NAMED = 10
 # The roles of a preview's columns, and the fields of its rows.

@@ -1,6 +1,6 @@
 """What an ingest returns."""
 
-from newsbayes.ingest.notices import Notice
+from newsbayes.formats.records.notices import Notice
 from newsbayes.results import Result
 
 

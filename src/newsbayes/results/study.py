@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, TypeVar
 
-from newsbayes.ingest.notices import Notice
+from newsbayes.formats.records.notices import Notice
 from newsbayes.models.recipes import PaperOptions
 from newsbayes.results import Result
 from newsbayes.results.ingest import FileFault

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from newsbayes.ingest.notices import Notice
+from newsbayes.formats.records.notices import Notice
 from newsbayes.results import Result
 from newsbayes.results.ingest import FileFault
 

@@ -17,8 +17,8 @@ from pydantic_settings import (
 )
 
 from newsbayes.errors import UserError
+from newsbayes.formats.records.options import Limits, ReadOptions
 from newsbayes.i18n import Language, _, language, mark, os_error_text
-from newsbayes.ingest.options import Limits, ReadOptions
 from newsbayes.models.recipes import (
     BayesOptions,
     Bounds,

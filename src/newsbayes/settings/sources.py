@@ -7,10 +7,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, SecretStr, field_validator, model_validator
 
+from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _, mark
-from newsbayes.ingest.options import ReadOptions
 from newsbayes.models.recipes import Section
-from newsbayes.remote import Address, is_database
+from newsbayes.sources.remote import Address, is_database
 
 
 class _Remote(Section):

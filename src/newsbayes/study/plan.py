@@ -9,10 +9,10 @@ from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.models.recipes import Targets
 from newsbayes.settings import Settings
-from newsbayes.steps.plan import Plan
-from newsbayes.store.text_settings import text_spec
-from newsbayes.store.token_cache import TokenCache
-from newsbayes.store.workspace import Manifest, Workspace
+from newsbayes.training.plan import Plan
+from newsbayes.workspace.cache.token_cache import TokenCache
+from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.text_settings import text_spec
 
 MIN_ARTICLES = 50
 

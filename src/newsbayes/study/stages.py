@@ -1,10 +1,10 @@
 """The stages of a study, which share its counts in memory."""
 
 from newsbayes.results.study import Trials
-from newsbayes.steps.plan import Plan
-from newsbayes.steps.sample import sample_tokens, training_index
 from newsbayes.study.splits import Splits
 from newsbayes.study.trials import run_trials
+from newsbayes.training.plan import Plan
+from newsbayes.training.sample import sample_tokens, training_index
 
 
 def split_sample(plan: Plan) -> Splits:

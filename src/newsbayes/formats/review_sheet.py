@@ -1,0 +1,38 @@
+"""The workbook in which a person confirms or corrects predictions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes.formats.writing import Guide, write_table
+from newsbayes.i18n import _, language
+from newsbayes.text.spreadsheets import GUIDE_SHEETS, REVIEW_HEADERS
+
+_RIGHT = "✓"
+
+
+def write_review(table: pl.DataFrame, classes: Sequence[str], path: Path) -> None:
+    """Writes `table`, which has `article_id` and `predicted`, after two columns to fill in.
+
+    A workbook is for people, so its headers and instructions are in the workspace's language.
+    """
+    blanks = (pl.lit(None, pl.String).alias(name) for name in ("corrected_label", "confirmed"))
+    table = table.select(*blanks, pl.all())
+    is_chinese = language() == "zh" and path.suffix.lower() == ".xlsx"
+    headers = {name: REVIEW_HEADERS[name] if is_chinese else name for name in REVIEW_HEADERS}
+    lines = [
+        _("Read each row's text, and look at the class in {predicted}."),
+        _("If it is wrong, choose the right class in {corrected_label}."),
+        _("If it is right, choose ✓ in {confirmed}. To mark many rows, fill the ✓ down."),
+        _("A class in {corrected_label} counts even where the row has a ✓."),
+        _("A row with neither counts as not looked at, and may come again."),
+        _("You may sort and filter. Leave the headers and the column {article_id} as they are."),
+        _("Save the file, and put it into the inbox or give it to `newsbayes ingest`."),
+    ]
+    write_table(
+        table.rename(headers, strict=False),
+        path,
+        choices={headers["corrected_label"]: classes, headers["confirmed"]: [_RIGHT]},
+        guide=Guide(GUIDE_SHEETS[language()], [line.format(**headers) for line in lines]),
+    )

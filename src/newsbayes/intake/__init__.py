@@ -1,0 +1,1 @@
+"""The steps that bring rows into the workspace."""

@@ -1,0 +1,82 @@
+"""Holding the files of an ingest to the limit on classes, so that the one at fault is named."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from newsbayes.formats.records.rows import Row
+from newsbayes.i18n import _
+from newsbayes.labels.effective import effective_labels, recorded_labels
+from newsbayes.settings import Settings
+from newsbayes.sources.reading import FileError
+from newsbayes.text.class_names import class_key
+from newsbayes.workspace.folder import Manifest, Workspace
+
+
+@dataclass
+class ClassLimit:
+    """The classes that the workspace had before an ingest, and those that it has added so far."""
+
+    workspace: Workspace
+    before: Manifest
+    settings: Settings
+    accepted: set[str] = field(default_factory=set)
+
+    def class_of(self, label: str) -> str:
+        """The key of the class that a label stands for under [labels], or "" for none."""
+        return class_key(self._renamed.get(class_key(label), label))
+
+    @cached_property
+    def known_labels(self) -> set[str]:
+        return recorded_labels(self.workspace, self.before)
+
+    def watched(
+        self, rows: Iterable[Row], name: str, classes: set[str], *, replaces: bool
+    ) -> Iterator[Row]:
+        """The rows, while their `classes` are gathered and held to the limit."""
+        labels: set[str | None] = {None}
+        for row in rows:
+            if row.label and row.label not in labels and not row.reason:
+                labels.add(row.label)
+                classes.update(filter(None, [self.class_of(row.label)]))
+                if len(classes) > self.settings.limits.classes:
+                    message = _(
+                        "{file}: it has over {limit} different labels.\nName the right column "
+                        "with --label-column, or raise classes under [limits]."
+                    )
+                    raise FileError(message.format(file=name, limit=self.settings.limits.classes))
+            yield row
+        if classes:
+            self._check_classes(name, classes, replaces=replaces)
+
+    def _check_classes(self, name: str, classes: set[str], *, replaces: bool) -> None:
+        """Refuses the file that would take the whole workspace past its limit."""
+        limit = self.settings.limits.classes
+        if len(classes | self.accepted | self._recorded_classes) <= limit:
+            return
+        others = self._effective.filter(pl.col("file") != name) if replaces else self._effective
+        known = self.accepted | set(map(class_key, others["label"].unique()))
+        if (new := sorted(classes - known)) and len(known) + len(new) > limit:
+            message = _(
+                "{file}: with its new label {label} there would be {count} classes, and the limit "
+                "is {limit}.\nCorrect the file, merge classes with map under [labels], or raise "
+                "classes under [limits]."
+            )
+            raise FileError(
+                message.format(file=name, label=new[0], count=len(known) + len(new), limit=limit)
+            )
+
+    @cached_property
+    def _recorded_classes(self) -> set[str]:
+        return set(map(self.class_of, self.known_labels))
+
+    @cached_property
+    def _effective(self) -> pl.DataFrame:
+        labels = effective_labels(self.workspace, self.before, self.settings.labels.map)
+        return labels.select("file", "label").unique()
+
+    @cached_property
+    def _renamed(self) -> Mapping[str, str]:
+        return {class_key(old): new for old, new in self.settings.labels.map.items()}

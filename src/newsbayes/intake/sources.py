@@ -1,0 +1,276 @@
+"""The new rows of each database and bucket under [[sources]], as batches for an ingest."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import TYPE_CHECKING
+
+from newsbayes.errors import UserError
+from newsbayes.formats.files import SourceFile, is_clutter
+from newsbayes.formats.records.faults import FileError
+from newsbayes.formats.records.notices import Notice
+from newsbayes.formats.records.options import ReadOptions
+from newsbayes.formats.records.rows import Row, cells_json
+from newsbayes.formats.records.values import name_of
+from newsbayes.i18n import _, mark
+from newsbayes.intake.digests import checksum, digest
+from newsbayes.intake.readings import AbandonedError, Batch, Reading, latest_readings, object_id
+from newsbayes.reports.summary import command
+from newsbayes.results.problems import Problem
+from newsbayes.settings import Settings
+from newsbayes.settings.sources import Source, layered
+from newsbayes.sources.buckets import Bucket, StoredObject
+from newsbayes.sources.preview import Preview, preview
+from newsbayes.sources.reading import read_records, read_rows
+from newsbayes.sources.remote import Address, RemoteError, UnavailableError
+from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.news_paths import local_path
+from newsbayes.workspace.problems import note_problems, read_problem_log
+
+if TYPE_CHECKING:
+    from newsbayes.sources.databases import Fetched, Selection
+
+_KIND = "unread_source"
+_PREVIEWED_ROWS = 2_000
+_PREVIEWED_OBJECTS = 5
+
+
+def batches(
+    workspace: Workspace, manifest: Manifest, settings: Settings, notices: list[Notice]
+) -> Iterator[Batch]:
+    """A batch for each database and each new object. Each is read before the next is asked for.
+
+    A source that cannot be read becomes a problem, and the others go on.
+    """
+    sources = [source for source in settings.sources if source.url]
+    faults: dict[str, UserError] = {}
+    if sources:
+        # This loads SQLAlchemy, which a workspace of files does not need.
+        from newsbayes.intake.cursors import scratch_folder
+
+        with scratch_folder(workspace, manifest) as scratch:
+            look = _Look(workspace, manifest, settings, notices, scratch, faults)
+            for source in sources:
+                try:
+                    _check_name(source, sources)
+                    is_database = source.address(workspace.root).is_database
+                    yield from look.database(source) if is_database else look.bucket(source)
+                except (RemoteError, FileError) as error:
+                    faults[source.shown] = error
+    again = command(workspace.root, "ingest")
+    problems = [
+        Problem(kind=_KIND, subject=name, message=_unread(name, error), command=again)
+        for name, error in faults.items()
+    ]
+    note_problems(workspace, _KIND, problems)
+
+
+@dataclass(frozen=True)
+class _Look:
+    """One ingest's look at the sources."""
+
+    workspace: Workspace
+    manifest: Manifest
+    settings: Settings
+    notices: list[Notice]
+    scratch: Path
+    faults: dict[str, UserError] = field(default_factory=dict)
+
+    def database(self, source: Source) -> Iterator[Batch]:
+        from newsbayes.intake.cursors import read_cursor, write_cursor
+        from newsbayes.sources.databases import fetch
+
+        name, address = source.shown, source.address(self.workspace.root)
+        selection = _selection(self.settings, source)
+        cursor, seen = read_cursor(self.workspace, self.manifest, name)
+        with TemporaryFile(dir=self.scratch) as spool:
+
+            def attempt() -> "Fetched":
+                with address.database(read_only=True) as connection:
+                    return fetch(connection, selection, cursor, seen, spool)
+
+            found = address.retrying(attempt)
+            if found.rows or found.cursor != cursor:
+                yield Batch(
+                    name,
+                    self._database_rows(name, found, selection.options),
+                    keyed=True,
+                    state=lambda: {name: write_cursor(self.workspace, found.cursor, found.seen)},
+                )
+
+    def _database_rows(self, name: str, found: "Fetched", options: ReadOptions) -> Iterator[Row]:
+        if not found.rows:
+            return
+        limits = self.settings.limits
+        rows = read_records(found.records(), options, limits, name=name, notices=self.notices)
+        try:
+            for row in rows:
+                if found.primary_key and not options.id_column:
+                    row.source_id = name_of([row.cells[column] for column in found.primary_key])
+                yield row
+        except FileError as error:
+            self.faults[name] = error
+            raise AbandonedError from None
+
+    def bucket(self, source: Source) -> Iterator[Batch]:
+        bucket = Bucket.at(source.address(self.workspace.root))
+        objects = bucket.objects()
+        if self.settings.feed.url:
+            feed = self.settings.feed.address(self.workspace.root)
+            objects = _without_feed(objects, bucket, feed)
+        if not objects:
+            message = _(
+                "Nothing is stored under {source}. If there should be, correct its url in "
+                "newsbayes.toml: a prefix is a whole folder's name, without wildcards."
+            ).format(source=source.shown)
+            self.notices.append(Notice(file=source.shown, kind="empty_source", message=message))
+        latest = latest_readings(self.workspace, self.manifest, source.shown)
+        unread = []
+        for stored in objects:
+            options, last = _object_options(self.settings, source, stored), latest.get(stored.url)
+            if not last or last.file_id != object_id(stored.url, stored.version, options):
+                unread.append((stored, options, last))
+        self._forget_all_but(source, {stored.url for stored, _options, _last in unread})
+        for stored, options, last in unread:
+            try:
+                yield from self._object(bucket, stored, options, last)
+            except RemoteError as error:
+                self.faults[source.shown] = error
+            except FileError as error:
+                yield Batch(stored.url, _failing(error))
+            # One object that is gone or forbidden does not hold up those after it.
+            if isinstance(self.faults.get(source.shown), UnavailableError):
+                return
+        _check_folders(bucket.address)
+
+    def _object(
+        self, bucket: Bucket, stored: StoredObject, options: ReadOptions, last: Reading | None
+    ) -> Iterator[Batch]:
+        """An object that still begins with all its earlier bytes takes that reading's place."""
+        limits = self.settings.limits
+        with (
+            bucket.fetched(stored, options, limits, self.scratch) as file,
+            closing(read_rows(file, options, limits, notices=self.notices)) as rows,
+        ):
+            size = file.path.stat().st_size
+            whole = digest(file.path, 0, size)
+            if last and (
+                not last.size_bytes or checksum(file.path, last.size_bytes) != last.checksum
+            ):
+                last = None
+            yield Batch(
+                stored.url,
+                rows,
+                content=last.content if last else whole.content,
+                file_id=object_id(stored.url, stored.version, options),
+                withdrawn=bool(last and last.file_id in self.manifest.withdrawn),
+                size_bytes=size,
+                checksum=whole.checksum,
+            )
+
+    def _forget_all_but(self, source: Source, unread: set[str]) -> None:
+        """An object that could not be read is no problem once it is gone, or back as it was."""
+        subjects = {problem.subject for problem in read_problem_log(self.workspace).noted}
+        ours = {subject for subject in subjects if subject.startswith(f"{source.shown}/")}
+        if gone := ours - unread:
+            note_problems(self.workspace, "unread_file", [], checked=gone)
+
+
+def previews(workspace: Workspace, settings: Settings, known_classes: set[str]) -> list[Preview]:
+    """How the first rows of each database, and the first objects of each bucket, would be read."""
+    found: list[Preview] = []
+    for source in (source for source in settings.sources if source.url):
+        address = replace(source.address(workspace.root), retry_seconds=())
+        look = _database_sample if address.is_database else _bucket_samples
+        try:
+            with TemporaryDirectory() as folder:
+                for file, options in look(address, source, settings, Path(folder)):
+                    shown = dict(preview(file, options, settings.limits, known_classes))
+                    shown |= (
+                        {"format": mark("table"), "encoding": None} if address.is_database else {}
+                    )
+                    found.append(_SourcePreview(**{**shown, "path": file.name}))
+        except (RemoteError, FileError) as error:
+            found.append(_SourcePreview(path=source.shown, error=str(error)))
+    return found
+
+
+class _SourcePreview(Preview):
+    path: str  # type: ignore[assignment]  # a Path would drop a slash of the URL
+
+
+def _database_sample(
+    address: Address, source: Source, settings: Settings, folder: Path
+) -> Iterator[tuple[SourceFile, ReadOptions]]:
+    from newsbayes.sources.databases import first_records
+
+    selection = _selection(settings, source)
+    with address.database(read_only=True) as connection:
+        records, key = first_records(connection, selection, _PREVIEWED_ROWS)
+    (path := folder / "rows.jsonl").write_text("\n".join(map(cells_json, records)) + "\n", "utf-8")
+    by_key = ReadOptions(id_column=key[0] if len(key) == 1 else None)
+    yield SourceFile(path, name=source.shown), layered(by_key, selection.options)
+
+
+def _bucket_samples(
+    address: Address, source: Source, settings: Settings, folder: Path
+) -> Iterator[tuple[SourceFile, ReadOptions]]:
+    bucket = Bucket.at(address)
+    for stored in bucket.objects()[:_PREVIEWED_OBJECTS]:
+        options = _object_options(settings, source, stored)
+        with bucket.fetched(stored, options, settings.limits, folder) as file:
+            yield file, options
+
+
+def _selection(settings: Settings, source: Source) -> "Selection":
+    from newsbayes.sources.databases import Selection
+
+    options = layered(settings.read, source)
+    return Selection(source.shown, source.table, source.query, source.cursor_column or "", options)
+
+
+def _object_options(settings: Settings, source: Source, stored: StoredObject) -> ReadOptions:
+    by_path = (other for other in settings.sources if other.matches(Path(stored.path)))
+    return layered(settings.read, source, *by_path)
+
+
+def _without_feed(objects: list[StoredObject], bucket: Bucket, feed: Address) -> list[StoredObject]:
+    """The objects that are not the feed's own files or database."""
+    place, folder = local_path(feed), local_path(bucket.address)
+    if not (place and folder):
+        return [stored for stored in objects if not stored.url.startswith(f"{feed.shown}/")]
+    paths = (Path(f"{folder}{stored.path.removeprefix(bucket.prefix)}") for stored in objects)
+    return [o for o, path in zip(objects, paths, strict=True) if not path.is_relative_to(place)]
+
+
+def _check_folders(address: Address) -> None:
+    """Refuses a local folder that cannot be listed, which fsspec passes over in silence."""
+    errors: list[OSError] = []
+    if (folder := local_path(address)) and folder.is_dir():
+        for _path, folders, _files in os.walk(folder, onerror=errors.append):
+            folders[:] = (name for name in folders if not is_clutter(name))
+    if errors:
+        with address.file_errors():
+            raise errors[0]
+
+
+def _check_name(source: Source, sources: list[Source]) -> None:
+    if sum(other.shown == source.shown for other in sources) > 1:
+        message = _(
+            "Two entries of [[sources]] are both called {source}. "
+            "Remove one or, if they are different tables or queries, give each a name."
+        )
+        raise RemoteError(message.format(source=source.shown))
+
+
+def _unread(name: str, error: UserError) -> str:
+    message = _("The source {source} was not read, and the next ingest will catch up. {cause}")
+    return message.format(source=name, cause=error)
+
+
+def _failing(error: FileError) -> Iterator[Row]:
+    yield from ()
+    raise error

@@ -1,0 +1,102 @@
+"""Rows on their way into the store, in batches on disk, so that a file of any size fits."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes.fingerprint import article_id, row_key
+from newsbayes.formats.records.rows import Row
+from newsbayes.workspace import tables
+from newsbayes.workspace.rows import packed_cells
+
+BATCH_ROWS = 25_000
+_LONG_CELLS = 1_000
+
+STAGED = pl.Schema(
+    {
+        **tables.ROWS,
+        "title": pl.String(),
+        "body": pl.String(),
+        "is_review": pl.Boolean(),
+        "is_keyed": pl.Boolean(),
+        "reason": pl.String(),
+        "excerpt": pl.String(),
+    }
+)
+"""Here a `row_id` is still without the number that tells repeated rows apart."""
+
+
+class Staging:
+    """A batch becomes one shard. A file that fails midway can still be taken out again."""
+
+    def __init__(self, folder: Path, batch_chars: int) -> None:
+        self._folder = folder
+        self._batch_chars = batch_chars
+        self._rows: list[tuple[object, ...]] = []
+        self._chars = 0
+        self._files: list[Path] = []
+        self._dropped: list[int] = []
+
+    def add(self, sequence: int, source: str, row: Row, *, keyed: bool = False) -> None:
+        """Stages a row. In a `keyed` source its id alone says which row it is."""
+        key = article = excerpt = cells = title_cell = body_cell = None
+        title = body = ""
+        keyed = keyed and row.source_id is not None
+        if row.reason:
+            excerpt = _excerpt(row)
+        elif row.reviewed_id:
+            article = row.reviewed_id
+        else:
+            title, body = row.title, row.body
+            article = article_id(title, body)
+            key = row_key(source, row.source_id) if keyed else file_row_key(source, row, article)
+            cells, title_cell, body_cell = packed_cells(row)
+        self._rows.append(
+            (
+                *(key, article, sequence, row.member, row.position, row.source_id, row.url),
+                *(row.published_at, row.label, cells, title_cell, body_cell, title, body),
+                *(row.reviewed_id is not None, keyed, row.reason, excerpt),
+            )
+        )
+        self._chars += len(title) + len(body)
+        if self._chars >= self._batch_chars or len(self._rows) >= BATCH_ROWS:
+            self._flush()
+        elif cells and len(cells) > len(body) + _LONG_CELLS:
+            self._chars += len(cells) // 8  # a page's HTML beside a headline must fit in memory too
+
+    def drop(self, sequence: int) -> None:
+        self._dropped.append(sequence)
+
+    def scan(self) -> pl.LazyFrame:
+        """All the rows, for a look at a few columns."""
+        self._flush()
+        if not self._files:
+            return pl.LazyFrame(schema=STAGED)
+        staged = pl.scan_ipc(self._files, glob=False, hive_partitioning=False)
+        return staged.filter(~pl.col("sequence").is_in(self._dropped))
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        self._flush()
+        for file in self._files:
+            with file.open("rb") as stream:
+                batch = pl.read_ipc(stream)
+            yield batch.filter(~pl.col("sequence").is_in(self._dropped))
+
+    def _flush(self) -> None:
+        if self._rows:
+            columns = dict(zip(STAGED, zip(*self._rows, strict=True), strict=True))
+            self._files.append(self._folder / f"{len(self._files)}.arrow")
+            pl.DataFrame(columns, schema=STAGED).write_ipc(self._files[-1])
+            self._rows, self._chars = [], 0
+
+
+def file_row_key(source: str, row: Row, article: str) -> str:
+    """What a file's row is known by. The text is part of it, since ids may start again at 1."""
+    return row_key(source, row.member, row.source_id or row.url or row.published_at, article)
+
+
+def _excerpt(row: Row) -> str:
+    """Enough to recognise a rejected row by; the whole of it is still in the user's file."""
+    text = " | ".join(str(cell)[:200] for cell in row.cells.values() if cell is not None)
+    return (text or row.title + row.body)[:1000].encode(errors="replace").decode()

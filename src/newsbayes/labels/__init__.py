@@ -1,0 +1,1 @@
+"""Which label counts, and the reviews and audits that ask people for more."""

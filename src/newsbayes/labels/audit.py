@@ -1,0 +1,138 @@
+"""Accuracy in production: predictions as they were made, against labels that came afterwards."""
+
+from collections.abc import Mapping
+from datetime import date, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from newsbayes.labels.effective import effective_labels
+from newsbayes.models.intervals import Estimate
+from newsbayes.results.audit import Accuracy, Audit, Measurement, ProductionAccuracy
+from newsbayes.settings import Settings
+from newsbayes.text.class_names import class_key
+from newsbayes.workspace import tables
+from newsbayes.workspace.draws import answers, draws
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.predictions import all_predictions
+
+RECENT_DAYS = 7
+_JUDGED_DAYS = 60  # later labels are followed this far back, so that the cost stays level
+
+
+def audit_population(workspace: Workspace) -> pl.DataFrame:
+    """The recent predictions, from which an audit draws.
+
+    Articles that have a label by now take part too. They are mostly the doubtful ones, and
+    a sample without them would flatter the model.
+    """
+    return _as_made(workspace, RECENT_DAYS).drop("by_source").sort("article_id")
+
+
+def draw_audit(population: pl.DataFrame, count: int, seed: int | None = None) -> pl.DataFrame:
+    """A random sample in random order, so that a workbook's first rows are a random sample too."""
+    sample = population.sample(min(count, population.height), shuffle=True, seed=seed)
+    return sample.with_columns(chosen=pl.lit("audit"))
+
+
+def production_accuracy(
+    workspace: Workspace, settings: Settings, *, with_later_labels: bool = True
+) -> ProductionAccuracy:
+    """What the audits show and, apart from it, what the sources' later labels show.
+
+    Only the later labels need the stored predictions to be read.
+    """
+    audits, unconfirmed = _audits(workspace, settings)
+    accepted = audits[-1].accepted if audits else None
+    later = _later_labels(workspace, settings.labels.map) if with_later_labels else pl.DataFrame()
+    days = later.sort("date").partition_by("date") if later.height else []
+    return ProductionAccuracy(
+        audit=audits[-1] if audits else None,
+        falls_short=accepted is not None and accepted.high < settings.targets.accuracy,
+        unconfirmed_audit=unconfirmed,
+        later_labels=Measurement(**_measure(_recent(later), days[-1]["date"][0])) if days else None,
+        audits=tuple(audits),
+        later_labels_by_day=tuple(Measurement(**_measure(day, day["date"][0])) for day in days),
+    )
+
+
+def _audits(workspace: Workspace, settings: Settings) -> tuple[list[Audit], str | None]:
+    """The audits that count, oldest first, and the workbook of a later one that does not."""
+    sizes = dict(draws(workspace).filter(chosen="audit").group_by("drawn_at").len().iter_rows())
+    audits: list[Audit] = []
+    unconfirmed = None
+    if not sizes:
+        return audits, unconfirmed
+    given = answers(workspace).filter(chosen="audit")
+    judged = _judge(given.unique(["drawn_at", "article_id"], keep="last"), settings.labels.map)
+    for rows in judged.sort("drawn_at").partition_by("drawn_at"):
+        drawn_at = rows["drawn_at"][0]
+        # Whoever corrects the wrong rows and leaves the right ones blank would measure zero.
+        if rows.height < sizes[drawn_at] and not rows["is_right"].any():
+            unconfirmed = str(workspace.inside(rows["workbook"][0]))
+        else:
+            day = drawn_at.astimezone(ZoneInfo(settings.schedule.timezone)).date()
+            audits.append(Audit(**_measure(rows, day), drawn=sizes[drawn_at]))
+            unconfirmed = None
+    return audits, unconfirmed
+
+
+def _later_labels(workspace: Workspace, label_map: Mapping[str, str]) -> pl.DataFrame:
+    """The judged predictions of the articles that a source labelled afterwards.
+
+    An article that only a person labelled is left out: it was chosen for being hard, or audited.
+    """
+    made = _as_made(workspace, _JUDGED_DAYS).filter("by_source")
+    if made.is_empty():
+        return made
+    labels = effective_labels(workspace, workspace.manifest(), label_map, among=made["article_id"])
+    return _judge(made.join(labels.select("article_id", "label"), on="article_id"), label_map)
+
+
+def _as_made(workspace: Workspace, days: int) -> pl.DataFrame:
+    """Each article's last prediction before its first label. A later model may have learnt it."""
+    made = all_predictions(workspace, days=days).drop("title", "url").collect()
+    labelled_at = (
+        tables.labels(workspace, workspace.manifest())
+        .filter(pl.col("article_id").is_in(made["article_id"].implode()))
+        .drop_nulls("label")
+        .group_by("article_id")
+        .agg(pl.col("recorded_at").min(), by_source=(pl.col("kind") != "review").any())
+    )
+    return (
+        made.lazy()
+        .join(labelled_at, on="article_id", how="left", maintain_order="left")
+        .filter((pl.col("scored_at") < pl.col("recorded_at")).fill_null(True))
+        .unique("article_id", keep="last")
+        .drop("scored_at", "recorded_at")
+        .collect(engine="streaming")
+    )
+
+
+def _recent(made: pl.DataFrame) -> pl.DataFrame:
+    return made.filter(pl.col("date") > pl.col("date").max() - timedelta(days=RECENT_DAYS))
+
+
+def _judge(rows: pl.DataFrame, label_map: Mapping[str, str]) -> pl.DataFrame:
+    """The rows with `is_right`. A class that was renamed or merged since is still that class."""
+    renamed = {class_key(old): class_key(new) for old, new in label_map.items() if new}
+    names = {*rows["label"].unique(), *rows["predicted"].unique()}
+    keys = {name: renamed.get(class_key(name), class_key(name)) for name in names}
+    label, predicted = (pl.col(name).replace(keys) for name in ("label", "predicted"))
+    return rows.with_columns(is_right=label == predicted)
+
+
+def _measure(judged: pl.DataFrame, day: date) -> dict[str, Any]:
+    """The fields of a `Measurement`."""
+    accepted = judged.filter(~pl.col("needs_review"))
+    return {
+        "date": day,
+        "all": _accuracy(judged),
+        "accepted": _accuracy(accepted) if accepted.height else None,
+    }
+
+
+def _accuracy(judged: pl.DataFrame) -> Accuracy:
+    share = Estimate.of_mask(judged["is_right"].to_numpy())
+    return Accuracy(articles=judged.height, accuracy=share.value, low=share.low, high=share.high)

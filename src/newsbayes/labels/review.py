@@ -1,0 +1,128 @@
+"""Choosing the articles that a person should look at, and writing their workbook."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes.errors import UserError
+from newsbayes.formats.writing import check_output_path
+from newsbayes.i18n import _
+from newsbayes.labels.audit import audit_population, draw_audit
+from newsbayes.labels.effective import effective_labels
+from newsbayes.results.score import ReviewResult
+from newsbayes.settings import Settings
+from newsbayes.workspace import tables
+from newsbayes.workspace.draws import answers, new_workbook, record_draw
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.predictions import predictions
+from newsbayes.workspace.registry import open_card, open_model
+
+_EXCERPT_CHARS = 1_000
+
+
+def review_queue(workspace: Workspace, label_map: Mapping[str, str]) -> pl.DataFrame:
+    """The predictions that need review and that nobody has labelled, least confident first."""
+    doubtful = predictions(workspace).filter("needs_review").collect()
+    labelled = effective_labels(
+        workspace, workspace.manifest(), label_map, among=doubtful["article_id"]
+    )
+    return (
+        doubtful.join(labelled, on="article_id", how="anti")
+        # A person's answer settles it, even one that [labels] drops.
+        .join(answers(workspace), on="article_id", how="anti")
+        .sort("confidence", "article_id")
+    )
+
+
+def review(
+    workspace: Workspace, settings: Settings, limit: int, output: Path | None = None
+) -> ReviewResult:
+    """Writes the least sure articles of the queue, with the live model's guesses."""
+    path = _free_path(workspace, "review", output)
+    queue = review_queue(workspace, settings.labels.map)
+    drawn = queue.head(limit).select("article_id", chosen=pl.lit("unsure"))
+    rows = _with_guesses(workspace, drawn).sort("confidence", "article_id")
+    _write(workspace, rows, path)
+    return ReviewResult(exported=rows.height, waiting=queue.height, output=str(path))
+
+
+def review_to_learn(
+    workspace: Workspace, settings: Settings, count: int, output: Path | None = None
+) -> ReviewResult:
+    """Writes the articles whose labels would teach most, and suggests keywords."""
+    from newsbayes.training.choose import choose_for_learning
+
+    path = _free_path(workspace, "learn", output)
+    drawn, words = choose_for_learning(workspace, settings, count)
+    rows = _with_guesses(workspace, drawn.select("article_id", "chosen"))
+    _write(workspace, rows, path)
+    manifest = workspace.manifest()
+    labelled = effective_labels(workspace, manifest, settings.labels.map).height
+    return ReviewResult(
+        exported=rows.height,
+        waiting=sum(shard.articles for shard in manifest.articles) - labelled,
+        output=str(path),
+        words=dict(words.group_by("class", maintain_order=True).agg("word").iter_rows()),
+    )
+
+
+def audit(workspace: Workspace, count: int, output: Path | None = None) -> ReviewResult:
+    """Writes a random sample of the recent predictions, each as it was made."""
+    path = _free_path(workspace, "audit", output)
+    population = audit_population(workspace)
+    if population.is_empty():
+        raise UserError(_("There is no prediction to audit yet. Run `newsbayes score` first."))
+    rows = _with_text(workspace, draw_audit(population, count))
+    _write(workspace, rows, path)
+    return ReviewResult(exported=rows.height, waiting=population.height, output=str(path))
+
+
+def _free_path(workspace: Workspace, kind: str, output: Path | None) -> Path:
+    open_card(workspace)  # before a folder is made where there is no workspace
+    path = output.expanduser().resolve() if output else new_workbook(workspace, kind)
+    if path.exists():
+        raise UserError(
+            _("{file} exists, and may hold corrections. Choose another --output.").format(file=path)
+        )
+    check_output_path(path)
+    return path
+
+
+def _with_text(workspace: Workspace, drawn: pl.DataFrame) -> pl.DataFrame:
+    texts = (
+        tables.articles(workspace, workspace.manifest())
+        .filter(pl.col("article_id").is_in(drawn["article_id"].implode()))
+        .select("article_id", "title", "body", "url")
+        .collect(engine="streaming")
+    )
+    return drawn.join(texts, on="article_id", maintain_order="left")
+
+
+def _with_guesses(workspace: Workspace, drawn: pl.DataFrame) -> pl.DataFrame:
+    """The articles with their text, and what the model that is live now makes of it.
+
+    A stored prediction may come from a model that has since been replaced or rolled back.
+    """
+    from newsbayes.text.tokens import segment
+
+    model, rows = open_model(workspace), _with_text(workspace, drawn)
+    tokens = segment(rows.select(tables.ARTICLE_TEXT).to_series().to_list(), model.card.text)
+    return rows.hstack(model.table(model.classify(tokens)))
+
+
+def _write(workspace: Workspace, rows: pl.DataFrame, path: Path) -> None:
+    from newsbayes.formats.review_sheet import write_review
+
+    shown = rows.select(
+        "predicted",
+        pl.col("confidence").round(2),
+        "runner_up",
+        pl.col("title").replace("", None),
+        pl.col("body").str.head(_EXCERPT_CHARS),
+        "url",
+        "article_id",
+        "model_version",
+    )
+    write_review(shown, open_card(workspace).classes, path)
+    record_draw(workspace, rows, path)

@@ -1,0 +1,1 @@
+"""Looking after a workspace: problems, alerts, checks and retention."""

@@ -1,0 +1,172 @@
+"""The end of every run: what needs a person goes into its summary, the log and the alerts."""
+
+import errno
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from newsbayes.errors import UserError, error_number
+from newsbayes.formats.files import SourceFile
+from newsbayes.formats.records.options import ReadOptions
+from newsbayes.i18n import _
+from newsbayes.intake.known_files import find_arrivals
+from newsbayes.operations.alert import alert
+from newsbayes.operations.digest import send_digest
+from newsbayes.operations.problems import (
+    describe_damage,
+    file_instance,
+    open_problems,
+    readable_settings,
+    refresh_problems,
+)
+from newsbayes.reports import problems as words
+from newsbayes.reports.summary import Link, Step, Summary, command
+from newsbayes.results import Result
+from newsbayes.results.ingest import IngestResult
+from newsbayes.results.problems import Problem
+from newsbayes.results.score import ScoreResult
+from newsbayes.results.train import TrainResult
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.problems import editing_problem_log, note_problems, read_problem_log
+from newsbayes.workspace.registry import read_registry
+from newsbayes.workspace.report_folders import overview_file
+from newsbayes.workspace.service import report_url
+
+logger = logging.getLogger(__name__)
+
+_SCHEDULED = ("train", "score")
+_STORING = (*_SCHEDULED, "ingest")
+
+
+def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) -> Summary:
+    """The summary as the operator gets it. A problem alerts once, when it first appears."""
+    if flow not in _STORING:
+        return complete(workspace, summary)
+    _note(flow, workspace, result)
+    problems, settings = refresh_problems(workspace), readable_settings(workspace)
+    for problem in problems:
+        logger.warning("%s %s", " ".join(problem.message.splitlines()), problem.command)
+    refresh_overview(workspace, problems)
+    summary = replace(summary, problems=problems, links=_links(workspace, summary))
+    alerted = read_problem_log(workspace).alerted
+    if any(problem.id not in alerted for problem in problems):
+        new_first = sorted(problems, key=lambda problem: problem.id in alerted)
+        _alert(flow, workspace, replace(summary, problems=new_first))
+    if flow == "score":
+        send_digest(workspace, settings, summary)
+    # Sending may have failed, which is a problem, or have worked again.
+    if settings.alerts.urls and (now := open_problems(workspace)) != problems:
+        refresh_overview(workspace, now)
+        summary = replace(summary, problems=now)
+    return summary
+
+
+def complete(workspace: Workspace, summary: Summary) -> Summary:
+    """The summary with the workspace's open problems and pages. Nothing is written or sent."""
+    return replace(summary, problems=open_problems(workspace), links=_links(workspace, summary))
+
+
+def refresh_overview(workspace: Workspace, problems: Sequence[Problem] | None = None) -> None:
+    """Writes reports/index.html anew, after anything that changes what it shows."""
+    from newsbayes.operations.overview import write_overview
+
+    if workspace.manifest_file.exists():
+        problems = open_problems(workspace) if problems is None else problems
+        write_overview(workspace, readable_settings(workspace), problems)
+
+
+def conclude_failure(
+    flow: str, workspace: Workspace, state: str, cause: str, *, given_paths: bool = False
+) -> Summary:
+    """The same for a run that failed or crashed. Further lines of `cause` say how to mend it.
+
+    A failure always alerts. It also stays as a problem, unless a person gave the run its paths.
+    """
+    headline, *fixes = cause.splitlines() or [state]
+    steps = [Step(" ".join(fixes))] if fixes else []
+    if flow in _SCHEDULED:
+        again = _("Once that is mended, the next run catches up. To run it now:")
+        steps.append(Step(again, command(workspace.root, flow)))
+    safe = [_("Nothing stored was lost."), _live_model(workspace)]
+    summary = Summary(state, headline, {_("The workspace"): safe}, steps, is_alarming=True)
+    # The workspace may be what failed. The alert has to leave all the same.
+    with suppress(Exception):
+        others = [
+            p for p in open_problems(workspace) if (p.kind, p.subject) != ("failed_run", flow)
+        ]
+        summary = replace(summary, problems=others, links=_links(workspace, summary))
+    is_delivered = alert(flow, workspace, summary)
+    if flow in _SCHEDULED and not given_paths and workspace.manifest_file.exists():
+        with suppress(UserError, OSError):
+            problem = words.failed_run(workspace.root, flow, cause)
+            note_problems(workspace, problem.kind, [problem], checked=[flow])
+            with editing_problem_log(workspace) as log:
+                log.alerted = sorted({*log.alerted, *[problem.id] * is_delivered})
+            refresh_overview(workspace)
+    return summary
+
+
+def describe_failure(error: BaseException) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if error_number(error) == errno.ENOSPC:
+        return _("The disk is full. Free some space; the workspace's cache/ is safe to delete.")
+    return describe_damage(error) or f"{type(error).__name__}: {error}"
+
+
+def _note(flow: str, workspace: Workspace, result: Result) -> None:
+    """Stores what only this run could see."""
+    note_problems(workspace, "failed_run", [], checked=[flow])
+    ingest = result.ingest if isinstance(result, TrainResult | ScoreResult) else result
+    if isinstance(ingest, IngestResult):
+        unread = [
+            words.unread_file(fault).model_copy(update={"instance": file_instance(fault.file)})
+            for fault in ingest.files_failed
+        ]
+        checked = [*(problem.subject for problem in unread), *_restored_files(workspace)]
+        note_problems(workspace, "unread_file", unread, checked=checked)
+    if isinstance(result, ScoreResult):
+        silent = [words.silent_crawler(workspace.inbox)] if result.state == "Empty inbox" else []
+        note_problems(workspace, "silent_crawler", silent)
+        if result.drift:
+            moved = words.drift(workspace.root, result.model_version, result.drift.alarms)
+            note_problems(workspace, "drift", [moved] if result.drift.alarms else [])
+
+
+def _restored_files(workspace: Workspace) -> Iterator[str]:
+    """The unread files that now hold bytes which were read before, and so get no new reading."""
+    for problem in read_problem_log(workspace).noted:
+        name = problem.subject
+        if problem.kind == "unread_file" and file_instance(name) not in ("", problem.instance):
+            files, settings = [SourceFile(Path(name))], readable_settings(workspace)
+            with suppress(OSError):
+                if find_arrivals(
+                    workspace, workspace.manifest(), files, settings, ReadOptions(), are_named=True
+                ).known:
+                    yield name
+
+
+def _alert(flow: str, workspace: Workspace, summary: Summary) -> None:
+    """Problems whose alert reached nobody are tried again by the next run."""
+    if alert(flow, workspace, summary):
+        with editing_problem_log(workspace) as log:
+            log.alerted = sorted({*log.alerted, *(problem.id for problem in summary.problems)})
+
+
+def _links(workspace: Workspace, summary: Summary) -> list[Link]:
+    """The overview comes last: an alert that is cut short keeps that one."""
+    links, overview = list(summary.links), overview_file(workspace)
+    links += [Link(_("Overview of nights and days"), str(overview))] if overview.exists() else []
+    return [
+        replace(link, target=report_url(workspace, link.target) or link.target) for link in links
+    ]
+
+
+def _live_model(workspace: Workspace) -> str:
+    try:
+        live = read_registry(workspace).live
+    except (UserError, OSError):
+        return _("The registry of models cannot be read.")
+    return _("{version} is live.").format(version=live) if live else _("No model is live yet.")

@@ -1,0 +1,1 @@
+"""Erasing articles from everything that newsbayes wrote."""

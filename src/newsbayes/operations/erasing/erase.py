@@ -1,0 +1,125 @@
+"""Erasing articles from everything that newsbayes wrote."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import chain, starmap
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes import atomic
+from newsbayes.errors import UserError
+from newsbayes.fingerprint import bare_url
+from newsbayes.i18n import _
+from newsbayes.intake.migrate import migrate
+from newsbayes.operations.conclude import refresh_overview
+from newsbayes.operations.erasing import erasure, traces
+from newsbayes.operations.erasing.erasure import Selection
+from newsbayes.operations.erasing.quotations import Quotations, telling_texts
+from newsbayes.results.erase import ErasedArticle, EraseResult
+from newsbayes.settings import Settings
+from newsbayes.text.normalise import normalise
+from newsbayes.workspace.feed import delivered
+from newsbayes.workspace.folder import Lock, Manifest, Workspace
+from newsbayes.workspace.predictions import erase_predictions
+from newsbayes.workspace.tables import ARTICLE_TEXT, stored_name
+from newsbayes.workspace.writing import writing
+
+_SHOWN = 10
+_OPENING_CHARS = 40
+_LOCKS: tuple[Lock, ...] = ("train", "study", "score", "feed")
+
+
+@dataclass(frozen=True)
+class _Found:
+    articles: pl.DataFrame
+    quotations: Quotations
+    reports: Sequence[Path]
+    workbooks: Sequence[Path]
+    result: EraseResult
+
+
+def preview_erasure(workspace: Workspace, settings: Settings, chosen: Selection) -> EraseResult:
+    """What `erase` would remove."""
+    migrate(workspace, settings)
+    return _find(workspace, workspace.manifest(), chosen).result
+
+
+def erase(
+    workspace: Workspace,
+    settings: Settings,
+    chosen: Selection,
+    elsewhere: Callable[[Workspace, Quotations], None] | None = None,
+) -> EraseResult:
+    """What was removed. `elsewhere` removes quotations from a place outside the workspace.
+
+    The tables go last, in one commit. So an erasure that is cut short still finds its articles,
+    and is completed by running it again.
+    """
+    if not workspace.manifest_file.exists():  # refused before a lock's file is left behind
+        return preview_erasure(workspace, settings, chosen)
+    migrate(workspace, settings)
+    with ExitStack() as stack:
+        for lock in _LOCKS:
+            stack.enter_context(workspace.lock(lock))
+        before = stack.enter_context(writing(workspace))
+        found = _find(workspace, before, chosen)
+        ids, quotations = found.articles["article_id"], found.quotations
+        erase_predictions(workspace, ids)
+        if elsewhere:
+            elsewhere(workspace, quotations)
+        for folder in found.reports:
+            atomic.remove(folder)
+        for workbook in found.workbooks:
+            traces.erase_from_workbook(workbook, set(ids))
+        texts = [normalise(text) for text in found.articles.select(ARTICLE_TEXT).to_series()]
+        traces.erase_from_models(workspace, ids, pl.Series(texts, dtype=pl.String), quotations)
+        traces.erase_from_caches(workspace, erasure.surviving_shards(workspace, before, ids))
+        refresh_overview(workspace)
+        workspace.commit(erasure.without(workspace, before, ids, chosen.urls, quotations))
+    refresh_overview(workspace)
+    return found.result.model_copy(update={"erased": True})
+
+
+def _find(workspace: Workspace, manifest: Manifest, chosen: Selection) -> _Found:
+    if not any((chosen.urls, chosen.ids, chosen.sites, chosen.files)):
+        raise UserError(_("Say what to erase: --url, --id, --site, or an ingested file."))
+    articles = erasure.selected_articles(workspace, manifest, chosen)
+    ids = articles["article_id"]
+    rows = erasure.records_of(workspace, manifest, "rows", ids)
+    labels = erasure.records_of(workspace, manifest, "labels", ids)
+    urls = {*chosen.urls, *chosen.sites, *articles["url"].drop_nulls(), *rows["url"].drop_nulls()}
+    addresses = [bare_url(url) for url in urls if "." in url]
+    texts = starmap(telling_texts, articles.select("title", "body").iter_rows())
+    quotations = Quotations.of(chain.from_iterable(texts), addresses)
+    rejected = [
+        part.filter(quotes)["sequence"]
+        for _name, part, quotes in erasure.quoting_rejected(workspace, manifest, quotations)
+    ]
+    if articles.is_empty() and not rejected:
+        raise UserError(_("Nothing in this workspace matches. It may have been erased already."))
+    reports = traces.quoting_reports(workspace, quotations)
+    reviews = traces.review_files(workspace, ids)
+    workbooks = [path for path in reviews if traces.is_editable(workspace, path)]
+    sequences = pl.concat([rows["sequence"], labels["sequence"], *rejected])
+    holding = {*erasure.holding_files(workspace, manifest, sequences), *map(stored_name, reviews)}
+    holding |= set(map(stored_name, traces.damaged_tables(workspace)))
+    shown = articles.head(_SHOWN).select("article_id", ARTICLE_TEXT.str.head(_OPENING_CHARS), "url")
+    result = EraseResult(
+        erased=False,
+        articles=articles.height,
+        rows=rows["row_id"].n_unique(),
+        labels=labels["label"].count(),
+        rejected_rows=sum(map(len, rejected)),
+        examples=tuple(
+            ErasedArticle(article_id=article, opening=" ".join(text.split()), url=url)
+            for article, text, url in shown.iter_rows()
+        ),
+        reports=tuple(map(stored_name, reports)),
+        workbooks=tuple(map(stored_name, workbooks)),
+        still_in_files=tuple(sorted(holding - set(map(stored_name, workbooks)))),
+        still_in_feeds=tuple(delivered(workspace, ids)),
+        similar_articles=tuple(erasure.similar_articles(workspace, manifest, articles)),
+    )
+    return _Found(articles, quotations, reports, workbooks, result)

@@ -1,0 +1,165 @@
+"""Where an article's text gets to outside the tables: caches, models, reports and workbooks."""
+
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+from lxml import etree
+
+from newsbayes import atomic
+from newsbayes.operations.erasing.erasure import is_among
+from newsbayes.operations.erasing.quotations import Quotations
+from newsbayes.workspace import tables
+from newsbayes.workspace.cache.token_cache import forget_shards
+from newsbayes.workspace.draws import workbooks
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.writing import scratch
+
+_PICTURES = (".png", ".npy")
+_DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+_SHARED_STRINGS = "xl/sharedStrings.xml"
+
+
+def quoting_reports(workspace: Workspace, quotations: Quotations) -> list[Path]:
+    """The folders under reports/ in which any file quotes the texts."""
+    return [
+        folder
+        for folder in sorted(workspace.reports.glob("*/*/"))
+        if any(quotations.found_in(map(_text_of, filter(Path.is_file, folder.rglob("*")))))
+    ]
+
+
+def review_files(workspace: Workspace, ids: pl.Series) -> list[Path]:
+    """The review files that we wrote and that hold any of these articles."""
+    found = {*workspace.review.glob("*"), *workbooks(workspace)}
+    return [
+        path
+        for path in sorted(filter(Path.is_file, found))
+        if len(ids) and pl.Series([_text_of(path)]).str.contains_any(ids.to_list()).item()
+    ]
+
+
+def is_editable(workspace: Workspace, review_file: Path) -> bool:
+    """Whether `erase_from_workbook` can and may change it. Nothing in the inbox is ours."""
+    is_in_inbox = review_file.resolve().is_relative_to(workspace.inbox.resolve())
+    return zipfile.is_zipfile(review_file) and not is_in_inbox
+
+
+def erase_from_workbook(path: Path, ids: Collection[str]) -> None:
+    """Removes these articles' rows. The rest stays as it is, with any corrections in it."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    trees = {
+        name: etree.fromstring(content)
+        for name, content in members.items()
+        if name == _SHARED_STRINGS or (name.startswith("xl/worksheets/") and name.endswith(".xml"))
+    }
+    shared = list(trees.get(_SHARED_STRINGS, ()))
+    used = set()
+    for tree in trees.values():
+        removed = 0
+        for row in list(tree.iter("{*}row")):
+            cells = [
+                shared[int(cell.findtext("{*}v"))] if cell.get("t") == "s" else cell for cell in row
+            ]
+            if any("".join(cell.itertext()) in ids for cell in cells):
+                row.getparent().remove(row)
+                removed += 1
+            else:
+                used.update(cells)
+                _move_up(row, removed)
+    for string in shared:
+        if string not in used:
+            string.clear()
+    members |= {name: etree.tostring(tree, encoding="UTF-8") for name, tree in trees.items()}
+    with atomic.publishing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as new:
+        for name, content in members.items():
+            new.writestr(name, content)
+
+
+def erase_from_models(
+    workspace: Workspace, ids: pl.Series, texts: pl.Series, quotations: Quotations
+) -> None:
+    """Takes the articles out of the tables of all models, and of what was set aside.
+
+    `texts` are normalised. The arrays hold only hashes and weights, and stay as they are.
+    """
+    for path, table in _loose_tables(workspace):
+        if table is None:
+            continue
+        if not (cleared := _cleared(table, ids, texts, quotations)).equals(table):
+            tables.write(cleared, path)
+
+
+def damaged_tables(workspace: Workspace) -> list[Path]:
+    """The files that `erase_from_models` cannot read, and so leaves as they are."""
+    return [path for path, table in _loose_tables(workspace) if table is None]
+
+
+def erase_from_caches(workspace: Workspace, kept_shards: Collection[str]) -> None:
+    """Deletes all but these shards' tokens, and the drafts that killed runs left anywhere."""
+    cached = {path.stem for path in workspace.cache.glob("tokens/*/*")}
+    forget_shards(workspace, cached - set(kept_shards))
+    for top in set(workspace.root.glob("*")) - {workspace.inbox, scratch(workspace)}:
+        for path in [top, *top.rglob(f"{atomic.UNFINISHED}*")]:
+            if path.name.startswith(atomic.UNFINISHED):
+                atomic.remove(path)
+
+
+def _loose_tables(workspace: Workspace) -> Iterator[tuple[Path, pl.DataFrame | None]]:
+    for folder in (*workspace.model_folders(), workspace.set_aside):
+        for path in sorted(filter(Path.is_file, folder.rglob("*.parquet"))):
+            table = None
+            with suppress(*_DAMAGE):
+                table = tables.read(path)
+            yield path, table
+
+
+def _move_up(row: etree._Element, rows: int) -> None:
+    """Lowers the number in the row's address and in those of its cells, such as C7."""
+    for element in (row, *row):
+        if address := re.fullmatch(r"(\D*)(\d+)", element.get("r", "")):
+            element.set("r", f"{address[1]}{int(address[2]) - rows}")
+
+
+def _cleared(
+    table: pl.DataFrame, ids: pl.Series, texts: pl.Series, quotations: Quotations
+) -> pl.DataFrame:
+    if "article_id" in table.columns:
+        return table.filter(~is_among(ids))
+    if "excerpt" in table.columns:
+        quotes = pl.Series(quotations.found_in(table["excerpt"]), dtype=pl.Boolean)
+        return table.with_columns(pl.when(~quotes).then("excerpt"))
+    if {"term", "df"} <= set(table.columns):
+        return _without_own_terms(table, texts)
+    return table
+
+
+def _without_own_terms(vocabulary: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """The vocabulary without the spelling of terms that only these texts had, such as a name."""
+    # A pair of words may skip punctuation, so each word is looked for alone.
+    words = pl.col("term").str.split(" ")
+    rare = vocabulary.filter(pl.col("df") <= len(texts)).select(words.explode()).to_series()
+    if not (wanted := sorted(set(rare) - {None, ""})):
+        return vocabulary
+    found = texts.str.extract_many(wanted, overlapping=True).list.unique()
+    counts = dict(found.explode().drop_nulls().value_counts().iter_rows())
+    holding = pl.element().replace_strict(counts, default=0, return_dtype=pl.Int64)
+    is_others_too = words.list.eval(holding).list.min() < pl.col("df")
+    return vocabulary.with_columns(pl.when(is_others_too).then("term"))
+
+
+def _text_of(path: Path) -> str:
+    """All the text in a file. A damaged table or archive is taken as plain bytes."""
+    if path.suffix in _PICTURES:
+        return ""
+    with suppress(*_DAMAGE, zipfile.BadZipFile):
+        if path.suffix == ".parquet":
+            return tables.read(path).select(pl.exclude(pl.Binary)).write_ndjson()
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                return b"".join(map(archive.read, archive.namelist())).decode(errors="replace")
+    return path.read_bytes().decode(errors="replace")

@@ -1,0 +1,93 @@
+"""The overview of a workspace's nights and days: reports/index.html, and its short form."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from newsbayes import atomic
+from newsbayes.errors import UserError
+from newsbayes.labels.audit import production_accuracy
+from newsbayes.models.intervals import Estimate
+from newsbayes.reports.overview import ModelRow, Overview, overview_digest, overview_page
+from newsbayes.results.problems import Problem
+from newsbayes.scoring.trends import latest_rising_words
+from newsbayes.settings import Settings
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.nights import read_nights
+from newsbayes.workspace.predictions import daily_counts
+from newsbayes.workspace.registry import open_card, read_registry
+from newsbayes.workspace.report_folders import overview_file, report_link
+
+_SHOWN = {"version", "articles", "accuracy", "macro_f1"}
+
+
+def write_overview(workspace: Workspace, settings: Settings, problems: Sequence[Problem]) -> Path:
+    """The page's path. What cannot be read is named on the page, and the rest is shown."""
+    overview = _nights_and_days(workspace, settings, problems)
+    overview = replace(overview, rising=latest_rising_words(workspace))
+    try:
+        overview = replace(overview, production=production_accuracy(workspace, settings))
+    except (UserError, pl.exceptions.PolarsError) as error:
+        overview = replace(overview, unread=(*overview.unread, str(error)))
+    atomic.write_text(overview_file(workspace), overview_page(overview))
+    return overview_file(workspace)
+
+
+def overview_markdown(
+    workspace: Workspace, settings: Settings, problems: Sequence[Problem] = ()
+) -> str:
+    """The live model and the trend, for the Prefect UI."""
+    return overview_digest(_nights_and_days(workspace, settings, problems))
+
+
+def _nights_and_days(
+    workspace: Workspace, settings: Settings, problems: Sequence[Problem]
+) -> Overview:
+    zone = ZoneInfo(settings.schedule.timezone)
+    overview = Overview(
+        workspace.root.name, datetime.now(zone), problems, settings.targets.accuracy
+    )
+    try:
+        overview = replace(overview, nights=_nights(workspace, zone))
+        overview = replace(overview, live=_live(workspace, zone))
+    except UserError as error:
+        overview = replace(overview, unread=(str(error),))
+    try:
+        return replace(overview, counts=daily_counts(workspace))
+    except (UserError, pl.exceptions.PolarsError) as error:
+        return replace(overview, unread=(*overview.unread, str(error)))
+
+
+def _nights(workspace: Workspace, zone: ZoneInfo) -> list[ModelRow]:
+    return [
+        ModelRow(
+            time=night.time.astimezone(zone),
+            link=report_link(workspace, night.report),
+            **night.model_dump(include=_SHOWN | {"state", "reasons"}),
+        )
+        for night in read_nights(workspace)
+    ]
+
+
+def _live(workspace: Workspace, zone: ZoneInfo) -> ModelRow | None:
+    registry = read_registry(workspace)
+    if registry.live is None:
+        return None
+    entry = registry.entry(registry.live)
+    live = ModelRow(
+        time=entry.created_at.astimezone(zone),
+        link=report_link(workspace, entry.report),
+        **entry.model_dump(include=_SHOWN),
+    )
+    try:
+        scores = open_card(workspace).scores
+    except (UserError, OSError):  # the list of problems names a damaged model
+        return live
+    if not scores.articles:
+        return replace(live, accuracy=None, macro_f1=None)
+    right = round(scores.accuracy * scores.articles)
+    return replace(live, interval=Estimate.of_share(right, scores.articles))

@@ -1,0 +1,40 @@
+"""The workspace in a few numbers."""
+
+import polars as pl
+
+from newsbayes.intake.withdrawal import ingested_files
+from newsbayes.labels.audit import production_accuracy
+from newsbayes.labels.effective import effective_labels
+from newsbayes.labels.review import review_queue
+from newsbayes.operations.problems import open_problems
+from newsbayes.results.status import LiveModel, Status
+from newsbayes.scoring.waiting import without_class
+from newsbayes.settings import Settings
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.predictions import predictions
+from newsbayes.workspace.registry import read_registry
+
+
+def read_status(workspace: Workspace, settings: Settings, *, must_exist: bool = False) -> Status:
+    """With `must_exist`, a mistyped path is refused, so that a monitor does not find it sound."""
+    if must_exist:
+        workspace.require()
+    label_map = settings.labels.map
+    manifest, registry = workspace.manifest(), read_registry(workspace)
+    files = ingested_files(workspace)
+    labels = effective_labels(workspace, manifest, label_map)
+    return Status(
+        problems=open_problems(workspace),
+        production=production_accuracy(workspace, settings),
+        files=files.height,
+        files_withdrawn=int(files["withdrawn"].sum()),
+        rejected=int(files["rejected"].sum()),
+        articles=sum(shard.articles for shard in manifest.articles),
+        labelled=len(labels),
+        waiting=without_class(workspace, manifest, labels).height,
+        classes=dict(labels["label"].value_counts().sort("label").iter_rows()),
+        predictions=predictions(workspace).select(pl.len()).collect().item(),
+        needs_review=review_queue(workspace, label_map).height,
+        live_model=LiveModel(**dict(registry.entry(registry.live))) if registry.live else None,
+        held_back=registry.versions[-1].held_back if registry.versions else (),
+    )

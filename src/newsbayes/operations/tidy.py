@@ -1,0 +1,25 @@
+"""After a night: drop old models and reports, merge small files, and clear stale caches."""
+
+from newsbayes.intake.compaction import compact
+from newsbayes.operations.retention import retain
+from newsbayes.settings import Settings
+from newsbayes.training.counting.counted import totals_cache
+from newsbayes.training.plan import Plan
+from newsbayes.workspace.cache.token_cache import TokenCache, drop_stale_tokens
+from newsbayes.workspace.registry import open_card, read_registry
+
+
+def tidy(plan: Plan, settings: Settings) -> None:
+    """Keeps the workspace small, or waits a night while another run reads the store.
+
+    The caller holds the "train" lock.
+    """
+    workspace = plan.workspace
+    with workspace.lock_if_free("study", "score", "feed") as free:
+        if free:
+            retain(workspace, models=settings.retention.models, reports=settings.retention.reports)
+            live = [open_card(workspace).text] if read_registry(workspace).live else []
+            caches = list({plan.token_cache, *(TokenCache.of(workspace, spec) for spec in live)})
+            compact(workspace, settings.storage.shard_chars, caches)
+            drop_stale_tokens(workspace, caches)
+            totals_cache(plan).drop_others()

@@ -1,0 +1,1 @@
+"""The steps that classify articles and hand the classes back."""

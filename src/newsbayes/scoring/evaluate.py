@@ -1,0 +1,62 @@
+"""Hold the live model's predictions for given files against their labels."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes.errors import UserError
+from newsbayes.evaluation.judged import Judged
+from newsbayes.features.sketches import groups_after, sketch_column
+from newsbayes.i18n import _
+from newsbayes.models.model import Model
+from newsbayes.models.thresholds import Decisions
+from newsbayes.reports.wording import series
+from newsbayes.scoring.predict import GivenRows, Labelled
+from newsbayes.text.class_names import respell
+from newsbayes.workspace.versions import read_sketches
+
+
+def labelled_rows(
+    given: GivenRows, model: Model, label_map: Mapping[str, str], limit: int
+) -> pl.DataFrame:
+    """The usable rows that have a label, which is spelled as the model spells it."""
+    rows = given.table.filter(pl.col("reason").is_null()).drop_nulls("label")
+    names = respell(rows["label"], model.classes, label_map)
+    rows = rows.with_columns(pl.col("label").replace_strict(names, return_dtype=pl.String))
+    rows = rows.drop_nulls("label")
+    if not rows.height:
+        raise UserError(
+            _(
+                "No row has a label to evaluate against.\n"
+                "Say where the labels are with --label-column or --label-from."
+            )
+        )
+    labels = rows["label"].unique().sort()
+    if len(labels) > limit or not labels.is_in(model.classes).any():
+        raise UserError(
+            _(
+                "The labels ({labels} …) are not the model's classes ({classes} …).\nName the "
+                "right column with --label-column, or translate them with map under [labels]."
+            ).format(labels=series(labels.head(5).str.head(20)), classes=series(model.classes[:5]))
+        )
+    return rows
+
+
+def judge(model: Model, folder: Path, rows: pl.DataFrame, parts: Sequence[Labelled]) -> Judged:
+    """The rows beside the model's decisions, with copies of its training articles marked."""
+    tokens = pl.concat(part.tokens for part in parts)
+    trained = read_sketches(folder).to_numpy()
+    groups = groups_after(trained, sketch_column(tokens).to_numpy())
+    others = pl.col("label").unique().sort().over("article_id", mapping_strategy="join")
+    table = (
+        rows.drop("text")
+        .hstack(tokens)
+        .with_columns(is_copy=groups < 0, group=groups, fold=pl.lit(0, pl.Int64))
+        .with_columns(
+            group=pl.col("article_id").min().over("group"),
+            rivals=others.list.set_difference(pl.concat_list("label")),
+        )
+    )
+    decisions = Decisions.stack([part.decisions for part in parts])
+    return Judged("evaluate", model.card, table, decisions, lambda fold, rows: model.linear)

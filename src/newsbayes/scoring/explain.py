@@ -1,0 +1,73 @@
+"""Finding a stored article by any of its names, with all that is known of it."""
+
+import re
+from collections.abc import Mapping
+
+import polars as pl
+
+from newsbayes.errors import UserError
+from newsbayes.i18n import _
+from newsbayes.intake.migrate import migrate
+from newsbayes.labels.effective import effective_labels
+from newsbayes.results.explain import StoredArticle
+from newsbayes.scoring.feed import with_final_label
+from newsbayes.settings import Settings
+from newsbayes.workspace import tables
+from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.predictions import all_predictions
+from newsbayes.workspace.rows import rows
+
+_SURELY_A_NAME = re.compile(r"https?://\S+|[0-9a-f]{32}")
+
+
+def find_article(workspace: Workspace, settings: Settings, name: str) -> StoredArticle | None:
+    """The latest article with this id, source's id or URL, or None if the name may be a text."""
+    if name.isascii():  # format 1 has no rows to look in; explaining a text changes nothing
+        migrate(workspace, settings)
+    manifest, name = workspace.manifest(), tables.stored_name(name).strip()
+    if ids := _named(workspace, manifest, name):
+        return _describe(workspace, manifest, settings.labels.map, *reversed(ids))
+    if _SURELY_A_NAME.fullmatch(name):
+        raise UserError(
+            _(
+                "No stored article has the id or URL {name}.\n"
+                "Ingest its file first, or give the article's text."
+            ).format(name=name)
+        )
+    return None
+
+
+def _named(workspace: Workspace, manifest: Manifest, name: str) -> list[str]:
+    """The ids of the articles, in the order of their latest delivery."""
+    is_named = pl.any_horizontal(pl.col("article_id", "source_id", "url") == name)
+    places = tables.articles(workspace, manifest), rows(workspace, manifest)
+    found = pl.concat(table.filter(is_named).select("article_id") for table in places)
+    return found.unique(keep="last", maintain_order=True).collect()["article_id"].to_list()
+
+
+def _describe(
+    workspace: Workspace,
+    manifest: Manifest,
+    label_map: Mapping[str, str],
+    article: str,
+    *others: str,
+) -> StoredArticle:
+    made = all_predictions(workspace, pl.Series([article])).collect()
+    final = with_final_label(
+        tables.articles(workspace, manifest).filter(article_id=article),
+        effective_labels(workspace, manifest, label_map, among=pl.Series([article])),
+        made.lazy().select("article_id", "predicted").tail(1),
+        label_map,
+    )
+    delivered = rows(workspace, manifest).filter(article_id=article)
+    labels = tables.labels(workspace, manifest).filter(article_id=article).drop_nulls("label")
+    labels = labels.with_columns(withdrawn=pl.col("file_id").is_in(manifest.withdrawn))
+    return StoredArticle.model_validate(
+        {
+            **final.collect().row(0, named=True),
+            "rows": delivered.rename({"source": "source_name"}).collect().to_dicts(),
+            "labels": labels.sort("sequence", "position").collect().to_dicts(),
+            "predictions": made.to_dicts(),
+            "other_articles": others,
+        }
+    )

@@ -1,0 +1,181 @@
+"""Score the stored articles that wait, or score them again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Final
+
+import polars as pl
+
+from newsbayes.errors import UserError
+from newsbayes.evaluation.drift import Observed, measure_drift, observe
+from newsbayes.i18n import _
+from newsbayes.models.card import ModelCard
+from newsbayes.models.model import Model
+from newsbayes.results.ingest import IngestResult
+from newsbayes.results.score import Delivery, Drift, ScoreResult
+from newsbayes.scoring.trends import record_words
+from newsbayes.scoring.waiting import Waiting
+from newsbayes.settings import Settings
+from newsbayes.settings.training import DriftOptions
+from newsbayes.workspace import tables
+from newsbayes.workspace.cache.segment import shard_tokens
+from newsbayes.workspace.cache.token_cache import TokenCache
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.predictions import (
+    day_folder,
+    day_of,
+    prediction_files,
+    replace_predictions,
+    scan_predictions,
+    write_drift,
+    write_predictions,
+)
+from newsbayes.workspace.registry import open_model
+
+
+@dataclass(frozen=True)
+class Outdated:
+    """A file of predictions that another model made."""
+
+    file: Path
+    ids: pl.DataFrame  # article_id, shard
+    chars: int
+
+
+@dataclass(frozen=True)
+class Rescored:
+    articles: int
+    needs_review: int
+    changed: int
+
+
+def check_days(again: bool, first: date | None, last: date | None) -> None:
+    """Refuses a range of days that could not be what was meant."""
+    if (first or last) and not again:
+        raise UserError(_("A range of days chooses what to score again. Add --again."))
+    if first and last and first > last:
+        raise UserError(
+            _("The first day, {first}, is after the last, {last}. Swap them.").format(
+                first=first, last=last
+            )
+        )
+
+
+def outdated_files(
+    workspace: Workspace, version: str, first: date | None, last: date | None
+) -> list[Outdated]:
+    """The files of these days that another model scored. None leaves an end of the range open."""
+    manifest = workspace.manifest()
+    shards = tables.article_shards(workspace, manifest)
+    sizes = {shard.name: shard.chars / shard.articles for shard in manifest.articles}
+    found = []
+    for file in prediction_files(workspace):
+        if (first or date.min) <= day_of(file) <= (last or date.max):
+            made = scan_predictions([file]).select("article_id", "model_version").collect()
+            if (made["model_version"] != version).any():
+                ids = shards.join(made, on="article_id", how="semi")
+                chars = ids["shard"].replace_strict(sizes, return_dtype=pl.Float64).sum()
+                found.append(Outdated(file, ids, int(chars)))
+    return [item for item in found if item.ids.height]
+
+
+def score(item: Waiting, workspace: Workspace, version: str, day: date) -> Observed:
+    """What drift needs of the articles' predictions, which are stored. A retry replaces them."""
+    model = open_model(workspace, version)
+    tokens = _tokens(workspace, model, item.shard.name, item.ids)
+    decisions = model.classify(tokens)
+    table = model.table(decisions)
+    stop_words = model.card.text.stop_words
+    record_words(workspace, day, item.shard.name, tokens, table["predicted"], stop_words)
+    write_predictions(workspace, day, tokens.hstack(table))
+    return observe(model, tokens, decisions)
+
+
+def score_again(item: Outdated, workspace: Workspace, version: str) -> Rescored:
+    """Replaces a file's predictions with those of this version. The old ones become history."""
+    model = open_model(workspace, version)
+    before = scan_predictions([item.file]).select("article_id", "predicted").collect()
+    parts = []
+    for (shard,), ids in item.ids.group_by("shard", maintain_order=True):
+        tokens = _tokens(workspace, model, str(shard), ids)
+        decided = model.table(model.classify(tokens))
+        parts.append(tokens.select("article_id", "title", "url").hstack(decided))
+    table = pl.concat(parts)
+    replace_predictions(workspace, item.file, table)
+    changed = table.join(before, on=["article_id", "predicted"], how="anti")
+    return Rescored(table.height, int(table["needs_review"].sum()), changed.height)
+
+
+def _tokens(workspace: Workspace, model: Model, shard: str, ids: pl.DataFrame) -> pl.DataFrame:
+    """The tokens of some of a shard's articles, with their `title` and `url`."""
+    tokens = shard_tokens(TokenCache.of(workspace, model.card.text), shard)
+    articles = tables.read(workspace.part("articles", shard), ["title", "url"])
+    is_wanted = pl.col("article_id").is_in(ids["article_id"].implode())
+    return tokens.hstack(articles).filter(is_wanted)
+
+
+def record_drift(
+    workspace: Workspace,
+    card: ModelCard,
+    observed: Sequence[Observed],
+    limits: DriftOptions,
+    day: date,
+) -> Drift | None:
+    """How the newly scored articles differ from the training data. It is kept with the reports."""
+    if not observed:
+        return None
+    drift = measure_drift(card, observed, limits)
+    write_drift(workspace, day, drift)
+    return drift
+
+
+def score_result(
+    workspace: Workspace,
+    settings: Settings,
+    day: date,
+    version: str,
+    *,
+    ingested: IngestResult,
+    observed: Sequence[Observed],
+    drift: Drift | None,
+    rescored: Sequence[Rescored] | None,
+    delivery: Delivery | None,
+    seconds: dict[str, float],
+) -> ScoreResult:
+    """A daily run's result. `rescored` is None unless a re-score was asked for."""
+    again = sum(part.articles for part in rescored or ())
+    scored = again + sum(len(part.predicted) for part in observed)
+    is_quiet = not scored and rescored is None and not ingested.added
+    is_empty = is_quiet and not _has_arrivals(workspace, day, settings.schedule.timezone)
+    state: Final = "Scored" if scored else "Empty inbox" if is_empty else "Nothing new"
+    return ScoreResult(
+        state="Drift" if drift and drift.alarms else state,
+        scored=scored,
+        needs_review=sum(part.needs_review for part in observed)
+        + sum(part.needs_review for part in rescored or ()),
+        model_version=version,
+        output=str(workspace.predictions if again else day_folder(workspace, day)),
+        rescored=again,
+        changed=sum(part.changed for part in rescored or ()),
+        delivery=delivery,
+        drift=drift,
+        ingest=ingested,
+        seconds=seconds,
+    )
+
+
+def _has_arrivals(workspace: Workspace, day: date, timezone: str) -> bool:
+    """Whether any run of that day scored articles, or got new ones from the inbox or a source.
+
+    The night's training may have been first to read them.
+    """
+    file = pl.col("file")
+    entries = tables.ledger(workspace, workspace.manifest()).filter(
+        file.str.starts_with(f"{tables.stored_name(workspace.inbox.resolve())}/")
+        | file.str.contains("://", literal=True),
+        pl.col("ingested_at").dt.convert_time_zone(timezone).dt.date() == day,
+    )
+    added = entries.select(pl.col("added").sum()).collect().item()
+    return bool(added) or day in map(day_of, prediction_files(workspace))

@@ -1,0 +1,50 @@
+"""The rising words of each class. Scoring counts the words, so that no article is read again."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes import atomic
+from newsbayes.evaluation.trends import WORD_COUNTS, count_words, rising_words
+from newsbayes.fingerprint import fingerprint
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.report_folders import word_count_files, word_counts_file
+
+_WORDS_A_CLASS = 8
+
+
+def record_words(
+    workspace: Workspace,
+    day: date,
+    shard: str,
+    tokens: pl.DataFrame,
+    predicted: pl.Series,
+    stop_words: tuple[str, ...],
+) -> None:
+    """Stores the word counts of newly scored articles. A retry writes the same file."""
+    if tokens.height:
+        name = fingerprint(shard, tokens["article_id"].str.join().item())
+        with atomic.publishing(word_counts_file(workspace, day, name)) as draft:
+            count_words(tokens, predicted, stop_words).write_parquet(draft)
+
+
+def latest_rising_words(workspace: Workspace) -> tuple[date, pl.DataFrame] | None:
+    """The latest day that was scored and its rising words, once there is a day before it."""
+    files = word_count_files(workspace)
+    if len(files) < 2:
+        return None
+    day, latest = files.popitem()
+    earlier = _read(path for paths in files.values() for path in paths)
+    return day, rising_words(_read(latest), earlier, top=_WORDS_A_CLASS)
+
+
+def _read(paths: Iterable[Path]) -> pl.DataFrame:
+    """The counts in these files. A damaged one costs its words, and never the overview."""
+    parts = [WORD_COUNTS.to_frame()]
+    for path in paths:
+        with suppress(OSError, pl.exceptions.PolarsError):
+            parts.append(pl.read_parquet(path.read_bytes()))
+    return pl.concat(parts)

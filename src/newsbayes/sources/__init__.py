@@ -1,0 +1,1 @@
+"""Where rows come from and where the feed goes: files, databases and buckets."""

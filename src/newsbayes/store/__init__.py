@@ -1,1 +1,0 @@
-"""The workspace on disk: articles, labels, predictions and the cache."""

@@ -1,0 +1,94 @@
+"""A trial of settings: what their model predicts for articles that suggested no remedy."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import tomlkit
+
+from newsbayes import atomic
+from newsbayes.errors import UserError
+from newsbayes.evaluation.diagnosis import FIRST_TRIAL_FOLD
+from newsbayes.features.sketches import groups_after, sketch_column
+from newsbayes.features.terms import batches
+from newsbayes.i18n import _
+from newsbayes.models.model import Model
+from newsbayes.scoring.evaluate import labelled_rows
+from newsbayes.scoring.predict import GivenRows
+from newsbayes.settings import Settings, load_settings, read_toml
+from newsbayes.settings.overrides import merged, overrides
+from newsbayes.text.tokens import segment
+from newsbayes.training.counting.counted import Counted
+from newsbayes.training.estimate import estimate
+from newsbayes.training.plan import Plan
+from newsbayes.training.report import live_settings
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.report_folders import new_report_folder
+from newsbayes.workspace.versions import read_out_of_fold, read_sketches
+
+
+def trial_settings(workspace: Workspace, snippet: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the live model lays over the workspace's settings, and the same under the snippet."""
+    load_settings(workspace.root, snippet=snippet)  # a slip is told with the snippet's name
+    own = overrides(live_settings(workspace), load_settings(workspace.root))
+    return own, merged(own, read_toml(snippet))
+
+
+def check_differs(before: Plan, after: Plan, snippet: Path) -> None:
+    if before.version == after.version:
+        raise UserError(
+            _(
+                "{file} gives the same model as the live model's settings do.\n"
+                "Try a snippet before you put it in newsbayes.toml."
+            ).format(file=snippet)
+        )
+
+
+def file_to_train_with(workspace: Workspace, snippet: Path, tried: Mapping[str, Any]) -> Path:
+    """The snippet or, if it lacks some of the settings that were tried, a new file with all."""
+    if tried == read_toml(snippet):
+        return snippet
+    file = new_report_folder(workspace, "try", snippet.stem[:40]) / "settings.toml"
+    atomic.write_text(file, tomlkit.dumps(tried))
+    return file
+
+
+def is_stored(plan: Plan) -> bool:
+    """Whether the plan's model exists already, so that it need not be fitted."""
+    return plan.workspace.model_folder(plan.version).exists()
+
+
+def predict_unseen(
+    plan: Plan, settings: Settings, counted: Counted | None, given: GivenRows | None
+) -> pl.DataFrame:
+    """`key`, `label` and `predicted` of the given rows or, without any, of the trial's folds."""
+    folder = plan.workspace.model_folder(plan.version)
+    candidate = None if is_stored(plan) else estimate(plan, settings.worker_count(), counted)
+    if given and candidate:
+        return _on_files(candidate.model, candidate.index["sketch"], settings, given)
+    if given:
+        return _on_files(Model.load(folder), read_sketches(folder), settings, given)
+    if candidate:
+        judged = candidate.judged
+        rows = judged.table.with_columns(predicted=pl.Series(judged.classes)[judged.predicted])
+    else:
+        rows = read_out_of_fold(plan.workspace, plan.version)
+    rows = rows.filter(pl.col("fold") >= FIRST_TRIAL_FOLD)
+    return rows.select("label", "predicted", key="article_id")
+
+
+def _on_files(
+    model: Model, trained: pl.Series, settings: Settings, given: GivenRows
+) -> pl.DataFrame:
+    """The predictions for the given rows that copy none of the articles with these sketches."""
+    numbered = GivenRows(given.table.with_row_index("key"), given.cells, given.faults)
+    rows = labelled_rows(numbered, model, settings.labels.map, settings.limits.classes)
+    sketches, predicted = [], []
+    for batch in batches(rows):
+        tokens = segment(batch["text"].to_list(), model.card.text)
+        sketches.append(sketch_column(tokens).to_numpy())
+        predicted.append(model.table(model.classify(tokens))["predicted"])
+    is_copy = groups_after(trained.to_numpy(), np.vstack(sketches)) < 0
+    return rows.select("key", "label", predicted=pl.concat(predicted)).filter(~is_copy)

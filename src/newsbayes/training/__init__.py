@@ -1,0 +1,1 @@
+"""The steps of a night, from the plan to the published model."""

@@ -1,0 +1,163 @@
+"""A candidate beside an earlier model, on articles that neither had seen."""
+
+from pathlib import PurePath
+
+import numpy as np
+import polars as pl
+
+from newsbayes.evaluation.gate import Comparison
+from newsbayes.models.model import Model
+from newsbayes.text.class_names import respell
+from newsbayes.text.tokens import segment
+from newsbayes.training.estimate import Candidate
+from newsbayes.training.plan import Plan
+from newsbayes.workspace import tables
+from newsbayes.workspace.cache.segment import with_tokens
+from newsbayes.workspace.registry import open_model
+from newsbayes.workspace.versions import read_out_of_fold, read_training
+
+_POOL_SAMPLE = 2000
+
+
+def compare(candidate: Candidate, version: str) -> Comparison:
+    plan = candidate.plan
+    model = open_model(plan.workspace, version)
+    trained = (
+        read_training(plan.workspace, version)
+        .select("article_id", was="label", was_file_id="file_id")
+        .join(plan.labels.select("article_id", "label", "file_id", "kind"), "article_id", "left")
+    )
+    today = _todays_names(candidate, model, trained)
+    trained = trained.with_columns(pl.col("was").replace(today)).filter(pl.col("was") != "")
+    rows = _side_by_side(candidate, model, today, trained)
+    new_classes = tuple(name for name in candidate.model.classes if name not in today.values())
+    theirs = plan.labels.filter(pl.col("label").is_in(new_classes))
+    sizes = plan.labels.group_by(name="label").agg(now=pl.len())
+    classes = trained.group_by(name="was").agg(had=pl.len()).join(sizes, "name", "left")
+    return Comparison(
+        version=version,
+        rows=pl.concat(
+            [rows.filter(~pl.col("is_new")), _with_sources(plan, rows.filter("is_new"))],
+            how="diagonal",
+        ),
+        classes=classes.fill_null(0).sort("name"),
+        lost=_lost(plan, trained),
+        new_classes=new_classes,
+        new_class_rows=_with_sources(plan, theirs),
+        possible=min(trained.height, candidate.judged.table.height or trained.height),
+        is_stale=trained["was_file_id"].is_in(plan.manifest.withdrawn).any(),
+    )
+
+
+def agreement(candidate: Candidate, version: str) -> float | None:
+    """The share of the unlabelled pool on which the two agree, where both know the classes.
+
+    It is None without a pool, and when the settings list other classes or keywords than before.
+    """
+    plan, model = candidate.plan, open_model(candidate.plan.workspace, version)
+    if plan.pool.is_empty() or _keywords(model) != _keywords(candidate.model):
+        return None
+    tokens = with_tokens(plan.token_cache, plan.pool.sort("article_id").head(_POOL_SAMPLE))
+    before, after = (_classes(each, tokens, plan) for each in (model, candidate.model))
+    is_shared = before.is_in(candidate.model.classes) & after.is_in(model.classes)
+    return int(((before == after) & is_shared).sum()) / max(int(is_shared.sum()), 1)
+
+
+def _keywords(model: Model) -> dict[str, tuple[str, ...]]:
+    drawn = model.card.pool.classes if model.card.pool else ()
+    return {each.label: each.keywords for each in drawn if each.keywords}
+
+
+def _todays_names(candidate: Candidate, model: Model, trained: pl.DataFrame) -> dict[str, str]:
+    """Each of the model's classes under today's [labels], or "" where that drops it."""
+    classes = candidate.model.classes
+    today = respell(model.classes, classes, candidate.plan.label_map)
+    today |= {name: name for name in model.classes if name in classes}
+    # Where the same reading still gives the label, only the settings can have changed it. This
+    # also follows a mapping that was altered or taken away.
+    same = trained.filter(pl.col("was_file_id") == pl.col("file_id"))
+    renamed = same.group_by("was").agg(pl.col("label").unique())
+    today |= {name: labels[0] for name, labels in renamed.iter_rows() if len(labels) == 1}
+    return {name: new or "" for name, new in today.items()}
+
+
+def _side_by_side(
+    candidate: Candidate, model: Model, today: dict[str, str], trained: pl.DataFrame
+) -> pl.DataFrame:
+    """The sample's rows that both can be judged on, with their classes `before` and `after`."""
+    plan, judged, classes = candidate.plan, candidate.judged, candidate.model.classes
+    known = [name for name in classes if name in today.values()]
+    stored = read_out_of_fold(plan.workspace, model.version)
+    stored = stored.select("article_id", "fold", before="predicted")
+    seen_groups = candidate.index.join(trained, on="article_id", how="semi")["group"].implode()
+
+    # A new class takes articles from the old ones, rightly. So both choose among the old ones.
+    among_known = judged.decisions.probabilities + np.isin(classes, known)
+    names = pl.Series(classes)
+    rows = (
+        judged.table.with_columns(
+            after=names[among_known.argmax(axis=1)], among_all=names[judged.predicted]
+        )
+        .filter(pl.col("label").is_in(known))
+        .join(trained.select("article_id", "was"), "article_id", "left", maintain_order="left")
+        .join(stored, on=["article_id", "fold"], how="left", maintain_order="left")
+        .with_columns(is_new=pl.col("was").ne_missing(pl.col("label")))
+    )
+    # An article that moved to another fold, or is a copy of one that the model saw, is left out.
+    unseen = rows.filter(~pl.col("group").is_in(seen_groups), pl.col("before").is_null())
+    unseen = unseen.with_columns(before=_classes(model, unseen, plan))
+    rows = pl.concat([rows.drop_nulls("before"), unseen])
+    columns = ("label", "after", "among_all", "is_new", "kind", "file", "file_id", "sequence")
+    return rows.select(*columns, pl.col("before").replace(today))
+
+
+def _classes(model: Model, tokens: pl.DataFrame, plan: Plan) -> pl.Series:
+    """The likeliest class of each article, whose tokens are the plan's."""
+    if model.card.text.token_fingerprint() != plan.text.token_fingerprint():
+        tokens = segment(tokens["text"].to_list(), model.card.text)
+    return pl.Series(model.classes).gather(model.classify(tokens).probabilities.argmax(axis=1))
+
+
+def _lost(plan: Plan, trained: pl.DataFrame) -> pl.DataFrame:
+    """The articles that left a class which kept under half, where a file or a withdrawal did it.
+
+    What the settings, an erasure or an authoritative file takes away was asked for.
+    """
+    has_left = pl.col("was").ne_missing(pl.col("label"))
+    left = trained.filter(has_left & (has_left.mean().over("was") > 0.5))
+    left = left.filter(pl.col("kind").ne_missing("authoritative"))
+    left = left.select("article_id", "was_file_id", name="was")
+    if left.is_empty():
+        return left.with_columns(source=pl.lit(None), withdraw_as=pl.lit(None))
+    withdrawn = plan.manifest.withdrawn
+    latest = (
+        tables.labels(plan.workspace, plan.manifest)
+        .filter(~pl.col("file_id").is_in(withdrawn))
+        .join(left.lazy(), on="article_id")
+        .sort("sequence")
+        .unique("article_id", keep="last")
+        .filter(pl.col("file_id") != pl.col("was_file_id"))
+        .collect()
+    )
+    is_withdrawn = pl.col("was_file_id").is_in(withdrawn)
+    by_files = _with_sources(plan, latest.filter(~is_withdrawn))
+    return pl.concat([by_files, left.filter(is_withdrawn)], how="diagonal").sort("sequence")
+
+
+def _with_sources(plan: Plan, new: pl.DataFrame) -> pl.DataFrame:
+    """Adds the `source` of each label, and the name that withdraws it and nothing older."""
+    ledger = tables.ledger(plan.workspace, plan.manifest)
+    is_only_version = pl.col("file_id").n_unique().over("file") == 1
+    files = ledger.select("sequence", "file", "rows_read", is_only=is_only_version).collect()
+    new = new.join(files.drop("file"), on="sequence")
+    # A folder a class is thousands of files. Only a folder that is all new can stand for them.
+    is_one_article = (pl.col("rows_read") == 1) & pl.col("is_only")
+    folders = {file: str(PurePath(file).parent) for file in new.filter(is_one_article)["file"]}
+    if folders:
+        older = files.filter(pl.col("sequence") < new["sequence"].min())["file"].unique()
+        old_folders = {str(folder) for file in older for folder in PurePath(file).parents}
+        folders = {file: folder for file, folder in folders.items() if folder not in old_folders}
+    source = pl.when(is_one_article).then(pl.col("file").replace(folders)).otherwise("file")
+    return new.with_columns(
+        source=source, withdraw_as=pl.when("is_only").then(source).otherwise("file_id")
+    ).drop("rows_read", "is_only")

@@ -1,0 +1,67 @@
+"""From counts to a candidate model, with its out-of-fold predictions."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from newsbayes import atomic
+from newsbayes.evaluation.judged import Judged
+from newsbayes.models.fit import fit
+from newsbayes.models.model import Model
+from newsbayes.models.training import Training
+from newsbayes.training.counting.counted import Counted, count_here
+from newsbayes.training.plan import Plan
+from newsbayes.training.sample import pool_tokens
+from newsbayes.workspace.versions import OUT_OF_FOLD, TRAINING, VOCABULARY, unreadable_file
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A model that is not live yet, and what it was made of."""
+
+    plan: Plan
+    model: Model
+    judged: Judged
+    index: pl.DataFrame
+    """Every labelled article, from `training_index`."""
+    terms: pl.DataFrame
+    """The labelled articles' vocabulary."""
+
+    def save(self) -> None:
+        """Writes the version's folder. It counts once the registry lists it."""
+        judged = self.judged
+        out_of_fold = judged.table.select("article_id", "fold", "label").with_columns(
+            predicted=pl.Series(judged.classes).gather(judged.predicted),
+            confidence=judged.confidence,
+        )
+        files = {
+            VOCABULARY: self.terms,
+            TRAINING: self.index.select("article_id", "label", "file_id", "sketch"),
+            OUT_OF_FOLD: out_of_fold,
+        }
+        workspace, version = self.plan.workspace, self.plan.version
+        if unreadable_file(workspace, version):  # an older folder of this name would stay
+            atomic.remove(workspace.model_folder(version))
+        with atomic.publishing(workspace.model_folder(version)) as draft:
+            self.model.save(draft)
+            for name, table in files.items():
+                table.write_parquet(draft / name, compression="lz4")
+
+
+def estimate(plan: Plan, workers: int, counted: Counted | None = None) -> Candidate:
+    """The plan's candidate. Without `counted`, the counting is done here first."""
+    counted = counted or count_here(plan, workers)
+    training = Training(
+        version=plan.version,
+        recipe=plan.recipe,
+        text=plan.text,
+        classes=tuple(plan.classes),
+        counts=counted.views,
+        sample=counted.sample,
+        pool=pool_tokens(plan, counted.index),
+        keywords=plan.keywords,
+    )
+    fitted = fit(training, workers=workers)
+    model = fitted.model
+    judged = Judged("train", model.card, fitted.sample, fitted.decisions, fitted.held_out_model)
+    return Candidate(plan, model, judged, counted.index, counted.terms())

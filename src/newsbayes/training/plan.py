@@ -1,0 +1,106 @@
+"""What a training run has to do, worked out before any text is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from newsbayes.errors import UserError
+from newsbayes.i18n import _
+from newsbayes.labels.effective import effective_labels
+from newsbayes.models.keywords import listed_classes
+from newsbayes.models.pool import Keywords, choose_pool
+from newsbayes.models.recipes import Recipe
+from newsbayes.models.training import check_classes, model_classes, version_of
+from newsbayes.settings import Settings
+from newsbayes.text.spec import TextSpec
+from newsbayes.training.new_classes import waiting_classes
+from newsbayes.workspace import tables
+from newsbayes.workspace.cache.token_cache import TokenCache
+from newsbayes.workspace.folder import Manifest, Shard, Workspace
+from newsbayes.workspace.rows import rows
+from newsbayes.workspace.text_settings import text_spec
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The articles of one manifest that training reads, and the model that they will make."""
+
+    workspace: Workspace
+    manifest: Manifest
+    version: str
+    recipe: Recipe
+    text: TextSpec
+    token_cache: TokenCache
+    label_map: Mapping[str, str]
+    labels: pl.DataFrame
+    """The effective labels, with each article's `shard`."""
+    classes: list[str]
+    """Those that have labels. The model may have more, from `keywords`."""
+    class_sizes: NDArray[np.int64]
+    waiting: dict[str, int]
+    """The new classes that have too few articles to join."""
+    pool: pl.DataFrame
+    """The `article_id` and `shard` of the unlabelled articles to learn from, if any."""
+    keywords: Keywords
+
+    @classmethod
+    def of(cls, workspace: Workspace, manifest: Manifest, settings: Settings) -> Self:
+        """The plan. It writes nothing, and raises UserError where no model could be trained."""
+        recipe, label_map = settings.chosen_recipe(), settings.labels.map
+        text = text_spec(workspace, settings.text)
+        articles = tables.article_shards(workspace, manifest)
+        labels = effective_labels(workspace, manifest, label_map).join(
+            articles, on="article_id", maintain_order="left"
+        )
+        waiting = waiting_classes(workspace, labels["label"], settings)
+        labels = labels.filter(~pl.col("label").is_in(list(waiting)))
+        sizes = dict(labels["label"].value_counts().sort("label").iter_rows())
+        keywords = listed_classes(settings.classes, list(sizes), label_map)
+        pool = choose_pool(unlabelled(workspace, manifest, articles), sizes, keywords, recipe)
+        classes = model_classes(list(sizes), keywords, pool)
+        check_classes(classes, keywords, recipe)
+        if len(classes) > settings.limits.classes:
+            raise UserError(
+                _(
+                    "There are {classes} classes, and the limit is {limit}.\n"
+                    "Merge some with map under [labels], or raise classes under [limits]."
+                ).format(classes=len(classes), limit=settings.limits.classes)
+            )
+        return cls(
+            workspace=workspace,
+            manifest=manifest,
+            version=version_of(recipe, text, labels, pool, keywords),
+            recipe=recipe,
+            text=text,
+            token_cache=TokenCache.of(workspace, text),
+            label_map=label_map,
+            labels=labels,
+            classes=list(sizes),
+            class_sizes=np.array(list(sizes.values()), np.int64),
+            waiting=waiting,
+            pool=pool,
+            keywords=keywords,
+        )
+
+    @property
+    def shards(self) -> list[Shard]:
+        """Those that hold a labelled article or one of the pool."""
+        names = {*self.labels["shard"].unique(), *self.pool["shard"].unique()}
+        return [shard for shard in self.manifest.articles if shard.name in names]
+
+
+def unlabelled(workspace: Workspace, manifest: Manifest, articles: pl.DataFrame) -> pl.LazyFrame:
+    """The articles that never had a label and are not withdrawn.
+
+    One whose label was dropped or withdrawn is what the user did not want the model to learn from.
+    """
+    labelled = tables.labels(workspace, manifest).drop_nulls("label")
+    found = articles.lazy().join(labelled, on="article_id", how="anti")
+    if not manifest.withdrawn:
+        return found
+    is_withdrawn = pl.col("file_id").is_in(manifest.withdrawn).all().over("article_id")
+    return found.join(rows(workspace, manifest).filter(is_withdrawn), on="article_id", how="anti")

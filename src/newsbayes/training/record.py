@@ -1,0 +1,106 @@
+"""The end of a training run: its result, its line in the journal, and the classes that wait."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import polars as pl
+
+from newsbayes.labels.effective import effective_labels
+from newsbayes.reports import problems as words
+from newsbayes.results.ingest import IngestResult
+from newsbayes.results.problems import Problem
+from newsbayes.results.train import TrainResult
+from newsbayes.settings import Settings
+from newsbayes.training.new_classes import spelled_like
+from newsbayes.training.plan import Plan
+from newsbayes.training.report import Report
+from newsbayes.workspace import tables
+from newsbayes.workspace.nights import Night, read_nights, record_night
+from newsbayes.workspace.problems import note_problems
+from newsbayes.workspace.registry import note_repeat, open_card, open_model, read_registry
+from newsbayes.workspace.text_settings import dictionary_notices
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a night did after its ingest. With nothing new, that is nothing."""
+
+    is_new: bool = False
+    segmented: int = 0
+    counted: int = 0
+    report: Report | None = None
+
+
+def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -> TrainResult:
+    """The caller holds the "train" lock, and has published the candidate if there is one."""
+    workspace, version = plan.workspace, plan.version
+    note_repeat(workspace, version)
+    registry, card = read_registry(workspace), open_card(workspace, version)
+    entry = registry.entry(version)
+    nights = read_nights(workspace)
+    before = [night for night in nights if night.time < entry.created_at]
+    promoted = work.is_new and not entry.held_back
+    has_returned = (
+        any(night.version == version and night.state == "Promoted" for night in before)
+        if promoted
+        else version == registry.live and nights[-1].version != version
+    )
+    notices = (*ingested.notices, *dictionary_notices(workspace, settings.text))
+    result = TrainResult(
+        state="Promoted" if promoted else "Held back" if work.is_new else "Nothing new",
+        model_version=version,
+        promoted=promoted,
+        is_earlier_model=has_returned,
+        live_version=registry.live or version,
+        segmented=work.segmented,
+        counted=work.counted,
+        articles=entry.articles,
+        accuracy=entry.accuracy,
+        accuracy_interval=entry.accuracy_interval,
+        scored=card.scores.articles,
+        macro_f1=entry.macro_f1,
+        report=str(work.report.page if work.report else workspace.inside(entry.report)),
+        findings=work.report.findings if work.report else (),
+        gate=entry.gate if work.is_new else None,
+        pool=card.pool,
+        ingest=ingested.model_copy(update={"notices": notices}),
+    )
+    night = Night(
+        time=datetime.now(UTC),
+        version=version,
+        report=entry.report,
+        reasons=entry.held_back,
+        **result.model_dump(include={"state", "live_version", "articles", "accuracy", "macro_f1"}),
+    )
+    record_night(workspace, night)
+    note_problems(workspace, "waiting_class", _waiting(plan, settings))
+    pool = open_card(workspace).pool
+    thin = {c.label: c.articles for c in (pool.classes if pool else ()) if c.found_too_little}
+    thin |= {label: 0 for label in plan.keywords if label not in (*card.classes, *plan.waiting)}
+    note_problems(workspace, "thin_class", [words.thin_class(*entry) for entry in thin.items()])
+    return result
+
+
+def _waiting(plan: Plan, settings: Settings) -> Iterator[Problem]:
+    """Each waiting class, with the known class that it most resembles."""
+    if not plan.waiting:
+        return
+    workspace, live = plan.workspace, open_model(plan.workspace)
+    labels = effective_labels(workspace, plan.manifest, plan.label_map)
+    labels = labels.filter(pl.col("label").is_in(list(plan.waiting)))
+    texts = tables.articles(workspace, plan.manifest).select("article_id", tables.ARTICLE_TEXT)
+    rows = texts.join(labels.lazy(), on="article_id").sort("label", "article_id").collect()
+    for (name,), own in rows.group_by("label", maintain_order=True):
+        guesses = Counter(found.predicted for found in live.predict(own["text"].to_list()))
+        [(reads_like, _count)] = guesses.most_common(1)
+        yield words.waiting_class(
+            workspace.root,
+            name,
+            file=own["file"][0],
+            articles=own.height,
+            needed=settings.labels.min_articles,
+            reads_like=reads_like,
+            spelled_like=spelled_like(name, live.classes, reads_like),
+        )

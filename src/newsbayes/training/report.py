@@ -1,0 +1,124 @@
+"""The reports of runs: each a folder with one page and its files, and a digest for the UI."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from newsbayes import atomic
+from newsbayes.evaluation import findings
+from newsbayes.evaluation.diagnosis import diagnose, fair_part
+from newsbayes.evaluation.judged import Judged
+from newsbayes.evaluation.remedies import suggest_remedies
+from newsbayes.formats.records.options import ReadOptions
+from newsbayes.models.card import ModelCard
+from newsbayes.reports.error_digest import digest
+from newsbayes.reports.error_files import (
+    Destination,
+    write_data,
+    write_examples,
+    write_metrics,
+    write_remedy,
+)
+from newsbayes.reports.error_page import ErrorReport, error_page
+from newsbayes.reports.findings import say
+from newsbayes.reports.study_report import StudyReport, write_study_report
+from newsbayes.results.study import Study
+from newsbayes.settings import Settings, load_settings
+from newsbayes.settings.overrides import overrides
+from newsbayes.training.baselines import baseline_predictions
+from newsbayes.workspace import tables
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.registry import read_registry
+from newsbayes.workspace.report_folders import new_report_folder
+
+_EXAMPLE_CHARS = 80
+
+
+@dataclass(frozen=True)
+class Report:
+    page: Path
+    findings: tuple[str, ...]  # plain text
+    markdown: str  # safe to show in the Prefect UI
+    overrides: dict[str, Any]  # the model's settings that are not the workspace's
+
+
+def report(workspace: Workspace, settings: Settings, judged: Judged, with_baseline: bool) -> Report:
+    """The error report of `train` or `evaluate`. Its remedies build on the model's own settings."""
+    card, fair = judged.card, fair_part(judged)
+    if judged.kind == "evaluate":
+        settings = live_settings(workspace)
+    own = overrides(settings, load_settings(workspace.root))
+    shown = ErrorReport(
+        card,
+        datetime.now(ZoneInfo(settings.schedule.timezone)),
+        findings.findings_without_scores(card),
+        _examples(workspace, card),
+        hard_labels=judged.table.height - fair.table.height,
+    )
+    folder = new_report_folder(workspace, judged.kind, card.version)
+    with atomic.publishing(folder) as draft:
+        draft.mkdir()
+        if fair.table.height:
+            destination = Destination(workspace.root, folder, draft, own)
+            shown = _diagnosed(shown, fair, settings, destination, with_baseline)
+        else:
+            write_metrics({"model_version": card.version, "articles": 0}, draft)
+        if shown.examples:
+            write_examples(shown.examples, draft)
+        (draft / "report.html").write_text(error_page(shown), encoding="utf-8")
+    return Report(folder / "report.html", tuple(map(say, shown.findings)), digest(shown), own)
+
+
+def report_study(
+    workspace: Workspace, study: Study, paths: Sequence[Path], read: ReadOptions
+) -> StudyReport:
+    """The study's report. Its command names the files again, since a study stores none."""
+    flags = [
+        f"--{name.replace('_', '-')}={','.join(value) if isinstance(value, tuple) else value}"
+        for name, value in read.model_dump(exclude_defaults=True).items()
+    ]
+    folder = new_report_folder(workspace, "study", "paper")
+    return write_study_report(study, folder, workspace.root, [*map(str, paths), *flags])
+
+
+def live_settings(workspace: Workspace) -> Settings:
+    """The workspace's settings, under those that the live model was trained with instead."""
+    registry = read_registry(workspace)
+    if registry.live is None:
+        return load_settings(workspace.root)
+    entry = registry.entry(registry.live)
+    return load_settings(workspace.root, flags={**entry.overrides, "recipe": entry.recipe})
+
+
+def _diagnosed(
+    shown: ErrorReport, judged: Judged, settings: Settings, to: Destination, with_baseline: bool
+) -> ErrorReport:
+    baselines = baseline_predictions(judged, Workspace(to.workspace), with_regression=with_baseline)
+    diagnosis = diagnose(judged, baselines)
+    write_data(diagnosis, to.draft)
+    files = judged.table.group_by("file", maintain_order=True).len()
+    return replace(
+        shown,
+        diagnosis=diagnosis,
+        findings=findings.leading_findings(diagnosis),
+        files=files.rows() if judged.kind == "evaluate" else (),
+        outlook=findings.outlook(judged.card),
+        answers=findings.answers(diagnosis) if diagnosis.errors.height else None,
+        remedies=[write_remedy(r, diagnosis, to) for r in suggest_remedies(diagnosis, settings)],
+    )
+
+
+def _examples(workspace: Workspace, card: ModelCard) -> dict[str, str]:
+    """The start of each unlabelled article that the card shows for a class, unless it is erased."""
+    if card.pool is None:
+        return {}
+    ids = [article for drawn in card.pool.classes for article in drawn.examples]
+    found = tables.articles(workspace, workspace.manifest()).filter(pl.col("article_id").is_in(ids))
+    return dict(
+        found.select("article_id", tables.ARTICLE_TEXT.str.head(_EXAMPLE_CHARS)).collect().rows()
+    )

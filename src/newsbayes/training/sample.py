@@ -1,0 +1,52 @@
+"""The articles whose tokens a fit reads, gathered without rereading the archive."""
+
+import polars as pl
+
+from newsbayes.features.sketches import BINS
+from newsbayes.models.folds import assign_folds
+from newsbayes.models.pool import distinct_pool
+from newsbayes.training.plan import Plan
+from newsbayes.workspace import tables
+from newsbayes.workspace.cache.segment import shard_sketches, with_tokens
+from newsbayes.workspace.cache.token_cache import TokenCache
+from newsbayes.workspace.draws import FAIR, chosen
+
+_NO_SKETCHES = pl.Schema({"chars": pl.UInt32(), "sketch": pl.Array(pl.UInt16, BINS)})
+
+
+def training_index(plan: Plan) -> pl.DataFrame:
+    """The plan's labels, each with its `sketch`, `group`, `fold`, `in_sample` and `is_hard`."""
+    index = assign_folds(with_sketches(plan.token_cache, plan.labels), plan.recipe)
+    return index.with_columns(is_hard=pl.col("article_id").is_in(_hard(plan).implode()))
+
+
+def sample_tokens(tokens: TokenCache, index: pl.DataFrame) -> pl.DataFrame:
+    """The rows of `index` that are scored out of fold, with their tokens."""
+    wanted = index.filter("in_sample").drop("sketch", "in_sample")
+    return with_tokens(tokens, wanted, keep=wanted.height < index.height)
+
+
+def pool_tokens(plan: Plan, index: pl.DataFrame) -> pl.DataFrame:
+    """The plan's pool, less copies and within its bounds, with its tokens."""
+    pool = distinct_pool(with_sketches(plan.token_cache, plan.pool), index, plan.recipe)
+    return with_tokens(plan.token_cache, pool.drop("sketch"))
+
+
+def with_sketches(tokens: TokenCache, rows: pl.DataFrame) -> pl.DataFrame:
+    """`rows`, which has `article_id` and `shard`, in its order, with `chars` and `sketch`."""
+    if rows.is_empty():
+        return rows.hstack(_NO_SKETCHES.to_frame())
+    parts = rows.partition_by("shard", as_dict=True).items()
+    sketches = pl.concat(
+        shard_sketches(tokens, [shard]).join(part, on="article_id", how="semi")
+        for (shard,), part in parts
+    )
+    return rows.join(sketches, on="article_id", maintain_order="left")
+
+
+def _hard(plan: Plan) -> pl.Series:
+    """The ids of the articles that have a label only because a review chose them as hard."""
+    asked = chosen(plan.workspace).filter(~pl.col("chosen").is_in(FAIR))
+    given = tables.labels(plan.workspace, plan.manifest).filter(pl.col("kind") != "review")
+    only_asked = asked.lazy().join(given.drop_nulls("label"), on="article_id", how="anti")
+    return only_asked.collect()["article_id"]

@@ -1,0 +1,1 @@
+"""The workspace on disk: its database, its Parquet tables and its caches."""

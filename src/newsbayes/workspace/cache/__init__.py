@@ -1,0 +1,1 @@
+"""What can be made again from the stored articles: tokens and counts."""

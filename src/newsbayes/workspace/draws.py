@@ -1,0 +1,120 @@
+"""draws/*.parquet: which articles each review workbook drew, and how each was chosen.
+
+Labels of articles that were chosen for being hard are no fair sample, so whoever counts or judges
+labels needs to tell them from the others.
+"""
+
+from datetime import UTC, datetime
+from itertools import chain, count
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes.errors import UserError
+from newsbayes.fingerprint import fingerprint
+from newsbayes.i18n import _
+from newsbayes.workspace import tables
+from newsbayes.workspace.folder import Workspace
+
+FAIR = ("audit", "random")
+"""The values of `chosen` that mean by chance alone. The others are unsure, typical and thin."""
+
+DRAWS = pl.Schema(
+    {
+        "drawn_at": pl.Datetime("us", "UTC"),  # names the draw
+        "workbook": pl.String(),
+        "article_id": pl.String(),
+        "chosen": pl.String(),
+        # The prediction that the workbook shows.
+        "predicted": pl.String(),
+        "needs_review": pl.Boolean(),
+        "model_version": pl.String(),
+    }
+)
+
+
+def new_workbook(workspace: Workspace, kind: str) -> Path:
+    """A free name in review/."""
+    workspace.review.mkdir(exist_ok=True)
+    stem = f"{kind}-{datetime.now():%Y%m%d-%H%M%S}"
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    paths = (workspace.review / f"{name}.xlsx" for name in names)
+    return next(path for path in paths if not path.exists())
+
+
+def record_draw(workspace: Workspace, rows: pl.DataFrame, workbook: Path) -> None:
+    """Stores a workbook's rows, each with how it was `chosen` and its prediction."""
+    now = datetime.now(UTC)
+    name = tables.stored_name(workbook.resolve()).removeprefix(tables.root_prefix(workspace))
+    table = rows.with_columns(drawn_at=pl.lit(now), workbook=pl.lit(name))
+    file = _folder(workspace) / f"{fingerprint(now.isoformat(), name)}.parquet"
+    tables.write(table.select(DRAWS.names()).cast(DRAWS), file)
+
+
+def draw_files(workspace: Workspace) -> list[Path]:
+    return sorted(_folder(workspace).glob("[0-9a-f]" * 16 + ".parquet"))
+
+
+def draws(workspace: Workspace) -> pl.DataFrame:
+    """A row for each article of each workbook."""
+    return pl.concat([pl.DataFrame(schema=DRAWS), *map(_read, draw_files(workspace))])
+
+
+def workbooks(workspace: Workspace) -> list[Path]:
+    """Where each workbook was written. A person may have moved it since."""
+    return [workspace.root / name for name in draws(workspace)["workbook"].unique().sort()]
+
+
+def answers(workspace: Workspace) -> pl.DataFrame:
+    """Each review's `article_id` and `label`, oldest first, with the columns of its draw.
+
+    A filled-in file may have any name, and an article may be in several workbooks. So a label
+    answers the earlier draw that has most articles in common with its file. Where no draw is
+    known, as in format 1, it was chosen as unsure.
+    """
+    manifest = workspace.manifest()
+    reviews = (
+        tables.labels(workspace, manifest)
+        .filter(pl.col("kind") == "review", ~pl.col("file_id").is_in(manifest.withdrawn))
+        .drop_nulls("label")
+        .sort("sequence", "position")
+        .select("article_id", "label", "sequence", "recorded_at")
+        .collect()
+    )
+    answered = (
+        reviews.join(draws(workspace), on="article_id")
+        .filter(pl.col("drawn_at") <= pl.col("recorded_at"))
+        .with_columns(shared=pl.len().over("sequence", "drawn_at"))
+        .sort("shared", "drawn_at")
+        .unique(["sequence", "article_id"], keep="last")
+        .select("sequence", *DRAWS.names())
+    )
+    found = reviews.join(answered, on=["sequence", "article_id"], how="left", maintain_order="left")
+    return found.with_columns(pl.col("chosen").fill_null("unsure"))
+
+
+def chosen(workspace: Workspace) -> pl.DataFrame:
+    """The `article_id` of each article that a person reviewed, and how it was `chosen`.
+
+    An article that chance chose is fair, even if it was also chosen for being hard.
+    """
+    ranked = answers(workspace).sort(pl.col("chosen").is_in(FAIR), maintain_order=True)
+    return (
+        ranked.unique("article_id", keep="last").select("article_id", "chosen").sort("article_id")
+    )
+
+
+def _folder(workspace: Workspace) -> Path:
+    return workspace.root / "draws"
+
+
+def _read(file: Path) -> pl.DataFrame:
+    try:
+        return tables.read(file)
+    except pl.exceptions.PolarsError:
+        raise UserError(
+            _(
+                "The record of a review workbook, {file}, is damaged.\nRestore it from a backup, "
+                "or delete it. Its labels stay, but no longer count as an audit."
+            ).format(file=file)
+        ) from None

@@ -1,0 +1,182 @@
+"""Stored predictions: each article's current one, and those that a re-score replaced.
+
+predictions/date=YYYY-MM-DD/*.parquet holds an article once, under the day of its first prediction.
+The time of scoring and a tally are in a file's metadata, so that old and new files read as
+one table.
+"""
+
+import json
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes import atomic
+from newsbayes.errors import UserError
+from newsbayes.fingerprint import fingerprint
+from newsbayes.i18n import _
+from newsbayes.results.score import Drift
+from newsbayes.workspace import tables
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.report_folders import new_report_folder
+
+PREDICTIONS = pl.Schema(
+    {
+        "article_id": pl.String,
+        "predicted": pl.String,
+        "confidence": pl.Float64,
+        "needs_review": pl.Boolean,
+        "model_version": pl.String,
+        "runner_up": pl.String,
+        "runner_up_confidence": pl.Float64,
+        "title": pl.String,
+        "url": pl.String,
+    }
+)
+
+_FILES = "date=*/" + "[0-9a-f]" * 16 + ".parquet"
+_SCORED_AT = "newsbayes.scored_at"
+_COUNTS = "newsbayes.counts"
+_INSTANT = pl.Datetime("us", "UTC")
+
+
+def day_folder(workspace: Workspace, day: date) -> Path:
+    return workspace.predictions / f"date={day.isoformat()}"
+
+
+def day_of(file: Path) -> date:
+    return date.fromisoformat(file.parent.name.removeprefix("date="))
+
+
+def prediction_files(workspace: Workspace) -> list[Path]:
+    """The files of current predictions, oldest day first."""
+    return sorted(workspace.predictions.glob(_FILES))
+
+
+def history_files(workspace: Workspace) -> list[Path]:
+    """The files of replaced predictions, oldest day first."""
+    return sorted(_history(workspace).glob(_FILES))
+
+
+def predictions(workspace: Workspace) -> pl.LazyFrame:
+    """Each article's current prediction, with its `date` and `scored_at`."""
+    return scan_predictions(prediction_files(workspace))
+
+
+def all_predictions(
+    workspace: Workspace, among: pl.Series | None = None, *, days: int | None = None
+) -> pl.LazyFrame:
+    """Every prediction that was made, oldest first: of some articles, or of the last `days`.
+
+    The days are counted back from the latest one that was scored.
+    """
+    files = [*history_files(workspace), *prediction_files(workspace)]
+    if days and files:
+        latest = max(map(day_of, files))
+        files = [file for file in files if (latest - day_of(file)).days < days]
+    made = scan_predictions(files)
+    if among is not None:
+        made = made.filter(pl.col("article_id").is_in(among.implode()))
+    # A re-score that was killed may have copied a file and not yet replaced it.
+    once = made.unique(["article_id", "scored_at"], keep="last", maintain_order=True)
+    return once.sort("scored_at", maintain_order=True)
+
+
+def scan_predictions(files: Sequence[Path]) -> pl.LazyFrame:
+    """These files as one table. `scored_at` is null in a file of format 1."""
+    if not files:
+        return pl.LazyFrame(schema={**PREDICTIONS, "date": pl.Date, "scored_at": _INSTANT})
+    names, times = [str(file) for file in files], [_scored_at(file) for file in files]
+    table = pl.scan_parquet(
+        names, glob=False, hive_partitioning=False, schema=PREDICTIONS, include_file_paths="file"
+    )
+    file = pl.col("file")
+    return table.with_columns(
+        date=file.replace_strict(names, pl.Series([day_of(file) for file in files])),
+        scored_at=file.replace_strict(names, pl.Series(times, dtype=_INSTANT)),
+    ).drop("file")
+
+
+def daily_counts(workspace: Workspace) -> pl.DataFrame:
+    """A row for each `date` and predicted `label`: its `articles`, and how many `needs_review`."""
+    counts = []
+    for file in prediction_files(workspace):
+        stored = _metadata(file).get(_COUNTS)  # format 1 has none
+        tally = json.loads(stored) if stored else _tally(tables.read(file))
+        counts += [(day_of(file), *row) for row in tally]
+    schema = {"date": pl.Date, "label": pl.String, "articles": pl.Int64, "needs_review": pl.Int64}
+    groups = pl.DataFrame(counts, schema, orient="row").group_by("date", "label")
+    return groups.sum().sort("date", "label")
+
+
+def write_predictions(workspace: Workspace, day: date, table: pl.DataFrame) -> None:
+    """Stores articles' first predictions. The same articles give the same file."""
+    name = fingerprint(table["article_id"].str.join().item())
+    _write(table, day_folder(workspace, day) / f"{name}.parquet", datetime.now(UTC))
+
+
+def write_drift(workspace: Workspace, day: date, drift: Drift) -> None:
+    folder = new_report_folder(workspace, "score", day.isoformat())
+    atomic.write_text(folder / "drift.json", drift.model_dump_json(indent=1))
+
+
+def replace_predictions(workspace: Workspace, file: Path, table: pl.DataFrame) -> None:
+    """Puts new predictions in a file's place, once its old ones are in the history."""
+    scored_at = _scored_at(file)
+    name = fingerprint(file.name, str(scored_at))
+    _write(tables.read(file), _history(workspace) / file.parent.name / f"{name}.parquet", scored_at)
+    _write(table, file, datetime.now(UTC))
+
+
+def erase_predictions(workspace: Workspace, ids: pl.Series) -> None:
+    """Removes these articles' predictions, old and new. The caller holds the "score" lock."""
+    is_erased = pl.col("article_id").is_in(ids.implode())
+    for file in (*history_files(workspace), *prediction_files(workspace)):
+        scored_at = _scored_at(file)
+        if tables.read(file, ["article_id"]).filter(is_erased).is_empty():
+            continue
+        if (kept := tables.read(file).filter(~is_erased)).height:
+            _write(kept, file, scored_at)
+        else:
+            atomic.remove(file)
+
+
+def _history(workspace: Workspace) -> Path:
+    return workspace.root / "prediction-history"
+
+
+def _write(table: pl.DataFrame, file: Path, scored_at: datetime | None) -> None:
+    metadata = {_COUNTS: json.dumps(_tally(table))}
+    if scored_at:
+        metadata[_SCORED_AT] = scored_at.isoformat()
+    with atomic.publishing(file) as draft:
+        table.select(PREDICTIONS.names()).write_parquet(
+            draft, compression_level=1, metadata=metadata
+        )
+
+
+def _tally(table: pl.DataFrame) -> list[tuple[object, ...]]:
+    """Each class, its articles, and how many of them need review."""
+    return (
+        table.group_by("predicted").agg(pl.len(), pl.sum("needs_review")).sort("predicted").rows()
+    )
+
+
+def _scored_at(file: Path) -> datetime | None:
+    text = _metadata(file).get(_SCORED_AT)
+    return datetime.fromisoformat(text) if text else None
+
+
+def _metadata(file: Path) -> dict[str, str]:
+    """What the file's footer says. Every reading starts here, so a damaged file is named."""
+    try:
+        with file.open("rb") as stream:
+            return pl.read_parquet_metadata(stream)
+    except pl.exceptions.PolarsError:
+        raise UserError(
+            _(
+                "The prediction file {file} is damaged.\nRestore it from a backup, or delete it "
+                "and run `newsbayes score`, which labels the articles that have no prediction."
+            ).format(file=file)
+        ) from None

@@ -1,0 +1,97 @@
+"""Writing newsbayes.toml: the commented file of a new workspace, and changes that keep comments."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+
+import tomlkit
+from pydantic import BaseModel
+
+from newsbayes import atomic
+from newsbayes.i18n import _, mark
+from newsbayes.settings import Settings
+from newsbayes.workspace.folder import Workspace
+
+_HEADER = mark(
+    "Settings of this workspace. Each line shows a default or, marked so, an example; remove its "
+    '"#"\n'
+    "to change it. A flag wins over the environment (NEWSBAYES_TEXT__ENGINE), and that over this "
+    "file."
+)
+
+_EXAMPLES: dict[str, object] = {
+    "dictionary": "dictionary.txt",
+    "stop_words": "stop-words.txt",
+    "keep_words": ["不", "没有"],
+    "encoding": "big5",
+    "several_labels": "none",
+    "public_url": "https://news.example.com",
+    "classes": {"体育": ["足球", "联赛"], "财经": []},
+    "url": "outbox",
+    "storage_options": {"endpoint_url": "https://oss-cn-hangzhou.aliyuncs.com"},
+    "map": {"足球": "体育"},
+    "precision": {"财经": 0.98},
+    "recall": {"军事": 0.95},
+    "columns": ["id", "url", "title", "label"],
+    "urls": ["dingtalk://SECRET@TOKEN", "wecombot://KEY"],
+    "scheduler": "tcp://127.0.0.1:8786",
+}
+
+_SOURCES = {
+    mark("The keys of [read], for some files only. Repeat the table for each source."): {
+        "match": "sina/*.csv",
+        "label_column": "channel",
+    },
+    mark("A database to read beside the inbox. A bucket needs only its url."): {
+        "url": "mysql+pymysql://crawler:${CRAWLER_PASSWORD}@localhost/news",
+        "table": "articles",
+        "cursor_column": "id",
+    },
+}
+
+
+def settings_template() -> str:
+    """Every setting with its default, each as a comment."""
+    lines = [*_(_HEADER).splitlines(), "", *_lines(Settings.model_construct())]
+    for description, source in _SOURCES.items():
+        lines += ["", _(description), *tomlkit.dumps({"sources": [source]}).splitlines()]
+    return "".join(f"# {line}\n" if line else "\n" for line in lines)
+
+
+def change_setting(workspace: Workspace, keys: tuple[str, ...], value: object) -> None:
+    """Sets one key, given with the tables that it lies in. The rest of the file stays as it is."""
+    file = workspace.settings_file.resolve()
+    document = tomlkit.parse(file.read_text("utf-8-sig") if file.exists() else "")
+    table: dict[str, object] = document
+    for key in keys[:-1]:
+        table = table.setdefault(key, {})  # type: ignore[assignment]
+    table[keys[-1]] = value
+    with atomic.publishing(file) as draft:
+        if file.exists():  # it may hold passwords, so its rights come before its text
+            draft.touch(0o600)
+            with suppress(PermissionError):
+                os.chown(draft, file.stat().st_uid, file.stat().st_gid)
+        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
+        if file.exists():
+            shutil.copymode(file, draft)
+
+
+def _lines(table: BaseModel) -> Iterator[str]:
+    for name, field in type(table).model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from ("", f"[{name}]", *_lines(field.default))
+        elif name != "sources":
+            description, value = _(field.description or name), field.default
+            if value in (None, (), {}):
+                description = _("Example. {description}").format(description=description)
+                value = _EXAMPLES.get(name, "NAME")
+            yield f"{name} = {_inline(value)}  # {description}"
+
+
+def _inline(value: object) -> str:
+    if not isinstance(value, dict):
+        return tomlkit.item(value).as_string()
+    table = tomlkit.inline_table()
+    table.update(value)
+    return table.as_string()

@@ -1,0 +1,156 @@
+import errno
+import json
+import shutil
+
+import numpy as np
+import polars as pl
+import pytest
+from support import command, invented, run, snapshot, train, without_labels, write_jsonl
+
+from newsbayes import UserError, load_model
+from newsbayes.features.counts import CELL
+from newsbayes.operations.check import check
+from newsbayes.workspace.cache.cell_streams import writing_cells
+from newsbayes.workspace.folder import Workspace
+
+
+@pytest.fixture(scope="module")
+def used_once(trained_once, tmp_path_factory):
+    root = shutil.copytree(trained_once, tmp_path_factory.mktemp("used") / "workspace")
+    rows = [*without_labels(invented(30, seed=5)), {"body": ""}]
+    write_jsonl(root / "inbox" / "day.jsonl", rows)
+    run("score", root)
+    command("review", "-w", root)
+    command("feed", "--output", root.parent / "feed.csv", "-w", root)
+    return root
+
+
+@pytest.fixture
+def root(used_once, tmp_path):
+    return shutil.copytree(used_once, tmp_path / "workspace")
+
+
+def truncate(root, pattern):
+    path = min(root.glob(pattern))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    return path
+
+
+def damaged(root, **options):
+    return [damage.file for damage in check(Workspace.at(root), **options).damaged]
+
+
+def test_a_sound_workspace_passes_and_stays_as_it_is(root):
+    before = snapshot(root)
+    status, output = command("check", "--repair", "-w", root)
+    assert status == 0 and "no damage" in output
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize(
+    ("pattern", "is_derivable"),
+    [
+        ("articles/*", False),
+        ("rows/*", False),
+        ("labels/*", False),
+        ("ledger/*", False),
+        ("rejected/*", False),
+        ("models/registry.json", False),
+        ("draws/*", False),
+        ("feed/*.parquet", False),
+        ("nights.json", False),
+        ("manifest.json", True),
+        ("manifest.latest.json", True),
+        ("models/*/*.weights.npy", True),
+        ("models/*/model.json", True),
+        ("models/*/training.parquet", True),
+        ("predictions/*/*", True),
+        ("cache/tokens/*/*", True),
+    ],
+)
+def test_a_truncated_file_is_named_and_repaired_if_it_is_derivable(root, pattern, is_derivable):
+    path = truncate(root, pattern)
+    before = snapshot(root)
+    status, output = command("check", "-w", root)
+    assert status == 1 and str(path) in output and "1 damaged" in output
+    assert ("check --repair" in output) == is_derivable
+    assert snapshot(root) == before
+
+    status, output = command("check", "--repair", "--json", "-w", root)
+    assert (status == 0) == json.loads(output)["ok"] == is_derivable
+    assert damaged(root) == ([] if is_derivable else [str(path)])
+    assert is_derivable or snapshot(root) == before
+
+
+def test_after_a_repair_the_nights_make_up_for_a_model_and_predictions(root):
+    def predictions():
+        return pl.read_parquet(root / "predictions/*/*.parquet").sort("article_id")
+
+    version, before = load_model(root).version, predictions()
+    files = [truncate(root, p) for p in ("models/*/*.idf.npy", "predictions/*/*")]
+    truncate(root, "models/*/*.keys.npy")
+    assert len(damaged(root)) == 3
+    assert check(Workspace.at(root), repair=True).ok
+    assert all(list(root.glob(f"set-aside/*/{file.relative_to(root)}")) for file in files)
+    assert train(root).state == "Promoted"
+    run("score", root)
+    assert load_model(root).version == version
+    assert predictions()["predicted"].equals(before["predicted"])
+
+
+def test_one_changed_character_of_an_article_shows(root):
+    path = min(root.glob("articles/*"))
+    pl.read_parquet(path).with_columns(pl.col("body").str.replace("的", "地")).write_parquet(path)
+    assert damaged(root) == [str(path)]
+
+
+def test_missing_files_and_mistyped_settings_are_each_named_once(root):
+    missing = [min(root.glob(pattern)) for pattern in ("labels/*", "models/*/*.npy")]
+    for path in missing:
+        path.unlink()
+    (root / "newsbayes.toml").write_text("wrokers = 2")
+    assert damaged(root) == [*map(str, missing), str(root / "newsbayes.toml")]
+
+
+def test_an_older_manifest_is_left_for_a_person_to_judge(root, trained_once):
+    shutil.copy(trained_once / "manifest.json", root)
+    result = check(Workspace.at(root), repair=True)
+    assert not result.ok and "is older than" in result.damaged[0].message
+
+
+def test_a_folder_that_is_no_workspace_is_refused_and_not_written_to(tmp_path):
+    with pytest.raises(UserError, match="not a workspace"):
+        check(Workspace.at(tmp_path))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("error", [MemoryError(), OSError(errno.EIO, "Input/output error")])
+def test_trouble_of_the_machine_is_no_damage(root, monkeypatch, error):
+    def fail(*_, **__):
+        raise error
+
+    before = snapshot(root)
+    monkeypatch.setattr("numpy.load", fail)
+    with pytest.raises(type(error)):
+        check(Workspace.at(root), repair=True)
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize("pattern", ["models/*/model.json", "manifest.json"])
+def test_a_later_format_is_no_damage(root, pattern):
+    path = min(root.glob(pattern))
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format_version": 99}))
+    before = snapshot(root)
+    with pytest.raises(UserError, match="Upgrade newsbayes"):
+        check(Workspace.at(root), repair=True)
+    assert snapshot(root) == before
+
+
+def test_cached_counts_are_read_to_their_end(root):
+    cells = np.ones(40_000, CELL)
+    cells["cell"] = np.arange(len(cells))
+    with writing_cells(path := root / "cache" / "run.cells", ["体育"]) as file:
+        file.write(cells)
+    assert damaged(root) == []
+    path.write_bytes(path.read_bytes()[:-1])
+    assert damaged(root, repair=True) == [str(path)] and not path.exists()
