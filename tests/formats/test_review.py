@@ -124,3 +124,13 @@ def test_a_crawlers_table_with_like_names_is_no_review(save, read):
         save("a.csv", "文章编号,标题,正确类别\n7,主队获胜,体育\n"), label_column="正确类别"
     )
     assert (row.reviewed_id, row.label) == (None, "体育")
+
+
+@pytest.mark.parametrize("header", ["editor", "Editor", "审核人"])
+def test_a_column_may_say_who_answered(header, review, read):
+    rows = read(review("zh", H1=header, H2="小林", H3=" 老周 "))
+    assert [row.editor for row in rows] == ["小林", "老周", None, None]
+
+
+def test_a_crawled_editor_answered_nothing(save, read):
+    assert read(save("a.csv", "title,label,editor\n主队获胜,体育,小林\n"))[0].editor is None

@@ -158,3 +158,16 @@ def test_word_lists_are_read_in_the_usual_encodings(encoding, save):
 def test_a_missing_word_list_is_a_plain_error(tmp_path):
     with pytest.raises(FileError, match=r"words\.txt"):
         read_text(tmp_path / "words.txt", None)
+
+
+@pytest.mark.parametrize(
+    ("cell", "labels"),
+    [
+        ("体育,财经,体育", ("体育", "财经")),
+        ("体育/篮球", ("体育/篮球",)),
+        ("", ()),
+    ],
+)
+def test_a_row_keeps_all_its_labels(cell, labels, save, read):
+    (row,) = read(save("a.tsv", f"title\tlabel\n主队获胜\t{cell}\n"))
+    assert (row.labels, row.label) == (labels, labels[0] if labels else None)

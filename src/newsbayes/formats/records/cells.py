@@ -50,7 +50,7 @@ class RowReader:
         self.filled: dict[str, int] = {}
         """How many of the first records fill each column."""
         self._table, self._options, self._limits = table, options, limits
-        self._given_label = given_label
+        self._given_labels = (given_label,) if given_label else ()
         self._roles_of = lru_cache(maxsize=256)(lambda names: assign_roles(names, options))
         self._paths = {role: n for role, n in named_columns(options).items() if "." in n}
         self._head: list[Record] = []
@@ -140,9 +140,9 @@ class RowReader:
             self._fill_review(row, cells, roles)
             return
         row.reason = rejection(row.title + row.body, self._limits.article_chars)
-        row.label = self._given_label
+        row.labels = self._given_labels
         if self._options.label_from in ("auto", "column") and (roles.label or roles.annotation):
-            row.label = self._label(cells, roles)
+            row.labels = self._labels(cells, roles)
             group = cells.group_column if type(cells) is Lifted else None
             if group and row.label and not self._options.label_column:
                 self._count("group_label", group, row.label)
@@ -152,7 +152,8 @@ class RowReader:
 
     def _fill_review(self, row: Row, cells: _Cells, roles: Roles) -> None:
         row.reviewed_id = _first(cells, roles.reviewed_id, name_of)
-        row.label = self._label(cells, roles)
+        row.labels = self._labels(cells, roles)
+        row.editor = _first(cells, roles.editor, name_of)
         if not row.reviewed_id:
             row.reason = _("empty: a review row without an article_id")
         elif row.label is None and roles.confirmed:
@@ -160,19 +161,20 @@ class RowReader:
             if is_right is None:
                 row.reason = _("unclear: not marked as right with ✓, and no corrected class given")
             elif is_right and roles.predicted:
-                row.label = next(iter(labels_of(cells[roles.predicted[0]], True)), None)
+                row.labels = labels_of(cells[roles.predicted[0]], True)
 
-    def _label(self, cells: _Cells, roles: Roles) -> str | None:
+    def _labels(self, cells: _Cells, roles: Roles) -> tuple[str, ...]:
         labels = _first(cells, roles.annotation, annotated_labels) if roles.annotation else None
         column = (roles.annotation if labels or not roles.label else roles.label)[0]
         if not labels and roles.label:
             labels = self._only(cells, roles.label, self._labels_of, "label")
         if not labels or len(labels) == 1:
-            return labels[0] if labels else None
+            return labels or ()
         rule = self._options.several_labels
         if rule is None:
             self._count("several_labels", column, ",".join(labels))
-        return None if rule == "none" else ",".join(labels) if self._is_whole else labels[0]
+            return labels
+        return {"none": (), "whole": (",".join(labels),), "first": labels[:1]}[rule]
 
     def _labels_of(self, cell: object) -> tuple[str, ...]:
         return labels_of(
@@ -222,10 +224,10 @@ class RowReader:
         elif kind == "several_labels":
             name, flag = kind, "--several-labels"
             sentence = ngettext(
-                "In the column {column!r}, {rows:,} row has several labels, “{example}”, and the "
-                "first was taken. Choose first, none or whole with {flag}.",
+                "In the column {column!r}, {rows:,} row has several labels, “{example}”, and only "
+                "the first is learned. Choose first, none or whole with {flag}.",
                 "In the column {column!r}, {rows:,} rows have several labels, such as “{example}”, "
-                "and the first was taken. Choose first, none or whole with {flag}.",
+                "and only the first is learned. Choose first, none or whole with {flag}.",
                 rows,
             )
         elif kind == "group_label":

@@ -32,6 +32,7 @@ _TIERS = {role: [tier.split() for tier in names.split("|")] for role, names in _
 _NOISE = re.compile(r"[\s_\-*:\ufeff\u200b]+")
 _OUR_GUESSES = {"predicted", "runnerup"}
 _SHOWN_COLUMNS = 12
+_EDITOR_NAMES = ("editor", "reviewer", "reviewedby", "编辑", "审核人", "复核人", "标注人")
 # What editors call a review's columns, when they rename them.
 _REVIEW_NAMES = {
     "corrected_label": "(更正|修正|纠正|改正|订正|校正|修改|正确|复核)后?的?(类别|标签|分类)",
@@ -55,6 +56,7 @@ class Roles:
     reviewed_id: tuple[str, ...] = ()
     confirmed: tuple[str, ...] = ()
     predicted: tuple[str, ...] = ()
+    editor: tuple[str, ...] = ()
 
     @property
     def has_text(self) -> bool:
@@ -138,6 +140,7 @@ def assign_roles(names: Sequence[str], options: ReadOptions) -> Roles:
     if is_review:
         roles |= {"label": (by_key["correctedlabel"],), "reviewed_id": (by_key["articleid"],)}
         roles |= {key: (by_key[key],) for key in ("confirmed", "predicted") if key in by_key}
+        roles["editor"] = tuple(by_key[key] for key in _EDITOR_NAMES if key in by_key)
     elif options.label_from in ("folder", "file"):
         roles["label"] = ()
     elif "label" not in named:
