@@ -1,21 +1,20 @@
-"""The pipeline's model as a scikit-learn estimator over raw texts.
-
-It follows scikit-learn's protocol without inheriting from its classes, since importing them takes
-as long as fitting a small corpus.
-"""
+"""The pipeline's model as a scikit-learn estimator over raw texts."""
 
 # ruff: noqa: N803  (scikit-learn calls the input X)
 
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import InputTags, Tags
+from sklearn.utils.validation import check_is_fitted
 
 from newsbayes.errors import UserError
 from newsbayes.fingerprint import article_id
@@ -23,6 +22,8 @@ from newsbayes.formats.records.decoding import read_text
 from newsbayes.formats.records.options import Limits
 from newsbayes.formats.records.values import rejection, text_of
 from newsbayes.i18n import _
+from newsbayes.models import portable
+from newsbayes.models.in_memory import fit_texts
 from newsbayes.models.model import Explanation, Model
 from newsbayes.models.recipes import RECIPES, Recipe
 from newsbayes.models.thresholds import Decisions
@@ -31,9 +32,6 @@ from newsbayes.text.normalise import article_text, normalise
 from newsbayes.text.spec import Engine, TextSpec
 from newsbayes.text.tokens import segment
 from newsbayes.text.word_lists import default_stop_words, parse_dictionary, parse_stop_words
-
-if TYPE_CHECKING:
-    from sklearn.utils import Tags
 
 Label = str | int
 Words = Iterable[str] | str | os.PathLike[str]
@@ -45,7 +43,7 @@ class InputError(UserError, ValueError):
 
 
 @dataclass(eq=False, repr=False)
-class NewsClassifier:
+class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier of Chinese news that needs no workspace.
 
     `X` is a list, an array or a series of texts, or a table of two columns: title and body. On
@@ -90,13 +88,14 @@ class NewsClassifier:
         Labels are strings or integers. With `keywords`, there need be none. Rows that an ingest
         would reject, such as empty ones, are left out.
         """
-        from newsbayes.models.in_memory import fit_texts
-
         articles, keywords = _articles(X), self._keywords()
         if y is None and not keywords:
             raise InputError(_("NewsClassifier requires y to be passed, but the target y is None."))
         labels = [None] * len(articles) if y is None else _labels(y, len(articles))
+        numbered = _numbered(keywords, labels)
+        labels = [numbered.get(label, label) for label in labels]
         names, given = _class_names([*keywords, *labels])
+        given |= {names[name]: number for number, name in numbered.items() if number is not None}
         longest = Limits().article_chars
         usable = [
             (article, label)
@@ -148,45 +147,16 @@ class NewsClassifier:
 
     def save(self, path: str | os.PathLike[str], *, exact: bool = True) -> None:
         """Writes one file that `load_model` opens. Without `exact` it is pruned and quantised."""
-        from newsbayes.models import portable
-
         portable.save(self._fitted(), Path(path).expanduser(), exact=exact)
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The parameters by name. None is an estimator, so `deep` changes nothing."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def set_params(self, **parameters: Any) -> Self:
-        """The classifier, with these parameters. They take effect at the next `fit`."""
-        if unknown := parameters.keys() - self.get_params().keys():
-            message = _("NewsClassifier has no parameter {name}. It has {names}.")
-            raise InputError(message.format(name=min(unknown), names=", ".join(self.get_params())))
-        vars(self).update(parameters)
-        return self
-
-    def __repr__(self) -> str:
-        shown = ((f.name, repr(getattr(self, f.name)), repr(f.default)) for f in fields(self))
-        changed = (f"{name}={value}" for name, value, default in shown if value != default)
-        return f"{type(self).__name__}({', '.join(changed)})"
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "classes_")
-
-    def __sklearn_tags__(self) -> "Tags":
-        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
-
-        return Tags(
-            estimator_type="classifier",
-            target_tags=TargetTags(required=not self.keywords),
-            classifier_tags=ClassifierTags(),
-            input_tags=InputTags(one_d_array=True, two_d_array=False, string=True),
-        )
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = not self.keywords
+        tags.input_tags = InputTags(one_d_array=True, two_d_array=False, string=True)
+        return tags
 
     def _fitted(self) -> Model:
-        if not self.__sklearn_is_fitted__():
-            from sklearn.exceptions import NotFittedError
-
-            raise NotFittedError(_("This NewsClassifier is not fitted yet. Call fit first."))
+        check_is_fitted(self)
         return self.model_
 
     def _classify(self, X: Any) -> Decisions:
@@ -297,6 +267,26 @@ def _label(value: object) -> Label | None:
         return int(value)  # type: ignore[call-overload,no-any-return]
     message = _("Unknown label type: {value!r:.40}. A label is a string, an integer or None.")
     raise InputError(message.format(value=value))
+
+
+def _numbered(
+    listed: Iterable[Label | None], labels: Iterable[Label | None]
+) -> dict[Label | None, Label]:
+    """The listed class for each label, where the classes have names and the labels are numbers.
+
+    `cross_val_predict` numbers the labels in sorted order before it calls `fit`.
+    """
+    names = sorted(name for name in listed if isinstance(name, str))
+    numbers = set(labels) - {None}
+    if not names or not numbers or any(isinstance(number, str) for number in numbers):
+        return {}
+    if numbers != set(range(len(names))):
+        message = _(
+            "The labels are numbers, as cross_val_predict makes them, and `keywords` has names. "
+            "They match only if `keywords` lists every class in y, and no other."
+        )
+        raise InputError(message)
+    return dict(enumerate(names))
 
 
 def _class_names(

@@ -6,9 +6,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
@@ -95,6 +100,23 @@ def test_it_works_in_scikit_learns_pipelines_and_searches():
     assert search.best_estimator_.model_.card.recipe.name == search.best_params_["recipe"]
 
 
+def test_cross_val_predict_gives_the_probabilities_of_classes_with_keywords():
+    keywords = {"汽车": ["车型"], "科技": [], "体育": ["比赛"], "娱乐": [], "军事": ["演习"]}
+    classifier = quick(keywords=keywords, targets={"precision": {"汽车": 0.9}})
+    found = cross_val_predict(classifier, X, Y, cv=2, method="predict_proba")
+    texts, labels = np.array(X), np.array(Y)
+    for seen, held in StratifiedKFold(2).split(X, Y):
+        by_name = clone(classifier).fit(texts[seen], labels[seen])
+        assert np.array_equal(found[held], by_name.predict_proba(texts[held]))
+    with pytest.raises(ValueError, match="every class"):
+        cross_val_predict(quick(keywords=["汽车", "体育"]), X, Y, cv=2, method="predict_proba")
+
+
+def test_it_inherits_from_scikit_learns_base():
+    assert isinstance(NewsClassifier(), BaseEstimator)
+    assert repr(NewsClassifier("paper", workers=2)) == "NewsClassifier(recipe='paper', workers=2)"
+
+
 @pytest.mark.parametrize(
     "check",
     [
@@ -159,16 +181,27 @@ def test_it_explains_and_travels_as_one_file(fitted, tmp_path):
         load_model(tmp_path / "missing.model")
 
 
-def test_it_imports_neither_prefect_nor_scikit_learn_and_writes_nothing(tmp_path):
-    script = (
-        "import sys, newsbayes\n"
-        f"newsbayes.NewsClassifier().fit({X[:30]}, {Y[:30]}).predict(['球'])\n"
-        "print(*sys.modules)"
-    )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=tmp_path)
-    loaded = set(done.stdout.decode().split())
-    assert "newsbayes.classifier" in loaded and not list(tmp_path.iterdir()), done.stderr
-    assert not loaded & {"prefect", "sklearn", "newsbayes.workspace", "newsbayes.settings"}
+def modules_after(statement, folder):
+    script = f"import sys, newsbayes\n{statement}\nprint(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return set(done.stdout.decode().split())
+
+
+def test_it_does_not_import_prefect_and_writes_nothing(tmp_path):
+    fit = f"newsbayes.NewsClassifier().fit({X[:30]}, {Y[:30]}).predict(['球'])"
+    assert not modules_after(fit, tmp_path) & {
+        "prefect",
+        "newsbayes.workspace",
+        "newsbayes.settings",
+    }
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_saved_model_predicts_without_scikit_learn(fitted, tmp_path):
+    fitted.save(tmp_path / "news.model")
+    loaded = modules_after("newsbayes.load_model('news.model').predict(['球'])", tmp_path)
+    assert not loaded & {"prefect", "sklearn"}
 
 
 def test_with_keywords_and_unlabelled_rows_it_is_still_the_pipelines_model(tmp_path):
