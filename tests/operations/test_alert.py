@@ -1,10 +1,14 @@
+import hmac
 import json
 import random
+import time
+from base64 import b64encode
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from apprise.plugins.dingtalk import NotifyDingTalk
 from apprise.plugins.feishu import NotifyFeishu
+from apprise.plugins.lark import NotifyLark
 from apprise.plugins.wecombot import NotifyWeComBot
 from operating import TOKEN, alert_receiver, alerting, stand_in
 from support import configure, free_port, invented, run, sample, train, without_labels, write_jsonl
@@ -54,7 +58,7 @@ def test_a_robot_gets_what_fits_and_its_refusal_is_a_failure(name, workspace, mo
         assert not alert("train", workspace, LONG)
         [problem] = open_problems(workspace)
         assert (problem.kind, problem.subject) == ("failed_alert", "URL 1")
-        assert name == "feishu" or "errcode 310000" in problem.message
+        assert "errcode 310000" in problem.message
         assert "t0ken" not in problem.message + caplog.text
 
         code = 0
@@ -70,6 +74,42 @@ def test_a_robot_gets_what_fits_and_its_refusal_is_a_failure(name, workspace, mo
     if name == "dingtalk":
         assert {"id", "timestamp", "sign"} == set(parse_qs(urlsplit(path).query))
         assert message["at"]["atMobiles"] == ["13800000000"]
+
+
+def signed_for_dingtalk(path, _body):
+    """In the query: the secret signs the milliseconds, a line break and the secret."""
+    (stamp,), (sign,) = map(parse_qs(urlsplit(path).query).get, ("timestamp", "sign"))
+    expected = hmac.digest(b"SEC1", f"{stamp}\nSEC1".encode(), "sha256")
+    return sign == b64encode(expected).decode() and abs(int(stamp) / 1000 - time.time()) < 3600
+
+
+def signed_for_feishu(_path, body):
+    """In the body: the seconds, a line break and the secret are the key that signs nothing."""
+    stamp, sign = (json.loads(body).get(key, "0") for key in ("timestamp", "sign"))
+    expected = hmac.digest(f"{stamp}\nSEC1".encode(), b"", "sha256")
+    return sign == b64encode(expected).decode() and abs(int(stamp) - time.time()) < 3600
+
+
+@pytest.mark.parametrize("form", ["SEC1@t0ken", "t0ken?secret=SEC1"])
+@pytest.mark.parametrize(
+    ("plugin", "route", "is_signed"),
+    [
+        (NotifyDingTalk, "/{token}", signed_for_dingtalk),
+        (NotifyFeishu, "/{token}", signed_for_feishu),
+        (NotifyLark, "/", signed_for_feishu),
+    ],
+)
+def test_a_robot_accepts_the_signature(plugin, route, is_signed, form, workspace, monkeypatch):
+    def answer(path, body):
+        code = 0 if is_signed(path, body) and path.startswith("/t0ken") else 19021
+        return 200, json.dumps({"errcode" if plugin is NotifyDingTalk else "code": code})
+
+    with stand_in(answer) as address:
+        monkeypatch.setattr(plugin, "notify_url", f"http://{address}{route}")
+        for secret, is_accepted in (("SEC1", True), ("SEC2", False)):
+            url = f"{plugin.secure_protocol}://{form.replace('SEC1', secret)}"
+            configure(workspace.root, alerting(url))
+            assert alert("train", workspace, LONG) == is_accepted
 
 
 def test_a_cut_summary_fits_any_limit():

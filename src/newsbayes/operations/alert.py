@@ -14,6 +14,7 @@ from pydantic_settings import BaseSettings
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.operations import robots
 from newsbayes.reports.escaping import terminal_text
 from newsbayes.reports.summary import Summary, command
 from newsbayes.results.problems import Problem
@@ -25,9 +26,6 @@ from newsbayes.workspace.problems import note_problems
 logger = logging.getLogger(__name__)
 
 _AT_START = "NEWSBAYES_URLS_AT_START"
-# In bytes of UTF-8, where apprise counts characters. DingTalk and Feishu limit the whole request
-# to 20,000, and apprise escapes Chinese for Lark, which doubles it.
-_BYTE_LIMITS = {"wecombot": 2048, "dingtalk": 18_000, "feishu": 18_000, "lark": 9_000}
 _CUT = "\n…"
 
 
@@ -113,48 +111,18 @@ def _deliver(url: SecretStr, title: str, summary: Summary) -> str | None:
     services = apprise.Apprise()
     if not services.add(url.get_secret_value()):
         return _("It is not a URL that apprise can use.")
-    faults = [_notify(service, title, summary) for service in services]
+    faults = [_notify(service, url, title, summary) for service in services]
     return next(filter(None, faults), None)
 
 
-def _notify(service: Any, title: str, summary: Summary) -> str | None:
+def _notify(service: Any, url: SecretStr, title: str, summary: Summary) -> str | None:
     import apprise
 
     kind = service.url().partition(":")[0]
-    body = fitted(title, summary, _BYTE_LIMITS.get(kind, service.body_maxlen))
-    if kind in ("dingtalk", "wecombot"):
-        return _post_to_robot(service, kind, f"{title}\r\n{body}")
+    body = fitted(title, summary, robots.BYTE_LIMITS.get(kind, service.body_maxlen))
+    if kind in robots.BYTE_LIMITS:
+        return robots.post(service, kind, url.get_secret_value(), f"{title}\r\n{body}")
     alone = apprise.Apprise(service)
     if alone.notify(title=title, body=body, notify_type="warning", body_format="text"):
         return None
     return _("The service refused it, or could not be reached.")
-
-
-def _post_to_robot(service: Any, kind: str, text: str) -> str | None:
-    """DingTalk and WeCom refuse a message in the body of an HTTP 200, which apprise ignores."""
-    import requests
-
-    message: dict[str, object] = {"msgtype": "text", "text": {"content": text}}
-    signature = {}
-    if kind == "dingtalk":
-        address = service.notify_url.format(token=service.token)
-        message["at"] = {"atMobiles": service.targets, "isAtAll": False}
-        if service.secret:
-            signature = dict(zip(("timestamp", "sign"), service.get_signature(), strict=True))
-    else:
-        address = service.api_url
-    try:
-        reply = requests.post(
-            address,
-            data=json.dumps(message, ensure_ascii=False).encode(),
-            headers={"Content-Type": "application/json; charset=utf-8"},
-            params=signature,
-            verify=service.verify_certificate,
-            timeout=service.request_timeout,
-        )
-        reply.raise_for_status()
-        code = int(reply.json()["errcode"])
-    except (requests.RequestException, ValueError, KeyError, TypeError):
-        return _("The service refused it, or could not be reached.")
-    # Its text is left out, since it may quote the token.
-    return _("The service answered with errcode {code}.").format(code=code) if code else None
