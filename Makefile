@@ -14,7 +14,7 @@ test-browser: .venv/with-dev
 	.ci/install-browser
 	$(BIN)/pytest tests/browser
 
-# Needs PostgreSQL, MariaDB and an S3 server, which .ci/install-servers installs.
+# Needs PostgreSQL, MySQL, MariaDB and an S3 server, which .ci/install-servers installs.
 test-servers: .venv/with-dev
 	.ci/install-servers
 	$(BIN)/pytest tests/servers

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
@@ -84,6 +85,20 @@ for name in sys.argv[1:]:
 def test_a_folder_that_takes_no_files_is_named():
     with pytest.raises(UserError, match="/proc"):
         write_table(pl.DataFrame({"n": [1]}), Path("/proc/a.csv"))
+
+
+@pytest.mark.parametrize(
+    ("number", "cell"),
+    [
+        ("7234567890123456789", "7234567890123456789"),
+        ("0.1234567890123456789", "0.1234567890123456789"),
+        ("1" * 45, "1" * 45),
+        ("12.5000000000000000", 12.5),
+    ],
+)
+def test_a_decimal_that_excel_would_round_is_written_as_text(number, cell, tmp_path):
+    write_table(cells_frame([{"id": Decimal(number)}]), tmp_path / "a.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "a.xlsx").active["A2"].value == cell
 
 
 def test_formulas_stay_text(tmp_path):

@@ -87,9 +87,25 @@ def mariadb(folder):
     common += ["--skip-name-resolve", "--innodb-log-file-size=8M"]
     _run(folder, [base / "bin/mariadb-install-db", *common, "--skip-test-db", "--force"])
     (folder / "init.sql").write_text(
-        f"GRANT ALL ON *.* TO crawler@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+        f"GRANT ALL ON *.* TO crawler@'127.0.0.1' IDENTIFIED BY '{PASSWORD}' WITH GRANT OPTION;\n"
     )
     command = [base / "sbin/mariadbd", *common, "--bind-address=127.0.0.1", f"--port={port}"]
+    command += [f"--socket={folder / 'socket'}", f"--init-file={folder / 'init.sql'}"]
+    url = _url("mysql+pymysql", port, "mysql")
+    return Server(folder, command, lambda: _connect(url), url)
+
+
+def mysql(folder):
+    base, (port,) = PROGRAMS / "conda", _free_ports(1)
+    common = [base / "bin/mysqld", "--no-defaults", f"--datadir={folder / 'data'}"]
+    common += ["--skip-name-resolve", "--skip-log-bin", "--performance-schema=OFF"]
+    common += ["--innodb-redo-log-capacity=8M", "--innodb-flush-log-at-trx-commit=2"]
+    _run(folder, [*common, "--initialize-insecure"])
+    (folder / "init.sql").write_text(
+        f"CREATE USER IF NOT EXISTS crawler@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+        "GRANT ALL ON *.* TO crawler@'127.0.0.1' WITH GRANT OPTION;\n"
+    )
+    command = [*common, "--bind-address=127.0.0.1", f"--port={port}", "--mysqlx=OFF"]
     command += [f"--socket={folder / 'socket'}", f"--init-file={folder / 'init.sql'}"]
     url = _url("mysql+pymysql", port, "mysql")
     return Server(folder, command, lambda: _connect(url), url)

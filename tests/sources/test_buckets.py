@@ -117,6 +117,15 @@ def test_only_new_and_changed_objects_are_fetched(store, workspace):
     assert kinds(workspace) == []
 
 
+def test_a_url_may_name_one_object(store, workspace):
+    configure(workspace, store.settings().replace("/crawl", "/crawl/a.jsonl"))
+    store.add("a.jsonl.bak", [9])
+    for ids in ([1], [1, 2]):
+        store.add("a.jsonl", ids)
+        assert [fetched_by_an_ingest(workspace) for _ in range(2)] == [["a.jsonl"], []]
+    assert labels(workspace) == [("1", None), ("2", None)]
+
+
 def test_objects_are_read_as_files_are(store, workspace):
     by_path = '\n[[sources]]\nmatch = "sina/*.csv"\nlabel_column = "pd"\n'
     configure(workspace, store.settings(id_column="no") + by_path)

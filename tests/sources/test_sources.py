@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import sqlite3
 import tomllib
 from contextlib import closing
@@ -106,6 +107,18 @@ def test_a_database_that_cannot_be_reached_is_a_problem_without_its_password(tmp
     assert "hunter2" not in f"{problem} {settings} {settings!r} {settings.model_dump_json()}"
 
 
+@pytest.mark.parametrize("url", ["mysql://u@{}/news", "postgresql://u@{}/news", "http://{}/crawl"])
+def test_a_port_that_accepts_and_stays_silent_is_a_problem(tmp_path, url):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = url.format(f"127.0.0.1:{silent.getsockname()[1]}")
+        entry = "retry_seconds = []\n" if url.startswith("http") else TABLE
+        configure(tmp_path, f'[[sources]]\nurl = "{url}"\n{entry}timeout_seconds = 1')
+        write_jsonl(tmp_path / "inbox" / "a.jsonl", sample()[:2])
+        assert run("ingest", tmp_path).added == 2
+    (problem,) = problems(tmp_path)
+    assert problem["kind"] == "unread_source" and re.search("(?i)time.*out", problem["message"])
+
+
 def test_a_variable_that_is_not_set_is_named(tmp_path):
     with pytest.raises(RemoteError, match="NO_SUCH_SECRET"):
         Address("memory://news", tmp_path, {"a": {"secret": "${NO_SUCH_SECRET}"}}).file_system()
@@ -150,6 +163,20 @@ def test_a_plain_folder_is_a_source_whose_files_can_be_withdrawn(tmp_path):
     configure(root := tmp_path / "workspace", f'[[sources]]\nurl = "{tmp_path}/crawl"')
     assert [run("ingest", root).rows_read for _ in range(2)] == [2, 0]
     assert command("withdraw", f"file://{tmp_path}/crawl/a.jsonl", "-w", root)[0] == 0
+
+
+def test_links_in_a_folder_are_followed_and_each_folder_is_read_once(tmp_path):
+    write_jsonl(tmp_path / "crawl" / "a.jsonl", sample()[:1])
+    write_jsonl(tmp_path / "disk" / "b.jsonl", sample()[1:2])
+    write_jsonl(tmp_path / "c.jsonl", sample()[2:3])
+    links = {"more": "../disk", "more/up": "../crawl", "c.jsonl": "../c.jsonl", "dead": "../gone"}
+    for name, target in links.items():
+        (tmp_path / "crawl" / name).symlink_to(target)
+    configure(root := tmp_path / "workspace", f'[[sources]]\nurl = "{tmp_path}/crawl"')
+    assert run("ingest", root).rows_read == 3 and problems(root) == []
+    linked = tmp_path / "c.jsonl"
+    linked.write_text(linked.read_text("utf-8").replace("，", "；"), "utf-8")  # of the same size
+    assert [run("ingest", root).rows_read for _ in range(2)] == [1, 0]
 
 
 def test_a_subfolder_that_cannot_be_listed_is_a_problem(tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -117,6 +118,9 @@ def _column(values: list[object]) -> pl.Series:
     elif kinds == {int}:
         if all(abs(value) < 2**63 for value in values if isinstance(value, int)):
             return pl.Series(values, dtype=pl.Int64)
+    elif kinds == {Decimal}:
+        with suppress(RuntimeError, TypeError, ValueError):  # past 38 digits
+            return pl.Series(values)
     elif kinds == {list}:
         if all(type(item) is str for value in values if isinstance(value, list) for item in value):
             return pl.Series(values, dtype=pl.List(pl.String))
@@ -228,6 +232,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: object, style: Any) ->
     if (
         isinstance(value, str)
         or (isinstance(value, int) and abs(value) >= _EXCEL_EXACT_INTEGER)
+        or (isinstance(value, Decimal) and Decimal(f"{float(value):.15g}") != value)
         or (isinstance(value, datetime) and value.tzinfo is not None)
     ):
         text = str(value)

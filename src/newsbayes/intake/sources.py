@@ -1,6 +1,5 @@
 """The new rows of each database and bucket under [[sources]], as batches for an ingest."""
 
-import os
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -9,12 +8,11 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import TYPE_CHECKING
 
 from newsbayes.errors import UserError
-from newsbayes.formats.files import SourceFile, is_clutter
+from newsbayes.formats.files import SourceFile
 from newsbayes.formats.records.faults import FileError
 from newsbayes.formats.records.notices import Notice
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.formats.records.rows import Row, cells_json
-from newsbayes.formats.records.values import name_of
 from newsbayes.i18n import _, mark
 from newsbayes.intake.digests import checksum, digest
 from newsbayes.intake.readings import AbandonedError, Batch, Reading, latest_readings, object_id
@@ -24,7 +22,7 @@ from newsbayes.settings import Settings
 from newsbayes.settings.sources import Source, layered
 from newsbayes.sources.buckets import Bucket, StoredObject
 from newsbayes.sources.preview import Preview, preview
-from newsbayes.sources.reading import read_records, read_rows
+from newsbayes.sources.reading import read_rows
 from newsbayes.sources.remote import Address, RemoteError, UnavailableError
 from newsbayes.workspace.folder import Manifest, Workspace
 from newsbayes.workspace.news_paths import local_path
@@ -96,21 +94,14 @@ class _Look:
             if found.rows or found.cursor != cursor:
                 yield Batch(
                     name,
-                    self._database_rows(name, found, selection.options),
+                    self._database_rows(name, found),
                     keyed=True,
                     state=lambda: {name: write_cursor(self.workspace, found.cursor, found.seen)},
                 )
 
-    def _database_rows(self, name: str, found: "Fetched", options: ReadOptions) -> Iterator[Row]:
-        if not found.rows:
-            return
-        limits = self.settings.limits
-        rows = read_records(found.records(), options, limits, name=name, notices=self.notices)
+    def _database_rows(self, name: str, found: "Fetched") -> Iterator[Row]:
         try:
-            for row in rows:
-                if found.primary_key and not options.id_column:
-                    row.source_id = name_of([row.cells[column] for column in found.primary_key])
-                yield row
+            yield from found.read(self.settings.limits, self.notices)
         except FileError as error:
             self.faults[name] = error
             raise AbandonedError from None
@@ -144,7 +135,7 @@ class _Look:
             # One object that is gone or forbidden does not hold up those after it.
             if isinstance(self.faults.get(source.shown), UnavailableError):
                 return
-        _check_folders(bucket.address)
+        bucket.check_listed()
 
     def _object(
         self, bucket: Bucket, stored: StoredObject, options: ReadOptions, last: Reading | None
@@ -244,17 +235,6 @@ def _without_feed(objects: list[StoredObject], bucket: Bucket, feed: Address) ->
         return [stored for stored in objects if not stored.url.startswith(f"{feed.shown}/")]
     paths = (Path(f"{folder}{stored.path.removeprefix(bucket.prefix)}") for stored in objects)
     return [o for o, path in zip(objects, paths, strict=True) if not path.is_relative_to(place)]
-
-
-def _check_folders(address: Address) -> None:
-    """Refuses a local folder that cannot be listed, which fsspec passes over in silence."""
-    errors: list[OSError] = []
-    if (folder := local_path(address)) and folder.is_dir():
-        for _path, folders, _files in os.walk(folder, onerror=errors.append):
-            folders[:] = (name for name in folders if not is_clutter(name))
-    if errors:
-        with address.file_errors():
-            raise errors[0]
 
 
 def _check_name(source: Source, sources: list[Source]) -> None:

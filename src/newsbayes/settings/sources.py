@@ -5,7 +5,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, SecretStr, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
 
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _, mark
@@ -28,11 +35,14 @@ class _Remote(Section):
     retry_seconds: tuple[NonNegativeFloat, ...] = Field(
         (2, 10, 30), description=mark("The waits before each new try, when it does not answer.")
     )
+    timeout_seconds: PositiveInt | None = Field(
+        None, description=mark("How long a server may stay silent.")
+    )
 
     def address(self, base: Path) -> Address:
         """Where `url` points. A relative path starts from `base`."""
         url = self.url.get_secret_value() if self.url else ""
-        return Address(url, base, self.storage_options, self.retry_seconds)
+        return Address(url, base, self.storage_options, self.retry_seconds, self.timeout_seconds)
 
 
 class Source(ReadOptions, _Remote):

@@ -3,20 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any, Self
+from urllib.parse import unquote
 
 from newsbayes.fingerprint import fingerprint
 from newsbayes.formats.files import SourceFile, asset_folders, folder_label, is_clutter
 from newsbayes.formats.records.faults import FileError
 from newsbayes.formats.records.options import Limits, ReadOptions
 from newsbayes.i18n import _
+from newsbayes.sources.listings import Entry, listing, version_of
 from newsbayes.sources.remote import Address
-
-# What file systems call an object's version. The first that a listing has is taken.
-_VERSION_KEYS = ("ETag", "etag", "mtime", "LastModified", "last_modified", "modify", "created")
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,7 @@ class Bucket:
     address: Address
     system: Any
     prefix: str
+    _unlisted: list[Exception] = field(default_factory=list)
 
     @classmethod
     def at(cls, address: Address) -> Self:
@@ -46,21 +46,21 @@ class Bucket:
 
     def objects(self) -> list[StoredObject]:
         """The objects that may hold news, sorted: none that is empty, hidden or unfinished."""
-        listing = self.address.retrying(self._listing)
+        entries = self.address.retrying(self._listing)
         assets = {
             str(PurePosixPath(path).parent / folder)
-            for path in listing
+            for path in entries
             for folder in asset_folders([PurePosixPath(path).name])
         }
         found = []
-        for path, entry in sorted(listing.items()):
+        for path, entry in sorted(entries.items()):
             key = path.removeprefix(self.prefix)
-            parts = PurePosixPath(key.lstrip("/")).parts
+            readable = unquote(key) if "http" in self.system.protocol else key
+            parts = PurePosixPath(readable.lstrip("/")).parts
             is_asset = bool(assets) and not assets.isdisjoint(map(str, PurePosixPath(path).parents))
             if entry["size"] != 0 and not is_asset and not any(map(is_clutter, parts)):
-                version = next((entry[name] for name in _VERSION_KEYS if entry.get(name)), None)
                 size_bytes = entry["size"] or 0
-                stamp = fingerprint(str(version), size_bytes)
+                stamp = fingerprint(str(version_of(entry)), size_bytes)
                 url = self.address.shown + key
                 found.append(StoredObject(url, path, parts[:-1], size_bytes, stamp))
         below: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
@@ -89,13 +89,16 @@ class Bucket:
             self.address.retrying(lambda: self._download(stored, local))
             yield SourceFile(local, label, stored.url, stored.classes_below)
 
-    def _listing(self) -> dict[str, dict[str, Any]]:
+    def check_listed(self) -> None:
+        """Raises RemoteError if `objects` had to leave out a part that is forbidden or gone."""
+        if self._unlisted:
+            with self.address.file_errors():
+                raise self._unlisted[0]
+
+    def _listing(self) -> dict[str, Entry]:
+        self._unlisted.clear()
         with self.address.file_errors():
-            listing: dict[str, dict[str, Any]] = self.system.find(self.prefix, detail=True)
-            # Object stores have no empty folders. Elsewhere, `find` is silent about a missing one.
-            if not listing and "s3" not in self.system.protocol:
-                self.system.ls(self.prefix)
-            return listing
+            return listing(self.system, self.prefix, self._unlisted)
 
     def _download(self, stored: StoredObject, local: Path) -> None:
         with self.address.file_errors():

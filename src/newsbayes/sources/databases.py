@@ -1,20 +1,20 @@
 """The rows of a table or a query that are new or changed since the last look.
 
-Rows past the cursor are read. A cursor alone would miss a row that ties with it, one whose
-transaction commits late, one whose cursor is NULL, and a changed label. So the server also sums
-up the rows behind the cursor. If the sums have moved, a few short columns of those rows are
-compared with the hashes of the rows seen, and the rows that differ are read too.
+A row is known by a hash of all its cells, and is read if that has not been seen. The cursor only
+saves work: PostgreSQL and MySQL sum the hashes of the rows behind it, and while that sum stays
+the same, only the rows past it are asked for. Of any other database, every row is hashed here.
 """
 
 import hashlib
 import pickle
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import compress
+from itertools import chain, compress, islice, pairwise
 from typing import IO, Any
+from uuid import UUID
 
 import numpy as np
 import sqlalchemy as sa
@@ -22,18 +22,23 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from newsbayes.fingerprint import fingerprint
-from newsbayes.formats.records.columns import assign_roles, find_column
-from newsbayes.formats.records.faults import FileError
-from newsbayes.formats.records.options import ReadOptions
-from newsbayes.i18n import _
+from newsbayes.formats.records.notices import Notice
+from newsbayes.formats.records.options import Limits
+from newsbayes.formats.records.rows import Row
+from newsbayes.sources.connections import ROWS_AT_ONCE, Undecoded, stream
+from newsbayes.sources.database_rows import RowMaker
+from newsbayes.sources.relations import Expression, Relation, Selection, inspect
+
+__all__ = ["Cursor", "Fetched", "Hashes", "Selection", "fetch", "first_records"]
 
 Hashes = NDArray[np.uint64]
 _Condition = sa.ColumnElement[bool]
+_Batch = tuple[Hashes, list[tuple[Any, ...]]]
 
-_ROWS_AT_ONCE = 1_000
 _MOST_LOOKUPS = 50_000  # past this many changed rows, one pass over the table is cheaper
-_OPENING_CHARS = sa.literal_column("40", sa.Integer)
-_PRIME = sa.literal_column("2147483647", sa.Integer)  # the square of a remainder fits 64 bits
+_PAGE_ROWS = 2_000
+_MOST_SCANS = 100
+_ROWID: Expression = sa.literal_column("_rowid_")
 _CURSOR_TYPES: dict[str, Callable[[str], object]] = {
     "int": int,
     "float": float,
@@ -42,17 +47,8 @@ _CURSOR_TYPES: dict[str, Callable[[str], object]] = {
     "date": date.fromisoformat,
     "datetime": datetime.fromisoformat,
 }
-
-
-@dataclass(frozen=True)
-class Selection:
-    """A table or a query, and how to read it. `name` is what messages call it."""
-
-    name: str
-    table: str | None
-    query: str | None
-    cursor_column: str
-    options: ReadOptions
+# Not float: a single-precision number is not equal to the number that it was read as.
+_EXACT_TYPES = {int, Decimal, str, date, datetime, bytes, UUID, type(None)}
 
 
 class Cursor(BaseModel):
@@ -61,10 +57,13 @@ class Cursor(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     layout: str = ""
-    """Stands for the options and the columns compared. With others, all is read again."""
+    """Stands for the options and the columns. With others, all is read again."""
     highest: tuple[str, str] | None = None
     """The cursor column's greatest value: the name of its type, and its text."""
-    checksum: str = fingerprint({})
+    checksum: str = ""
+    """The sum of the rows' hashes."""
+    serial_is_key: bool = True
+    """Whether the rows so far are known by their 序号, as those that release 0.1 stored are."""
 
 
 @dataclass(frozen=True)
@@ -74,213 +73,182 @@ class Fetched:
     cursor: Cursor
     seen: Hashes  # sorted
     rows: int
-    names: Sequence[str]
-    primary_key: Sequence[str]
+    maker: RowMaker | None
     spool: IO[bytes]
 
-    def records(self) -> Iterator[dict[str, object]]:
+    def read(self, limits: Limits, notices: list[Notice] | None = None) -> Iterator[Row]:
+        """The rows. Only one with a true key has a `source_id`. Wrong columns raise FileError."""
+        if self.maker:
+            yield from self.maker.rows(self._spooled(), limits, notices)
+
+    def _spooled(self) -> Iterator[Sequence[Any]]:
         self.spool.seek(0)
         while rows := pickle.load(self.spool):
-            yield from (dict(zip(self.names, row, strict=True)) for row in rows)
+            yield from rows
 
 
 def fetch(
     connection: sa.Connection, selection: Selection, cursor: Cursor, seen: Hashes, spool: IO[bytes]
 ) -> Fetched:
     """The rows that are not among those `seen`. `spool` is a private file, and is overwritten."""
-    table = _inspect(connection, selection)
-    if table.layout != cursor.layout:
-        cursor, seen = Cursor(), seen[:0]
-    is_new: _Condition = table.cursor.is_not(None)
-    if cursor.highest:
-        kind, text = cursor.highest
-        is_new &= table.cursor > _CURSOR_TYPES[kind](text)
+    relation = inspect(connection, selection)
+    options = selection.options.model_dump(exclude_defaults=True)
+    layout = fingerprint(relation.cursor_name, relation.names, relation.primary_key, options)
+    is_new: _Condition = sa.false()
+    if cursor.highest and layout == cursor.layout:
+        is_new = relation.cursor.is_not(None) & (relation.cursor > _value(cursor.highest))
+    seen = seen if layout == cursor.layout else seen[:0]
+    highest = _highest(connection, relation)
 
-    # The sums come before the rows, so that what commits in between shows in the next sums.
-    highest = _highest(connection, table, selection)
-    behind, past = _sums(connection, table, is_new)
-    wanted, kept = [is_new] * bool(past), [seen]
-    # Without a number to sum, a row that moved past the cursor could hide one that came late.
-    if fingerprint(behind) != cursor.checksum or (past and table.number is None):
-        unchanged, changed = _compare(connection, table, ~is_new, seen)
-        wanted, kept = [*changed, *wanted], unchanged
+    unchanged, total = list[Hashes](), 0
+    if relation.digest is None or not len(seen):
+        batches = _all_rows(connection, relation, selection)
+    else:
+        behind = connection.scalar(relation.select(sa.func.sum(relation.digest)).where(~is_new))
+        total, changed = int(behind or 0), list[_Condition]()
+        if _checksum(total) == cursor.checksum:
+            unchanged = [seen]
+        else:
+            unchanged, changed = _compare(connection, relation, relation.digest, ~is_new, seen)
+            total = sum(int(hashes.sum()) for hashes in unchanged)
+        batches = chain(
+            (_unseen(b, seen) for rule in changed for b in _rows(connection, relation, rule)),
+            _rows(connection, relation, is_new),
+        )
 
     spool.seek(0)
-    count, marks = 0, len(table.marks)
-    for condition in wanted:
-        query = table.select(*table.marks, *table.columns).where(condition).order_by(table.cursor)
-        for rows in _stream(connection, query):
-            kept.append(hashes := _hashes(rows, marks))
-            if fresh := [row[marks:] for row in compress(rows, ~_among(hashes, seen))]:
-                _write(fresh, spool)
-                count += len(fresh)
+    count, kept = 0, [seen[:0], *unchanged]
+    for batch in batches:
+        # Only hashes that were read are summed, so no write in the meantime can hide a row.
+        kept.append(batch[0])
+        total += int(batch[0].sum())
+        if fresh := _unseen(batch, seen)[1]:
+            _write(fresh, spool)
+            count += len(fresh)
     _write([], spool)
-    behind.update(past)
-    reached = Cursor(layout=table.layout, highest=highest, checksum=fingerprint(behind))
+
+    maker, serial_is_key = None, bool(cursor.layout) and cursor.serial_is_key
+    if count:
+        serial_is_key = serial_is_key and _has_earlier_rows(connection, relation, cursor)
+        maker = RowMaker.of(connection, selection, relation, serial_is_key)
+        serial_is_key = serial_is_key and maker.has_serial_key
+    reached = Cursor(
+        layout=layout, highest=highest, checksum=_checksum(total), serial_is_key=serial_is_key
+    )
     # Asked for counts, numpy sorts, which is ten times as quick as its hash table.
-    now_seen = np.unique(np.concatenate([seen[:0], *kept]), return_counts=True)[0]
-    return Fetched(reached, now_seen, count, table.names, table.primary_key, spool)
+    now_seen = np.unique(np.concatenate(kept), return_counts=True)[0]
+    return Fetched(reached, now_seen, count, maker, spool)
 
 
 def first_records(
     connection: sa.Connection, selection: Selection, count: int
 ) -> tuple[list[dict[str, object]], Sequence[str]]:
     """Some rows, for a preview, and the columns of the primary key."""
-    table = _inspect(connection, selection)
-    rows = connection.execute(table.select(*table.columns).limit(count))
-    return [dict(zip(table.names, row, strict=True)) for row in rows], table.primary_key
+    relation = inspect(connection, selection)
+    maker = RowMaker.of(connection, selection, relation, serial_is_key=False)
+    rows = connection.execute(relation.select(*map(relation.column, relation.names)).limit(count))
+    return [maker.cells(row)[0] for row in rows], relation.primary_key
 
 
-class _AsItComes(sa.types.UserDefinedType[Any]):
-    """Values pass to and from the driver unconverted, whatever the column's declared type."""
-
-    cache_ok = True
-
-
-@dataclass(frozen=True)
-class _Table:
-    """The expressions by which a table or a query is read."""
-
-    source: sa.FromClause
-    names: list[str]
-    primary_key: list[str]
-    layout: str
-    cursor: sa.ColumnElement[Any]
-    number: sa.ColumnElement[Any] | None
-    """A key that is a whole number."""
-    labels: list[sa.ColumnElement[str]]
-    text: sa.ColumnElement[str]
-    marks: list[sa.ColumnElement[Any]]
-    """What tells a row from the others and from its earlier self. The cursor comes first."""
-
-    @property
-    def columns(self) -> list[sa.ColumnElement[Any]]:
-        return [_column(name) for name in self.names]
-
-    def select(self, *columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
-        numbered = (column.label(f"newsbayes_{index}") for index, column in enumerate(columns))
-        return sa.select(*numbered).select_from(self.source)
-
-
-def _inspect(connection: sa.Connection, selection: Selection) -> _Table:
-    source: sa.FromClause
-    space, _dot, name = (selection.table or "").rpartition(".")
-    if selection.query:
-        # A colon would mark a parameter, and a closing comment would swallow the bracket.
-        statement = selection.query.strip().rstrip(";").replace(":", r"\:")
-        source = sa.text(f"{statement}\n").columns().subquery("source")
+def _highest(connection: sa.Connection, relation: Relation) -> tuple[str, str] | None:
+    """The greatest value that a cursor can hold, if it is near the top."""
+    if relation.digest is None:
+        values = [connection.scalar(relation.select(sa.func.max(relation.cursor)))]
     else:
-        source = sa.table(_quoted(name), schema=_quoted(space) if space else None)
-    with connection.execute(sa.select(sa.text("*")).select_from(source).limit(0)) as nothing:
-        names = list(nothing.keys())
-    if not (cursor := find_column(selection.cursor_column, names)):
-        message = _(
-            "{source} has no column {column}. Its columns: {columns}.\n"
-            "Name one of them as its cursor_column in newsbayes.toml."
-        )
-        raise FileError(
-            message.format(
-                source=selection.name, column=selection.cursor_column, columns=", ".join(names)
-            )
-        )
-    primary_key = []
-    if name:
-        constraint = sa.inspect(connection).get_pk_constraint(name, space or None)
-        primary_key = constraint["constrained_columns"]
-
-    roles = assign_roles(names, selection.options)
-    holds_label = (selection.options.label_column or "").partition(".")[0]
-    labels = list(roles.label) or [holds_label] * (holds_label in names)
-    keys = primary_key or list(roles.id or roles.url)
-    text = (*roles.title, *roles.body, cursor)[0]
-    values = (
-        connection.scalar(sa.select(_column(key)).select_from(source).limit(1)) for key in keys
-    )
-    numbers = [key for key, value in zip(keys, values, strict=True) if isinstance(value, int)]
-    options = selection.options.model_dump(exclude_defaults=True)
-    return _Table(
-        source,
-        names,
-        primary_key,
-        layout=fingerprint(cursor, keys, labels, text, options),
-        cursor=_column(cursor),
-        number=_column(numbers[0]) if numbers else None,
-        labels=[*map(_as_text, labels)],
-        text=_as_text(text),
-        marks=[
-            *map(_column, (cursor, *keys)),
-            *map(_as_text, labels),
-            sa.func.substring(_as_text(text), sa.literal_column("1"), _OPENING_CHARS),
-        ],
-    )
+        query = relation.select(relation.cursor).where(relation.cursor.is_not(None))
+        values = list(connection.scalars(query.order_by(relation.cursor.desc()).limit(100)))
+    usable = (v for v in values if type(v).__name__ in _CURSOR_TYPES and _is_real(relation, v))
+    return next(((type(value).__name__, str(value)) for value in usable), None)
 
 
-def _highest(
-    connection: sa.Connection, table: _Table, selection: Selection
-) -> tuple[str, str] | None:
-    value = connection.scalar(table.select(sa.func.max(table.cursor)))
-    if value is not None and type(value).__name__ not in _CURSOR_TYPES:
-        message = _(
-            "{source}: the column {column} holds neither numbers, times nor text. "
-            "Choose an id or a time of last change as its cursor_column."
-        )
-        raise FileError(message.format(source=selection.name, column=selection.cursor_column))
-    return None if value is None else (type(value).__name__, str(value))
+def _value(highest: tuple[str, str]) -> object:
+    return _CURSOR_TYPES[highest[0]](highest[1])
 
 
-def _sums(
-    connection: sa.Connection, table: _Table, is_new: _Condition
-) -> tuple[Counter[str], Counter[str]]:
-    """Sums for each label, of the rows behind the cursor and of those past it. They add up."""
-    one = sa.literal_column("1", sa.Integer)
-    key = sa.cast(one if table.number is None else table.number, sa.BigInteger) % _PRIME
-    terms = (one, key * key % _PRIME, key * sa.func.char_length(table.text) % _PRIME)
-    rows = table.select(*terms, sa.case((is_new, 1), else_=0), *table.labels).subquery()
-    summed, groups = rows.c.values()[: len(terms)], rows.c.values()[len(terms) :]
-    sums: tuple[Counter[str], Counter[str]] = (Counter(), Counter())
-    query = sa.select(*map(sa.func.sum, summed), *groups).group_by(*groups)
-    for row in connection.execute(query):
-        is_past, *labels = row[len(terms) :]
-        for index, total in enumerate(row[: len(terms)]):
-            sums[is_past][repr((index, labels))] += int(total or 0)
-    return sums
+def _is_real(relation: Relation, value: object) -> bool:
+    return not (relation.has_loose_times and isinstance(value, str))
+
+
+def _has_earlier_rows(connection: sa.Connection, relation: Relation, cursor: Cursor) -> bool:
+    """Whether the table was not emptied since the last look, after which its numbers restart."""
+    lowest = connection.scalar(relation.select(relation.cursor).order_by(relation.cursor).limit(1))
+    try:
+        return cursor.highest is not None and (lowest is None or lowest <= _value(cursor.highest))
+    except TypeError:  # another column has become the cursor
+        return True
 
 
 def _compare(
-    connection: sa.Connection, table: _Table, is_behind: _Condition, seen: Hashes
+    connection: sa.Connection,
+    relation: Relation,
+    digest: Expression,
+    is_behind: _Condition,
+    seen: Hashes,
 ) -> tuple[list[Hashes], list[_Condition]]:
     """The hashes of the rows that are as they were, and conditions that cover the others."""
     unchanged = []
-    values: dict[object, None] = {}
-    for rows in _stream(connection, table.select(*table.marks).where(is_behind)):
-        hashes = _hashes(rows, len(table.marks))
+    values: list[object] = []
+    for rows in stream(connection, relation.select(digest, relation.cursor).where(is_behind)):
+        hashes = np.array([row[0] for row in rows], np.uint64)
         unchanged.append(hashes[is_seen := _among(hashes, seen)])
         if len(values) <= _MOST_LOOKUPS:
-            values.update(dict.fromkeys(row[0] for row in compress(rows, ~is_seen)))
-    # A single-precision number is not equal to the number that it was read as.
-    if len(values) > _MOST_LOOKUPS or any(isinstance(value, float) for value in values):
+            values += (row[1] for row in compress(rows, ~is_seen))
+    can_look_up = all(type(v) in _EXACT_TYPES and _is_real(relation, v) for v in values)
+    if len(values) > _MOST_LOOKUPS or not can_look_up:
         return unchanged, [is_behind]
-    known = [value for value in values if value is not None]
-    changed: list[_Condition] = [table.cursor.is_(None)] * (None in values)
-    for start in range(0, len(known), _ROWS_AT_ONCE):
-        changed.append(table.cursor.in_(known[start : start + _ROWS_AT_ONCE]))
+    known = [value for value in dict.fromkeys(values) if value is not None]
+    changed: list[_Condition] = [relation.cursor.is_(None)] * (None in values)
+    for start in range(0, len(known), ROWS_AT_ONCE):
+        changed.append(relation.cursor.in_(known[start : start + ROWS_AT_ONCE]))
     return unchanged, changed
 
 
-def _stream(connection: sa.Connection, query: sa.Select[Any]) -> Iterator[Sequence[Any]]:
-    with connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)) as result:
-        yield from result.partitions()
+def _rows(connection: sa.Connection, relation: Relation, condition: _Condition) -> Iterator[_Batch]:
+    columns = [*map(relation.column, relation.names)]
+    columns += [] if relation.digest is None else [relation.digest]
+    query = relation.select(*columns).where(condition).order_by(relation.cursor)
+    for rows in stream(connection, query):
+        if relation.digest is None:
+            yield _hashed(rows)
+        else:
+            yield np.array([row[-1] for row in rows], np.uint64), [row[:-1] for row in rows]
 
 
-def _write(rows: Sequence[tuple[Any, ...]], spool: IO[bytes]) -> None:
-    pickler = pickle.Pickler(spool)
-    pickler.dispatch_table = {memoryview: lambda view: (bytes, (bytes(view),))}  # from psycopg2
-    pickler.dump(rows)
+def _all_rows(
+    connection: sa.Connection, relation: Relation, selection: Selection
+) -> Iterator[_Batch]:
+    if connection.dialect.name != "sqlite":
+        yield from _rows(connection, relation, sa.true())
+        return
+    # SQLite's reader keeps writers out until its statement ends, so each takes one page of rows.
+    order, everything = relation.cursor, relation.select(*map(relation.column, relation.names))
+    # Where `id_column` repeats, the cursor must say which row is the latest.
+    if selection.table and not selection.options.id_column:
+        with suppress(sa.exc.OperationalError):
+            if connection.scalar(relation.select(_ROWID).limit(1)) is not None:
+                order = _ROWID
+    values = connection.scalars(relation.select(order).where(order.is_not(None)).order_by(order))
+    ends = [v for v in islice(values, _PAGE_ROWS - 1, None, _PAGE_ROWS) if type(v) is not Undecoded]
+    if order is not _ROWID:  # without an index, each page costs a pass over the table
+        ends = ends[:: len(ends) // _MOST_SCANS + 1]
+    pages = [order.is_(None)] + [
+        (order.is_not(None) if start is None else order > start)
+        & (sa.true() if end is None else order <= end)
+        for start, end in pairwise([None, *ends, None])
+    ]
+    for page in pages:
+        yield _hashed(connection.execute(everything.where(page).order_by(order)).all())
 
 
-def _hashes(rows: Sequence[Any], marks: int) -> Hashes:
-    digests = [hashlib.blake2b(repr(row[:marks]).encode(), digest_size=8).digest() for row in rows]
-    return np.frombuffer(b"".join(digests), "<u8")
+def _hashed(rows: Sequence[Any]) -> _Batch:
+    plain = list(map(tuple, rows))
+    digests = [hashlib.blake2b(repr(row).encode(), digest_size=8).digest() for row in plain]
+    return np.frombuffer(b"".join(digests), "<u8"), plain
+
+
+def _unseen(batch: _Batch, seen: Hashes) -> _Batch:
+    is_unseen = ~_among(batch[0], seen)
+    return batch[0][is_unseen], list(compress(batch[1], is_unseen))
 
 
 def _among(hashes: Hashes, seen: Hashes) -> NDArray[np.bool_]:
@@ -288,13 +256,11 @@ def _among(hashes: Hashes, seen: Hashes) -> NDArray[np.bool_]:
     return is_seen
 
 
-def _quoted(name: str) -> sa.quoted_name:
-    return sa.quoted_name(name, quote=True)
+def _checksum(total: int) -> str:
+    return str(total % 2**64)  # as numpy's sums wrap
 
 
-def _column(name: str) -> sa.ColumnElement[Any]:
-    return sa.column(_quoted(name), _AsItComes())
-
-
-def _as_text(name: str) -> sa.ColumnElement[str]:
-    return sa.cast(_column(name), sa.Unicode())
+def _write(rows: Sequence[tuple[Any, ...]], spool: IO[bytes]) -> None:
+    pickler = pickle.Pickler(spool)
+    pickler.dispatch_table = {memoryview: lambda view: (bytes, (bytes(view),))}  # from psycopg2
+    pickler.dump(rows)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote, unquote
 
 from newsbayes.errors import UserError
-from newsbayes.i18n import _
+from newsbayes.i18n import _, mark
 
 if TYPE_CHECKING:
     from sqlalchemy import URL, Connection
@@ -23,9 +23,24 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _CREDENTIALS = re.compile(r"(?<=://)(?:[^:/]*:(?P<password>.*)|(?P<user>[^/]*))@")
 _CONTAINER = re.compile(r"(abfss?|az)://[^:/@]*@")  # Azure writes it where a user would stand
 _HOST = re.compile(r"(\[.*\]|[^:/]*)(:(\d*|\$\{\w+\}))?(/|$)")
-_SECRET_KEY = re.compile("key|secret|token|pass|pwd|credential", re.I)
+_SECRET_KEY = re.compile("key|secret|token|pass|pwd|credential|sig(?!nature_v)", re.I)
 _EXTRAS = {"psycopg": "postgres", "pymysql": "mysql", "s3fs": "s3"}
 _CAUSE_CHARS = 300
+_QUERY_SECONDS, _WEB_SECONDS = 600, 60
+_REMEDIES = {
+    "aws-chunked|chunked encoding|MissingContentLength|STREAMING-|x-amz-content-sha256": mark(
+        "It refuses uploads in chunks. In newsbayes.toml, under storage_options.config_kwargs, "
+        'set request_checksum_calculation = "when_required".'
+    ),
+    "SecondLevelDomainForbidden|PathStyleDomainForbidden": mark(
+        "It wants the bucket in the host name. In newsbayes.toml, under "
+        'storage_options.config_kwargs, set s3.addressing_style = "virtual".'
+    ),
+    "PublicEndpointForbidden": mark(
+        "Alibaba Cloud closes its public endpoints to newer accounts. From inside that cloud, "
+        "give the region's -internal endpoint as endpoint_url in newsbayes.toml."
+    ),
+}
 
 
 class RemoteError(UserError):
@@ -45,6 +60,7 @@ class Address:
     """The folder that a relative path starts from."""
     storage_options: Mapping[str, Any] = field(default_factory=dict, repr=False)
     retry_seconds: Sequence[float] = ()
+    timeout_seconds: int | None = None
 
     @property
     def is_database(self) -> bool:
@@ -83,22 +99,24 @@ class Address:
     @contextmanager
     def database(self, *, read_only: bool) -> Iterator["Connection"]:
         """A connection in one transaction. A driver's error leaves it as a RemoteError."""
-        from sqlalchemy import NullPool, create_engine, exc
+        from sqlalchemy import exc
+
+        from newsbayes.sources.connections import SilenceError, connect
 
         try:
-            url = self._database_url(read_only)
-            engine = create_engine(url, poolclass=NullPool, hide_parameters=True)
-            with engine.connect() as connection:
-                if read_only and engine.name in ("postgresql", "mysql", "mariadb"):
-                    # A query that writes fails, and all queries see the table at one moment.
-                    connection.exec_driver_sql(
-                        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
-                    )
+            url, seconds = self._database_url(read_only), self.timeout_seconds or _QUERY_SECONDS
+            with connect(url, read_only=read_only, timeout_seconds=seconds) as connection:
                 yield connection
                 if not read_only:
                     connection.commit()
         except ImportError as error:
             raise self._not_installed(error.name or "") from None
+        except SilenceError:
+            message = _(
+                "{place} did not answer within {seconds} s.\n"
+                "If it is merely slow, raise timeout_seconds in its entry in newsbayes.toml."
+            )
+            raise UnavailableError(message.format(place=self.shown, seconds=seconds)) from None
         except (exc.OperationalError, exc.InterfaceError) as error:
             raise self._failure(UnavailableError, error.orig) from None
         except exc.StatementError as error:
@@ -113,9 +131,24 @@ class Address:
 
         if "://" not in (url := _expanded(self.url)):
             url = str(self.base / Path(url).expanduser())
-        options = {"skip_instance_cache": True, "use_listings_cache": False}
+        options = _expanded(self.storage_options)
+        options |= {"skip_instance_cache": True, "use_listings_cache": False}
+        client = options.get("client_kwargs", {})
         with self.file_errors():
-            system, path = url_to_fs(url, **{**_expanded(self.storage_options), **options})
+            if url.startswith(("http://", "https://")):
+                from aiohttp import ClientTimeout
+
+                # Its own limit is on the whole download, however well that is going.
+                seconds = self.timeout_seconds or _WEB_SECONDS
+                limits = ClientTimeout(sock_connect=seconds, sock_read=seconds)
+                options["client_kwargs"] = {"timeout": limits, **client}
+            elif url.startswith("s3"):
+                config = {"read_timeout": self.timeout_seconds} if self.timeout_seconds else {}
+                # Amazon's client adds a checksum in chunks, which many other stores refuse.
+                is_other = "endpoint_url" in options | client
+                plain = {"request_checksum_calculation": "when_required"} if is_other else {}
+                options["config_kwargs"] = config | plain | options.get("config_kwargs", {})
+            system, path = url_to_fs(url, **options)
         return system, path.rstrip("/")
 
     @contextmanager
@@ -126,11 +159,11 @@ class Address:
         except UserError:
             raise
         except ImportError as error:
-            raise self._not_installed(getattr(error.__cause__, "name", None) or "") from None
-        except (FileNotFoundError, PermissionError, TypeError, ValueError) as error:
-            raise self._failure(RemoteError, error) from None
+            module = error.name or getattr(error.__cause__, "name", None)
+            raise self._not_installed(module or "") from None
         except Exception as error:
-            raise self._failure(UnavailableError, error) from None
+            is_lasting = is_refusal(error) or isinstance(error, TypeError | ValueError)
+            raise self._failure(RemoteError if is_lasting else UnavailableError, error) from None
 
     def _database_url(self, read_only: bool) -> "URL":
         from sqlalchemy import exc, make_url
@@ -149,8 +182,6 @@ class Address:
             )
         if url.drivername in ("mysql", "mariadb"):
             url = url.set(drivername=f"{url.drivername}+pymysql")
-        if url.get_backend_name() == "postgresql" and "connect_timeout" not in url.query:
-            url = url.update_query_dict({"connect_timeout": "10"})
         if url.get_backend_name() == "sqlite":
             path = self.base / Path(url.database or "").expanduser()
             mode = {"uri": "true", "mode": "ro" if read_only else "rwc"}
@@ -168,6 +199,11 @@ class Address:
         for secret in sorted(filter(None, self._secrets()), key=len, reverse=True):
             cause = cause.replace(secret, "***")
         cause = cause.splitlines()[0][:_CAUSE_CHARS]
+        for sign, remedy in _REMEDIES.items():
+            # s3fs keeps the server's code in the error behind its own.
+            if re.search(sign, f"{cause} {error and error.__cause__}", re.I):
+                message = _("{place} cannot be used ({cause}).\n{remedy}")
+                return RemoteError(message.format(place=self.shown, cause=cause, remedy=_(remedy)))
         message = _(
             "{place} cannot be used ({cause}).\n"
             "Check that it is up, and check its entry in newsbayes.toml."
@@ -194,14 +230,20 @@ def is_database(url: str) -> bool:
     return bool(separator) and scheme.rpartition("::")[2] not in available_protocols()
 
 
+def is_refusal(error: Exception) -> bool:
+    """Whether a file system says that something is forbidden or gone, and so is up."""
+    is_web_refusal = getattr(error, "status", None) in (401, 403, 404, 410)
+    return is_web_refusal or isinstance(error, FileNotFoundError | PermissionError)
+
+
 def _without_parameters(url: str) -> str:
     """Cuts at the first `?name=` that does not lie in a password which nobody escaped."""
-    for mark in re.finditer(r"\?(\w+)=", url):
-        head, tail = url[: mark.start()].partition("://")[2], url[mark.end() :]
+    for found in re.finditer(r"\?(\w+)=", url):
+        head, tail = url[: found.start()].partition("://")[2], url[found.end() :]
         lacks_host = "@" not in head and not _HOST.match(head)
-        host_follows = not _SECRET_KEY.search(mark[1]) and re.match("[^&]*@[^/?&=]+/", tail)
+        host_follows = not _SECRET_KEY.search(found[1]) and re.match("[^&]*@[^/?&=]+/", tail)
         if not (re.match("[^/]*:", head) and "@" in tail and (lacks_host or host_follows)):
-            return url[: mark.start()]
+            return url[: found.start()]
     return url
 
 

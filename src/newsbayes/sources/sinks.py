@@ -1,7 +1,8 @@
 """Delivering the feed: as one whole file under a prefix, or as an upsert into its own table."""
 
-import json
-from collections.abc import Collection, Sequence
+import time
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,10 +16,13 @@ from newsbayes.fingerprint import fingerprint
 from newsbayes.formats.writing import flat, write_table
 from newsbayes.i18n import _
 from newsbayes.sources.remote import Address, RemoteError
+from newsbayes.text.json_text import cells_json
 
 _ROWS_AT_ONCE = 500
 _KEY, _ERASED = "row_id", "erased"
 _KEY_CHARS = 64
+_UNFINISHED = "_unfinished"
+_LONGEST_PAUSE_SECONDS = 0.2
 # A binary collation can be compared with any other, so a join to the crawler's table just works.
 _MYSQL: dict[str, Any] = {
     f"{dialect}_{option}": value
@@ -52,37 +56,63 @@ def deliver(
 
 
 def has_rows(address: Address, table: str) -> bool:
-    """Whether the database has that table, with anything in it."""
-    space, _dot, bare = table.rpartition(".")
+    """Whether the database has that table, with a whole delivery in it."""
 
     def attempt() -> bool:
         with address.database(read_only=False) as connection:
-            query = (
-                sa.select(sa.literal_column("1", sa.Integer)).select_from(_table(table)).limit(1)
-            )
-            exists = sa.inspect(connection).has_table(bare, space or None)
-            return exists and connection.execute(query).first() is not None
+            return _is_filled(connection, table)
 
     return address.retrying(attempt)
+
+
+def _is_filled(connection: sa.Connection, table: str) -> bool:
+    space, _dot, bare = table.rpartition(".")
+    exists = partial(sa.inspect(connection).has_table, schema=space or None)
+    if not exists(bare) or (connection.dialect.name == "sqlite" and exists(bare + _UNFINISHED)):
+        return False
+    query = sa.select(sa.literal_column("1", sa.Integer)).select_from(_table(table)).limit(1)
+    return connection.execute(query).first() is not None
 
 
 def _upsert(
     changes: pl.DataFrame, address: Address, name: str, own: Sequence[str], whole: Collection[str]
 ) -> None:
-    """One transaction deletes the changed rows and inserts them anew, as every dialect can."""
+    """Deletes the changed rows and inserts them anew, as every dialect can.
+
+    That is one transaction but in SQLite, where it would lock the crawler out. There each slice
+    is committed, and an empty table beside the feed's marks a first filling that has not ended.
+    """
     latest = changes.unique(_KEY, keep="last", maintain_order=True)
     with address.database(read_only=False) as connection:
         table = _own_table(connection, name, _for_sql(latest.clear(), own).schema)
+        takes_turns = connection.dialect.name == "sqlite"
+        marker = _table(name + _UNFINISHED, sa.Column("unused", sa.Integer))
+        if takes_turns and not _is_filled(connection, name):
+            marker.create(connection, checkfirst=True)
         if whole:
-            # Another workspace may deliver to the same table.
-            held = connection.execute(sa.select(table.c[_KEY], table.c.source_name))
-            keys = pl.Series(_KEY, [key for key, source in held if source in whole], pl.String)
+            keys = pl.Series(_KEY, list(_keys_of(connection, table, whole)), pl.String)
             gone = keys.to_frame().join(latest, on=_KEY, how="anti").with_columns(erased=True)
             latest = pl.concat([gone, latest], how="diagonal").select(latest.columns)
         for part in latest.iter_slices(_ROWS_AT_ONCE):
+            rows, began = _for_sql(part, own).to_dicts(), time.monotonic()
             connection.execute(table.delete().where(table.c[_KEY].in_(part[_KEY].to_list())))
-            if rows := _for_sql(part, own).to_dicts():
+            if rows:
                 connection.execute(table.insert(), rows)
+            if takes_turns:
+                connection.commit()
+                # SQLite has no queue: a writer that waits only looks again now and then.
+                time.sleep(min(time.monotonic() - began, _LONGEST_PAUSE_SECONDS))
+        if takes_turns:
+            marker.drop(connection, checkfirst=True)
+
+
+def _keys_of(connection: sa.Connection, table: sa.Table, sources: Collection[str]) -> Iterator[str]:
+    """The keys of those sources' rows alone, as another workspace may deliver to the table."""
+    key, last = table.c[_KEY], ""
+    query = sa.select(key, table.c.source_name).order_by(key).limit(10 * _ROWS_AT_ONCE)
+    while rows := connection.execute(query.where(key > last)).all():
+        yield from (row_id for row_id, source in rows if source in sources)
+        last = rows[-1][0]
 
 
 def _upload(address: Address, local: Path) -> None:
@@ -148,14 +178,16 @@ def _sql_type(kind: pl.DataType) -> sa.types.TypeEngine[Any]:
 def _for_sql(changes: pl.DataFrame, own: Sequence[str]) -> pl.DataFrame:
     """The rows that stay, their own columns as one of JSON: a crawled name is no identifier."""
     kept = changes.filter(~pl.col(_ERASED).fill_null(False)).drop(_ERASED)
-    cells = flat(kept.select(own)).to_dicts() if own else [{}] * kept.height
-    present = ({name: cell for name, cell in row.items() if cell is not None} for row in cells)
-    texts = [json.dumps(row, ensure_ascii=False, default=str) for row in present]
-    return (
-        flat(kept.drop(own))
-        .with_columns(pl.Series("own_columns", texts, dtype=pl.String))
-        .with_columns(
-            pl.col(pl.String).str.replace_all("\x00", "", literal=True),  # PostgreSQL refuses it
-            pl.col(pl.Float32, pl.Float64).fill_nan(None),
-        )
+    cells = _storable(kept.select(own)).to_dicts() if own else [{}] * kept.height
+    texts = [
+        cells_json({n.replace("\0", ""): cell for n, cell in row.items() if cell is not None})
+        for row in cells
+    ]
+    return _storable(kept.drop(own)).with_columns(pl.Series("own_columns", texts, dtype=pl.String))
+
+
+def _storable(frame: pl.DataFrame) -> pl.DataFrame:
+    return flat(frame).with_columns(
+        pl.col(pl.String).str.replace_all("\0", "", literal=True),  # PostgreSQL refuses it
+        pl.col(pl.Float32, pl.Float64).fill_nan(None),
     )
