@@ -465,7 +465,6 @@ def test_a_second_header_is_no_article(save, read):
     [
         "".join(f"2024-03-05\t{body}\n" for _, body, _ in ARTICLES),
         "".join(f"{body}\t2024/3/5\n" for _, body, _ in ARTICLES),
-        "类型\t新闻\n" + "".join(f"{label}\t{body}\n" for _, body, label in ARTICLES * 2),
         "东港队\t30\n西山队\t28\n南湖队\t25\n",
     ],
 )
@@ -473,6 +472,11 @@ def test_a_tab_does_not_invent_classes(text, save, read, tmp_path):
     save("体育/a.txt", text)
     with pytest.raises(FileError, match="--columns"):
         read(tmp_path)
+
+
+def test_an_unknown_header_is_no_labelled_line(save, read):
+    text = "类型\t新闻\n" + "".join(f"{label}\t{body}\n" for _, body, label in ARTICLES)
+    assert articles(read(save("a.txt", text))) == [("", body, None) for _, body, _ in ARTICLES]
 
 
 def test_an_article_with_a_field_a_line(save, read, tmp_path):

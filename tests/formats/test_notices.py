@@ -94,7 +94,8 @@ def test_a_list_of_the_folders_is_no_article(listed, save, read, notices, tmp_pa
     save("corpus/ClassList.txt", listed)
     for folder in ("C01", "C02"):
         save(f"corpus/Sample/{folder}/1.txt", STORY)
-    assert [row.label for row in read(tmp_path)] == ["C01", "C02"]
+        save(f"corpus/Sample/{folder}/2.txt", STORY)
+    assert [row.label for row in read(tmp_path)] == ["C01", "C01", "C02", "C02"]
     assert told(notices(tmp_path)) == [("class_list", None)]
 
 
@@ -161,7 +162,7 @@ def test_a_second_label_costs_its_row_or_else_the_file(save, read):
 def test_a_flat_export_of_annotations(save, read, notices):
     record = {"text": STORY, "category": "财经", "pick": "体育", "annotator": 1, "annotation_id": 1}
     path = save("a.json", json.dumps([record]))
-    assert told(notices(path)) == [("annotation", "pick")]
+    assert told(notices(path)) == [("label_choice", "category")]
     assert read(path, label_column="pick")[0].label == "体育"
 
 
@@ -186,5 +187,5 @@ def test_like_notices_of_many_files_are_one(save, notices, tmp_path):
 def test_the_preview_of_a_long_file_has_its_notices(save):
     path = save("a.csv", "title,essay\n" + f"获胜,{STORY}\n" * 2_500)
     shown = preview(SourceFile(path), ReadOptions(), Limits())
-    assert shown.rows_checked == 2_000
+    assert shown.rows_checked == 2_500
     assert "--body-column essay" in render_preview(shown)

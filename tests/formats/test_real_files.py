@@ -1,5 +1,7 @@
 """Files from public crawler projects, where they are at hand."""
 
+import json
+
 import pytest
 
 from newsbayes.sources.reading import FileError
@@ -23,8 +25,10 @@ def test_rows_and_classes(name, options, count, classes, real_data, read):
     assert all(row.reason is None or row.reason.startswith(("empty", "nothing")) for row in rows)
 
 
-def test_a_named_label_column(real_data, read):
-    assert all(row.label for row in read(real_data / "inputs/头条新闻.json", label_column="field"))
+def test_a_named_label_column(real_data, read, notices):
+    path = real_data / "inputs/头条新闻.json"
+    assert [notice.column for notice in notices(path)] == ["field"]
+    assert all(row.label for row in read(path, label_column="field"))
 
 
 def test_scrapy_items(real_data, read):
@@ -64,7 +68,7 @@ def test_real_news_is_not_garbage(corpus, real_data, read):
 
 
 def test_clean_files_give_no_notice(real_data, notices):
-    names = ["folder_per_class", "file_per_class", "scrapy_items.txt", "头条新闻.json", "pages"]
+    names = ["folder_per_class", "file_per_class", "scrapy_items.txt", "pages"]
     names += ["half_broken_crawl", "news_sohusite_xml.smarty.dat", "news_tensite_xml.smarty.dat"]
     assert [notice for name in names for notice in notices(real_data / "inputs" / name)] == []
 
@@ -73,7 +77,7 @@ def test_clean_files_give_no_notice(real_data, notices):
     ("name", "options", "count", "classes"),
     [
         ("class-list", {}, 4, 2),
-        ("site-folder", {"label_from": "column"}, 2, 0),
+        ("site-folder", {"label_from": "none"}, 2, 0),
         ("segmented-lines.txt", {"columns": ["body"]}, 200, 0),
         ("label-space.txt", {"columns": ["label", "body"]}, 6, 3),
         ("body-under-other-name.xlsx", {"body_column": "essay"}, 6, 0),
@@ -106,3 +110,21 @@ def test_easily_misread_articles(name, real_data, read):
     (row,) = read(real_data / "inputs/misread" / name)
     assert row.title.startswith("青川首") and row.body.startswith("青川市昨天")
     assert "本站" not in row.body
+
+
+def test_dumps_and_exports_give_their_right_result(real_data, read):
+    folder = real_data / "inputs/misread-2"
+    for name, right in json.loads((folder / "expected.json").read_text("utf-8")).items():
+        columns = ["id", "body", *"abcd"] if name == "header-one-short.csv" else None
+        rows = read(folder / name, columns=columns)
+        assert [row.reason for row in rows] == [None] * right["rows"], name
+        assert (rows[0].title, rows[0].label) == (right["title"], right["label"]), name
+        assert rows[0].body.startswith(right["body_starts"]), name
+        assert not any("\\" in row.body for row in rows), name
+        labels = [row.label for row in rows]
+        assert labels == right.get("labels", labels), name
+        if "the date may be empty" not in right.get("also_right", ""):
+            assert str(rows[0].published_at) == str(right["date"]), name
+    (page,) = read(folder / "page-overflow-hidden.html")
+    assert page.body.startswith("青川市昨天") and "声明" not in page.body
+    assert len(read(folder / "class-txt")) == 6

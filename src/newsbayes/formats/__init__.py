@@ -1,4 +1,4 @@
 """Users' files and streams of records to rows."""
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Raised whenever a release gets other rows out of the same bytes."""

@@ -15,7 +15,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any, cast
 
 from newsbayes.formats.files import asset_folders, is_clutter
-from newsbayes.formats.records.decoding import detect_encoding
+from newsbayes.formats.records.decoding import decode
 from newsbayes.formats.records.faults import ContentError
 from newsbayes.formats.records.garbage import is_garbage
 from newsbayes.formats.records.options import ReadOptions
@@ -92,15 +92,12 @@ def tar_members(stream: IO[bytes], options: ReadOptions) -> Iterator[list[Member
 
 def _names(raw: list[bytes], options: ReadOptions) -> list[str]:
     """The names as text. Chinese Windows writes GBK and macOS UTF-8, and neither says so."""
-    joined = b"\n".join(raw)
-    for encoding in filter(None, (detect_encoding(joined), options.encoding, "gb18030")):
-        if not is_garbage(re.sub("[\x00-\x7f]+", "", joined.decode(encoding, "replace"))):
-            return [name.decode(encoding, "replace") for name in raw]
-    if options.encoding:
-        return [name.decode(options.encoding, "replace") for name in raw]
-    raise ContentError(
-        _("The names in the archive are not readable. Name their encoding with --encoding.")
-    )
+    text = decode(b"\0".join(raw), options.encoding)
+    if is_garbage(re.sub("[\x00-\x7f]+", "", text)):
+        raise ContentError(
+            _("The names in the archive are not readable. Name their encoding with --encoding.")
+        )
+    return text.split("\0") if raw else []
 
 
 def _wanted(found: Iterable[tuple[str, int, Callable[[], IO[bytes]]]]) -> list[Member]:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 from itertools import islice
+from typing import Any
 
 from newsbayes.formats.records.columns import Roles, assign_roles, known_keys, name_key
 from newsbayes.formats.records.decoding import RECORD_CHARS, is_cut
@@ -38,6 +39,10 @@ _USUAL_NAMES = known_keys(_DEFAULTS)
 _TOUTIAO = "_!_"
 _LONGEST_UNFINISHED_ROW = 20
 _MOST_LABELS = 1_000
+# MySQL's INTO OUTFILE and its client write these, and \N for NULL.
+_ESCAPE = re.compile(r"\\(.)", re.S)
+_STRAY_ESCAPE = re.compile(r'\\["\n]')
+_MEANINGS = {"N": "", "0": "", "r": "", "t": "\\\t", "n": "\\\n"}
 _TOKEN = re.compile(r"\w{1,4}|[!-~]+")
 
 
@@ -88,7 +93,9 @@ def read_delimited(
     is_toutiao = all(_TOUTIAO in line for line in head[:3])
     head = [line.replace(_TOUTIAO, "\t") for line in head] if is_toutiao else head
     separator = max(_SEPARATORS, key=lambda candidate: _fit(head, candidate, options))
-    rows = _head_rows(head, separator)
+    is_escaped = _has_escapes(head, separator) if not options.escapes else options.escapes != "none"
+    progress.guesses |= {"escapes": "backslash"} if is_escaped else {}
+    rows = _head_rows(head, separator, is_escaped)
     header = read_header([row for _end, row in rows], options)
     above = header.rows_above_data
     progress.separator = _TOUTIAO if is_toutiao else separator
@@ -103,7 +110,6 @@ def read_rows_below_header(
     lines: Iterator[str], options: ReadOptions, progress: Progress, head: Iterable[list[str]] = ()
 ) -> Table:
     """The table whose separator, names and position so far are those of `progress`."""
-    csv.field_size_limit(RECORD_CHARS)
     names, separator = list(progress.names), progress.separator or ","
     if separator == _TOUTIAO:  # csv takes one character only
         separator, lines = "\t", (line.replace(_TOUTIAO, "\t") for line in lines)
@@ -117,10 +123,38 @@ def read_rows_below_header(
     return Table(form, records, roles, progress=progress)
 
 
-def _head_rows(head: list[str], separator: str) -> list[tuple[int, list[str]]]:
-    """The first rows, each with the number of the line that it ends on."""
+def _reader(lines: Iterable[str], separator: str, is_escaped: bool, is_strict: bool = False) -> Any:
     csv.field_size_limit(RECORD_CHARS)
-    reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+    if is_escaped:
+        lines = (_ESCAPE.sub(lambda found: _MEANINGS.get(found[1], found[0]), n) for n in lines)
+    escape = "\\" if is_escaped else None
+    return csv.reader(
+        lines, delimiter=separator, escapechar=escape, strict=is_strict, skipinitialspace=True
+    )
+
+
+def _has_escapes(head: list[str], separator: str) -> bool:
+    """Whether every backslash is one of MySQL's escapes, and the rows are the better for them."""
+    text = "".join(head)
+    escaped = set(_ESCAPE.findall(text))
+    telling = {"N", '"', "\n", separator} | set("n" * (separator == "\t" and "['" not in text))
+    if not escaped & telling or not escaped <= {*telling, *_MEANINGS, "\\"}:
+        return False
+    # Any other writer doubles the quotes inside a cell.
+    if re.search(f'[^{separator}\n]""|""[^{separator}\n]', _ESCAPE.sub("_", text)):
+        return False
+    try:
+        rows = [row for row in islice(_reader(head, separator, True, True), HEAD_ROWS) if row]
+    except csv.Error:
+        return len(head) > HEAD_ROWS  # the head may end inside a cell
+    return len({len(row) for row in rows[:-1] or rows}) == 1
+
+
+def _head_rows(
+    head: list[str], separator: str, is_escaped: bool = False
+) -> list[tuple[int, list[str]]]:
+    """The first rows, each with the number of the line that it ends on."""
+    reader = _reader(head, separator, is_escaped)
     return [(reader.line_num, row) for row in islice(reader, HEAD_ROWS)]
 
 
@@ -198,16 +232,17 @@ def _records(
     """The rows, numbered as a spreadsheet shows them: a cell of several lines is in one row."""
     names = list(progress.names)
     width = len(names)
-    used = {name for role in astuple(roles) for name in role}
-    used |= {name.partition(".")[0] for name in used}
-    needed = 1 + max(place for place, name in enumerate(names) if name in used)
+    used = {name.partition(".")[0] for name in roles.taken} | roles.taken
+    places = [place for place, name in enumerate(names, 1) if name in used]
+    needed = places[-1] if roles.has_text else width
+    is_escaped = "escapes" in progress.guesses
     taken = feed.taken
     reader = None
     while True:
         progress.position += bool(taken)
         position = progress.position + 1
         taken.clear()
-        reader = reader or csv.reader(feed, delimiter=separator, strict=True, skipinitialspace=True)
+        reader = reader or _reader(feed, separator, is_escaped, is_strict=True)
         try:
             row = next(reader, None)
             if row is None:
@@ -251,6 +286,8 @@ def _records(
             fault = REPEATED_HEADER
         else:
             labels.meet(row)
+        if (fault or not is_sound) and not is_escaped and _STRAY_ESCAPE.search(taken[0]):
+            fault = _("broken: has backslash escapes; read the file with --escapes backslash")
         if is_cut(taken[-1]):
             fault = CUT_OFF
         if len(taken) > 1 or "'" in taken[0]:

@@ -8,14 +8,14 @@ from pathlib import PurePosixPath
 from typing import IO, TextIO
 
 from newsbayes.formats import archives, delimited, plain, workbooks, xml_records
-from newsbayes.formats.files import folder_label
+from newsbayes.formats.files import folder_label, folder_labels
 from newsbayes.formats.json_records import (
     DOCUMENT_START,
     has_a_value_a_line,
     read_json,
     read_json_lines,
 )
-from newsbayes.formats.pages import markup_encoding, read_page
+from newsbayes.formats.pages import read_page
 from newsbayes.formats.parquet import read_parquet
 from newsbayes.formats.records import growing
 from newsbayes.formats.records.columns import assign_roles, check_columns, named_columns
@@ -58,6 +58,7 @@ class Place:
     member: str | None = None
     depth: int = 0
     classes_below: frozenset[str] = frozenset()
+    own_folder: str | None = None
 
     @property
     def suffix(self) -> str:
@@ -154,6 +155,7 @@ class Opener:
                 separator=progress.separator,
                 names=progress.names,
                 filled=progress.filled,
+                guesses=progress.guesses,
             )
 
     def _may_grow(self, stream: IO[bytes], place: Place) -> bool:
@@ -165,7 +167,7 @@ class Opener:
 
     def _table_past(self, start: Bookmark, text: TextIO, progress: Progress) -> Table:
         progress.separator, progress.names = start.separator, start.names
-        progress.filled = start.filled
+        progress.filled, progress.guesses = start.filled, dict(start.guesses)
         if start.separator:
             return delimited.read_rows_below_header(read_lines(text), self.options, progress)
         return read_json_lines(text, self.options, progress)
@@ -204,14 +206,15 @@ class Opener:
         place = self._deeper(place)
         # Packing a folder puts its name above everything, and that name is no class.
         top = len({member.path.parts[0] for member in members}) == 1
-        labels = [folder_label(member.path.parts[top:-1]) for member in members]
-        classes = frozenset(filter(None, labels))
-        for member, label in zip(members, labels, strict=True):
+        paths = [member.path.parts[top:] for member in members]
+        classes = frozenset(filter(None, (folder_label(path[:-1]) for path in paths)))
+        for member, (label, own_folder) in zip(members, folder_labels(paths), strict=True):
             inner = replace(
                 place.inside(str(member.path)),
                 name=member.path.name,
                 folder_label=label or place.folder_label,
-                classes_below=classes - {label},
+                classes_below=classes - {label, own_folder},
+                own_folder=own_folder,
             )
             try:
                 with member.open() as content:
@@ -222,10 +225,8 @@ class Opener:
                 yield inner, error
 
     def _text(self, stream: IO[bytes], size_bytes: int, place: Place) -> Iterator[Found]:
-        options, encoding = self.options, self.options.encoding
-        if not encoding and place.suffix not in _MAY_GROW:
-            encoding = markup_encoding(stream)
-        text = open_text(stream, encoding)
+        options = self.options
+        text = open_text(stream, options.encoding, place.suffix not in _MAY_GROW)
         if place.suffix == ".xls" or workbooks.is_xml_workbook(text):
             check_size(size_bytes, self.limits.document_bytes, "document_bytes")
             yield from _inside(place, workbooks.read_text_workbook(text, options))
@@ -264,7 +265,7 @@ class Opener:
         lines = read_lines(text)
         columns = options.columns or ()
         is_described = columns or any(map(str.isdecimal, named_columns(options).values()))
-        if not is_described and (listed := plain.read_class_list(head, place.classes_below)):
+        if not is_described and (listed := plain.read_about(head, place.name, place.classes_below)):
             return listed
         # In a class's folder, it takes more to show that a text is not one article.
         is_in_class = bool(place.folder_label) and options.label_from in ("auto", "folder")

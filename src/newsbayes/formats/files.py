@@ -2,11 +2,16 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import takewhile
 from pathlib import Path, PurePath
 
 from newsbayes.errors import UserError
+from newsbayes.formats.records.decoding import decode
+from newsbayes.formats.records.looks import chinese_chars, is_section
 from newsbayes.i18n import _, os_error_text
 
 _CLUTTER = re.compile(
@@ -14,7 +19,14 @@ _CLUTTER = re.compile(
     r"|.*\.(db3?|sqlite3?)-(wal|shm|journal)",
     re.I,
 )
-_DATE = re.compile(r"(19|20)\d\d|\d\d?[-_.月]\d\d?(?!\d)|\d[月日]|(?<![a-z\d])\d{6,}", re.I)
+_DATE = re.compile(
+    r"(19|20)\d\d|\d\d?[-_.月]\d\d?(?!\d)|\d[月日]|(?<![a-z\d])\d{6,}"
+    r"|(周|星期|礼拜)[一二三四五六日天]|^[今昨本上][天日周月]$|^第.+[天周批]$|^[一二三四五六七八九十]+月份?$"
+    r"|^((mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun|to|yester)(day)?|day|week|night"
+    r"|jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|(sep|nov|dec)(t?ember)?"
+    r"|oct(ober)?)(?![a-z])[-_ \d]*$",
+    re.I,
+)
 _SITE = re.compile(
     r".*\.([a-z]{2}|com|net|org|gov|edu|info)|.*((?<![联电])网|日报|晚报|时报)"
     r"|(sina|sohu|163|netease|qq|tencent|ifeng|toutiao|baidu|xinhua|people|chinanews|cctv|thepaper"
@@ -22,6 +34,9 @@ _SITE = re.compile(
     r"|财新|微博|微信)[-_]?(net|news|新闻)?",
     re.I,
 )
+_TEXT = re.compile(r"(\.(txt|text|[sx]?html?)|^[^.]*)$", re.I)
+_MOSTLY = 0.8
+_LONGEST_CLASS = 8
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _CONTAINER = re.compile(
     r"(inbox|data|raw|new|news|articles|pages|html|txt|texts?|files|output|downloads?|crawl|batch"
@@ -41,6 +56,8 @@ class SourceFile:
     """The address of a file that was fetched to `path`. Messages show it in place of the path."""
     classes_below: frozenset[str] = field(default=frozenset(), compare=False)
     """The labels of the folders under the file's own, which a list of class names would name."""
+    own_folder: str | None = field(default=None, compare=False)
+    """A folder that gave no label, as it holds this one article and no other."""
 
 
 def discover(paths: Sequence[Path]) -> list[SourceFile]:
@@ -56,6 +73,11 @@ def discover(paths: Sequence[Path]) -> list[SourceFile]:
             )
         if root.is_dir():
             files = list(_walk(root, (), {root}))
+            labels = folder_labels([file.path.relative_to(root).parts for file in files])
+            files = [
+                replace(file, folder_label=label, own_folder=own_folder)
+                for file, (label, own_folder) in zip(files, labels, strict=True)
+            ]
         elif root.is_file():
             files = [SourceFile(root)]
         else:
@@ -94,6 +116,26 @@ def folder_label(folders: Sequence[str]) -> str | None:
     return label or None
 
 
+def folder_labels(paths: Sequence[Sequence[str]]) -> list[tuple[str | None, str | None]]:
+    """For each file of a tree, its label, and the folder that was passed over as its own."""
+    label_of = cache(folder_label)
+    labels = [label_of(tuple(path[:-1])) for path in paths]
+    texts = Counter(n for n, p in zip(labels, paths, strict=True) if n and _TEXT.search(p[-1]))
+    single = {name for name, count in texts.items() if count == 1 and not is_section(name)}
+    if len(single) < _MOSTLY * sum(not is_section(name) for name in texts):
+        single = {name for name in single if chinese_chars(name) > _LONGEST_CLASS}
+
+    def above(folders: Sequence[str], label: str) -> str | None:
+        return label_of(
+            tuple(takewhile(lambda name: readable_name(name).strip() != label, folders))
+        )
+
+    return [
+        (above(path[:-1], label), label) if label in single else (label, None)
+        for label, path in zip(labels, paths, strict=True)
+    ]
+
+
 def own_folder_label(path: PurePath) -> str | None:
     """The file's own folder, for a user who asks for that: any name but a date or the inbox."""
     name = path.parent.name
@@ -103,7 +145,7 @@ def own_folder_label(path: PurePath) -> str | None:
 
 def readable_name(name: str) -> str:
     """The name as text. One unzipped from Chinese Windows is in GBK, and arrives as surrogates."""
-    return os.fsencode(name).decode("gb18030", "ignore") if _UNDECODED.search(name) else name
+    return decode(os.fsencode(name)) if _UNDECODED.search(name) else name
 
 
 def _walk(folder: Path, trail: tuple[str, ...], visited: set[Path]) -> Iterator[SourceFile]:

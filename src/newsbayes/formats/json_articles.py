@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import cast
 
-from newsbayes.formats.records.columns import known_keys, name_key, named_columns
+from newsbayes.formats.records.columns import excerpt, known_keys, name_key, named_columns
 from newsbayes.formats.records.fields import GROUP, Lifted, field, follow, own_cells
+from newsbayes.formats.records.notices import Note
 from newsbayes.formats.records.options import ReadOptions
+from newsbayes.i18n import ngettext
 
 _LIST_KEYS = frozenset(
     {"data", "items", "list", "result", "results", "articles", "news", "rows", "records", "entries"}
@@ -17,6 +19,8 @@ _PART_KEY = re.compile(
     "|entit|author|user|section|paragraph|相关|推荐|评论|图|视频|段落",
     re.I,
 )
+_ASIDE_KEY = re.compile("suggest|quer[yi]|account|user|author|comment|relat|^ads?$|banner", re.I)
+_BRIEF = 20
 _CONTAINERS = frozenset({dict, list})
 # Search engines and annotation tools quote the article in these.
 _QUOTING_KEYS = frozenset({"highlight", "annotations", "completions", "predictions", "drafts"})
@@ -25,6 +29,19 @@ _GROUP_NAME = re.compile(r"(?=.*[^\W\d_])(?!.*\d{3}).{1,24}")  # a letter, and n
 _STEP = "\0"  # between the keys of a path; a class's name may hold a slash or a dot
 _EMPTY: tuple[object, ...] = (None, "", [])
 _MAX_DEPTH = 8
+
+
+class _Kind:
+    """The objects of a value that stand under one key, and have their text in the same fields."""
+
+    def __init__(self, place: str, texts: list[str]) -> None:
+        self.texts, self.is_aside = texts, bool(_ASIDE_KEY.search(place))
+        self.keys: set[str] = set()
+        self.rows = self.chars = 0
+
+    def add(self, row: dict[str, object], chars: int) -> None:
+        self.keys.update(row)
+        self.rows, self.chars = self.rows + 1, self.chars + chars
 
 
 class ArticleFinder:
@@ -39,6 +56,10 @@ class ArticleFinder:
         self.is_chosen = _key_test(frozenset({name_key(chosen)})) if chosen else self.is_label
         self.wants_keys = name_key(chosen or "") == name_key(GROUP)
         self.columns = options.columns
+        self.notes: list[Note] = []
+        """Kept up as values are searched."""
+        self._usual: _Kind | None = None
+        self._left_out, self._example = 0, ""
         paths = {role: name for role, name in named_columns(options).items() if "." in name}
         self.paths = [name.split(".") for name in paths.values()]
         self.text_paths = [paths[role].split(".") for role in ("title", "body") if role in paths]
@@ -62,7 +83,50 @@ class ArticleFinder:
         return document
 
     def rows_in(self, value: object) -> list[dict[str, object]]:
-        """The records in a document, or in the value on a line."""
+        """The records in a document, or in the value on a line, without what stands beside them."""
+        rows = self._objects_in(value)
+        if self.text_paths or self.wants_keys or (self._usual and [*map(id, rows)] == [id(value)]):
+            return rows
+        keys = dict(_keys_above(value, "", 0))
+        kinds: dict[tuple[str, ...], _Kind] = {}
+        kind_of = []
+        for row in rows:
+            texts = sorted(filter(self.is_text, row))
+            place = keys.get(id(own_cells(row)), "")
+            kind_of.append(kind := kinds.setdefault((place, *texts), _Kind(place, texts)))
+            kind.add(row, self._chars(row))
+        known = filter(None, (self._usual, *kinds.values()))
+        self._usual = usual = max(known, key=lambda k: (not k.is_aside, k.chars), default=None)
+        aside = {id(kind) for kind in kinds.values() if usual and self._is_beside(kind, usual)}
+        for row, kind in zip(rows, kind_of, strict=True):
+            if id(kind) in aside:
+                self._leave_out(row[kind.texts[0]])
+        return [row for row, kind in zip(rows, kind_of, strict=True) if id(kind) not in aside]
+
+    def _is_beside(self, kind: "_Kind", usual: "_Kind") -> bool:
+        """Whether objects are a reply's suggestions or accounts, given what its records are."""
+        if not kind.texts or kind.keys == usual.keys:
+            return False
+        if kind.is_aside:
+            return not usual.is_aside
+        lead = [*filter(self.is_title, usual.texts)] or usual.texts
+        is_foreign = 3 * len(kind.keys & usual.keys) < 2 * len(kind.keys)
+        is_brief = kind.chars / kind.rows < max(_BRIEF, usual.chars / usual.rows / 4)
+        return is_foreign and is_brief and kind.keys.isdisjoint(lead)
+
+    def _leave_out(self, text: object) -> None:
+        self._left_out += 1
+        self._example = self._example or excerpt(text)
+        sentence = ngettext(
+            "{count:,} object, “{example}”, is unlike the records and was left out. To read such "
+            "objects, give the path to their text with --body-column.",
+            "{count:,} objects such as “{example}” are unlike the records and were left out. To "
+            "read them, give the path to their text with --body-column.",
+            self._left_out,
+        ).format(count=self._left_out, example=self._example)
+        self.notes[:] = [Note("side_items", sentence, "--body-column")]
+
+    def _objects_in(self, value: object) -> list[dict[str, object]]:
         if isinstance(value, list):
             return [row for item in value for row in self._item_rows(item, 0)]
         if isinstance(value, dict):
@@ -196,6 +260,17 @@ class ArticleFinder:
                 ):
                     return True
         return False
+
+
+def _keys_above(value: object, key: str, depth: int) -> Iterator[tuple[int, str]]:
+    """The identity of each object in the value, with the key that it stands under."""
+    if isinstance(value, dict) and depth < 2 * _MAX_DEPTH:
+        yield id(value), key
+        for name, inner in value.items():
+            yield from _keys_above(inner, name, depth + 1) if type(inner) in _CONTAINERS else ()
+    elif isinstance(value, list) and depth < 2 * _MAX_DEPTH:
+        for inner in value:
+            yield from _keys_above(inner, key, depth + 1)
 
 
 def _lifted(item: dict[str, object], inner: dict[str, object]) -> Lifted:

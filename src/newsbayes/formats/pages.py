@@ -1,14 +1,14 @@
 """Saved web pages: the article without the navigation."""
 
-import codecs
 import re
 import warnings
-from contextlib import suppress
 from copy import deepcopy
-from typing import IO, TYPE_CHECKING, TextIO
+from typing import TextIO
+
+from lxml import etree, html
+from lxml.html import HtmlElement
 
 from newsbayes.formats.records.columns import Roles, excerpt, named_columns
-from newsbayes.formats.records.decoding import detect_encoding, sample_of
 from newsbayes.formats.records.faults import ContentError, LimitError
 from newsbayes.formats.records.notices import Note
 from newsbayes.formats.records.options import ReadOptions
@@ -16,12 +16,6 @@ from newsbayes.formats.records.tables import Table
 from newsbayes.formats.records.values import text_of
 from newsbayes.i18n import _, mark
 
-if TYPE_CHECKING:
-    from lxml.html import HtmlElement
-
-_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}
-_SUPERSETS |= dict.fromkeys(("utf-8", "utf-16", "ascii", "iso8859-1", "cp1252"), "")
-_DECLARATION_BYTES = 16_384
 _MAX_PAGE_CHARS = 10_000_000
 _MAX_PAGE_TAGS = 50_000
 _HEADINGS = (
@@ -32,33 +26,18 @@ _HEADINGS = (
 _PROSE = "//body//text()[not(ancestor::a or parent::script or parent::style or parent::textarea)]"
 _BORDERED = "//div[contains(@style, 'border')][count(.//p) > 1]"
 _FEW_BOXES = 2
+_OVERFLOW = re.compile(r"overflow(-[xy])?\s*:\s*hidden", re.I)
+_SMALL_PRINT = re.compile(
+    r"^\W*(免责|版权|特别|郑重|重要|法律|本[站网])?(声明|聲明)\s*[】\]:：]"
+    r"|[仅只]代表(原?作者|该作者)|不代表本(站|网|平台)|如有侵权"
+)
+_LONGEST_SMALL_PRINT = 250
 _LONGEST_SECTION_NAME = 10
 _OPENING_LINES = 3
 _LONGEST_TITLE = 80
 _SHORTEST_STORY = 60
 _SHARED_WITH_STORY = 0.2
 _LEAST_KEPT = 0.2
-
-
-def markup_encoding(stream: IO[bytes]) -> str | None:
-    """The encoding that a page or an XML document declares, where that can be believed.
-
-    Browsers and crawlers save pages as UTF-8 and leave the declaration as it was, and a server's
-    default often declares UTF-8 or Latin-1 for a page in GBK.
-    """
-    from lxml import etree
-
-    found = detect_encoding(sample_of(stream))
-    if found in ("utf_8", "utf_16"):
-        return found
-    stream.seek(0)
-    head = re.sub(rb"[^\t\n -~]", b"", stream.read(_DECLARATION_BYTES))
-    parser = etree.XMLParser(recover=True) if head.startswith(b"<?xml") else etree.HTMLParser()
-    with suppress(etree.XMLSyntaxError, LookupError, AttributeError):
-        declared = etree.fromstring(head, parser).getroottree().docinfo.encoding
-        name = codecs.lookup(declared).name
-        return _SUPERSETS.get(name, name) or found
-    return found
 
 
 def read_page(text: TextIO, options: ReadOptions) -> Table:
@@ -81,6 +60,7 @@ def read_page(text: TextIO, options: ReadOptions) -> Table:
     if tree is not None:
         paths = {r: path for r, path in named_columns(options).items() if path.startswith("/")}
         chosen = {role: _text_at(tree, path) for role, path in paths.items()}
+        _clear_away(tree)
         # The extensive search takes any year on the page, such as the copyright's, for its date.
         about = trafilatura.extract_metadata(tree, extensive=False)
         body = chosen["body"] if "body" in chosen else _story(tree)
@@ -97,9 +77,7 @@ def read_page(text: TextIO, options: ReadOptions) -> Table:
     )
 
 
-def _text_at(tree: "HtmlElement", path: str) -> str:
-    from lxml import etree
-
+def _text_at(tree: HtmlElement, path: str) -> str:
     try:
         found = tree.xpath(path)
     except etree.XPathError:
@@ -110,7 +88,17 @@ def _text_at(tree: "HtmlElement", path: str) -> str:
     return text_of([part if isinstance(part, str) else _markup(part) for part in found])
 
 
-def _story(tree: "HtmlElement") -> str:
+def _clear_away(tree: HtmlElement) -> None:
+    """Removes disclaimers, and a style for which trafilatura would take the story as hidden."""
+    for element in tree.xpath("//*[@style]"):
+        element.set("style", _OVERFLOW.sub("", element.get("style")))
+    for element in tree.xpath("//body//*[self::p or self::div][not(.//p or .//div or .//br)]"):
+        text = element.text_content().strip()
+        if len(text) < _LONGEST_SMALL_PRINT and _SMALL_PRINT.search(text):
+            element.clear(keep_tail=True)
+
+
+def _story(tree: HtmlElement) -> str:
     """The main text without readers' comments, unless the strict search lost the text as well."""
     strict, usual = _extract(tree, is_strict=True), _extract(tree, is_strict=False)
     # Comments follow a story, so the strict text must have the start of the usual one.
@@ -127,16 +115,14 @@ def _story(tree: "HtmlElement") -> str:
     return usual
 
 
-def _extract(tree: "HtmlElement", is_strict: bool) -> str:
+def _extract(tree: HtmlElement, is_strict: bool) -> str:
     import trafilatura
 
     text = trafilatura.extract(deepcopy(tree), include_comments=False, favor_precision=is_strict)
     return text or ""
 
 
-def _markup(element: "HtmlElement") -> str:
-    from lxml import html
-
+def _markup(element: HtmlElement) -> str:
     return str(html.tostring(element, encoding="unicode", with_tail=False))
 
 
@@ -144,7 +130,7 @@ def _is_in(line: str, text: str) -> bool:
     return all(run in text for run in re.findall(r"\w+", line)[:3])
 
 
-def _headline(tree: "HtmlElement", given: str, body: str) -> tuple[str, bool]:
+def _headline(tree: HtmlElement, given: str, body: str) -> tuple[str, bool]:
     """The title, and whether a heading or the story bears it out."""
     window = "".join((tree.findtext(".//title") or "").split())
     story = _pairs(body)
@@ -180,7 +166,7 @@ def _doubt_title(title: str) -> Note:
     return Note("page_title", sentence.format(title=excerpt(title, 40)), "--title-column")
 
 
-def _doubt_body(tree: "HtmlElement", body: str) -> list[Note]:
+def _doubt_body(tree: HtmlElement, body: str) -> list[Note]:
     texts = (text.strip() for text in tree.xpath(_PROSE))
     prose = [text for text in texts if "。" in text]
     chars = sum(map(len, prose))

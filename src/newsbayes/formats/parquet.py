@@ -1,6 +1,7 @@
 """Parquet, a batch of rows at a time."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO, Any
 
 from newsbayes.formats.records.columns import assign_roles, check_columns
@@ -8,6 +9,7 @@ from newsbayes.formats.records.faults import check_size
 from newsbayes.formats.records.options import Limits, ReadOptions
 from newsbayes.formats.records.tables import Record, Table
 
+_HEAD_ROWS = 5
 _BATCH_ROWS = 128
 _BATCH_BYTES = 8_000_000
 
@@ -21,9 +23,9 @@ def read_parquet(stream: IO[bytes], options: ReadOptions, limits: Limits) -> Tab
     unpacked_bytes = sum(group.total_byte_size for group in groups)
     check_size(unpacked_bytes, limits.unpacked_bytes, "unpacked_bytes")
     names = file.schema_arrow.names
-    first = next(_records(file, 1, limits), None)
-    check_columns(first[1] if first else dict.fromkeys(names), options)
-    row_bytes = max(unpacked_bytes // max(1, file.metadata.num_rows), len(str(first)))
+    head = [cells for _position, cells, _fault in islice(_records(file, 1, limits), _HEAD_ROWS)]
+    check_columns(head[0] if head else dict.fromkeys(names), options, head)
+    row_bytes = max(unpacked_bytes // max(1, file.metadata.num_rows), len(str(head[:1])))
     batch_rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES // row_bytes))
     return Table("Parquet", _records(file, batch_rows, limits), assign_roles(names, options))
 

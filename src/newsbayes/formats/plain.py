@@ -13,6 +13,7 @@ from newsbayes.formats.records.columns import (
     name_key,
 )
 from newsbayes.formats.records.decoding import RECORD_CHARS, is_cut
+from newsbayes.formats.records.looks import is_section
 from newsbayes.formats.records.notices import Note
 from newsbayes.formats.records.options import Limits, ReadOptions
 from newsbayes.formats.records.tables import CUT_OFF, Record, Table
@@ -21,7 +22,7 @@ from newsbayes.i18n import _, mark
 _TEXT = Roles(body=("text",))
 _LABELLED = Roles(body=("text",), label=("label",))
 _FASTTEXT_LABEL = re.compile(r"__label__([^\s,]+)(?: ?,(?=\s))?")
-_LABEL = re.compile(r"(?!(19|20)\d\d([-/.年]\d|\d{4}$))\w[\w .&/、-]*")  # but no date
+_LABEL = re.compile(r"(?!(19|20)\d\d([-/.年]\d|\d{4}$))\w[\w .&/、#,-]*")  # but no date
 _SURELY_A_LABEL = re.compile(r"[^\W\d]{1,4}|[A-Za-z_]{1,24}")
 _USUAL_HEADLINE = 12
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
@@ -29,6 +30,10 @@ _MAX_LABEL_CHARS = 24
 _SHORTEST_HEADLINE = 7
 _SENTENCE_END = re.compile(r"[。！？!?.…；;：:][”’」』）)\"']?$")
 _BETWEEN_NAMES = re.compile(r"[\s,，:：=;|]+")
+_CLASS_FILE = re.compile(
+    r"(class(es)?|labels?|categor(y|ies)|类别|分类|标签)[-_]?(list|names?|map|列表)?\.txt", re.I
+)
+_README = re.compile(r"(read_?me|licen[sc]e|(数据集?|使用)?说明)(\.txt)?", re.I)
 _FEWEST_LIKE_LINES = 4
 _MOST_PARAGRAPHS = 40
 _NO_PAIR = mark("broken: not a label and a text with a tab or a space between")
@@ -74,22 +79,28 @@ def _like_lines(body: str, is_in_class: bool) -> list[Note]:
     return [Note("like_lines", sentence.format(lines=len(lines)), "--columns")]
 
 
-def read_class_list(head: list[str], classes: frozenset[str]) -> Table | None:
-    """A table of no rows if the lines list the folders of a corpus, one a line, or else None."""
-    if not classes:
-        return None
+def read_about(head: list[str], file: str, folders: frozenset[str]) -> Table | None:
+    """A table of no rows if the file tells of a corpus, as its list of classes does, or None."""
     lines = [_BETWEEN_NAMES.split(line.strip()) for line in head if line.strip()]
-    named = [name for words in lines for name in words if name in classes]
-    is_brief = all(len(word) < _SHORTEST_HEADLINE or word.isascii() for w in lines for word in w)
-    if not (is_brief and 1 < len(set(named)) == len(named) >= min(len(lines), len(classes)) / 2):
-        return None
-    sentence = _(
-        "The file lists the names of the folders beside it, and was not read as news. To rename "
-        "classes, use map under [labels]; to read it after all, name its columns with --columns."
-    )
-    return Table(
-        mark("list of classes"), iter(()), notes=[Note("class_list", sentence, "--columns")]
-    )
+    names = [[word for word in words if not word.isdecimal()] for words in lines]
+    levels = (level for words in names for word in words for level in re.split("[#/]", word))
+    is_brief = all(len(level) < _SHORTEST_HEADLINE or level.isascii() for level in levels)
+    of_folders = [name for words in lines for name in words if name in folders]
+    is_list = 1 < len(set(of_folders)) == len(of_folders) >= min(len(lines), len(folders)) / 2
+    if len(lines) > 1 and all(sum(not word.isascii() for word in words) < 2 for words in names):
+        sections = {word for words in names for word in words if is_section(word)}
+        is_list = is_list or 2 * len(sections) > len(lines) or bool(_CLASS_FILE.fullmatch(file))
+    if is_brief and is_list:
+        sentence = _(
+            "The file seems to name the classes, and was not read as news. To rename classes, use "
+            "map under [labels]; to read it after all, name its columns with --columns."
+        )
+        note = Note("class_list", sentence, "--columns")
+        return Table(mark("list of classes"), iter(()), notes=[note])
+    if _README.fullmatch(file):
+        sentence = _("By its name the file is no news, and was not read. If it is, rename it.")
+        return Table("text", iter(()), notes=[Note("readme", sentence)])
+    return None
 
 
 def read_spaced_lines(head: list[str], lines: Iterator[str], options: ReadOptions) -> Table | None:
@@ -165,7 +176,7 @@ def _label_last(line: str) -> tuple[str, str] | None:
 
 
 def _pair(label: str, text: str) -> tuple[str, str] | None:
-    if len(label.strip()) > _MAX_LABEL_CHARS:
+    if max(map(len, re.split("[,#]", label.strip()))) > _MAX_LABEL_CHARS:
         return None
     # pandas and Excel put a text with quotes in quotes, and double those inside.
     if _QUOTED.fullmatch(text) and ('""' in text or "\t" in text or label.startswith('"')):
@@ -188,7 +199,7 @@ def _splits_well(lines: list[str], split: _Split) -> bool:
     if len(set(labels)) <= 0.7 * len(labels):
         return True
     return len(labels) < 30 and all(
-        _SURELY_A_LABEL.fullmatch(label)
+        all(map(_SURELY_A_LABEL.fullmatch, re.split(",|#+", label)))
         or (split is _label_last and label.isdecimal() and len(label) < 3)
         for label in labels
     )

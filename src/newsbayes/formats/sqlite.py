@@ -5,16 +5,17 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from io import BufferedReader, FileIO
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
 from newsbayes.formats.records.columns import assign_roles, check_columns
+from newsbayes.formats.records.decoding import decode
 from newsbayes.formats.records.faults import ContentError
 from newsbayes.formats.records.notices import Note
 from newsbayes.formats.records.options import ReadOptions
-from newsbayes.formats.records.tables import Part, Record, Table
+from newsbayes.formats.records.tables import HEAD_ROWS, Part, Record, Table
 from newsbayes.i18n import _
 
 # Views, and full-text indexes with the tables behind them, only repeat the tables.
@@ -38,23 +39,24 @@ def read_sqlite(stream: IO[bytes], options: ReadOptions) -> Iterator[Part]:
     with _address(stream) as address, closing(sqlite3.connect(address, uri=True)) as database:
         database.text_factory = lambda data: data.decode("utf-8", "replace")
         if options.encoding:
-            database.text_factory = lambda data: _decoded(data, options.encoding or "")
+            database.text_factory = lambda data: decode(data, options.encoding)
         faults: dict[str, ContentError] = {}
         has_news = False
-        for (name,) in database.execute(_TABLES).fetchall():
+        tables = database.execute(_TABLES).fetchall()
+        for (name,) in tables:
             cursor = database.execute('SELECT * FROM "{}"'.format(name.replace('"', '""')))
             names = [column[0] for column in cursor.description]
-            if (first := cursor.fetchone()) is None:
+            rows = (dict(zip(names, row, strict=True)) for row in cursor)
+            if not (head := list(islice(rows, HEAD_ROWS))):
                 continue
             try:
-                check_columns(dict(zip(names, first, strict=True)), options)
+                check_columns(head[0], options, head, is_alone=len(tables) == 1)
             except ContentError as error:
                 faults[name] = error
                 continue
             has_news = True
             records: Iterator[Record] = (
-                (position, dict(zip(names, row, strict=True)), None)
-                for position, row in enumerate(chain([first], cursor), 1)
+                (position, cells, None) for position, cells in enumerate(chain(head, rows), 1)
             )
             yield name, Table("SQLite", records, assign_roles(names, options))
     if not has_news:
@@ -68,14 +70,6 @@ def read_sqlite(stream: IO[bytes], options: ReadOptions) -> Iterator[Part]:
             None,
             Note("unread_tables", sentence.format(tables=", ".join(faults)), "--body-column"),
         )
-
-
-def _decoded(data: bytes, encoding: str) -> str:
-    """Text as SQLite keeps it, in UTF-8, or as a careless crawler stored it."""
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode(encoding, "replace")
 
 
 @contextmanager

@@ -4,7 +4,11 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from typing import IO, TYPE_CHECKING, TextIO
+from typing import IO, TextIO
+
+from lxml import html
+from lxml.etree import _Element
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from newsbayes.formats.delimited import read_delimited
 from newsbayes.formats.records.columns import assign_roles, known_keys, name_key
@@ -26,10 +30,6 @@ from newsbayes.formats.records.tables import (
 from newsbayes.formats.xml_records import parse_xml
 from newsbayes.i18n import _, mark
 from newsbayes.text.spreadsheets import CHOICES_SHEET, GUIDE_SHEETS, continued_column
-
-if TYPE_CHECKING:
-    from lxml.etree import _Element
-    from python_calamine import CalamineSheet
 
 _Grid = list[list[object]]
 
@@ -68,8 +68,6 @@ def checked_workbook(archive: zipfile.ZipFile, stream: IO[bytes], limits: Limits
 
 
 def read_workbook(stream: IO[bytes], options: ReadOptions) -> Iterator[Part]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     stream.seek(0)
     with CalamineWorkbook.from_filelike(stream) as workbook:
         sheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
@@ -77,10 +75,11 @@ def read_workbook(stream: IO[bytes], options: ReadOptions) -> Iterator[Part]:
         ours = [CHOICES_SHEET, *GUIDE_SHEETS.values()] if CHOICES_SHEET in hidden else []
         offered = workbook.get_sheet_by_name(CHOICES_SHEET).to_python() if ours else None
         classes = None if offered is None else frozenset(str(row[0]) for row in offered)
-        for sheet in sheets:
-            if sheet.name not in hidden + ours:
-                grid = _grid(workbook.get_sheet_by_name(sheet.name))
-                yield from _sheet(sheet.name, grid, options, classes)
+        shown = [sheet.name for sheet in sheets if sheet.name not in hidden + ours]
+        is_alone = not any(workbook.get_sheet_by_name(name).height for name in shown[1:])
+        for name in shown:
+            grid = _grid(workbook.get_sheet_by_name(name))
+            yield from _sheet(name, grid, options, is_alone, classes)
     if left_out := [name for name in hidden if name not in ours]:
         sentence = _("These hidden sheets were left out: {sheets}. Unhide any that holds news.")
         yield None, Note("hidden_sheets", sentence.format(sheets=", ".join(left_out)))
@@ -104,17 +103,27 @@ def read_text_workbook(text: TextIO, options: ReadOptions) -> Iterator[Part]:
     if not grids:
         raise ContentError(_("The file holds no table. Open it in Excel, and save it as .xlsx."))
     for name, grid in grids.items():
-        yield from _sheet(name if is_xml or len(grids) > 1 else None, grid, options)
+        yield from _sheet(
+            name if is_xml or len(grids) > 1 else None, grid, options, len(grids) == 1
+        )
 
 
 def _sheet(
-    name: str | None, grid: _Grid, options: ReadOptions, classes: frozenset[str] | None = None
+    name: str | None,
+    grid: _Grid,
+    options: ReadOptions,
+    is_alone: bool,
+    classes: frozenset[str] | None = None,
 ) -> Iterator[Part]:
     """The sheet's table or its fault. `classes` is given where the workbook is a review."""
     if not grid:
         return
     try:
-        header = (read_header if classes is None else header_of_review)(grid[:HEAD_ROWS], options)
+        head = grid[:HEAD_ROWS]
+        is_review = classes is not None
+        header = (
+            header_of_review(head, options) if is_review else read_header(head, options, is_alone)
+        )
     except ContentError as error:
         yield name, error
     else:
@@ -139,8 +148,6 @@ def _check_cells(cells: int, last: str) -> None:
 
 
 def _html_grids(document: str, options: ReadOptions) -> Iterator[tuple[str, _Grid]]:
-    from lxml import html
-
     root = html.document_fromstring(document.encode(), html.HTMLParser(encoding="utf-8"))
     for end in root.iter("br", "p", "div", "tr", "td", "th"):
         end.tail = (" " if end.tag in ("td", "th") else "\n") + (end.tail or "")
@@ -150,7 +157,7 @@ def _html_grids(document: str, options: ReadOptions) -> Iterator[tuple[str, _Gri
         if (table := next(row.iterancestors("table"), None)) is not None:
             rows[table].append(list(row.iterchildren("td", "th")))
 
-    def rank(table: "_Element") -> tuple[bool, int]:
+    def rank(table: _Element) -> tuple[bool, int]:
         head = (c for row in rows[table][:HEAD_ROWS] for c in row if c.find(".//table") is None)
         return any(name_key(_text(cell)) in texts for cell in head), sum(map(len, rows[table]))
 
@@ -166,7 +173,7 @@ def _html_grids(document: str, options: ReadOptions) -> Iterator[tuple[str, _Gri
             yield f"table {len(taken)}", _html_grid(rows[table])
 
 
-def _html_grid(rows: list[list["_Element"]]) -> _Grid:
+def _html_grid(rows: list[list[_Element]]) -> _Grid:
     sheet = _Sheet()
     for y, row in enumerate(rows):
         x = 0
@@ -176,12 +183,12 @@ def _html_grid(rows: list[list["_Element"]]) -> _Grid:
     return sheet.grid()
 
 
-def _text(cell: "_Element") -> str:
+def _text(cell: _Element) -> str:
     return "".join(map(str, cell.itertext())).strip()
 
 
 def _xml_grids(document: str) -> Iterator[tuple[str, _Grid]]:
-    def number(element: "_Element", name: str) -> int:
+    def number(element: _Element, name: str) -> int:
         return _number(element.get(f"{{{_OFFICE}}}{name}"))
 
     for worksheet in parse_xml(document).iter("{*}Worksheet"):
@@ -225,7 +232,7 @@ class _Sheet:
         return [[self._cells.get((y, x), "") for x in range(self._width)] for y in rows]
 
 
-def _grid(sheet: "CalamineSheet") -> list[list[object]]:
+def _grid(sheet: CalamineSheet) -> list[list[object]]:
     grid: list[list[object]] = [[*row] for row in sheet.to_python(skip_empty_area=False)]
     # A category merged down over its articles belongs to each of them.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():

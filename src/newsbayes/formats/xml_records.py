@@ -4,7 +4,10 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
+
+from lxml import etree
+from lxml.etree import _Element
 
 from newsbayes.formats.json_articles import ArticleFinder
 from newsbayes.formats.records.columns import known_keys, name_key, named_columns
@@ -13,9 +16,6 @@ from newsbayes.formats.records.faults import ContentError, LimitError
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.formats.records.tables import CUT_OFF, Record, Table, checked
 from newsbayes.i18n import _, mark
-
-if TYPE_CHECKING:
-    from lxml.etree import _Element
 
 _DECLARATION = re.compile(r"<\?xml\s[^>]*>")
 # Templates write & and &nbsp; as HTML has them. Both become text, which the cell's reader decodes.
@@ -41,20 +41,18 @@ def read_xml(text: TextIO, options: ReadOptions) -> Table:
     # Feeds are seldom sound XML, and their own parser is used to that.
     first = re.search(r"<(?:\w+:)?(\w+)", re.sub(r"(?s)<!--.*?-->", "", document[:10_000]))
     is_feed = first is not None and first[1] in _FEED_ROOTS
-    form = mark("RSS or Atom")
+    form, finder = mark("RSS or Atom"), ArticleFinder(options)
     rows = _feed_entries(document, first[1]) if first and is_feed else []
     if not rows:
         root, elements = parse_xml(document), _Elements(options)
         if not (is_feed and elements.is_empty_feed(root)):
-            form, rows = "XML", ArticleFinder(options).rows_in(elements.object_of(root))
+            form, rows = "XML", finder.rows_in(elements.object_of(root))
     records = ((position, cells, None) for position, cells in enumerate(rows, 1))
-    return Table(form, iter(list(checked(records, options))))
+    return Table(form, iter(list(checked(records, options))), notes=finder.notes)
 
 
-def parse_xml(document: str) -> "_Element":
+def parse_xml(document: str) -> _Element:
     """The root. Entities that name files or addresses are never fetched."""
-    from lxml import etree
-
     parser = etree.XMLParser(resolve_entities="internal", remove_comments=True, remove_pis=True)
     document = _DECLARATION.sub("", document)
     # A crawler that appends one element after another leaves them without a root.
@@ -78,14 +76,14 @@ class _Elements:
         self._known = known_keys(options) | {name_key(path[-1]) for path in paths}
         self._on_paths = {name for path in paths for name in path}
 
-    def is_empty_feed(self, root: "_Element") -> bool:
+    def is_empty_feed(self, root: _Element) -> bool:
         """Whether there is a channel's title, and no other element has a text in it."""
         holders = {_name(e) for e in root.iter("*") if self._has(e, self._texts)} - {"link"}
         is_titled = root.find(".//{*}title") is not None
         has_article = root.find(".//{*}article") is not None
         return is_titled and holders <= _FEED_PARTS and not has_article
 
-    def object_of(self, element: "_Element") -> dict[str, object]:
+    def object_of(self, element: _Element) -> dict[str, object]:
         found: dict[str, list[object]] = {key: [cell] for key, cell in _attributes(element).items()}
         children = list(element.iterchildren("*"))
         counts = Counter(map(_name, children))
@@ -108,7 +106,7 @@ class _Elements:
             found.setdefault("text", [text])
         return {name: cells[0] if len(cells) == 1 else cells for name, cells in found.items()}
 
-    def _value(self, element: "_Element") -> object:
+    def _value(self, element: _Element) -> object:
         text, key = (element.text or "").strip(), name_key(_name(element))
         has_children = next(element.iterchildren("*"), None) is not None
         if self._is_text(element) and (text or has_children):
@@ -121,7 +119,7 @@ class _Elements:
         kept = (_TEXT_ATTRIBUTES if key in self._texts else _VALUE_ATTRIBUTES) | self._on_paths
         return {name: cell for name, cell in _attributes(element).items() if name in kept} or ""
 
-    def _record(self, element: "_Element") -> dict[str, object]:
+    def _record(self, element: _Element) -> dict[str, object]:
         """An element that is named like a text, and is a whole article with its own fields."""
         is_prose = _is_mixed(element) or element.find("{*}p") is not None
         if not is_prose and (len(element) or element.attrib):
@@ -133,22 +131,22 @@ class _Elements:
                 child.clear(keep_tail=True)
         return cells | {_name(element): "\n".join(filter(None, _paragraphs(element)))}
 
-    def _is_text(self, element: "_Element") -> bool:
+    def _is_text(self, element: _Element) -> bool:
         """Whether it is named as a title or a body, and has no other inside it."""
         return name_key(_name(element)) in self._texts and not any(
             name_key(_name(inner)) in self._texts for inner in element.iterdescendants("*")
         )
 
-    def _has(self, element: "_Element", keys: frozenset[str]) -> bool:
+    def _has(self, element: _Element, keys: frozenset[str]) -> bool:
         names = (*_attributes(element), *map(_name, element.iterchildren("*")))
         return any(name_key(name) in keys for name in names)
 
 
-def _name(element: "_Element") -> str:
+def _name(element: _Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
-def _is_only_branch(element: "_Element") -> bool:
+def _is_only_branch(element: _Element) -> bool:
     """Whether the element holds all that the document does."""
     return all(
         each.getnext() is None and each.getprevious() is None
@@ -156,11 +154,11 @@ def _is_only_branch(element: "_Element") -> bool:
     )
 
 
-def _is_mixed(element: "_Element") -> bool:
+def _is_mixed(element: _Element) -> bool:
     return bool((element.text or "").strip()) or any((c.tail or "").strip() for c in element)
 
 
-def _attributes(element: "_Element") -> dict[str, object]:
+def _attributes(element: _Element) -> dict[str, object]:
     is_field = str(element.tag) in ("field", "column", "str")
     return {
         str(name).rpartition("}")[2]: value
@@ -169,7 +167,7 @@ def _attributes(element: "_Element") -> dict[str, object]:
     }
 
 
-def _paragraphs(element: "_Element") -> list[str]:
+def _paragraphs(element: _Element) -> list[str]:
     """A text's lines, whether its children are paragraphs or only mark words inside it."""
     if _is_mixed(element):
         for line_break in element.iter("{*}br", "{*}p"):
@@ -179,7 +177,7 @@ def _paragraphs(element: "_Element") -> list[str]:
 
 
 def _feed_entries(document: str, root: str) -> list[dict[str, object]]:
-    import feedparser
+    import feedparser  # slow to load, and only feeds need it
 
     if not re.search(rf"</(\w+:)?{root}\s*>", document[-10_000:]):
         parse_xml(document)  # says where it was cut off

@@ -10,13 +10,14 @@ from newsbayes.formats.records.notices import Notice
 from newsbayes.i18n import _, mark, ngettext
 from newsbayes.reports.summary import Step, Summary, command
 from newsbayes.results.ingest import FileFault, IngestResult
-from newsbayes.sources.preview import CHECKED_ROWS, Preview
+from newsbayes.sources.preview import Preview
 
 _NAMED = 10
 # The roles of a preview's columns, and the fields of its rows.
 _FIELDS = {
     *(mark("title"), mark("body"), mark("label"), mark("id"), mark("url"), mark("date")),
     *(mark("annotation"), mark("reviewed_id"), mark("confirmed"), mark("predicted")),
+    mark("editor"),
     *(mark("source_id"), mark("published_at"), mark("reason")),
 }
 
@@ -48,11 +49,7 @@ def render_preview(preview: Preview) -> str:
     if preview.unused_columns:
         columns = excerpt(", ".join(preview.unused_columns), 200)
         lines.append(_("not used: {columns}").format(columns=columns))
-    tally = (
-        _("of the first {rows:,} rows, {labelled:,} labelled and {rejected:,} rejected")
-        if preview.rows_checked == CHECKED_ROWS
-        else _("of {rows:,} rows, {labelled:,} labelled and {rejected:,} rejected")
-    )
+    tally = _("of {rows:,} rows, {labelled:,} labelled and {rejected:,} rejected")
     counts = {"labelled": preview.labelled, "rejected": preview.rejected}
     lines.append(tally.format(rows=preview.rows_checked, **counts))
     for row in preview.rows:

@@ -1,23 +1,21 @@
 """How a file would be read, for `ingest --dry-run`."""
 
 from collections.abc import Iterable
-from contextlib import closing
 from dataclasses import asdict
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from newsbayes.formats.files import SourceFile
-from newsbayes.formats.records.columns import assign_roles, excerpt
+from newsbayes.formats.records.columns import excerpt
 from newsbayes.formats.records.faults import FileError
 from newsbayes.formats.records.notices import Notice, summarise
 from newsbayes.formats.records.options import Limits, ReadOptions
 from newsbayes.formats.records.tables import Table
 from newsbayes.sources.reading import read_rows
 
-CHECKED_ROWS = 2_000
+_SHOWN_FILES = 20
 _SHOWN_ROWS = 3
 
 
@@ -36,7 +34,7 @@ class PreviewRow(BaseModel):
 
 
 class Preview(BaseModel):
-    """What the first rows of a file show, or the error. An archive is told by its first table."""
+    """What a file gives, or the error. An archive is told by its first table."""
 
     path: Path
     format: str | None = None
@@ -54,36 +52,46 @@ class Preview(BaseModel):
 def preview(
     file: SourceFile, options: ReadOptions, limits: Limits, known_classes: Iterable[str] = ()
 ) -> Preview:
-    """How the file's first rows are read. Nothing is stored."""
+    """How the file is read. Nothing is stored."""
+    return previews([(file, options)], limits, known_classes)[0]
+
+
+def previews(
+    files: Iterable[tuple[SourceFile, ReadOptions]],
+    limits: Limits,
+    known_classes: Iterable[str] = (),
+) -> list[Preview]:
+    """The first files, and any other that an ingest would have something to say about."""
+    read = [_read(file, options, limits) for file, options in files]
+    told = summarise((notice for result in read for notice in result.notices), known_classes)
+    for result in read:
+        about = {(notice.file, notice.kind, notice.column) for notice in result.notices}
+        result.notices = [n for n in told if (n.file, n.kind, n.column) in about]
+    later = read[_SHOWN_FILES:]
+    return read[:_SHOWN_FILES] + [one for one in later if one.error or one.rejected or one.notices]
+
+
+def _read(file: SourceFile, options: ReadOptions, limits: Limits) -> Preview:
     result = Preview(path=file.path)
     tables: list[Table] = []
     columns: dict[str, None] = {}
-    notices: list[Notice] = []
-
-    def shorten(table: Table) -> None:
-        """Ends the table where the preview ends, so that its notices are given."""
-        tables.append(table)
-        table.records = islice(table.records, max(0, CHECKED_ROWS - result.rows_checked))
-
     try:
-        with closing(read_rows(file, options, limits, notices=notices, on_table=shorten)) as rows:
-            for row in rows:
-                result.rows_checked += 1
-                result.rejected += row.reason is not None
-                result.labelled += row.reason is None and row.label is not None
-                if len(tables) == 1:
-                    columns |= dict.fromkeys(row.cells)
-                if len(result.rows) < _SHOWN_ROWS:
-                    values = {name: getattr(row, name) for name in PreviewRow.model_fields}
-                    values |= {"title": excerpt(row.title, 40), "body": excerpt(row.body, 40)}
-                    result.rows.append(PreviewRow(**values))
+        for row in read_rows(file, options, limits, notices=result.notices, on_table=tables.append):
+            del tables[2:]
+            result.rows_checked += 1
+            result.rejected += row.reason is not None
+            result.labelled += row.reason is None and row.label is not None
+            if len(tables) == 1:
+                columns |= dict.fromkeys(row.cells)
+            if len(result.rows) < _SHOWN_ROWS:
+                values = {name: getattr(row, name) for name in PreviewRow.model_fields}
+                values |= {"title": excerpt(row.title, 40), "body": excerpt(row.body, 40)}
+                result.rows.append(PreviewRow(**values))
     except FileError as error:
         return Preview(path=file.path, error=str(error))
-    result.notices = list(summarise(notices, known_classes))
     if tables:
-        roles = asdict(tables[0].roles or assign_roles(list(columns), options))
-        used = {name for names in roles.values() for name in names}
+        used = tables[0].used
         result.format, result.encoding = tables[0].format, tables[0].encoding
-        result.roles = {role: " or ".join(names) for role, names in roles.items() if names}
-        result.unused_columns = [name for name in columns if name not in used]
+        result.roles = {role: " or ".join(names) for role, names in asdict(used).items() if names}
+        result.unused_columns = [name for name in columns if name not in used.taken]
     return result

@@ -103,9 +103,10 @@ class _Reading:
 
     def rows(self, file: SourceFile, stream: IO[bytes]) -> Iterator[Row]:
         label = file.folder_label
-        if self._options.label_from == "folder" and label is None:
+        if self._options.label_from == "folder" and not (label or file.own_folder):
             label = own_folder_label(PurePosixPath(file.name or file.path))
-        place = Place(PurePosixPath(self._name).name, label, classes_below=file.classes_below)
+        name = PurePosixPath(self._name).name
+        place = Place(name, label, classes_below=file.classes_below, own_folder=file.own_folder)
         size_bytes = file.path.stat().st_size
         opener = Opener(self._options, self._limits)
         if self._tail is None:
@@ -138,19 +139,21 @@ class _Reading:
             self._on_table(table)
         label = self._label_of_place(place, table)
         reader = RowReader(table, self._options, self._limits, label)
-        if table.progress:
-            reader.filled = table.progress.filled
         yield from reader.rows(place.member)
-        if table.progress:
-            table.progress.filled = reader.filled
         self.notices += (note.about(self.where()) for note in reader.notes())
         if label and self._options.label_from == "auto":
             self.notices.append(folder_class(self.where(), label))
+        elif place.own_folder and table.is_one_article and self._options.label_from == "auto":
+            sentence = _(
+                "The folder “{folder}” holds one article, and was not taken as its class. If it is "
+                "one, pass --label-from folder."
+            ).format(folder=excerpt(place.own_folder))
+            self.notices.append(Note("own_folder", sentence, "--label-from").about(self.where()))
 
     def _label_of_place(self, place: Place, table: Table) -> str | None:
         source = self._options.label_from
         if source == "file":
             return label_of(PurePosixPath(place.name).stem)
-        if source == "folder" or (source == "auto" and table.is_one_article):
-            return label_of(place.folder_label)
-        return None
+        if source == "folder":
+            return label_of(place.folder_label or place.own_folder)
+        return label_of(place.folder_label) if source == "auto" and table.is_one_article else None

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import astuple
+from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import TypeVar
 
 from newsbayes.formats.records.columns import (
@@ -15,15 +15,18 @@ from newsbayes.formats.records.columns import (
     named_columns,
     no_such_column,
 )
-from newsbayes.formats.records.dates import date_of
+from newsbayes.formats.records.dates import date_of, orders_of
 from newsbayes.formats.records.decoding import unknown_encoding
 from newsbayes.formats.records.faults import ContentError
-from newsbayes.formats.records.fields import GROUP, Lifted, decoded, field, leaves, own_cells
+from newsbayes.formats.records.fields import GROUP, Lifted, field, own_cells
 from newsbayes.formats.records.garbage import is_garbage
-from newsbayes.formats.records.labels import VectorError, annotated_labels, is_confirmed, labels_of
+from newsbayes.formats.records.growing import Progress
+from newsbayes.formats.records.labels import VectorError, is_confirmed, labels_of, with_answers
+from newsbayes.formats.records.looks import Column, columns_of
 from newsbayes.formats.records.notices import Note
 from newsbayes.formats.records.options import Limits, ReadOptions
 from newsbayes.formats.records.rows import Row
+from newsbayes.formats.records.survey import Survey, label_choice, merged, ranked
 from newsbayes.formats.records.tables import Record, Table
 from newsbayes.formats.records.values import name_of, rejection, text_of
 from newsbayes.i18n import _, ngettext
@@ -33,7 +36,8 @@ _Cells = dict[str, object]
 
 _HEAD_RECORDS = 100
 _HEAD_CHARS = 2_000_000
-_SHORTEST_BODY = 15
+_AHEAD_RECORDS = 50_000
+_AHEAD_CHARS = 50_000_000
 _ASCII = re.compile("[\x00-\x7f]+")
 
 
@@ -42,40 +46,42 @@ class _RivalsError(Exception):
 
 
 class RowReader:
-    """The rows of one table. `filled` may be set to an earlier reading's before they are taken."""
+    """The rows of one table. What its first rows show is kept in its progress, for the rest."""
 
     def __init__(
         self, table: Table, options: ReadOptions, limits: Limits, given_label: str | None = None
     ) -> None:
-        self.filled: dict[str, int] = {}
-        """How many of the first records fill each column."""
         self._table, self._options, self._limits = table, options, limits
+        self._progress = table.progress or Progress()
+        self._guesses = self._progress.guesses
         self._given_labels = (given_label,) if given_label else ()
-        self._roles_of = lru_cache(maxsize=256)(lambda names: assign_roles(names, options))
+        self._roles_of = lru_cache(maxsize=256)(self._assign_roles)
         self._paths = {role: n for role, n in named_columns(options).items() if "." in n}
-        self._head: list[Record] = []
-        self._may_refuse = True
+        self._may_refuse = not self._progress.filled
         self._is_whole = options.several_labels == "whole"
         self._counts: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], str] = {}
+        self._questions: dict[str, Column] = {}
+        self._notes: list[Note] = []
 
     def rows(self, member: str | None = None) -> Iterator[Row]:
         """One row for each record. ContentError is raised when the table's columns are wrong."""
-        table, options = self._table, self._options
-        self._head = _head(table.records)
-        is_resumed = bool(self.filled)
-        self.filled = self.filled or _filled(self._head)
-        self._may_refuse = not is_resumed
-        unseen = {} if is_resumed or table.is_one_article else self._paths
-        is_guessed = table.encoding == "gb18030" and not (options.encoding or is_resumed)
-        head_records, texts = len(self._head), Counter[bool]()
-        for count, (position, cells, fault) in enumerate(chain(self._head, table.records), 1):
+        table, is_first = self._table, not self._progress.filled
+        records = ((at, with_answers(cells), fault) for at, cells, fault in table.records)
+        head = list(_head(records, _HEAD_RECORDS, _HEAD_CHARS))
+        if is_first:
+            self._survey(head)
+        unseen = self._paths if is_first and not table.is_one_article else {}
+        ordered = self._with_date_order(chain(head, records))
+        is_detected = is_first and table.encoding == "gb18030" and not self._options.encoding
+        texts = Counter[bool]()
+        for count, (position, cells, fault) in enumerate(ordered, 1):
             row = Row(position, member, cells=cells.own if type(cells) is Lifted else cells)
             if fault:
                 row.reason = _(fault)
             else:
                 try:
-                    self._fill(row, cells, table.roles or self._roles(cells))
+                    self._fill(row, cells, self._roles(cells))
                 except _RivalsError as rivals:
                     row.reason = str(rivals)
                 except VectorError:
@@ -85,36 +91,83 @@ class RowReader:
                     )
                 if unseen:
                     unseen = self._still_unseen(unseen, cells, row)
-            if count <= head_records:
-                is_last = count == head_records
-                self._may_refuse = self._may_refuse and not is_last
-                if is_guessed and (text := _ASCII.sub("", (row.title + row.body)[:2000])):
+            if count <= len(head):
+                self._may_refuse = self._may_refuse and count < len(head)
+                if is_detected and (text := _ASCII.sub("", (row.title + row.body)[:2000])):
                     texts[is_garbage(text)] += 1
                 # Big5 and most other two-byte encodings are valid GB18030, and garbage as that.
-                if is_last and texts[True] > texts[False]:
+                if count == len(head) and texts[True] > texts[False]:
                     raise unknown_encoding()
             yield row
-        for role, name in unseen.items() if self._head else ():
-            raise no_such_column(name, role, own_cells(self._head[0][1]))
+        for role, name in unseen.items() if head else ():
+            raise no_such_column(name, role, own_cells(head[0][1]))
 
     def notes(self) -> list[Note]:
         """What was guessed or left out, once the rows have been taken."""
-        counted = [
-            self._counted(kind, column, rows) for (kind, column), rows in self._counts.items()
-        ]
-        of_head = [*self._unused_text(), *self._joined_fields(), *self._unnamed_annotation()]
-        return [*self._table.notes, *of_head, *counted]
+        notes = [*self._table.notes, *self._notes]
+        if self._questions.keys() - {self._guesses.get("annotation")}:
+            taken = Column(self._guesses["annotation"], [])
+            notes.append(label_choice([*self._questions.values()], taken))
+        return notes + [self._counted(*key, rows) for key, rows in self._counts.items()]
+
+    def _survey(self, head: list[Record]) -> None:
+        rows = [cells for _position, cells, fault in head if not fault]
+        self._progress.filled = Counter(
+            name for cells in rows for name, cell in cells.items() if cell not in (None, "")
+        )
+        if rows and not self._table.is_one_article:
+            survey = Survey(rows, self._roles, self._options)
+            self._guesses |= survey.guesses
+            self._notes = survey.notes
+            self._roles_of.cache_clear()
+            answers = [{n: cells[n] for n in self._roles(cells).annotation} for cells in rows]
+            if questions := ranked(columns_of(answers)):
+                self._guesses["annotation"] = questions[0].name
+        self._table.used = merged(map(self._roles, rows))
+
+    def _with_date_order(self, records: Iterator[Record]) -> Iterator[Record]:
+        """The records. At a date such as 5/3/2024, it reads ahead for one that shows the order."""
+        if self._options.date_order:
+            self._guesses["date_order"] = self._options.date_order
+        for record in records if "date_order" not in self._guesses else ():
+            if (orders := self._date_orders(record)) is None:
+                yield record
+                continue
+            ahead = [record]
+            for later in _head(records, _AHEAD_RECORDS, _AHEAD_CHARS):
+                ahead.append(later)
+                orders &= self._date_orders(later) or orders
+                if len(orders) < 2 and len(ahead) >= _HEAD_RECORDS:
+                    break
+            if len(orders) == 1:
+                self._guesses["date_order"] = orders.pop()
+            yield from ahead
+            break
+        yield from records
+
+    def _date_orders(self, record: Record) -> set[str] | None:
+        return _first(record[1], self._roles(record[1]).date, orders_of)
 
     def _roles(self, cells: _Cells) -> Roles:
-        if type(cells) is Lifted:
-            # The object whose fields were lifted can still be the start of a path.
-            return self._roles_of((*cells, *(p for p in self._paths.values() if p not in cells)))
-        return self._roles_of(tuple(cells))
+        if self._table.roles and type(cells) is not Lifted:
+            return self._roles_of(None)
+        # The object whose fields were lifted can still be the start of a path.
+        paths = self._paths.values() if type(cells) is Lifted else ()
+        return self._roles_of((*cells, *(path for path in paths if path not in cells)))
+
+    def _assign_roles(self, names: tuple[str, ...] | None) -> Roles:
+        roles = assign_roles(names, self._options) if names else self._table.roles or Roles()
+        guessed = {
+            role: (name,) if name else ()
+            for role, name in self._guesses.items()
+            if role == "label" or (role in ("title", "body", "date") and not getattr(roles, role))
+        }
+        return replace(roles, **guessed)
 
     def _still_unseen(self, paths: dict[str, str], cells: _Cells, row: Row) -> dict[str, str]:
         if row.reviewed_id:
             return {}
-        roles = self._table.roles or self._roles(cells)
+        roles = self._roles(cells)
         return {
             role: path
             for role, path in paths.items()
@@ -133,9 +186,11 @@ class RowReader:
         if roles.url:
             row.url = _first(cells, roles.url, name_of)
         if roles.date:
-            row.published_at = _first(cells, roles.date, date_of)
+            order = self._guesses.get("date_order")
+            row.published_at = _first(cells, roles.date, lambda cell: date_of(cell, order))
             if row.published_at is None and (written := _first(cells, roles.date, name_of)):
-                self._count("date", roles.date[0], written)
+                kind = "date_order" if orders_of(written) else "date"
+                self._count(kind, roles.date[0], written)
         if roles.reviewed_id:
             self._fill_review(row, cells, roles)
             return
@@ -164,9 +219,10 @@ class RowReader:
                 row.labels = labels_of(cells[roles.predicted[0]], True)
 
     def _labels(self, cells: _Cells, roles: Roles) -> tuple[str, ...]:
-        labels = _first(cells, roles.annotation, annotated_labels) if roles.annotation else None
-        column = (roles.annotation if labels or not roles.label else roles.label)[0]
+        column = self._question(cells, roles.annotation) if roles.annotation else ""
+        labels = labels_of(cells.get(column)) if column else None
         if not labels and roles.label:
+            column = roles.label[0]
             labels = self._only(cells, roles.label, self._labels_of, "label")
         if not labels or len(labels) == 1:
             return labels or ()
@@ -175,6 +231,14 @@ class RowReader:
             self._count("several_labels", column, ",".join(labels))
             return labels
         return {"none": (), "whole": (",".join(labels),), "first": labels[:1]}[rule]
+
+    def _question(self, cells: _Cells, answered: tuple[str, ...]) -> str:
+        """The one question whose answers are labels, which the first answers decide."""
+        questions = [Column(name, [cells[name]]) for name in answered]
+        for question in questions:
+            values = self._questions.setdefault(question.name, Column(question.name, [])).values
+            values += question.values * (len(values) < _HEAD_RECORDS)
+        return self._guesses.setdefault("annotation", ranked(questions)[0].name)
 
     def _labels_of(self, cell: object) -> tuple[str, ...]:
         return labels_of(
@@ -190,8 +254,12 @@ class RowReader:
         values = {value: column for column in columns if (value := read(cells[column]))}
         if len(values) < 2:
             return next(iter(values), None)
-        usual, rival, *_others = sorted(values.values(), key=lambda n: -self.filled.get(n, 0))
-        is_stray = self.filled.get(usual, 0) >= max(1, 2 * self.filled.get(rival, 0))
+        usual, rival, *_others = sorted(
+            values.values(), key=lambda n: -self._progress.filled.get(n, 0)
+        )
+        is_stray = self._progress.filled.get(usual, 0) >= max(
+            1, 2 * self._progress.filled.get(rival, 0)
+        )
         if is_stray and role != "label":
             self._count(role, rival, usual)
             return read(cells[usual])
@@ -219,6 +287,15 @@ class RowReader:
                 "“{example}”. If another column has whole dates, name it with {flag}.",
                 "In the column {column!r}, {rows:,} dates such as “{example}” could not be read "
                 "and were left empty. If another column has whole dates, name it with {flag}.",
+                rows,
+            )
+        elif kind == "date_order":
+            name, flag = "unread_dates", "--date-order"
+            sentence = ngettext(
+                "In the column {column!r}, {rows:,} date was left empty, as the order of day and "
+                "month is unclear: “{example}”. Pass {flag} day-first or month-first.",
+                "In the column {column!r}, {rows:,} dates such as “{example}” were left empty, as "
+                "the order of day and month is unclear. Pass {flag} day-first or month-first.",
                 rows,
             )
         elif kind == "several_labels":
@@ -263,108 +340,14 @@ class RowReader:
         values = {"column": excerpt(column, 60), "rows": rows, "example": example, "flag": flag}
         return Note(name, sentence.format(**values), flag, column)
 
-    def _unused_text(self) -> list[Note]:
-        """A note on the unused column that holds clearly more text than the one that was used."""
-        if self._table.is_one_article or self._options.body_column:
-            return []
-        used, unused = Counter[str](), Counter[str]()
-        sound = [cells for _position, cells, fault in self._head if not fault]
-        for cells in sound:
-            roles = self._table.roles or self._roles(cells)
-            if roles.reviewed_id:
-                return []
-            for role, names in (("title", roles.title), ("body", roles.body)):
-                used[role] += max((_chinese_chars(field(cells, n)) for n in names), default=0)
-            taken = {name for names in astuple(roles) for name in names}
-            free = {name: cell for name, cell in cells.items() if name not in taken}
-            # Beside a body, a list of objects holds comments or related stories.
-            for path, value in leaves(free):
-                is_listed = isinstance(free.get(path.partition(".")[0]), list) and path not in free
-                if path not in taken and not (is_listed and roles.body):
-                    unused[path] += _chinese_chars(value)
-        return [
-            Note(
-                "unused_text",
-                _(
-                    "The column {column!r} holds long text, and was not used. If it is the body, "
-                    "name it with --body-column {column}."
-                ).format(column=excerpt(column, 60)),
-                "--body-column",
-                column,
-            )
-            for column, chars in unused.most_common(1)
-            if chars >= _SHORTEST_BODY * len(sound) and chars > 1.5 * max(used.values())
-        ]
 
-    def _joined_fields(self) -> list[Note]:
-        """A note on a title or a body of objects, whose types and addresses went into the text."""
-        chars: dict[tuple[str, str], Counter[str]] = {}
-        for _position, cells, fault in self._head:
-            roles = Roles() if fault else self._table.roles or self._roles(cells)
-            for role, names in (("title", roles.title), ("body", roles.body)):
-                for name in names:
-                    cell = field(cells, name)
-                    parts = list(leaves({name: decoded(cell)}))
-                    # WordPress's {"rendered": ..., "protected": false} gives its text alone.
-                    if len(parts) > 1 and text_of(cell) not in (text_of(v) for _p, v in parts):
-                        for path, value in parts:
-                            chars.setdefault((role, name), Counter())[path] += _chinese_chars(value)
-        sentence = _(
-            "The column {column!r} holds objects, and all their fields went into the text. To take "
-            "one field alone, name it, as in {flag} {path}."
-        )
-        notes = []
-        for (role, name), paths in chars.items():
-            flag, path = f"--{role}-column", excerpt(paths.most_common(1)[0][0], 60)
-            if len(paths) > 1:
-                told = sentence.format(column=excerpt(name, 60), flag=flag, path=path)
-                notes.append(Note("joined_fields", told, flag, name))
-        return notes
-
-    def _unnamed_annotation(self) -> list[Note]:
-        """Label Studio's flat exports put the annotation under whatever name the project chose."""
-        if self._options.label_column or not {"annotation_id", "annotator"} <= self.filled.keys():
-            return []
-        roles = self._roles_of(tuple(self.filled))
-        taken = {name for names in astuple(roles) for name in names}
-        others = (
-            [
-                name
-                for name, cell in self._head[0][1].items()
-                if name not in taken and 0 < _chinese_chars(cell) < _SHORTEST_BODY
-            ]
-            if self._head
-            else []
-        )
-        sentence = _(
-            "This is an annotation tool's export, and the column {column!r} was not used. If it "
-            "holds the annotated class, name it with --label-column {column}."
-        )
-        return [
-            Note("annotation", sentence.format(column=excerpt(name, 60)), "--label-column", name)
-            for name in others[-1:]
-        ]
-
-
-def _head(records: Iterator[Record]) -> list[Record]:
-    head, chars = [], 0
-    for record in records:
-        head.append(record)
+def _head(records: Iterator[Record], most_records: int, most_chars: int) -> Iterator[Record]:
+    chars = 0
+    for record in islice(records, most_records):
+        yield record
         chars += sum(len(cell) for cell in record[1].values() if isinstance(cell, str))
-        if len(head) == _HEAD_RECORDS or chars > _HEAD_CHARS:
-            break
-    return head
-
-
-def _filled(head: list[Record]) -> dict[str, int]:
-    sound = (cells for _position, cells, fault in head if not fault)
-    return Counter(n for cells in sound for n, cell in cells.items() if cell not in (None, ""))
-
-
-def _chinese_chars(cell: object) -> int:
-    """Roughly how many there are: each takes two bytes more than an ASCII character."""
-    text = cell if isinstance(cell, str) else str(cell)
-    return (len(text.encode(errors="replace")) - len(text)) // 2
+        if chars > most_chars:
+            return
 
 
 def _first(

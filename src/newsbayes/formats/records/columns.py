@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 from newsbayes.formats.records.faults import ContentError
 from newsbayes.formats.records.fields import leaves
+from newsbayes.formats.records.labels import ANSWER
+from newsbayes.formats.records.looks import text_column
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _, ngettext
 from newsbayes.text.spreadsheets import REVIEW_HEADERS
@@ -19,8 +21,8 @@ _USUAL_NAMES = {
     "body": "body content text article contents fulltext newscontent articlecontent articlebody "
     "newstext maintext sentence 正文 内容 內容 內文 文本 全文 新闻内容 新聞內容 新闻正文 文章内容 "
     "文章正文 正文内容 文本内容 | summary abstract description desc digest 摘要 简介 新闻摘要",
-    "label": "label labels category class classname categoryname labelname 类别 類別 分类 分類 "
-    "标签 標籤 类目 新闻类别 新闻分类 新闻类型 文章分类 所属分类 分类名称 "
+    "label": "label labels category class classname categoryname labelname cats 类别 類別 分类 "
+    "分類 标签 標籤 类目 新闻类别 新闻分类 新闻类型 文章分类 所属分类 分类名称 "
     "| channel channelname section topic cate 频道 頻道 栏目 版块 板块",
     "id": "id docid docno newsid articleid sourceid 编号 編號 新闻id 文章id 新闻编号 序号",
     "url": "url link href newsurl articleurl sourceurl 链接 連結 网址 網址 新闻链接 文章链接 "
@@ -52,11 +54,15 @@ class Roles:
     url: tuple[str, ...] = ()
     date: tuple[str, ...] = ()
     annotation: tuple[str, ...] = ()
-    """What people chose in an annotation tool, which beats `label`."""
+    """The questions that people answered in an annotation tool, which beat `label`."""
     reviewed_id: tuple[str, ...] = ()
     confirmed: tuple[str, ...] = ()
     predicted: tuple[str, ...] = ()
     editor: tuple[str, ...] = ()
+
+    @property
+    def taken(self) -> set[str]:
+        return {name for names in astuple(self) for name in names}
 
     @property
     def has_text(self) -> bool:
@@ -88,7 +94,8 @@ def find_column(wanted: str, names: Sequence[str]) -> str | None:
         return wanted
     if wanted.isdecimal():
         return names[int(wanted) - 1] if 1 <= int(wanted) <= len(names) else None
-    found = next((name for name in names if name_key(name) == name_key(wanted)), None)
+    keys = (name_key(wanted), name_key(ANSWER + wanted))
+    found = next((name for key in keys for name in names if name_key(name) == key), None)
     return found or (wanted if "." in wanted and wanted.partition(".")[0] in names else None)
 
 
@@ -141,15 +148,23 @@ def assign_roles(names: Sequence[str], options: ReadOptions) -> Roles:
         roles |= {"label": (by_key["correctedlabel"],), "reviewed_id": (by_key["articleid"],)}
         roles |= {key: (by_key[key],) for key in ("confirmed", "predicted") if key in by_key}
         roles["editor"] = tuple(by_key[key] for key in _EDITOR_NAMES if key in by_key)
-    elif options.label_from in ("folder", "file"):
+    elif options.label_from in ("folder", "file", "none"):
         roles["label"] = ()
     elif "label" not in named:
-        roles["annotation"] = tuple(n for n in names if n in ("annotations", "completions"))
+        roles["annotation"] = tuple(n for n in names if n.startswith(ANSWER))
     return Roles(**roles)
 
 
-def check_columns(sample: Mapping[str, object], options: ReadOptions) -> None:
-    """Refuses a table, given as each column's sample value, that lacks a column it needs."""
+def check_columns(
+    sample: Mapping[str, object],
+    options: ReadOptions,
+    rows: Sequence[Mapping[str, object]] = (),
+    is_alone: bool = True,
+) -> None:
+    """Refuses a table, given as each column's sample value, that lacks a column it needs.
+
+    Its first `rows` may show which column holds the text. `is_alone` is false beside other tables.
+    """
     names = list(sample)
     roles = assign_roles(names, options)
     keys = set(map(name_key, names))
@@ -169,7 +184,7 @@ def check_columns(sample: Mapping[str, object], options: ReadOptions) -> None:
     for role, wanted in named_columns(options).items():
         if find_column(wanted, names) is None:
             raise no_such_column(wanted, role, sample)
-    if not roles.has_text:
+    if not (roles.has_text or text_column(rows, roles.taken, is_alone)):
         raise ContentError(
             _(
                 "No column is named as a title or a body. The columns: {columns}.\n"

@@ -33,10 +33,18 @@ _YEAR_FIRST = re.compile(
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})" + _CLOCK, re.I)
 
 
-def date_of(cell: object) -> datetime | None:
+def orders_of(cell: object) -> set[str] | None:
+    """The orders in which a date such as 5/3/2024 can be read, or None for any other form."""
+    if not (isinstance(cell, str | list) and (match := _YEAR_LAST.match(_text(cell)))):
+        return None
+    months = {"day-first": match[2], "month-first": match[1]}
+    return {order for order, month in months.items() if int(month) <= 12}
+
+
+def date_of(cell: object, order: str | None = None) -> datetime | None:
     """The time without a zone. One that had a zone is given in Beijing time."""
     try:
-        moment = _parse(cell)
+        moment = _parse(cell, order)
         if moment is not None and moment.tzinfo is not None:
             return moment.astimezone(_BEIJING).replace(tzinfo=None)
     except (ValueError, OverflowError, OSError):
@@ -44,15 +52,18 @@ def date_of(cell: object) -> datetime | None:
     return moment
 
 
-def _parse(cell: object) -> datetime | None:
+def _text(cell: object) -> str:
+    return unicodedata.normalize("NFKC", (name_of(cell) or "")[:100])
+
+
+def _parse(cell: object, order: str | None) -> datetime | None:
     if type(cell) is str and _PLAIN.fullmatch(cell):
         return datetime.fromisoformat(cell)
     if isinstance(cell, datetime):
         return cell
     if isinstance(cell, date):
         return datetime(cell.year, cell.month, cell.day)
-    text = unicodedata.normalize("NFKC", (name_of(cell) or "")[:100])
-    if not text:
+    if not (text := _text(cell)):
         return None
     if match := _COMPACT.fullmatch(f"{text}00" if _COMPACT_HOUR.fullmatch(text) else text):
         year, month, day, hour, minute, second = map(int, match.groups("0"))
@@ -66,8 +77,12 @@ def _parse(cell: object) -> datetime | None:
     if match := _YEAR_FIRST.search(text):
         return _with_clock(int(match[1]), int(match[2]), int(match[3]), match)
     if match := _YEAR_LAST.match(text):
-        month, day = sorted((int(match[1]), int(match[2])))
-        return _with_clock(int(match[3]), month, day, match) if day > 12 or day == month else None
+        first, second = int(match[1]), int(match[2])
+        if not order and first != second and max(first, second) <= 12:
+            return None
+        is_day_first = order == "day-first" if order else first > second
+        month, day = (second, first) if is_day_first else (first, second)
+        return _with_clock(int(match[3]), month, day, match)
     if not re.search(r"\d{4}", text):
         return None
     # Mail and RSS dates, and by the same parser 5 March 2024 and Mar 5, 2024, given a time.

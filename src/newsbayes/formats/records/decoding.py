@@ -1,12 +1,13 @@
 """Bytes to text, and text to lines, in bounded memory."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import IO, TextIO
 
-import charset_normalizer
+from charset_normalizer import from_bytes
+from charset_normalizer.utils import any_specified_encoding
 
 from newsbayes.formats.records.faults import ContentError, FileError, LimitError
 from newsbayes.formats.records.garbage import is_garbage
@@ -15,8 +16,7 @@ from newsbayes.i18n import _, os_error_text
 RECORD_CHARS = 32_000_000
 """The longest line or record: the largest article_chars, with room for JSON's escapes."""
 
-# In order of trust. Most UTF-8 of a few words is valid GB18030 too, and the reverse is rare.
-_ENCODINGS = ["utf_16", "utf_8", "gb18030"]
+_ENCODINGS = ("utf_8", "gb18030", "utf_16")
 _SAMPLE_BYTES = 1 << 18
 _HEAD_CHARS = 500_000
 _HEAD_LINES = 400
@@ -24,18 +24,17 @@ _LINE_BYTES = 4 * RECORD_CHARS
 _INSIDE_A_CHARACTER = bytes(range(0x30, 0x100))
 
 
-def detect_encoding(sample: bytes) -> str | None:
-    """The usual encoding in which the bytes are valid, if any. Rows show whether it is right."""
-    matches = charset_normalizer.from_bytes(
-        sample,
-        steps=1,
-        chunk_size=8,
-        threshold=9,
-        cp_isolation=_ENCODINGS,
-        preemptive_behaviour=False,
-    )
-    valid = {name for match in matches for name in match.could_be_from_charset}
-    return next((name for name in _ENCODINGS if name in valid), None)
+def detect_encoding(sample: bytes, among: Sequence[str]) -> str | None:
+    """The likeliest of the encodings in which the bytes are valid, if there is one."""
+    # Any valid reading passes the threshold: a table of ids and addresses is no natural text.
+    matches = from_bytes(sample, cp_isolation=[*among], threshold=9, preemptive_behaviour=False)
+    return best.encoding if (best := matches.best()) is not None else None
+
+
+def decode(data: bytes, named: str | None = None) -> str:
+    """A name or a cell as text. It may be in UTF-8 where the file's encoding is `named`."""
+    among = ("utf_8", named) if named else _ENCODINGS
+    return data.decode(detect_encoding(data, among) or named or "utf-8", "replace")
 
 
 def sample_of(stream: IO[bytes]) -> bytes:
@@ -52,9 +51,12 @@ def sample_of(stream: IO[bytes]) -> bytes:
     return sample if whole.isascii() else whole[: len(whole) // 2 * 2]
 
 
-def open_text(stream: IO[bytes], encoding: str | None) -> io.TextIOWrapper:
+def open_text(stream: IO[bytes], encoding: str | None, is_markup: bool = False) -> io.TextIOWrapper:
     """The stream as text with \\n line ends. A damaged byte becomes U+FFFD."""
-    encoding = encoding or detect_encoding(sample_of(stream))
+    if encoding is None:
+        stream.seek(0)
+        declared = is_markup and any_specified_encoding(stream.read(_SAMPLE_BYTES))
+        encoding = detect_encoding(sample_of(stream), (*_ENCODINGS, declared or "utf_8"))
     if encoding is None:
         raise unknown_encoding()
     stream.seek(0)

@@ -27,6 +27,8 @@ class Bookmark(BaseModel):
     names: tuple[str, ...] = ()
     filled: dict[str, int] = {}
     """How many of the first rows filled each column, which decides between rival columns."""
+    guesses: dict[str, str] = {}
+    """What the first rows showed: columns by their role, the order of dates, escapes."""
 
 
 @dataclass
@@ -49,6 +51,7 @@ class Progress:
     names: tuple[str, ...] = ()
     position: int = 0
     filled: dict[str, int] = field(default_factory=dict)
+    guesses: dict[str, str] = field(default_factory=dict)
     unfinished_lines: int = 0
     """The lines at the end that hold only the start of a record."""
 

@@ -5,12 +5,16 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from newsbayes.formats.records.fields import follow
+from newsbayes.formats.records.fields import Lifted, follow, own_cells
 from newsbayes.formats.records.values import label_of, list_in, python_literal
 from newsbayes.text.markup import plain_text
 
-_BETWEEN_LABELS = re.compile("[,，;；|｜、\n]")
-_QUOTED = r"""u?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+ANSWER = "annotations."
+"""What the column of an annotation tool's question starts with."""
+_ANSWER_KEYS = frozenset({"choices", "taxonomy", "label"})
+# doccano writes 体育#财经, but C#开发 is one class. PaddleNLP writes levels as 体育##国内.
+_BETWEEN_LABELS = re.compile(r"[,，;；|｜、\n]|(?<!#)(?<!\b[A-Za-z])#(?!#)")
+_QUOTED = r"""[bu]?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 # Python's lists, tuples and sets, and NumPy's arrays, which have no commas.
 _QUOTED_ITEMS = re.compile(rf"[\[({{]\s*(?:(?:np\.str_\()?{_QUOTED}\)??[\s,]*)+[\])}}]")
 # As PostgreSQL, Java and Go print them.
@@ -35,6 +39,11 @@ def labels_of(cell: object, is_whole: bool = False) -> tuple[str, ...]:
     if isinstance(cell, str):
         return _labels_in_text(cell, is_whole)
     if isinstance(cell, dict):
+        if "start" in cell or "start_offset" in cell:  # a span of the text
+            return ()
+        if isinstance(paths := cell.get("taxonomy"), list):
+            levels = (path if isinstance(path, list) else [path] for path in paths)
+            return labels_of(["/".join(map(str, path)) for path in levels])
         return labels_of(_names_in(cell), True)
     if isinstance(cell, list):
         # A list within the list is a span of text, such as [0, 2, "ORG"], which is no class.
@@ -45,14 +54,25 @@ def labels_of(cell: object, is_whole: bool = False) -> tuple[str, ...]:
     return (label,) if label else ()
 
 
-def annotated_labels(annotations: object) -> tuple[str, ...]:
-    """The classes that people chose in a task of Label Studio."""
+def with_answers(cells: dict[str, object]) -> dict[str, object]:
+    """The record with a column for each question that was answered in an annotation tool."""
+    annotations = cells.get("annotations") or cells.get("completions")
     if not isinstance(annotations, list):
-        return ()
-    done = [each for each in annotations if not follow(each, ["was_cancelled"])]
-    paths = follow(done, ["result", "value", "taxonomy"])
-    deepest = [follow(path, [str(len(path) - 1)]) for path in paths] if type(paths) is list else []
-    return labels_of(follow(done, ["result", "value", "choices"]) or deepest)
+        return cells
+    answers: dict[str, list[str]] = {}
+    for annotation in annotations:
+        if not isinstance(annotation, dict) or annotation.get("was_cancelled"):
+            continue
+        # Label Studio has a result for each question, and doccano an annotation for each class.
+        results = annotation.get("result", [{"value": annotation}])
+        for result in results if isinstance(results, list) else ():
+            value = follow(result, ["value"])
+            if isinstance(value, dict) and not _ANSWER_KEYS.isdisjoint(value):
+                question = f"{ANSWER}{result.get('from_name', 'label')}"
+                answers.setdefault(question, []).extend(labels_of(value))
+    lifted = Lifted(cells | answers, own_cells(cells))
+    lifted.group_column = cells.group_column if isinstance(cells, Lifted) else None
+    return lifted
 
 
 def is_confirmed(cell: object) -> bool | None:
@@ -81,7 +101,7 @@ def _labels_in_text(text: str, is_whole: bool) -> tuple[str, ...]:
     text = plain_text(text)  # the ; of &amp; parts no labels
     parts = [text] if is_whole else _BETWEEN_LABELS.split(text)
     _check_named(parts)
-    return tuple(dict.fromkeys(filter(None, map(label_of, parts))))
+    return tuple(dict.fromkeys(name.replace("##", "/") for name in map(label_of, parts) if name))
 
 
 def _check_named(items: Sequence[object]) -> None:

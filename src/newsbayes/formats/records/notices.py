@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ConfigDict, Field
 
 from newsbayes.formats.records.columns import excerpt
+from newsbayes.formats.records.looks import is_section
 from newsbayes.i18n import _, ngettext
 from newsbayes.text.class_names import class_key
 
 _FOLDER_CLASS = "folder_class"
-_USUAL_CLASS_NAME = re.compile(r"[^\W\d]{1,4}|[ -~]{1,24}")
+_CLASS_CODE = re.compile(r"[A-Z]?\d+([-_.].+)?")
 _NAMED = 10
 
 
@@ -96,15 +97,16 @@ def _new_folder_classes(taken: Sequence[Notice], known_classes: Iterable[str]) -
     known = set(map(class_key, known_classes))
     new = {n.label: n for n in reversed(taken) if n.label and class_key(n.label) not in known}
     # A first corpus with a folder for each class is meant as it is read.
-    is_corpus = not known and len(new) > 1 and all(map(_USUAL_CLASS_NAME.fullmatch, new))
+    usual = [name for name in new if is_section(name) or _CLASS_CODE.fullmatch(name)]
+    is_corpus = not known and len(new) > 1 and 2 * len(usual) > len(new)
     if not new or is_corpus:
         return []
     names = sorted(new)
     message = ngettext(
         "The name of the folder {names} was taken as a new class. If it is none, read the "
-        "files with --label-from column, which gives them no label.",
+        "files with --label-from none, which gives them no label.",
         "The names of the folders {names} were taken as new classes. If they are none, read the "
-        "files with --label-from column, which gives them no label.",
+        "files with --label-from none, which gives them no label.",
         len(names),
     )
     return [

@@ -31,10 +31,10 @@ class ReadOptions(BaseModel):
             "The encoding of text that is not UTF-8, UTF-16 or GB18030, such as big5."
         ),
     )
-    label_from: Literal["auto", "column", "folder", "file"] = Field(
+    label_from: Literal["auto", "column", "folder", "file", "none"] = Field(
         "auto",
         description=mark(
-            "Where labels come from: a column, the folder's name or the file's name. "
+            "Where labels come from: a column, the folder's name, the file's name, or none. "
             "auto takes the column in tables, and the folder for texts and pages of one article."
         ),
         # Prefect's form would send the default, and that would count as a choice.
@@ -46,6 +46,21 @@ class ReadOptions(BaseModel):
         description=mark(
             "What a cell with several labels, such as 体育,财经, gives: the first (the default), "
             "none, or its whole text as one class."
+        ),
+    )
+
+    date_order: Literal["day-first", "month-first"] | None = Field(
+        None,
+        description=mark(
+            "How to read 5/3/2024 where no other date in its column shows that: day-first or "
+            "month-first."
+        ),
+    )
+    escapes: Literal["backslash", "none"] | None = Field(
+        None,
+        description=mark(
+            "Whether a CSV file has MySQL's escapes: backslash or none. By default its first rows "
+            "decide."
         ),
     )
 

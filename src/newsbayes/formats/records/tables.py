@@ -10,6 +10,7 @@ from newsbayes.formats.records.columns import (
     assign_roles,
     check_columns,
     check_review,
+    excerpt,
     known_keys,
     name_key,
     named_columns,
@@ -19,6 +20,8 @@ from newsbayes.formats.records.columns import (
 from newsbayes.formats.records.faults import ContentError
 from newsbayes.formats.records.fields import own_cells
 from newsbayes.formats.records.growing import Progress
+from newsbayes.formats.records.labels import with_answers
+from newsbayes.formats.records.looks import is_header
 from newsbayes.formats.records.notices import Note
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _, mark
@@ -50,6 +53,8 @@ class Table:
     notes: list[Note] = field(default_factory=list)
     progress: Progress | None = None
     """None for a format that cannot be read on from a bookmark."""
+    used: Roles = field(default_factory=Roles)
+    """The columns that gave the first rows their values, once those are taken."""
 
 
 Part = tuple[str | None, Table | ContentError | Note]
@@ -84,13 +89,19 @@ def find_header(head: Sequence[Sequence[object]], options: ReadOptions) -> int |
     return best
 
 
-def read_header(head: Sequence[Sequence[object]], options: ReadOptions) -> Header:
+def read_header(
+    head: Sequence[Sequence[object]], options: ReadOptions, is_alone: bool = True
+) -> Header:
     """The columns of a grid, given its first rows. Refuses one that has no text column."""
     index = find_header(head, options)
     width = usual_width(head)
     named = named_columns(options)
+    full = [row for row in head if len(row) == width]
+    if index is None and not (options.columns or named) and is_header(full):
+        index = head.index(full[0])
     if index is not None and not _is_named_as_data(head[index], options):
-        header = Header(review_names(_unique_names(head[index])), index + 1)
+        names = _mended(review_names(_unique_names(head[index])), head[index + 1 :], options)
+        header = Header(names, index + 1)
     elif options.columns:
         if len(options.columns) > width:
             raise ContentError(
@@ -113,7 +124,6 @@ def read_header(head: Sequence[Sequence[object]], options: ReadOptions) -> Heade
             first = next((i for i, row in enumerate(head) if len(row) == width), 0)
             header = Header(_unique_names(head[first]), first + 1)
     else:
-        full = [row for row in head if len(row) == width]
         raise ContentError(
             _(
                 "No header names a title or a body. The columns: {columns}.\n"
@@ -122,8 +132,42 @@ def read_header(head: Sequence[Sequence[object]], options: ReadOptions) -> Heade
                 "and --body-column. If they are not readable, name the encoding with --encoding."
             ).format(columns=show_columns(sample_of_grid(_unique_names([""] * width), full)))
         )
-    check_columns(sample_of_grid(header.names, head[header.rows_above_data :]), options)
+    data = head[header.rows_above_data :]
+    rows = [dict(zip(header.names, row, strict=False)) for row in data]
+    check_columns(sample_of_grid(header.names, data), options, rows, is_alone)
     return header
+
+
+def _mended(names: list[str], data: Sequence[Sequence[object]], options: ReadOptions) -> list[str]:
+    """The header's names, or those of --columns where the header has too few for its rows."""
+    rows = [row for row in data if row]
+    width = usual_width(rows)
+    if not 1 < len(names) < width:
+        return names
+    if len(options.columns or ()) == width:
+        return _unique_names(options.columns or ())
+    longer = [row for row in rows if len(row) == width and any(row[len(names) :])]
+    if len(longer) < max(2, 0.8 * len(rows)):
+        return names
+    more = [f"more{number}" for number in range(1, 1 + width - len(names))]
+
+    def text_chars(names: list[str]) -> int:
+        roles = assign_roles(names, options)
+        texts = [place for place, name in enumerate(names) if name in (roles.body or roles.title)]
+        return sum(len(str(row[place])) for row in longer for place in texts)
+
+    raise ContentError(
+        _(
+            "The header has {names} names, and the rows have {cells} cells: {columns}.\n"
+            "Add what is missing to the header, or name every column, as in --columns {example}"
+        ).format(
+            names=len(names),
+            cells=width,
+            columns=show_columns(sample_of_grid(_unique_names([""] * width), longer)),
+            # R leaves out the first name, that of its row numbers.
+            example=excerpt(",".join(max(names + more, more + names, key=text_chars)), 400),
+        )
+    )
 
 
 def header_of_review(head: Sequence[Sequence[object]], options: ReadOptions) -> Header:
@@ -137,18 +181,21 @@ def header_of_review(head: Sequence[Sequence[object]], options: ReadOptions) -> 
 def checked(records: Iterator[Record], options: ReadOptions) -> Iterator[Record]:
     """The records of JSON or XML. Columns are checked last, as a key may first appear there."""
     sample: dict[str, object] = {}
+    head: list[dict[str, object]] = []
     has_broken = False
     for count, record in enumerate(records, 1):
         cells, fault = record[1:]
         if fault:
             has_broken = True
-        elif len(sample) < 10_000 and not cells.keys() <= sample.keys():
-            sample = cells | own_cells(cells) | sample
+        else:
+            head += [cells] * (count <= HEAD_ROWS)
+            if len(sample) < 10_000 and not (cells := with_answers(cells)).keys() <= sample.keys():
+                sample = cells | own_cells(cells) | sample
         if count == _MAX_RECORDS_WITHOUT_TEXT and not assign_roles([*sample], options).has_text:
-            check_columns(sample, options)
+            check_columns(sample, options, head)
         yield record
     if sample:
-        check_columns(sample, options)
+        check_columns(sample, options, head)
     elif has_broken:
         raise ContentError(_("None of the lines is valid JSON. Write them with a JSON library."))
 

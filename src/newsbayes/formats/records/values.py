@@ -6,6 +6,7 @@ import re
 import warnings
 from decimal import Decimal
 
+from newsbayes.formats.records.decoding import decode
 from newsbayes.formats.records.garbage import is_garbage
 from newsbayes.i18n import _
 from newsbayes.text.markup import plain_text
@@ -17,8 +18,10 @@ _NULLS = frozenset(
 _NEEDS_CLEANING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufeff<&]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff](?:(?<=\x1b)\\[[0-9;]*m)?")
-_LIST = re.compile(r"""\[\s*(?:u?['"].*['"],?\s*)?\]""", re.S)
+_LIST = re.compile(r"""\[\s*(?:[bu]?['"].*['"],?\s*)?\]""", re.S)
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+_PRINTED = re.compile(r"""\s*[bu](['"]).*\1\s*""", re.S)
+_BYTE_ESCAPES = re.compile(r"(?:\\x[89a-fA-F][0-9a-fA-F]){2,}")
 _MAX_LITERAL_CHARS = 2_000_000
 _WHOLE_NUMBER = re.compile(r"-?\d+\.0+")
 
@@ -55,6 +58,8 @@ def rejection(text: str, article_chars: int) -> str | None:
     if len(text) > article_chars:
         reason = _("too long: over {limit:,} characters (article_chars under [limits])")
         return reason.format(limit=article_chars)
+    if "\\x" in text and 2 * sum(map(len, _BYTE_ESCAPES.findall(text))) > len(text):
+        return _("garbage: bytes printed as b'\\xe4…'; decode them in the crawler before saving")
     if is_garbage(text):
         return _("garbage: not readable Chinese; if the encoding is wrong, set it with --encoding")
     return None if _WORD.search(text) else _("nothing but punctuation")
@@ -93,9 +98,11 @@ def python_literal(text: str) -> object:
 
 
 def _unescaped(text: str) -> str:
-    """Chinese that was saved as JSON's escapes. A text that only quotes some is left alone."""
-    if not text.isascii() or "\\u" not in text or text.startswith("["):
+    """Chinese that was saved as Python's or JSON's escapes, unless the text only quotes some."""
+    if not text.isascii() or text.startswith("["):
         return text
+    if _PRINTED.fullmatch(text) and isinstance(value := python_literal(text.strip()), bytes | str):
+        return decode(value) if isinstance(value, bytes) else value
     return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text)
 
 
@@ -130,4 +137,6 @@ def list_in(text: str) -> list[object] | None:
         items = json.loads(text)
     except (ValueError, RecursionError):
         items = python_literal(text)
-    return items if isinstance(items, list) else None
+    if not isinstance(items, list):
+        return None
+    return [decode(item) if isinstance(item, bytes) else item for item in items]
