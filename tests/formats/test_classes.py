@@ -68,7 +68,7 @@ def test_other_columns_are_no_choice(more, save, notices):
     assert notices(save("b.jsonl", table(title=TITLES, **more))) == []
 
 
-@pytest.mark.parametrize("values", [KEYWORDS, TITLES, [f"词{n}" for n in range(30)]])
+@pytest.mark.parametrize("values", [KEYWORDS, TITLES, [f"{n}号线" for n in range(30)]])
 def test_values_that_never_repeat_are_no_labels(values, save, read, notices):
     path = save("a.jsonl", table(text=[STORY] * len(values), label=values))
     assert set(labels(read(path))) == {None}

@@ -26,6 +26,8 @@ _EXAMPLES: dict[str, object] = {
     "keep_words": ["不", "没有"],
     "encoding": "big5",
     "several_labels": "none",
+    "date_order": "day-first",
+    "escapes": "backslash",
     "public_url": "https://news.example.com",
     "classes": {"体育": ["足球", "联赛"], "财经": []},
     "url": "outbox",

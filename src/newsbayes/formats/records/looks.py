@@ -36,6 +36,7 @@ _SECTION = re.compile(
 _BADGE = re.compile(
     "hot|new|top|boom|live|ad|置顶|热|新|爆|沸|荐|热门|最新|推荐|独家|原创|首发|广告", re.I
 )
+_CLASS_NUMBER = re.compile(r"(?<!\d)\d{1,3}$")  # 7, 类7, LABEL_7
 _SHORTEST_HEADLINE = 7
 _SHORTEST_BODY = 15
 _LONG_TEXT = 45
@@ -104,11 +105,8 @@ class Column:
         """Whether it holds badges, or values that are nearly all distinct, as keywords are."""
         if self.has_badges or len(set(self.labels)) > max(_MANY_CLASSES, len(self.values)):
             return True
-        if (
-            self.repeats
-            or self.has_sections
-            or all(len(n) < 3 and n.isdigit() for n in self.labels)
-        ):
+        is_numbered = len({_CLASS_NUMBER.sub("#", label) for label in self.labels}) == 1
+        if self.repeats or self.has_sections or is_numbered:
             return False
         # A small file may well have each class once.
         is_odd = len(self.labels) > 1.5 * len(self.values) or self.chars > _SHORTEST_HEADLINE
