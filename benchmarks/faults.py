@@ -8,7 +8,7 @@ kind, and part-way through each stage. After each fault the live model must be t
 one, whole; the next runs must finish; and the predictions must equal the undisturbed ones.
 A migration, a withdrawal and an erasure are killed in the same way, and then repeated.
 
-The flows are the product's own. Their launcher here wraps os.replace and Run.stage.
+The flows are the product's own. Their launcher here wraps os.replace and their tasks.
 """
 
 import argparse
@@ -77,10 +77,10 @@ def die() -> None:
 
 def run_flow(flow: str, root: Path, point: Point | None) -> list[Point]:
     """Dies at the point. Without one, it returns the points that it passed."""
-    from newsbayes.flows.run import Run
+    from prefect import Task
 
     passed: dict[tuple[str, str], Point] = {}
-    replace, stage, current = os.replace, Run.stage, ["start"]
+    replace, call, spread, current = os.replace, Task.__call__, Task.map, ["start"]
 
     def reach(when: str, what: str) -> None:
         if passed.setdefault((when, what), Point(flow, when, what)) == point:
@@ -99,26 +99,30 @@ def run_flow(flow: str, root: Path, point: Point | None) -> list[Point]:
         replace(source, target)
         return reach("after", what)
 
-    @contextmanager
-    def watched_stage(run: Run, name: str, *words: Any) -> Iterator[None]:
-        current[0] = name
-        aimed = point if point and (point.when, point.what) == ("during", name) else None
-        if aimed:
-            threading.Timer(aimed.seconds, die).start()
-        with stage(run, name, *words):
-            yield
-        if aimed:  # the stage was quicker this time
-            die()
-        passed["during", name] = Point(flow, "during", name, run.seconds[name] / 2)
+    def watched(method: Callable[..., Any]) -> Callable[..., Any]:
+        def stage(task: Task[..., Any], *args: Any, **kwargs: Any) -> Any:
+            outer, name, start = current[0], task.name, time.perf_counter()
+            current[0] = name
+            aimed = point if point and (point.when, point.what) == ("during", name) else None
+            if aimed:
+                threading.Timer(aimed.seconds, die).start()
+            result = method(task, *args, **kwargs)
+            if aimed:  # the stage was quicker this time
+                die()
+            passed["during", name] = Point(flow, "during", name, (time.perf_counter() - start) / 2)
+            current[0] = outer
+            return result
 
-    os.replace, Run.stage = watched_replace, watched_stage
+        return stage
+
+    os.replace, Task.__call__, Task.map = watched_replace, watched(call), watched(spread)
     try:
         if flow in ("train", "score"):
             launch(flow, root, **({"date": DAY} if flow == "score" else {}))
         else:
             chore(flow, root)
     finally:
-        os.replace, Run.stage = replace, stage
+        os.replace, Task.__call__, Task.map = replace, call, spread
     return list(passed.values())
 
 
@@ -245,7 +249,9 @@ def prefect_server(home: Path) -> Iterator[None]:
             server = Server.temporary()
             stack.callback(server.stop)
             server.wait_until_up()
-            os.environ["PREFECT_API_URL"] = server.api_url
+            os.environ.update(
+                PREFECT_API_URL=server.api_url, PREFECT_API_AUTH_STRING=server.password
+            )
         yield
 
 

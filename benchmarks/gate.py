@@ -13,18 +13,18 @@ from harness import benchmark, scratch, share, table
 
 from newsbayes import load_model
 from newsbayes.cli.app import app
-from newsbayes.flows.prepare import prepare_counts
-from newsbayes.flows.run import Run
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
 from newsbayes.operations.problems import open_problems
 from newsbayes.operations.tidy import tidy
 from newsbayes.results.train import GateResult
+from newsbayes.settings import load_settings
 from newsbayes.training.estimate import estimate
 from newsbayes.training.gate import gate
 from newsbayes.training.plan import Plan
 from newsbayes.training.publish import publish
 from newsbayes.training.report import Report
+from newsbayes.workspace.folder import Workspace
 
 NIGHTS, FIRST_ROWS, NIGHTLY_ROWS = 60, 2000, 100
 PATIENCE = 3  # held-back nights in a row before the operator types what `status` prints
@@ -50,22 +50,22 @@ def replay(corpus: Path, kind: str) -> list[object]:
     texts = test.filter(label=harmed)["text"].to_list()
     held, recalls, named, waited = [], [], set(), 0
     with scratch() as folder:
-        run = Run.of(folder / "workspace", workers=1)
-        run.workspace.create()
+        workspace = Workspace.at(folder / "workspace")
+        workspace.create()
         for number, news in enumerate(_nights(corpus, kind, harmed, other)):
             news.write_parquet(file := folder / f"night-{number:02}.parquet")
-            verdict = _train(run, file)
+            verdict = _train(workspace, file)
             waited = waited + 1 if verdict and verdict.reasons else 0
             if waited:
                 held.append(number)
                 named |= set(verdict.to_withdraw)
                 print(corpus.name, kind, number, *verdict.reasons, flush=True)
             if waited >= (PATIENCE if kind in CREEP else 1):
-                for problem in open_problems(run.workspace):
+                for problem in open_problems(workspace):
                     app([*shlex.split(problem.command)[1:], "--json"], standalone_mode=False)
                 waited = 0
             if kind in CREEP:
-                found = load_model(run.workspace.root).predict(texts)
+                found = load_model(workspace.root).predict(texts)
                 recalls.append(np.mean([p.predicted == harmed for p in found]))
     fall = (np.maximum.accumulate(recalls) - recalls).max() if recalls else None
     row = [corpus.name, kind, len(held), held[0] if held else "", share(fall), len(named) or ""]
@@ -96,11 +96,11 @@ def _nights(corpus: Path, kind: str, harmed: str, other: str) -> Iterator[pl.Dat
         yield news.with_columns(label=pl.Series(labels.tolist()))
 
 
-def _train(run: Run, file: Path) -> GateResult | None:
-    workspace, settings = run.workspace, run.settings
+def _train(workspace: Workspace, file: Path) -> GateResult | None:
+    settings = load_settings(workspace.root)
     ingest(workspace, [file], settings, ReadOptions())
     plan = Plan.of(workspace, workspace.manifest(), settings)
-    candidate = estimate(plan, 1, prepare_counts(run, plan))
+    candidate = estimate(plan, 1)
     verdict = gate(candidate, settings.gate)
     publish(candidate, Report(workspace.reports / "none", (), "", {}), verdict)
     tidy(plan, settings)

@@ -58,7 +58,10 @@ def our_job(
             peak_mb=max(train.peak_mb, score.peak_mb),
             model_mb=sum(file.stat().st_size for file in needed) / 1e6,
             out_of_fold=train.output["accuracy"],
-            stages={**train.output["seconds"], "score": sum(score.output["seconds"].values())},
+            stages={
+                **_stages(train.output["seconds"]),
+                "score": sum(score.output["seconds"].values()),
+            },
             cache_kb=folder_bytes(workspace / "cache") / 1e3 / train.output["articles"],
         )
 
@@ -92,3 +95,8 @@ def _scores(folder: Path, output: Path) -> tuple[float, float, float | None]:
     has_confidence = confidence.is_not_null().any()
     ece = calibration_error(confidence.fill_null(0).to_numpy(), right) if has_confidence else None
     return accuracy_score(true, predicted), macro_f1, ece
+
+
+def _stages(seconds: dict[str, float]) -> dict[str, float]:
+    """Times that add up: the plan is made inside ingest."""
+    return {**seconds, "ingest": seconds["ingest"] - seconds["plan"]}

@@ -1,60 +1,68 @@
-"""A flow run for a command: on a server that is there, or ahead of a temporary one."""
+"""A command's flow run: finding the server that is there, and calling the flow."""
 
 import logging
-import os
 import socket
-import sys
-import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
-from contextvars import copy_context
-from functools import partial
-from inspect import unwrap
 from typing import Any
 from urllib.parse import urlsplit
 
-from httpx import HTTPError
+from httpx import HTTPError, HTTPStatusError
 from prefect import Flow, State
 from prefect.client.orchestration import get_client
-from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.sorting import TaskRunSort
 from prefect.settings import get_current_settings
 
 from newsbayes.deployments.addresses import bypass_proxies, is_loopback
-from newsbayes.deployments.server import (
-    Server,
+from newsbayes.deployments.client import (
     connected,
+    given_password,
     is_answering,
     probe_client,
-    server_password,
     shown_url,
-    without_retries,
 )
-from newsbayes.flows.endings import ENDED, FLOW_PREFIX, of_workspace
-from newsbayes.flows.operated import HEAD_START
-from newsbayes.flows.outcome import Outcome, carry_out
-from newsbayes.flows.tracker import FLOW_RUN, Tracker
+from newsbayes.errors import UserError
 from newsbayes.i18n import _
-from newsbayes.operations.conclude import conclude_failure
+from newsbayes.orchestration.history import of_workspace
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.service import ServiceRecord
+from newsbayes.workspace.service import ServiceRecord, read_password, running_service
 
 logger = logging.getLogger(__name__)
 
 _RECORDING_SECONDS = 30
-_LOOK_SECONDS = 3
-_SILENT_LOOKS = 4
+_RECORDED_PATHS = 100
 
 
 @contextmanager
-def joining_service(workspace: Workspace, service: ServiceRecord) -> Iterator[bool]:
-    """Yields whether `serve`'s server lets us in. If so, Prefect's settings point at it inside."""
-    address = urlsplit(service.api_url).hostname or ""
+def joining(workspace: Workspace) -> Iterator[bool]:
+    """Yields whether a server is there: the one that the user names, or else that of `serve`.
+
+    If so, Prefect's settings point at it inside.
+    """
+    if get_current_settings().api.url:
+        if not is_answering():
+            message = _(
+                "No Prefect server answers at {url}.\n"
+                "Start it, or unset PREFECT_API_URL to let newsbayes start its own."
+            )
+            raise UserError(message.format(url=shown_url()))
+        yield True
+    elif service := running_service(workspace):
+        with _joining_service(workspace, service) as is_joined:
+            yield is_joined
+    else:
+        yield False
+
+
+@contextmanager
+def _joining_service(workspace: Workspace, service: ServiceRecord) -> Iterator[bool]:
+    address, password = urlsplit(service.api_url).hostname or "", given_password(for_client=True)
     is_reachable = service.machine == socket.gethostname() or not is_loopback(address)
     if service.is_own_server:
         bypass_proxies(address)
-    password = None if get_current_settings().api.auth_string else server_password()
+        password = read_password(workspace) or password
     with ExitStack() as stack:
         stack.enter_context(connected(service.api_url, password))
         if not (is_joined := is_reachable and _knows(workspace)):
@@ -76,107 +84,38 @@ def _knows(workspace: Workspace) -> bool:
 
 def run_flow(flow: Flow[..., Any], parameters: dict[str, Any]) -> State[Any]:
     """The end state of a run on the server of Prefect's settings."""
-    with _ending_with_the_server(flow, parameters):
-        try:
-            state: State[Any] = flow(**parameters, return_state=True)
-        except HTTPError as error:
-            message = _(
-                "The Prefect server at {url} failed the run's request ({error}).\n"
-                "Check the server and PREFECT_API_AUTH_STRING, and repeat the command."
-            )
-            code = getattr(getattr(error, "response", None), "status_code", type(error).__name__)
-            raise ConnectionError(message.format(url=shown_url(), error=code)) from None
-        for handler in logging.getLogger("prefect.flow_runs").handlers:
-            handler.flush()
-    return state
-
-
-def run_flow_on(server: Server, flow: Flow[..., Any], parameters: dict[str, Any]) -> State[Any]:
-    """The end state of a run on a temporary server, once that has recorded all its tasks."""
-    tracker = FLOW_RUN.get() or Tracker()
-    FLOW_RUN.set(tracker)
-    server.wait_until_up()
-    with connected(server.api_url, server_password()):
-        state = run_flow(flow, parameters)
-        _wait_for_tasks(state, tracker.task_count)
-    return state
-
-
-def run_ahead_of(server: Server, flow: Flow[..., Any], parameters: dict[str, Any]) -> State[Any]:
-    """The same, but the steps begin at once. The flow run follows them from another thread."""
-    outcome: Future[Outcome] = Future()
-    state: Future[State[Any]] = Future()
-    is_up = threading.Event()
-
-    def follow() -> None:
-        HEAD_START.set(outcome)
-        try:
-            server.wait_until_up()
-            is_up.set()
-            state.set_result(run_flow_on(server, flow, parameters))
-        except BaseException as error:
-            state.set_exception(error)
-
-    FLOW_RUN.set(Tracker())
-    threading.Thread(target=copy_context().run, args=[follow], daemon=True).start()
-    name, workspace = flow.name.removeprefix(FLOW_PREFIX), Workspace(parameters["workspace"])
-    order, given_paths = partial(unwrap(flow.fn), **parameters), bool(parameters.get("paths"))
     try:
-        outcome.set_result(carry_out(name, workspace, order, given_paths=given_paths))
-    except BaseException as interruption:
-        outcome.set_exception(interruption)
-        if is_up.is_set():
-            with suppress(TimeoutError):
-                state.exception(_RECORDING_SECONDS)
-        raise
-    return state.result()
+        state: State[Any] = flow(**parameters, return_state=True)
+    except HTTPError as error:
+        raise ConnectionError(_describe(error)) from None
+    for handler in logging.getLogger("prefect.flow_runs").handlers:
+        handler.flush()
+    return state
 
 
-def _wait_for_tasks(state: State[Any], count: int) -> None:
-    """A server stores task runs a moment after they happen, and loses the rest when it stops."""
-    deadline = time.monotonic() + _RECORDING_SECONDS
-    with get_client(sync_client=True) as client:
-        last = partial(
-            client.read_task_runs,
-            flow_run_filter=FlowRunFilter(id={"any_": [state.state_details.flow_run_id]}),
-            task_run_filter=TaskRunFilter(state=ENDED),
-            offset=count - 1,
-            limit=1,
-        )
-        while count and not last() and time.monotonic() < deadline:
-            time.sleep(0.1)
-
-
-@contextmanager
-def _ending_with_the_server(flow: Flow[..., Any], parameters: dict[str, Any]) -> Iterator[None]:
-    """Inside, a server that stays silent ends the process, which the store is made to survive.
-
-    Prefect would try each log line and state again for a minute, while the run holds its lock.
-    """
-    done = threading.Event()
-
-    def watch() -> None:
-        silent = 0
-        if done.wait(_LOOK_SECONDS):
-            return
-        with without_retries():
-            while (silent := 0 if is_answering() else silent + 1) < _SILENT_LOOKS:
-                if done.wait(_LOOK_SECONDS):
-                    return
-        cause = _(
+def _describe(error: HTTPError) -> str:
+    if not isinstance(error, HTTPStatusError):
+        return _(
             "The Prefect server at {url} stopped answering.\n"
             "Start it again and repeat the command; finished work is kept."
         ).format(url=shown_url())
-        print(cause, file=sys.stderr, flush=True)
-        name, workspace = flow.name.removeprefix(FLOW_PREFIX), Workspace(parameters["workspace"])
-        try:
-            given_paths = bool(parameters.get("paths"))
-            conclude_failure(name, workspace, "Failed", cause, given_paths=given_paths)
-        finally:
-            os._exit(1)
+    if (code := error.response.status_code) in (401, 403):
+        return _(
+            "The Prefect server refused us.\nSet PREFECT_API_AUTH_STRING to its USER:PASSWORD."
+        )
+    message = _("The Prefect server at {url} failed the run's request ({code}): {reply}")
+    return message.format(url=shown_url(), code=code, reply=error.response.text[:300])
 
-    threading.Thread(target=copy_context().run, args=[watch], daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
+
+def wait_until_recorded(state: State[Any]) -> None:
+    """A server stores task runs a moment after they happen, and loses the rest when it stops."""
+    of_run = FlowRunFilter(id={"any_": [state.state_details.flow_run_id]})
+    deadline = time.monotonic() + _RECORDING_SECONDS
+    with get_client(sync_client=True) as client:
+        while time.monotonic() < deadline:
+            last = client.read_task_runs(
+                flow_run_filter=of_run, sort=TaskRunSort.EXPECTED_START_TIME_DESC, limit=1
+            )
+            if last and last[0].name == "alert" and last[0].end_time:  # every flow's last task
+                return
+            time.sleep(0.1)

@@ -4,7 +4,7 @@ import logging
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,17 +13,23 @@ from prefect.settings import get_current_settings
 from newsbayes.deployments.addresses import (
     LOOPBACK,
     bypass_proxies,
-    is_loopback,
     listen,
     readers_origin,
 )
+from newsbayes.deployments.client import connected, given_password
 from newsbayes.deployments.report_site import ROUTE, serving_reports
-from newsbayes.deployments.server import Server, connected, server_password
+from newsbayes.deployments.server import Server
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.settings.service import ServerOptions
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.service import read_service, serving
+from newsbayes.workspace.service import (
+    drop_password,
+    own_password,
+    password_file,
+    read_service,
+    serving,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +39,7 @@ class Hosting:
     options: ServerOptions
     reports: Path
     reports_port: int
+    password: str = field(repr=False)
     server: Server | None = None
     """Ours, unless we have joined another."""
 
@@ -46,7 +53,9 @@ class Hosting:
 
     def restart(self) -> Server:
         self.stop()
-        self.server = Server.lasting(self.options.host, self.options.port, self.reports)
+        self.server = Server.lasting(
+            self.options.host, self.options.port, self.reports, self.password
+        )
         self.server.wait_until_up()
         return self.server
 
@@ -60,41 +69,32 @@ def hosting(workspace: Workspace, options: ServerOptions) -> Iterator[Hosting]:
     """Inside, we hold the workspace's `serve` lock, and Prefect's settings point at a server."""
     is_joining = bool(get_current_settings().api.url)
     if not is_joining:
-        _check_address(options)
+        listen(options.host, options.port).close()
     workspace.create()
     with serving(workspace), ExitStack() as stack:
-        if is_joining:
-            yield stack.enter_context(_reports_alone(workspace, options))
+        password = _password(workspace, given_password(for_client=is_joining))
+        if is_joining:  # the server is another's, so we serve the reports alone
+            listener = stack.enter_context(_listener(workspace, options))
+            stack.enter_context(serving_reports(listener, workspace.reports, password))
+            yield Hosting(options, workspace.reports, listener.getsockname()[1], password)
         else:
-            host = Hosting(options, workspace.reports, options.port)
+            host = Hosting(options, workspace.reports, options.port, password)
             stack.callback(host.stop)
             url = host.restart().api_url
             bypass_proxies(urlsplit(url).hostname or LOOPBACK)
-            stack.enter_context(connected(url, server_password()))
+            stack.enter_context(connected(url, password))
             yield host
 
 
-def _check_address(options: ServerOptions) -> None:
-    if not server_password() and not is_loopback(options.host):
-        message = _(
-            "Whoever can reach {host} could run code here, since the server has no password.\n"
-            "Set PREFECT_SERVER_API_AUTH_STRING to USER:PASSWORD, or listen on 127.0.0.1."
-        )
-        raise UserError(message.format(host=options.host))
-    listen(options.host, options.port).close()
-
-
-@contextmanager
-def _reports_alone(workspace: Workspace, options: ServerOptions) -> Iterator[Hosting]:
-    secret = get_current_settings().api.auth_string
-    password = secret.get_secret_value() if secret else server_password()
-    if not password and not is_loopback(options.host):
-        logger.warning(_("Without a password, the reports are served to this machine alone."))
-        options = options.model_copy(update={"host": LOOPBACK})
-    with _listener(workspace, options) as listener:
-        host = Hosting(options, workspace.reports, listener.getsockname()[1])
-        with serving_reports(listener, workspace.reports, password):
-            yield host
+def _password(workspace: Workspace, given: str | None) -> str:
+    """Whoever reaches a Prefect server can run code, and every local account reaches loopback."""
+    if given:
+        drop_password(workspace)
+        return given
+    password = own_password(workspace)
+    message = _("To sign in, use the USER:PASSWORD in {file}")
+    logger.info(message.format(file=password_file(workspace)))
+    return password
 
 
 def _listener(workspace: Workspace, options: ServerOptions) -> socket.socket:

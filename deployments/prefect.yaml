@@ -18,7 +18,7 @@ definitions:
       job_variables:
         env:
           DO_NOT_TRACK: "1"
-          PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL: WARNING  # each step logs a line itself
+          PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL: WARNING  # no line for each task's end
     # After downtime all missed runs are due at once. One is enough, since it works from the data.
     concurrency_limit:
       limit: 1

@@ -13,10 +13,10 @@ from prefect.server.schemas.schedules import CronSchedule
 from prefect.types.entrypoint import EntrypointType
 
 from newsbayes.errors import UserError
-from newsbayes.flows.endings import of_workspace
 from newsbayes.flows.score import score
 from newsbayes.flows.train import train
 from newsbayes.i18n import _
+from newsbayes.orchestration.history import of_workspace
 from newsbayes.settings import Settings
 from newsbayes.workspace.folder import Workspace
 

@@ -20,15 +20,20 @@ from prefect.schedules import Schedule
 from prefect.settings import get_current_settings
 from prefect.states import Crashed
 
+from newsbayes.deployments.client import is_answering, shown_url, without_retries
 from newsbayes.deployments.hosting import Hosting, hosting
 from newsbayes.deployments.schedules import coming_times, deployments, schedules
-from newsbayes.deployments.server import is_answering, shown_url, without_retries
 from newsbayes.errors import UserError
-from newsbayes.flows.endings import UNDER_WAY, close_crashed_run, of_workspace, show_overview
 from newsbayes.i18n import _
 from newsbayes.operations.alert import remember_urls
 from newsbayes.operations.conclude import describe_failure
 from newsbayes.operations.service import report_outage, report_recovery, report_stop, unmet_times
+from newsbayes.orchestration.history import (
+    UNDER_WAY,
+    close_crashed_run,
+    of_workspace,
+    show_overview,
+)
 from newsbayes.settings import Settings
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.service import ServiceRecord, last_change, read_service, write_service

@@ -2,18 +2,26 @@
 
 from pathlib import Path
 
-from newsbayes.flows import given_files
-from newsbayes.flows.operated import operated
-from newsbayes.flows.run import Ending
+from prefect import flow
+from pydantic import NonNegativeInt
+
 from newsbayes.formats.records.options import ReadOptions
+from newsbayes.orchestration.ending import FLOW, Ending, reported
+from newsbayes.orchestration.task_runner import workers_for
+from newsbayes.reports.score_summary import narrate_evaluate
+from newsbayes.settings import load_settings
+from newsbayes.tasks.alert import alert
+from newsbayes.tasks.scoring.evaluate import evaluate as evaluate_task
+from newsbayes.workspace.folder import Workspace
 
 
-@operated("evaluate")
+@flow(name="newsbayes-evaluate", **FLOW)
+@reported
 def evaluate(
     workspace: Path,
     paths: list[Path],
     read: ReadOptions | None = None,
-    workers: int | None = None,
+    workers: NonNegativeInt | None = None,
     baseline: bool = False,
 ) -> Ending:
     """Hold the live model against every row of labelled files, which are not stored.
@@ -25,4 +33,9 @@ def evaluate(
         workers: How many processes to use.
         baseline: Also score a TF-IDF logistic regression in the report.
     """
-    return given_files.evaluate(workspace, paths, read, workers, baseline)
+    store = Workspace.at(workspace)
+    settings = load_settings(store.root, flags={"workers": workers})
+    with workers_for(store, settings):
+        result, page = evaluate_task(store, settings, paths, read, baseline)
+    summary = alert("evaluate", store, result, narrate_evaluate(result, store.root))
+    return Ending(result, summary, page)

@@ -2,14 +2,19 @@
 
 from pathlib import Path
 
-from newsbayes.flows.operated import operated
-from newsbayes.flows.run import Ending, Run
+from prefect import flow
+
 from newsbayes.formats.records.options import ReadOptions
+from newsbayes.orchestration.ending import FLOW, Ending, reported
 from newsbayes.reports.ingest_summary import narrate_ingest
-from newsbayes.tasks.reading import INGEST
+from newsbayes.settings import load_settings
+from newsbayes.tasks.alert import alert
+from newsbayes.tasks.ingest import ingest as ingest_task
+from newsbayes.workspace.folder import Workspace
 
 
-@operated("ingest")
+@flow(name="newsbayes-ingest", **FLOW)
+@reported
 def ingest(
     workspace: Path,
     paths: list[Path] | None = None,
@@ -24,9 +29,8 @@ def ingest(
         read: Columns and encoding, where the files do not make them plain.
         again: Also read the files that were read before, as after an upgrade.
     """
-    run = Run.of(workspace)
-    run.workspace.create()
-    result = run.do(
-        INGEST, run.workspace, paths or [], run.settings, read or ReadOptions(), again=again
-    )
-    return result, narrate_ingest(result, run.workspace.root)
+    store = Workspace.at(workspace)
+    settings = load_settings(store.root)
+    store.create()
+    result = ingest_task(store, paths or [], settings, read, again=again)
+    return Ending(result, alert("ingest", store, result, narrate_ingest(result, store.root)))

@@ -1,26 +1,32 @@
-"""sources -> ingest -> waiting articles -> live model -> dated predictions, drift -> feed"""
+"""ingest -> plan -> score -> drift -> feed"""
 
 import datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
-from newsbayes.flows.operated import operated
-from newsbayes.flows.pool import Pool
-from newsbayes.flows.run import Ending, Run
+from prefect import flow
+from pydantic import NonNegativeInt
+
 from newsbayes.formats.records.options import ReadOptions
+from newsbayes.orchestration.ending import FLOW, Ending, reported
+from newsbayes.orchestration.task_runner import workers_for
 from newsbayes.reports.score_summary import narrate_score
-from newsbayes.scoring.score import check_days, outdated_files, record_drift, score_result
-from newsbayes.scoring.waiting import waiting_articles
-from newsbayes.tasks.daily import FEED, SCORE, SCORE_AGAIN
-from newsbayes.tasks.reading import INGEST
+from newsbayes.scoring.score import check_days, outdated_files, score_result
+from newsbayes.settings import load_settings
+from newsbayes.tasks import scoring as tasks
+from newsbayes.tasks.alert import alert
+from newsbayes.tasks.ingest import ingest
+from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import open_model
 
 
-@operated("score")
+@flow(name="newsbayes-score", **FLOW)
+@reported
 def score(
     workspace: Path,
     date: datetime.date | None = None,
     read: ReadOptions | None = None,
-    workers: int | None = None,
+    workers: NonNegativeInt | None = None,
     again: bool = False,
     first_day: datetime.date | None = None,
     last_day: datetime.date | None = None,
@@ -36,33 +42,31 @@ def score(
         first_day: With again, leave the predictions of earlier days.
         last_day: With again, leave the predictions of later days.
     """
-    run = Run.of(workspace, workers=workers)
-    store, settings, day = run.workspace, run.settings, date or run.today()
+    store = Workspace.at(workspace)
+    settings = load_settings(store.root, flags={"workers": workers})
+    day = date or datetime.datetime.now(ZoneInfo(settings.schedule.timezone)).date()
     check_days(again, first_day, last_day)
     open_model(store)  # before anything is created
     store.create()
     with store.lock("score"):
         card = open_model(store).card
-        ingested = run.do(INGEST, store, [], settings, read or ReadOptions())
-        waiting = waiting_articles(store, settings.labels.map)
+        ingested = ingest(store, [], settings, read)
+        waiting = tasks.plan(store, settings)
         outdated = outdated_files(store, card.version, first_day, last_day) if again else []
-        chars = sum(item.chars for item in waiting) + sum(item.chars for item in outdated)
-        with Pool(run, card.text.engine, chars) as pool:
-            observed = pool.map(SCORE, waiting, workspace=store, version=card.version, day=day)
-            rescored = pool.map(SCORE_AGAIN, outdated, workspace=store, version=card.version)
-        drift = record_drift(store, card, observed, settings.drift, day)
-        delivery = run.do(FEED, store, settings)
-
+        with workers_for(store, settings):
+            observed = tasks.score.map(waiting, store, card.version, day).result()
+            rescored = tasks.score_again.map(outdated, store, card.version).result()
+        drift = tasks.drift(store, card, observed, settings.drift, day)
+        delivery = tasks.feed(store, settings)
     result = score_result(
         store,
         settings,
         day,
         card.version,
-        ingested=ingested,
-        observed=observed,
-        drift=drift,
-        rescored=rescored if again else None,
-        delivery=delivery,
-        seconds=run.seconds,
+        ingested,
+        observed,
+        drift,
+        rescored if again else None,
+        delivery,
     )
-    return result, narrate_score(result, store.root)
+    return Ending(result, alert("score", store, result, narrate_score(result, store.root)))

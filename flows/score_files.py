@@ -2,19 +2,27 @@
 
 from pathlib import Path
 
-from newsbayes.flows import given_files
-from newsbayes.flows.operated import operated
-from newsbayes.flows.run import Ending
+from prefect import flow
+from pydantic import NonNegativeInt
+
 from newsbayes.formats.records.options import ReadOptions
+from newsbayes.orchestration.ending import FLOW, Ending, reported
+from newsbayes.orchestration.task_runner import workers_for
+from newsbayes.reports.score_summary import narrate_score
+from newsbayes.settings import load_settings
+from newsbayes.tasks.alert import alert
+from newsbayes.tasks.scoring.score_files import score_files as score_files_task
+from newsbayes.workspace.folder import Workspace
 
 
-@operated("score-files")
+@flow(name="newsbayes-score-files", **FLOW)
+@reported
 def score_files(
     workspace: Path,
     paths: list[Path],
     output: Path,
     read: ReadOptions | None = None,
-    workers: int | None = None,
+    workers: NonNegativeInt | None = None,
 ) -> Ending:
     """Label these files, a row for each of theirs, and store nothing in the workspace.
 
@@ -25,4 +33,8 @@ def score_files(
         read: Columns and encoding, where the files do not make them plain.
         workers: How many processes to use.
     """
-    return given_files.score_files(workspace, paths, output, read, workers)
+    store = Workspace.at(workspace)
+    settings = load_settings(store.root, flags={"workers": workers})
+    with workers_for(store, settings):
+        result = score_files_task(store, settings, paths, output, read)
+    return Ending(result, alert("score-files", store, result, narrate_score(result, store.root)))

@@ -1,29 +1,34 @@
-"""read -> segment and tag -> split and count -> try settings -> compare classifiers -> report"""
+"""read -> plan -> segment -> split and count -> try settings -> compare classifiers -> report"""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 
-from newsbayes.flows.operated import operated
-from newsbayes.flows.pool import Pool
-from newsbayes.flows.run import Ending, Run
+from prefect import flow
+from pydantic import NonNegativeInt
+
 from newsbayes.formats.records.options import ReadOptions
+from newsbayes.orchestration.ending import FLOW, Ending, reported
+from newsbayes.orchestration.task_runner import workers_for
 from newsbayes.reports.study_summary import narrate_study
 from newsbayes.results.study import StudyResult
-from newsbayes.study.plan import plan_study, scratch_store
-from newsbayes.tasks.reading import INGEST
-from newsbayes.tasks.shards import SEGMENT
-from newsbayes.tasks.study import COMPARE, REPORT_STUDY, SPLIT, TRY
+from newsbayes.settings import load_settings
+from newsbayes.study.plan import scratch_store
+from newsbayes.tasks import study as tasks
+from newsbayes.tasks.alert import alert
+from newsbayes.tasks.ingest import ingest
+from newsbayes.tasks.training import segment
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.cache.segment import to_segment
+from newsbayes.workspace.folder import Workspace
 
 
-@operated("study")
+@flow(name="newsbayes-study", **FLOW)
+@reported
 def study(
     workspace: Path,
     paths: list[Path] | None = None,
     read: ReadOptions | None = None,
-    workers: int | None = None,
+    workers: NonNegativeInt | None = None,
 ) -> Ending:
     """Repeat the paper's experiments and compare classifiers. The live model never changes.
 
@@ -34,28 +39,26 @@ def study(
         read: Columns and encoding, where the files do not make them plain.
         workers: How many processes to use.
     """
-    run = Run.of(workspace, workers=workers)
-    home, settings = run.workspace, run.settings
+    home = Workspace.at(workspace)
+    settings = load_settings(home.root, flags={"workers": workers})
     home.create()
     with home.lock("study"), scratch_store(home) if paths else nullcontext(home) as store:
         plans: list[Plan] = []
-        ingested = run.do(
-            replace(INGEST, name="read"),
+        ingested = ingest.with_options(name="read", task_run_name="read")(
             store,
             paths or [],
             settings,
-            read or ReadOptions(),
-            check=lambda new: plans.append(plan_study(home, store, new, settings)),
+            read,
+            check=lambda new: plans.append(tasks.plan(home, store, new, settings)),
         )
         plan = plans[-1]
-        shards = to_segment(plan.token_cache, plan.shards)
-        with Pool(run, plan.text.engine, sum(shard.chars for shard in shards)) as pool:
-            segmented = sum(pool.map(SEGMENT, shards, cache=plan.token_cache))
-        splits = run.do(SPLIT, plan)
-    trials = run.do(TRY, splits, settings.worker_count())
-    found = run.do(COMPARE, splits, trials, plan.recipe, settings.worker_count())
-    report = run.do(REPORT_STUDY, home, found, paths or [], read or ReadOptions())
-    run.show(report.markdown)
+        with workers_for(home, settings):
+            shards = to_segment(plan.token_cache, plan.shards)
+            segmented = segment.map(shards, plan.token_cache).result()
+        splits = tasks.split(plan)
+    trials = tasks.try_settings(splits, settings)
+    found = tasks.compare(splits, trials, plan.recipe, settings)
+    report = tasks.report(home, found, paths or [], read)
 
     winner = found.final_of("paper")
     result = StudyResult(
@@ -65,12 +68,11 @@ def study(
         macro_f1=winner.macro_f1,
         classifiers=found.final,
         articles=found.articles,
-        segmented=segmented,
+        segmented=sum(segmented),
         files_failed=ingested.files_failed,
         notices=ingested.notices,
         settings=str(report.settings),
         command=report.command,
         report=str(report.page),
-        seconds=run.seconds,
     )
-    return result, narrate_study(result)
+    return Ending(result, alert("study", home, result, narrate_study(result)), report.markdown)

@@ -1,30 +1,37 @@
-"""ingest -> segment and tag -> count -> merge -> estimate -> evaluate -> gate -> live model"""
+"""ingest -> plan -> segment -> group -> count -> merge -> estimate -> gate -> report -> publish"""
 
 from pathlib import Path
 
-from newsbayes.flows.operated import operated
-from newsbayes.flows.prepare import prepare_counts
-from newsbayes.flows.run import Ending, Run
+from prefect import flow
+from pydantic import NonNegativeInt
+
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.models.recipes import RecipeName
+from newsbayes.orchestration.ending import FLOW, Ending, reported
+from newsbayes.orchestration.task_runner import workers_for
 from newsbayes.reports.train_summary import narrate_train
-from newsbayes.tasks.reading import INGEST
-from newsbayes.tasks.reporting import REPORT
-from newsbayes.tasks.training import ESTIMATE, GATE, PUBLISH, TIDY
+from newsbayes.settings import load_settings
+from newsbayes.tasks import training as tasks
+from newsbayes.tasks.alert import alert
+from newsbayes.tasks.ingest import ingest
+from newsbayes.training.counting.plan_counts import archive_totals
 from newsbayes.training.gate import lost_plan
 from newsbayes.training.plan import Plan
-from newsbayes.training.record import Work, record
-from newsbayes.workspace.registry import live_version, read_registry
+from newsbayes.training.record import Work
+from newsbayes.workspace.cache.segment import to_segment
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.registry import read_registry
 
 
-@operated("train")
+@flow(name="newsbayes-train", **FLOW)
+@reported
 def train(
     workspace: Path,
     paths: list[Path] | None = None,
     recipe: RecipeName | None = None,
     read: ReadOptions | None = None,
     settings_file: Path | None = None,
-    workers: int | None = None,
+    workers: NonNegativeInt | None = None,
     baseline: bool = False,
 ) -> Ending:
     """Train on every labelled article, and put the model live unless it is worse.
@@ -38,41 +45,41 @@ def train(
         workers: How many processes to use.
         baseline: Also score a TF-IDF logistic regression in the report.
     """
-    run = Run.of(workspace, settings_file, recipe=recipe, workers=workers)
-    store, settings = run.workspace, run.settings
+    store, flags = Workspace.at(workspace), {"recipe": recipe, "workers": workers}
+    settings = load_settings(store.root, snippet=settings_file, flags=flags)
     store.create()
     with store.lock("train"):
         lost = lost_plan(store, settings)
-        done = {lost.version: _make_model(run, lost, baseline)} if lost else {}
-        # Planning is the ingest's check: files that give no model leave the store as it was.
+        done = {lost.version: tasks.rebuild(lost, settings, baseline)} if lost else {}
+
+        # The plan is made before ingest commits, so files that give no model are not stored.
         plans: list[Plan] = []
-        ingested = run.do(
-            INGEST,
+        ingested = ingest(
             store,
             paths or [],
             settings,
-            read or ReadOptions(),
-            check=lambda new: plans.append(Plan.of(store, new, settings)),
+            read,
+            check=lambda new: plans.append(tasks.plan(store, new, settings)),
         )
         plan = plans[-1]
-        work = done.get(plan.version) or _make_model(run, plan, baseline)
-        live_version(store)  # a night that leaves no model live has failed
-        result = record(plan, settings, ingested, work)
-        run.do(TIDY, plan, settings)
-    result = result.model_copy(update={"seconds": run.seconds})
-    return result, narrate_train(result, store.root)
 
+        is_new = not read_registry(store).is_decided(plan.version)
+        if is_new or (baseline and plan.version not in done):
+            with workers_for(store, settings):
+                shards = to_segment(plan.token_cache, plan.shards)
+                segmented = tasks.segment.map(shards, plan.token_cache).result()
+                index = tasks.group(plan)
+                totals = archive_totals(plan, index, tasks.count.map, tasks.merge.map)
+            counted = tasks.count_sample(plan, index, totals, settings)
+            candidate = tasks.estimate(plan, counted, settings)
+            verdict = tasks.gate(candidate, settings.gate) if is_new else None
+            report = tasks.report(candidate, settings, baseline)
+            if verdict:
+                tasks.publish(candidate, report, verdict)
+            done[plan.version] = Work(is_new, sum(segmented), counted.articles, report)
 
-def _make_model(run: Run, plan: Plan, baseline: bool) -> Work:
-    store, settings = run.workspace, run.settings
-    is_new = not read_registry(store).is_decided(plan.version)
-    if not (is_new or baseline):
-        return Work()
-    counted = prepare_counts(run, plan)
-    candidate = run.do(ESTIMATE, plan, settings.worker_count(), counted)
-    report = run.do(REPORT, store, settings, candidate.judged, baseline)
-    run.show(report.markdown)
-    if is_new:
-        verdict = run.do(GATE, candidate, settings.gate)
-        run.do(PUBLISH, candidate, report, verdict)
-    return Work(is_new, counted.segmented, counted.articles, report)
+        work = done.get(plan.version, Work())
+        result = tasks.record(plan, settings, ingested, work)
+        tasks.tidy(plan, settings)
+    summary = alert("train", store, result, narrate_train(result, store.root))
+    return Ending(result, summary, work.report.markdown if work.report else None)

@@ -2,26 +2,32 @@
 
 from pathlib import Path
 
+from prefect import flow
+from pydantic import NonNegativeInt
+
 from newsbayes.evaluation.gain import measure_gain
-from newsbayes.flows.operated import operated
-from newsbayes.flows.prepare import prepare_counts
-from newsbayes.flows.run import Ending, Run
 from newsbayes.formats.records.options import ReadOptions
+from newsbayes.orchestration.ending import FLOW, Ending, reported
+from newsbayes.orchestration.task_runner import workers_for
 from newsbayes.reports.trial_summary import narrate_trial
+from newsbayes.settings import load_settings
 from newsbayes.study.remedy import check_differs, file_to_train_with, is_stored, trial_settings
-from newsbayes.tasks.scoring import READ
-from newsbayes.tasks.study import PREDICT
-from newsbayes.training.plan import Plan
+from newsbayes.tasks import training as tasks
+from newsbayes.tasks.alert import alert
+from newsbayes.tasks.study import predict, read_files
+from newsbayes.training.counting.plan_counts import archive_totals
+from newsbayes.workspace.cache.segment import to_segment
 from newsbayes.workspace.folder import Workspace
 
 
-@operated("try")
+@flow(name="newsbayes-try", **FLOW)
+@reported
 def try_remedy(
     workspace: Path,
     settings_file: Path,
     paths: list[Path] | None = None,
     read: ReadOptions | None = None,
-    workers: int | None = None,
+    workers: NonNegativeInt | None = None,
 ) -> Ending:
     """Measure what a snippet of settings gains, and leave the store and the live model alone.
 
@@ -34,18 +40,26 @@ def try_remedy(
     """
     store = Workspace.at(workspace)
     before, after = trial_settings(store, settings_file)
-    runs = [Run.of(workspace, **{**flags, "workers": workers}) for flags in (before, after)]
-    given = runs[0].do(READ, paths, runs[0].settings, read or ReadOptions()) if paths else None
+    both = [load_settings(store.root, flags={**own, "workers": workers}) for own in (before, after)]
+    given = read_files(paths, both[0], read) if paths else None
     # A night would share the totals' cache, and clear what this run is counting.
     with store.lock("train"), store.lock("study"):
         manifest = store.manifest()
-        plans = [Plan.of(store, manifest, run.settings) for run in runs]
+        plans = [tasks.plan(store, manifest, settings) for settings in both]
         check_differs(plans[0], plans[1], settings_file)
         predictions = []
-        for run, plan in zip(runs, plans, strict=True):
-            counted = None if is_stored(plan) else prepare_counts(run, plan)
-            predictions.append(run.do(PREDICT, plan, run.settings, counted, given))
+        for plan, settings in zip(plans, both, strict=True):
+            counted = None
+            if not is_stored(plan):
+                with workers_for(store, settings):
+                    tasks.segment.map(to_segment(plan.token_cache, plan.shards), plan.token_cache)
+                    index = tasks.group(plan)
+                    totals = archive_totals(plan, index, tasks.count.map, tasks.merge.map)
+                counted = tasks.count_sample(plan, index, totals, settings)
+            predictions.append(predict(plan, settings, counted, given))
     file = file_to_train_with(store, settings_file, after)
     told = {"files_failed": given.faults, "notices": given.notices} if given else {}
     result = measure_gain(*predictions).model_copy(update={"settings": str(file), **told})
-    return result, narrate_trial(result, store.root, settings_file)
+    return Ending(
+        result, alert("try", store, result, narrate_trial(result, store.root, settings_file))
+    )

@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import socket
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -11,7 +12,6 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from support import free_port, sample, train, write_jsonl
 
 from newsbayes.cli.launch import configure_prefect
 from newsbayes.deployments.server import Server
@@ -21,7 +21,8 @@ from newsbayes.i18n import set_language
 for name in [name for name in os.environ if name.startswith(("PREFECT_", "NEWSBAYES_"))]:
     del os.environ[name]
 HOME = Path(tempfile.mkdtemp(prefix="newsbayes-tests-"))
-PORT = free_port()
+with socket.create_server(("127.0.0.1", 0)) as listener:
+    PORT = listener.getsockname()[1]
 os.environ.update(
     PREFECT_HOME=str(HOME),
     PREFECT_API_URL=f"http://127.0.0.1:{PORT}/api",
@@ -70,7 +71,7 @@ def server(empty_database):
     shutil.copy(empty_database, HOME / "prefect.db")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PREFECT_SERVER_UI_ENABLED", "false")
-        started = Server.lasting("127.0.0.1", PORT, HOME)
+        started = Server.lasting("127.0.0.1", PORT, HOME, password=None)
     atexit.register(started.stop)  # after Prefect's own handlers have sent what they hold
     started.wait_until_up()
     return started.api_url
@@ -78,6 +79,8 @@ def server(empty_database):
 
 @pytest.fixture(scope="session")
 def trained_once(tmp_path_factory):
+    from support import sample, train, write_jsonl  # it imports Prefect
+
     folder = tmp_path_factory.mktemp("trained")
     train(folder / "workspace", write_jsonl(folder / "sample.jsonl", sample()))
     return folder / "workspace"

@@ -120,6 +120,11 @@ def starting_to_serve(workspace, *flags, **env):
     return running(command, workspace.with_suffix(".log"), env)
 
 
+def own_password(workspace):
+    """The user and the password that `serve` made."""
+    return tuple((workspace / "service" / "password").read_text().strip().split(":"))
+
+
 def deployment(url, name, workspace):
     return api(url, f"deployments/name/newsbayes-{name}/{name}-{Workspace(workspace).slug}")
 

@@ -9,15 +9,18 @@ import subprocess
 import sys
 import time
 import urllib.request
+from base64 import b64encode
+from contextvars import ContextVar, copy_context
 from importlib import import_module
 from importlib.resources import files
+from inspect import unwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from prefect import Task
 
 from newsbayes.i18n import language_of, set_language
-from newsbayes.operations.conclude import conclude
-from newsbayes.workspace.folder import Workspace
 
 ROOT = Path(__file__).parent.parent
 
@@ -66,12 +69,34 @@ def configure(workspace, toml):
     (workspace / "newsbayes.toml").write_text(toml, "utf-8")
 
 
+_IS_PLAIN = ContextVar("is_plain", default=False)
+_call, _map = Task.__call__, Task.map
+
+
+def _call_plainly(task, *args, **kwargs):
+    return task.fn(*args, **kwargs) if _IS_PLAIN.get() else _call(task, *args, **kwargs)
+
+
+def _map_plainly(task, items, *args, **kwargs):
+    if not _IS_PLAIN.get():
+        return _map(task, items, *args, **kwargs)
+    results = [task.fn(item, *args, **kwargs) for item in items]
+    return SimpleNamespace(result=lambda: results)
+
+
+Task.__call__, Task.map = _call_plainly, _map_plainly
+
+
 def ending(name, workspace, **parameters):
-    """The result and the summary of a flow's steps, in its order, with no server."""
-    order = getattr(import_module(f"newsbayes.flows.{name}"), name).fn.__wrapped__
+    """The result and the summary of a flow's body. Its tasks are called as plain functions.
+
+    A flow run costs over a second, which hundreds of tests that are not about Prefect can spare.
+    """
+    body = unwrap(getattr(import_module(f"newsbayes.flows.{name}"), name).fn)
     set_language(language_of(workspace / "newsbayes.toml"))
-    result, summary = order(workspace, **parameters)
-    return result, conclude(name, Workspace.at(workspace), result, summary)
+    (context := copy_context()).run(_IS_PLAIN.set, True)
+    end = context.run(body, workspace, **parameters)
+    return end.result, end.summary
 
 
 def run(name, workspace, **parameters):
@@ -106,10 +131,16 @@ def snapshot(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 
+PASSWORDS = {}
+"""The USER:PASSWORD of each server that has one, by its API's URL."""
+
+
 def api(url, route, body=None):
     """A GET or, with a body, a POST to a Prefect server."""
     data = None if body is None else json.dumps(body).encode()
     request = urllib.request.Request(f"{url}/{route}", data, {"Content-Type": "application/json"})
+    if url in PASSWORDS:
+        request.add_header("Authorization", f"Basic {b64encode(PASSWORDS[url].encode()).decode()}")
     with urllib.request.urlopen(request, timeout=30) as reply:
         return json.load(reply)
 

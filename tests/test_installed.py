@@ -100,7 +100,9 @@ def test_the_demo_runs_from_a_wheel_on_one_temporary_server(from_wheel, no_serve
 
     with closing(sqlite3.connect(tmp_path / "prefect" / "prefect.db")) as database:
         tasks = database.execute("SELECT name, state_type FROM task_run").fetchall()
-        pages = sorted(database.execute("SELECT description FROM artifact"))
+        pages = sorted(
+            database.execute("SELECT description FROM artifact WHERE flow_run_id IS NOT NULL")
+        )
     assert {state for _, state in tasks} == {"COMPLETED"}
     first_words = [name.split()[0] for name, _ in tasks]
     assert first_words.count("ingest") == 2

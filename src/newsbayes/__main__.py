@@ -1,38 +1,14 @@
 """The process of the `newsbayes` command, and of `python -m newsbayes`."""
 
-import atexit
 import os
 import sys
-from contextlib import suppress
 
 
 def run() -> None:
-    """Runs the command and every exit handler, and ends without tearing the interpreter down.
-
-    Prefect leaves threads running. One that is inside a compiled library during the teardown
-    crashes the process, and a good run would end with a bad exit status.
-    """
     _open_closed_streams()
-    status: object = "unknown"
+    from newsbayes.cli.app import main  # not at the top: a worker process imports this module too
 
-    @atexit.register  # before any library's handler, so that it runs after them
-    def leave() -> None:
-        if isinstance(status, int):
-            with suppress(OSError):  # Python's own ending reports it
-                sys.stdout.flush()
-                sys.stderr.flush()
-                os._exit(status)
-
-    from newsbayes.cli.launch import importing
-
-    with importing():
-        from newsbayes.cli.app import main
-
-    try:
-        main()
-    except SystemExit as ending:
-        status = ending.code or 0
-        raise
+    main()
 
 
 def _open_closed_streams() -> None:

@@ -84,36 +84,25 @@ def test_a_terminal_without_chinese_gets_escapes(tmp_path):
     assert cli_json(*words, env=env) == cli_json(*words)
 
 
-_BUSY_THREAD = """
+_THREADS_AT_EXIT = """
 import atexit, sys, threading
 from newsbayes.__main__ import run
 
-def command():
-    import pydantic
-    from typing import Annotated
+@atexit.register  # first, so it runs last
+def busy_threads():
+    frames = sys._current_frames()
+    del frames[threading.get_ident()]
+    print("busy:", [f.f_code.co_name for f in frames.values() if f.f_code.co_name != "select"])
 
-    def spin(_):
-        while True:
-            started.set()
-
-    started = threading.Event()
-    adapter = pydantic.TypeAdapter(Annotated[int, pydantic.AfterValidator(spin)])
-    threading.Thread(target=adapter.validate_python, args=[1], daemon=True).start()
-    started.wait()
-    atexit.register(print, "tidied")
-    sys.exit(int(sys.argv[1]))
-
-import newsbayes.cli.app
-newsbayes.cli.app.main = command
 run()
 """
 
 
-@pytest.mark.parametrize("status", [0, 2])
-def test_a_busy_thread_does_not_change_the_exit_status(status):
-    words = [sys.executable, "-c", _BUSY_THREAD, str(status)]
-    done = subprocess.run(words, capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stdout, done.stderr) == (status, "tidied\n", "")
+def test_a_run_leaves_no_thread_at_work_for_the_teardown(server, trained):
+    """One that is inside a compiled library when Python ends would abort the process."""
+    words = [sys.executable, "-c", _THREADS_AT_EXIT, "ingest", "-w", trained]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    assert done.stdout.endswith("busy: []\n")
 
 
 def test_commands_that_only_read_do_not_import_prefect(trained):

@@ -1,17 +1,30 @@
 """Commands with no server, with a temporary one, and with one that goes away."""
 
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+import httpx
+import psutil
 import pytest
-from operating import Relay, alert_receiver, alerting, processes_at, running, stand_in
-from support import cli, cli_json, configure, eventually, free_port, sample, write_jsonl
+from operating import Relay, processes_at, running, stand_in
+from support import (
+    cli,
+    cli_json,
+    eventually,
+    free_port,
+    invented,
+    sample,
+    snapshot,
+    write_jsonl,
+)
 
+from newsbayes import load_model
 from newsbayes.deployments.addresses import bypass_proxies
 from newsbayes.workspace.folder import Workspace
 
@@ -60,8 +73,8 @@ def test_a_temporary_server_records_all_despite_a_password_and_proxies(no_server
     tasks = recorded(env, "SELECT name, state_type FROM task_run")
     assert {state for _, state in tasks} == {"COMPLETED"}
     steps = {name.split()[0] for name, _ in tasks}
-    assert steps >= {"ingest", "segment", "count", "estimate", "gate", "publish", "tidy"}
-    [(page,)] = recorded(env, "SELECT data FROM artifact")
+    assert steps == {*result["seconds"], "alert"} - {"merge"} >= {"plan", "group", "gate"}
+    [(page,)] = recorded(env, "SELECT data FROM artifact WHERE flow_run_id IS NOT NULL")
     assert page.startswith('"## Promoted') and "data:image" in page
     assert recorded(env, "SELECT 1 FROM log WHERE message LIKE 'Promoted:%'")
 
@@ -69,10 +82,14 @@ def test_a_temporary_server_records_all_despite_a_password_and_proxies(no_server
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, 130)])
 def test_an_interrupted_command_stops_its_temporary_server(no_server, trained, number, status):
     log = trained.with_suffix(".log")
-    with Workspace(trained).lock("store"), running([*TRAIN, trained], log, no_server) as command:
-        eventually(lambda: "Waiting for another run" in log.read_text())
-        if number == signal.SIGINT:  # the other signal comes while the server starts
-            eventually(lambda: recorded(no_server, "SELECT 1 FROM task_run"))
+    with Workspace(trained).lock("train"), running([*TRAIN, trained], log, no_server) as command:
+        if number == signal.SIGINT:
+            eventually(lambda: "Waiting for another run" in log.read_text())
+            [server] = psutil.Process(command.pid).children()
+            [port] = {c.laddr.port for c in server.net_connections() if c.status == "LISTEN"}
+            assert httpx.get(f"http://127.0.0.1:{port}/api/admin/version").status_code == 401
+        else:  # while the server starts
+            eventually(lambda: len(processes_at(no_server["PREFECT_HOME"])) > 1)
         command.send_signal(number)
         assert command.wait(200) == status
         assert not processes_at(no_server["PREFECT_HOME"])
@@ -81,18 +98,37 @@ def test_an_interrupted_command_stops_its_temporary_server(no_server, trained, n
     assert "Traceback" not in log.read_text()
 
 
-def test_a_command_ends_and_says_why_when_its_server_is_gone(server, trained):
+def test_a_run_finishes_its_work_and_says_so_when_its_server_is_gone(server, trained):
     log, workspace = trained.with_suffix(".log"), Workspace(trained)
-    with alert_receiver() as (url, heard), Relay(server) as relay, workspace.lock("store"):
-        configure(trained, alerting(url))
-        with running([*TRAIN, trained], log, {"PREFECT_API_URL": relay.url}) as command:
+    write_jsonl(trained / "inbox" / "more.jsonl", invented(30, seed=1))
+    with Relay(server) as relay, ExitStack() as held:
+        held.enter_context(workspace.lock("train"))
+        env = {"PREFECT_API_URL": relay.url, "PREFECT_CLIENT_MAX_RETRIES": "0"}
+        with running([*TRAIN, trained], log, env) as command:
             eventually(lambda: "Waiting for another run" in log.read_text())
             relay.cut()
+            held.close()
             assert command.wait(120) == 1
     assert f"server at {relay.url} stopped answering" in log.read_text()
-    assert [alert["title"] for alert in heard] == ["newsbayes train: Failed (workspace)"]
-    with workspace.lock_if_free("train") as is_free:
-        assert is_free
+    assert "Traceback" not in log.read_text()
+    assert sum(load_model(trained).card.class_sizes) == 230
+
+
+def test_the_user_s_own_prefect_is_left_alone(empty_database, tmp_path):
+    theirs, ours = tmp_path / ".prefect" / "prefect.db", tmp_path / "data/newsbayes/prefect"
+    theirs.parent.mkdir()
+    theirs.touch()
+    ours.mkdir(parents=True)
+    shutil.copy(empty_database, ours / "prefect.db")
+    env = {
+        **dict.fromkeys(("PREFECT_API_URL", "PREFECT_HOME"), ""),
+        "HOME": str(tmp_path),
+        "XDG_DATA_HOME": str(tmp_path / "data"),
+        "PREFECT_API_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{theirs}",
+    }
+    cli_json("ingest", "-w", tmp_path / "news", env=env, cwd=tmp_path)
+    assert snapshot(theirs.parent) == {"prefect.db": b""}
+    assert recorded({"PREFECT_HOME": ours}, "SELECT count(*) FROM flow_run") == [(1,)]
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from operating import (
     artifacts,
     deployment,
     ended,
+    own_password,
     runs_of,
     serving,
     start_run,
@@ -25,7 +26,17 @@ from operating import (
     task_runs,
     write,
 )
-from support import api, cli, cli_json, configure, eventually, free_port, sample, write_jsonl
+from support import (
+    PASSWORDS,
+    api,
+    cli,
+    cli_json,
+    configure,
+    eventually,
+    free_port,
+    sample,
+    write_jsonl,
+)
 
 from newsbayes import UserError, load_model
 from newsbayes.deployments import schedules
@@ -84,6 +95,12 @@ def test_both_schedules_fire_on_its_own_server_and_outlive_a_restart(no_server, 
         return {**run, "state": ended(url, run)}
 
     with serving(workspace, "--port", port, **env) as process:
+        secret, auth = workspace / "service" / "password", own_password(workspace)
+        log = workspace.with_suffix(".log").read_text()
+        assert secret.stat().st_mode & 0o777 == 0o600 and str(secret) in log and auth[1] not in log
+        for route in ("/api/admin/version", "/reports/index.html"):
+            assert httpx.get(origin + route).status_code == 401
+        PASSWORDS[url] = ":".join(auth)
         train = deployment(url, "train", workspace)
         trained, scored = bring_forward("train"), bring_forward("score")
         assert (trained["state"]["name"], scored["state"]["name"]) == ("Promoted", "Scored")
@@ -93,10 +110,13 @@ def test_both_schedules_fire_on_its_own_server_and_outlive_a_restart(no_server, 
         [summary] = artifacts(url, trained)
         assert summary["description"] == "Summary: Promoted"
         assert f"({origin}/reports/index.html)" in summary["data"]
-        assert version in httpx.get(f"{origin}/reports/index.html").text
+        assert version in httpx.get(f"{origin}/reports/index.html", auth=auth).text
         assert "ingest" in {task["name"] for task in task_runs(url, trained)}
         predictions = pl.read_parquet(workspace / "predictions" / "*" / "*.parquet")
         assert predictions["model_version"].to_list() == [version] * 20
+
+        assert "goes on without it" not in cli("ingest", "-w", workspace, env=no_server).stderr
+        assert runs_of(url, workspace)[-1]["name"].startswith("ingest")
 
         assert "<title>Prefect" in httpx.get(f"{origin}/v2/").text
         for asking, allowed in ((origin, origin), ("http://localhost:1", None)):
@@ -179,7 +199,9 @@ def test_killed_runs_and_mistakes_alert_and_do_not_block_the_next(server, traine
             form = {name: field["default"] for name, field in fields.items() if "default" in field}
             assert ended(server, start_run(server, train, read=form))["name"] == "Promoted"
             assert sum(load_model(trained).card.class_sizes) == 202
-            assert load_model(trained).version in httpx.get(reports).text  # on last time's port
+            page = httpx.get(reports, auth=own_password(trained))  # on last time's port
+            assert load_model(trained).version in page.text
+            assert httpx.get(reports).status_code == 401
 
             with pytest.raises(UserError, match="being served already"):
                 hosting(Workspace(trained), ServerOptions()).__enter__()
@@ -234,15 +256,12 @@ def test_workspaces_of_one_name_share_a_server(server, tmp_path):
         assert deployment(server, "train", workspace)["parameters"] == {"workspace": str(workspace)}
 
 
-@pytest.mark.parametrize(
-    ("host", "message"), [("0.0.0.0", "PREFECT_SERVER_API_AUTH_STRING"), ("127.0.0.1", "is in use")]
-)
-def test_an_address_that_will_not_do_is_refused(tmp_path, host, message):
+def test_a_port_that_is_in_use_is_refused(tmp_path):
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
     with socket.create_server(("127.0.0.1", 0)) as taken, temporary_settings({PREFECT_API_URL: ""}):
-        options = ServerOptions(host=host, port=taken.getsockname()[1])
-        with pytest.raises(UserError, match=message):
+        options = ServerOptions(port=taken.getsockname()[1])
+        with pytest.raises(UserError, match="is in use"):
             hosting(Workspace(tmp_path / "news"), options).__enter__()
     assert not (tmp_path / "news").exists()
 

@@ -8,9 +8,9 @@ import lxml.html
 import polars as pl
 from support import configure, run, train, write_jsonl
 
-from newsbayes.flows.run import Run
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
+from newsbayes.settings import load_settings
 from newsbayes.training.estimate import estimate
 from newsbayes.training.plan import Plan
 from newsbayes.training.report import report
@@ -52,7 +52,7 @@ class Desk:
         self.root = self.workspace.root
         configure(self.root, f"workers = 1\n{toml}")
         self.workspace.create()
-        self.settings = Run.of(self.root).settings
+        self.settings = load_settings(self.root)
         self.ingest(write_jsonl(folder / "news.jsonl", articles))
 
     def ingest(self, path):
@@ -60,7 +60,7 @@ class Desk:
 
     def plan(self, snippet=None):
         return Plan.of(
-            self.workspace, self.workspace.manifest(), Run.of(self.root, snippet).settings
+            self.workspace, self.workspace.manifest(), load_settings(self.root, snippet=snippet)
         )
 
     def judge(self):

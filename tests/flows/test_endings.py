@@ -46,9 +46,8 @@ def test_the_list_tells_a_run_that_needs_a_person(server, trained):
     assert good["name"].startswith("train") and bad["name"].startswith("⚠️ train")
     assert runs_of(server, trained, tags={"all_": ["needs-attention"]}) == [bad]
 
-    log = eventually(lambda: len(found := log_of(server, bad)) > 3 and found)
+    log = eventually(lambda: len(found := log_of(server, bad)) > 2 and found)
     assert any(level == logging.WARNING and "cut.parquet" in line for level, line in log)
-    assert any(line.startswith("The step ingest took") for _, line in log)
     assert len([line for _, line in log if line.startswith("Finished in state")]) <= 1
 
     key = {"key": {"any_": [f"{Workspace(trained).slug}-overview"]}}

@@ -13,8 +13,8 @@ from newsbayes.text.spec import TextSpec
 from newsbayes.training.counting import merge as merging
 from newsbayes.training.counting import totals as totalling
 from newsbayes.training.counting.count import count
+from newsbayes.training.counting.incremental import update_totals
 from newsbayes.training.counting.merge import merge
-from newsbayes.training.counting.totals import update_totals
 from newsbayes.workspace import tables
 from newsbayes.workspace.cache import cell_streams
 from newsbayes.workspace.cache.segment import shard_sketches, shard_tokens, with_tokens

@@ -74,8 +74,7 @@ def with_read_flags(command: Callable[..., None]) -> Callable[..., None]:
     signature = inspect.signature(command)
     flags = []
     for name, field in ReadOptions.model_fields.items():
-        names = [f"--{name.replace('_', '-')}", *["--text-column"] * (name == "body_column")]
-        option = typer.Option(*names, help=field.description, rich_help_panel="Reading files")
+        option = typer.Option(help=field.description, rich_help_panel="Reading files")
         kind = inspect.Parameter.KEYWORD_ONLY
         flags.append(
             inspect.Parameter(name, kind, default=None, annotation=Annotated[str | None, option])

@@ -50,6 +50,6 @@ def _erase_from_prefect(workspace: Workspace, quotations: "Quotations") -> None:
     from newsbayes.cli.launch import any_server
 
     with any_server(workspace):
-        from newsbayes.flows.erasing import erase_from_prefect
+        from newsbayes.orchestration.erasing import erase_from_prefect
 
         erase_from_prefect(workspace, quotations)

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from newsbayes.allocator import reusing_any_size
 from newsbayes.features.views import View
 from newsbayes.features.weighting import Vectors
 from newsbayes.models.estimator import Estimator
@@ -100,7 +99,6 @@ def _fit(
     # One class after another, since liblinear's random numbers are shared by all threads. Another
     # thread scales the next class's features meanwhile.
     with (
-        reusing_any_size(),
         ThreadPoolExecutor(1) as helper,
         config_context(assume_finite=True),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),

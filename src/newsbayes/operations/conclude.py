@@ -1,7 +1,6 @@
-"""The end of every run: what needs a person goes into its summary, the log and the alerts."""
+"""The end of every run: what needs a person goes into its summary and the alerts."""
 
 import errno
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -34,8 +33,6 @@ from newsbayes.workspace.registry import read_registry
 from newsbayes.workspace.report_folders import overview_file
 from newsbayes.workspace.service import report_url
 
-logger = logging.getLogger(__name__)
-
 _SCHEDULED = ("train", "score")
 _STORING = (*_SCHEDULED, "ingest")
 
@@ -46,8 +43,6 @@ def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) 
         return complete(workspace, summary)
     _note(flow, workspace, result)
     problems, settings = refresh_problems(workspace), readable_settings(workspace)
-    for problem in problems:
-        logger.warning("%s %s", " ".join(problem.message.splitlines()), problem.command)
     refresh_overview(workspace, problems)
     summary = replace(summary, problems=problems, links=_links(workspace, summary))
     alerted = read_problem_log(workspace).alerted
@@ -106,6 +101,13 @@ def conclude_failure(
                 log.alerted = sorted({*log.alerted, *[problem.id] * is_delivered})
             refresh_overview(workspace)
     return summary
+
+
+def is_expected(error: BaseException) -> bool:
+    """Whether its message says all. Any other failure is a bug, and keeps its traceback."""
+    return isinstance(error, UserError | OSError) or bool(
+        error_number(error) or describe_damage(error)
+    )
 
 
 def describe_failure(error: BaseException) -> str:

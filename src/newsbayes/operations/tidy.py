@@ -3,7 +3,7 @@
 from newsbayes.intake.compaction import compact
 from newsbayes.operations.retention import retain
 from newsbayes.settings import Settings
-from newsbayes.training.counting.counted import totals_cache
+from newsbayes.training.counting.plan_counts import totals_cache
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.cache.token_cache import TokenCache, drop_stale_tokens
 from newsbayes.workspace.registry import open_card, read_registry

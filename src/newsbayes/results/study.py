@@ -111,4 +111,4 @@ class StudyResult(Result):
     command: str
     """The command that trains with it, on the files that were studied."""
     report: str
-    seconds: dict[str, float]
+    seconds: dict[str, float] = {}

@@ -136,13 +136,11 @@ def score_result(
     settings: Settings,
     day: date,
     version: str,
-    *,
     ingested: IngestResult,
     observed: Sequence[Observed],
     drift: Drift | None,
     rescored: Sequence[Rescored] | None,
     delivery: Delivery | None,
-    seconds: dict[str, float],
 ) -> ScoreResult:
     """A daily run's result. `rescored` is None unless a re-score was asked for."""
     again = sum(part.articles for part in rescored or ())
@@ -162,7 +160,6 @@ def score_result(
         delivery=delivery,
         drift=drift,
         ingest=ingested,
-        seconds=seconds,
     )
 
 

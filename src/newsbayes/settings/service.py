@@ -31,9 +31,7 @@ class Schedule(Section):
 class ServerOptions(Section):
     """Where `serve` listens."""
 
-    host: str = Field(
-        "127.0.0.1", description=mark("Beyond loopback, Prefect's authentication is needed.")
-    )
+    host: str = Field("127.0.0.1", description=mark("Beyond loopback, put a TLS proxy before it."))
     port: int = Field(
         4200, ge=1, le=65535, description=mark("The port of the API, the UI and the reports.")
     )

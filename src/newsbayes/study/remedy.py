@@ -20,7 +20,7 @@ from newsbayes.scoring.predict import GivenRows
 from newsbayes.settings import Settings, load_settings, read_toml
 from newsbayes.settings.overrides import merged, overrides
 from newsbayes.text.tokens import segment
-from newsbayes.training.counting.counted import Counted
+from newsbayes.training.counting.plan_counts import Counted
 from newsbayes.training.estimate import estimate
 from newsbayes.training.plan import Plan
 from newsbayes.training.report import live_settings

@@ -9,7 +9,7 @@ from newsbayes.evaluation.judged import Judged
 from newsbayes.models.fit import fit
 from newsbayes.models.model import Model
 from newsbayes.models.training import Training
-from newsbayes.training.counting.counted import Counted, count_here
+from newsbayes.training.counting.plan_counts import Counted, count_here
 from newsbayes.training.plan import Plan
 from newsbayes.training.sample import pool_tokens
 from newsbayes.workspace.versions import OUT_OF_FOLD, TRAINING, VOCABULARY, unreadable_file

@@ -1,5 +1,6 @@
 """service/: what `serve` leaves for other processes, such as its addresses and its schedules."""
 
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -70,6 +71,31 @@ def running_service(workspace: Workspace) -> ServiceRecord | None:
     """The record of the `serve` that is running now."""
     record = read_service(workspace)
     return record if record and not record.is_stopped and is_served(workspace) else None
+
+
+def password_file(workspace: Workspace) -> Path:
+    return _file(workspace, "password")
+
+
+def own_password(workspace: Workspace) -> str:
+    """The USER:PASSWORD of a `serve` that was given none. It is made once, and is private."""
+    (file := password_file(workspace)).parent.mkdir(exist_ok=True)
+    file.touch(0o600)
+    file.chmod(0o600)  # a backup may have brought it back open to all
+    if not (password := read_password(workspace)):
+        password = f"newsbayes:{secrets.token_urlsafe(18)}"
+        file.write_text(f"{password}\n", "utf-8")
+    return password
+
+
+def read_password(workspace: Workspace) -> str | None:
+    with suppress(OSError, ValueError):
+        return password_file(workspace).read_text("utf-8").strip() or None
+    return None
+
+
+def drop_password(workspace: Workspace) -> None:
+    password_file(workspace).unlink(missing_ok=True)
 
 
 def report_url(workspace: Workspace, path: Path | str | None = None) -> str | None:

@@ -1,0 +1,98 @@
+"""Local workers for mapped steps: threads for a little text, and processes for more.
+
+A worker process imports this module first, so it imports nothing heavy.
+"""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import cloudpickle
+
+from newsbayes.i18n import Language, _, language, set_language
+
+if TYPE_CHECKING:
+    from newsbayes.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+_R = TypeVar("_R")
+
+# Below this many characters, the work is done before worker processes would have started.
+_WORTH_PROCESSES = {"rjieba": 3_000_000, "jieba": 300_000}
+
+
+class LocalWorkers:
+    """A setting for `workers` is followed as given; without one, the amount of text decides."""
+
+    def __init__(self, settings: "Settings") -> None:
+        self.count = settings.worker_count()
+        self._least_chars = 0 if settings.workers > 1 else _WORTH_PROCESSES[settings.text.engine]
+        self._processes: ProcessPoolExecutor | None = None
+        self._restart = threading.Lock()
+
+    def expect(self, items: Sequence[object]) -> None:
+        """Starts the processes, if the items' `chars` make them worth it."""
+        chars = sum(getattr(item, "chars", 0) for item in items)
+        if items and self.count > 1 and chars >= self._least_chars:
+            self._processes = self._processes or self._new_processes()
+
+    def call(self, function: Callable[..., _R], /, *args: Any, **kwargs: Any) -> _R:
+        """What the function returns, from a process if there are any. It may be called twice."""
+        if not (processes := self._processes):
+            return function(*args, **kwargs)
+        # A task's function goes by value, so that the process need not import Prefect.
+        work = cloudpickle.dumps(partial(function, *args, **kwargs))
+        try:
+            result: _R = processes.submit(_do, work).result()
+        except BrokenProcessPool:
+            # One killed worker fails every unfinished call, and only a new pool can repeat them.
+            with self._restart:
+                if self._processes is processes:
+                    logger.warning(_("A worker process was killed; starting new ones."))
+                    self._processes = self._new_processes()
+            result = self._processes.submit(_do, work).result()
+        return result
+
+    def map(self, function: Callable[..., _R], items: Sequence[object], *shared: Any) -> list[_R]:
+        """The results of `function(item, *shared)`, in order. The processes end with it."""
+        self.expect(items)
+        try:
+            with ThreadPoolExecutor(self.count) as threads:
+                return list(threads.map(lambda item: self.call(function, item, *shared), items))
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        if self._processes:
+            self._processes.shutdown()
+            self._processes = None
+
+    def _new_processes(self) -> ProcessPoolExecutor:
+        context = multiprocessing.get_context("spawn")  # Polars' threads would not survive a fork
+        return ProcessPoolExecutor(self.count, context, _prepare, (language(),))
+
+
+def _do(work: bytes) -> Any:
+    return cloudpickle.loads(work)()
+
+
+def _prepare(name: Language) -> None:
+    # There is a process a core already. The libraries read these as they are imported.
+    os.environ.update(POLARS_MAX_THREADS="1", OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    set_language(name)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """After a SIGKILL of the run, its workers would otherwise wait for work for ever."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)

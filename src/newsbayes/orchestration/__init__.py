@@ -1,0 +1,1 @@
+"""What the flows share of Prefect: the task runner, a run's ending, and what runs leave."""

@@ -1,0 +1,9 @@
+"""The tasks that label articles with the live model."""
+
+from newsbayes.tasks.scoring.drift import drift
+from newsbayes.tasks.scoring.feed import feed
+from newsbayes.tasks.scoring.plan import plan
+from newsbayes.tasks.scoring.score import score
+from newsbayes.tasks.scoring.score_again import score_again
+
+__all__ = ["drift", "feed", "plan", "score", "score_again"]
