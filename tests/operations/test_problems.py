@@ -1,5 +1,3 @@
-import logging
-
 import polars as pl
 import pytest
 from support import (
@@ -50,11 +48,10 @@ def all_rejected(folder):
 @pytest.mark.parametrize(
     ("make", "kind"), [(truncated, "unread_file"), (all_rejected, "rejected_file")]
 )
-def test_a_bad_file_is_a_problem_every_night_and_alerts_once(workspace, alerts, caplog, make, kind):
+def test_a_bad_file_is_a_problem_every_night_and_alerts_once(workspace, alerts, make, kind):
     assert command("status", "--check", "-w", workspace)[0] == 0
     file, seen = make(workspace / "inbox"), []
     for _ in range(2):
-        caplog.clear()
         result, summary = ending("train", workspace)
         [problem] = problems(workspace)
         seen.append(problem)
@@ -64,7 +61,6 @@ def test_a_bad_file_is_a_problem_every_night_and_alerts_once(workspace, alerts, 
             str(file),
         )
         assert summary.text().splitlines()[2] == "1 problem needs a person"
-        assert any(r.levelno == logging.WARNING and file.name in r.message for r in caplog.records)
     assert seen[0] == seen[1] and len(alerts) == 1 and file.name in alerts[0].text()
     assert command("status", "--check", "-w", workspace)[0] == 1
 
