@@ -21,6 +21,8 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_architecture_names_files_that_exist():
-    named = re.findall(r"`(\w+/\w+\.py)`", (ROOT / "docs" / "architecture.md").read_text("utf-8"))
+    named = re.findall(
+        r"`(\w+/[\w/]+\.py)`", (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    )
     assert len(named) > 30
     assert [name for name in named if not (ROOT / "src" / "newsbayes" / name).exists()] == []

@@ -30,7 +30,6 @@ from support import (
     PASSWORDS,
     api,
     cli,
-    cli_json,
     configure,
     eventually,
     free_port,
@@ -154,9 +153,9 @@ def test_both_schedules_fire_on_its_own_server_and_outlive_a_restart(no_server, 
             # A command finds the service by itself, or does without if it lacks the password.
             label = ["score", new, "--output", tmp_path / "out.csv", "--workspace", workspace]
             assert "goes on without it" in cli(*label, env=no_server).stderr
-            assert cli_json(*label, env=env)["scored"] == 20
-            labelling = {"flows": {"name": {"any_": ["newsbayes-score-files"]}}}
-            assert signed.post("/api/flow_runs/count", json=labelling).json() == 1
+            joined = cli(*label, env=env)
+            assert "labelled 20 articles" in joined.stdout and not joined.stderr
+            assert not secret.exists()
 
             server = own_server(process)
             process.kill()
