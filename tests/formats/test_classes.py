@@ -84,6 +84,11 @@ def test_a_small_file_may_have_each_class_once(values, save, read, notices):
     assert (labels(read(path)), notices(path)) == (values, [])
 
 
+def test_a_few_unusual_labels_that_never_repeat_are_taken_with_a_notice(save, read, notices):
+    path = save("a.jsonl", table(title=TITLES, label=(words := [*"甲乙丙丁戊己"])))
+    assert (labels(read(path)), [notice.column for notice in notices(path)]) == (words, ["label"])
+
+
 def test_what_is_appended_is_read_as_the_start_was(save):
     start = table(title=TITLES, label=KEYWORDS, chinese_tag=CLASSES)
     file, tail = SourceFile(save("a.jsonl", start)), Tail()
@@ -100,7 +105,9 @@ def test_a_source_can_be_read_without_labels(save, read, notices, tmp_path):
     assert notices(tmp_path, label_from="none") == []
 
 
-@pytest.mark.parametrize("folders", [["monday"], ["Mon", "Tue"], ["周一", "星期二"], ["week_12"]])
+@pytest.mark.parametrize(
+    "folders", [["monday"], ["Mon", "Tue"], ["周一", "星期二"], ["week_12"], ["batch_b"]]
+)
 def test_a_day_is_no_class(folders, save, read, tmp_path):
     for folder in folders:
         save(f"{folder}/1.txt", STORY)

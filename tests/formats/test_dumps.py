@@ -3,6 +3,7 @@
 import json
 import re
 from datetime import datetime
+from urllib.parse import quote
 
 import openpyxl
 import pytest
@@ -101,6 +102,7 @@ ACCOUNT = {"name": "江北晚报", "description": "江北晚报官方账号", "f
         ("a.jsonl", [RECORDS[0], {"kind": 20, "queries": QUERIES}, RECORDS[1]], "今日比赛结果"),
         ("a.json", [{"words": QUERIES, "data": RECORDS}], "今日比赛结果"),
         ("a.json", [{"data": RECORDS, "suggestions": [{"title": "比赛结果"}]}], "比赛结果"),
+        ("a.json", [{"data": RECORDS, "tabs": [{"id": 1, "title": "综合"}]}], "综合"),
         ("a.json", [{"data": [ACCOUNT, *RECORDS]}], "官方账号"),
     ],
 )
@@ -111,7 +113,7 @@ def test_only_a_replys_records_are_articles(name, values, left_out, save, read, 
 
 
 def test_records_with_fewer_fields_are_kept(save, read):
-    reply = {"top": [{"title": "快讯"}], "data": [*RECORDS, {"id": 2, "abstract": "短讯"}]}
+    reply = {"top": [{"title": TITLES[0]}], "data": [*RECORDS, {"id": 2, "abstract": "短讯"}]}
     assert len(read(save("a.json", json.dumps(reply)))) == 4
 
 
@@ -122,6 +124,8 @@ def test_records_with_fewer_fields_are_kept(save, read):
         ("labels.txt", "0\t政企\n1\t园区\n"),
         ("label.txt", "体育\n体育##国内\n"),
         ("names.txt", "体育\n财经\n科技\n"),
+        ("labels.json", '["体育", "财经"]'),
+        ("stopwords.txt", "的\n了\n"),
         ("README.txt", BODIES[0]),
     ],
 )
@@ -140,8 +144,9 @@ def test_printed_bytes_give_their_text(form, encoding, save, read):
     assert (row.body, row.label) == (BODIES[0], "体育")
 
 
-def test_printed_bytes_that_were_cut_are_rejected(save, read):
-    (row,) = read(save("a.csv", f"content\n{str(BODIES[0].encode())[:90]}\n"))
+@pytest.mark.parametrize("cell", [str(BODIES[0].encode())[:90], quote(BODIES[0])])
+def test_other_spelt_out_bytes_are_rejected(cell, save, read):
+    (row,) = read(save("a.csv", f"content\n{cell}\n"))
     assert "b'" in row.reason
 
 
@@ -175,6 +180,11 @@ def test_other_backslashes_are_text(body, save, read):
     assert read(save("a.csv", f'body,label\n"{quoted}",体育\n'))[0].body == body
 
 
+def test_an_outfile_without_a_header_is_not_one_article(save, read):
+    with pytest.raises(FileError, match="No header"):
+        read(save("a.txt", csv("", "1\t{}\t甲\\\n乙\\\n{}\t体育")))
+
+
 def test_backslashes_far_down_are_named(save, read):
     path = save("a.csv", "body,label\n" + '"获胜",体育\n' * 500 + '"说\\"好\\",走了",体育\n')
     assert "--escapes backslash" in read(path)[-1].reason
@@ -200,8 +210,10 @@ def test_a_header_one_name_short(row, save, read):
         " date: ISODate('2024-03-05T00:30:00Z')\n}}",
         "{{'_id': ObjectId('6a'), 'title': '{}', 'body': '{}', 'top': None, "
         "'date': datetime.datetime(2024, 3, 5, 8, 30)}}",
+        '// 1\n{{\n "_id": ObjectId("6a"),\n "title": "{}",\n "body": "{}",\n'
+        ' "key": BinData(0,"AA=="), "date": ISODate("2024-03-05T08:30:00+0800")\n}},',
     ],
-    ids=["robo3t", "mongo", "mongosh", "pymongo"],
+    ids=["robo3t", "mongo", "mongosh", "pymongo", "navicat"],
 )
 @pytest.mark.parametrize("name", ["a.json", "a.txt"])
 def test_what_mongos_shells_print(record, name, save, read):

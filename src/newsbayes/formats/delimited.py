@@ -69,7 +69,8 @@ def looks_like_table(head: list[str], is_in_class: bool) -> bool:
         return True
     lines = [plain_text(line).lstrip() for line in head]  # &nbsp; is no field
     for separator in _SEPARATORS:
-        rows = [row for _end, row in _head_rows(lines, separator) if row]
+        is_escaped = _has_escapes(lines, separator)
+        rows = [row for _end, row in _head_rows(lines, separator, is_escaped) if row]
         width = usual_width(rows)
         even = [row for row in rows if len(row) == width]
         if width < 2 or len(even) < max(2, 0.7 * len(rows)):

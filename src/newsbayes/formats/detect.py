@@ -248,6 +248,10 @@ class Opener:
         if (suffix in _XML and start[0] == "<") or (suffix in _PLAIN and _XML_START.match(start)):
             check_size(size_bytes, self.limits.document_bytes, "document_bytes")
             return xml_records.read_xml(text, options)
+        if not _is_described(options) and (
+            about := plain.read_about(head, place.name, place.classes_below)
+        ):
+            return about
         is_lines = has_a_value_a_line(head, suffix in _JSON_LINES)
         if is_lines and (suffix not in _DELIMITED or DOCUMENT_START.match(start)):
             return read_json_lines(text, options, progress)
@@ -264,9 +268,7 @@ class Opener:
         options, is_plain = self.options, place.suffix in _PLAIN
         lines = read_lines(text)
         columns = options.columns or ()
-        is_described = columns or any(map(str.isdecimal, named_columns(options).values()))
-        if not is_described and (listed := plain.read_about(head, place.name, place.classes_below)):
-            return listed
+        is_described = _is_described(options)
         # In a class's folder, it takes more to show that a text is not one article.
         is_in_class = bool(place.folder_label) and options.label_from in ("auto", "folder")
         if is_plain and plain.has_a_field_a_line(head, options):
@@ -288,6 +290,11 @@ class Opener:
         if options.label_from == "file":
             return plain.read_line_articles(lines, "text")
         return plain.read_article(text, self.limits, is_in_class)
+
+
+def _is_described(options: ReadOptions) -> bool:
+    """Whether the user has said what the columns of a table without a header are."""
+    return bool(options.columns) or any(map(str.isdecimal, named_columns(options).values()))
 
 
 def _magic(stream: IO[bytes]) -> bytes:

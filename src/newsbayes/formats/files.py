@@ -41,7 +41,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _CONTAINER = re.compile(
     r"(inbox|data|raw|new|news|articles|pages|html|txt|texts?|files|output|downloads?|crawl|batch"
     r"|corpus|train|test|dev|val|unlabell?ed|新闻|数据|语料|训练集|测试集|未分类|待分类|新建文件夹)"
-    r"[-_ (\d)]*",
+    r"[-_ (\d)]*|(batch|crawl|spider|run|job|part|page)([-_ \d].*)?",
     re.I,
 )
 

@@ -20,7 +20,9 @@ _PART_KEY = re.compile(
     re.I,
 )
 _ASIDE_KEY = re.compile("suggest|quer[yi]|account|user|author|comment|relat|^ads?$|banner", re.I)
+_WORD = 7
 _BRIEF = 20
+_ENOUGH = 100
 _CONTAINERS = frozenset({dict, list})
 # Search engines and annotation tools quote the article in these.
 _QUOTING_KEYS = frozenset({"highlight", "annotations", "completions", "predictions", "drafts"})
@@ -35,7 +37,8 @@ class _Kind:
     """The objects of a value that stand under one key, and have their text in the same fields."""
 
     def __init__(self, place: str, texts: list[str]) -> None:
-        self.texts, self.is_aside = texts, bool(_ASIDE_KEY.search(place))
+        self.place, self.texts = place, texts
+        self.is_aside = bool(_ASIDE_KEY.search(place))
         self.keys: set[str] = set()
         self.rows = self.chars = 0
 
@@ -85,12 +88,17 @@ class ArticleFinder:
     def rows_in(self, value: object) -> list[dict[str, object]]:
         """The records in a document, or in the value on a line, without what stands beside them."""
         rows = self._objects_in(value)
-        if self.text_paths or self.wants_keys or (self._usual and [*map(id, rows)] == [id(value)]):
+        if (
+            self.text_paths
+            or self.wants_keys
+            or (self._usual and len(rows) == 1 and rows[0] is value)
+        ):
             return rows
-        keys = dict(_keys_above(value, "", 0))
+        is_even = not self._usual and all(row.keys() == rows[0].keys() for row in rows)
+        keys = {} if is_even else dict(_keys_above(value, "", 0))
         kinds: dict[tuple[str, ...], _Kind] = {}
         kind_of = []
-        for row in rows:
+        for row in rows[:_ENOUGH] if is_even else rows:
             texts = sorted(filter(self.is_text, row))
             place = keys.get(id(own_cells(row)), "")
             kind_of.append(kind := kinds.setdefault((place, *texts), _Kind(place, texts)))
@@ -98,6 +106,8 @@ class ArticleFinder:
         known = filter(None, (self._usual, *kinds.values()))
         self._usual = usual = max(known, key=lambda k: (not k.is_aside, k.chars), default=None)
         aside = {id(kind) for kind in kinds.values() if usual and self._is_beside(kind, usual)}
+        if not aside:
+            return rows
         for row, kind in zip(rows, kind_of, strict=True):
             if id(kind) in aside:
                 self._leave_out(row[kind.texts[0]])
@@ -109,6 +119,8 @@ class ArticleFinder:
             return False
         if kind.is_aside:
             return not usual.is_aside
+        if kind.place != usual.place and kind.chars / kind.rows < _WORD < usual.chars / usual.rows:
+            return True
         lead = [*filter(self.is_title, usual.texts)] or usual.texts
         is_foreign = 3 * len(kind.keys & usual.keys) < 2 * len(kind.keys)
         is_brief = kind.chars / kind.rows < max(_BRIEF, usual.chars / usual.rows / 4)

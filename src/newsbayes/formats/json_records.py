@@ -18,10 +18,11 @@ _DECODER = json.JSONDecoder(strict=False)
 _FIRST_KEY = r"""\{\s*(["']|_id:)"""
 _OBJECT = re.compile(rf"\[?{_FIRST_KEY}")
 DOCUMENT_START = re.compile(
-    rf"\s*(/\*.*\*/\s*)?(?P<callback>[\w.$]+\(\s*)?(?=(\[\s*)?{_FIRST_KEY})", re.A
+    rf"\s*(/[*/].*\s*)?(?P<callback>[\w.$]+\(\s*)?(?=(\[\s*)?{_FIRST_KEY})", re.A
 )
 _NOT_IN_JSON = re.compile(
-    r""""(?:[^"\\]++|\\.)*+"?|[bu]?'(?:[^'\\]++|\\.)*+'?|/\*[^*]*+\*/|\b(?:True|False|None)\b"""
+    r""""(?:[^"\\]++|\\.)*+"?|[bu]?'(?:[^'\\]++|\\.)*+'?|/\*[^*]*+\*/|//[^\n]*"""
+    r"|\b(?:True|False|None)\b"
     r"|\bdatetime\.date(?:time)?\((?P<moment>\d+(?:, \d+){2,6})\)"
     r"|\b(?:new )?[A-Z]\w{1,20}\((?P<wrapped>[^()]++)\)|\b(?P<key>[^\W\d]\w*+)(?=\s*:)",
     re.S,
@@ -73,10 +74,10 @@ def _as_json(text: str) -> str:
         if found["moment"]:
             return '"{}-{}-{} {}:{}:{}"'.format(*found["moment"].split(", "), 0, 0, 0)
         if found["wrapped"]:
-            return _as_json(found["wrapped"])
+            return f"[{inner}]" if "," in (inner := _as_json(found["wrapped"])) else inner
         if found["key"]:
             return f'"{found["key"]}"'
-        if found[0].startswith("/*"):
+        if found[0].startswith("/"):
             return "\n" * found[0].count("\n")
         if found[0].startswith('"') and not _PYTHON_ESCAPE.search(found[0]):
             return found[0]

@@ -31,9 +31,12 @@ _SHORTEST_HEADLINE = 7
 _SENTENCE_END = re.compile(r"[。！？!?.…；;：:][”’」』）)\"']?$")
 _BETWEEN_NAMES = re.compile(r"[\s,，:：=;|]+")
 _CLASS_FILE = re.compile(
-    r"(class(es)?|labels?|categor(y|ies)|类别|分类|标签)[-_]?(list|names?|map|列表)?\.txt", re.I
+    r"(class(es)?|labels?|categor(y|ies)|类别|分类|标签)[-_]?(list|names?|map|2id|列表)?\.\w+", re.I
 )
-_README = re.compile(r"(read_?me|licen[sc]e|(数据集?|使用)?说明)(\.txt)?", re.I)
+_README = re.compile(
+    r"(read_?me|licen[sc]e|(数据集?|使用)?说明|vocab|stop[-_]?words?|停用词表?)(\.txt)?", re.I
+)
+_TEXT_NAMES = known_keys(ReadOptions(), ("title", "body"))
 _FEWEST_LIKE_LINES = 4
 _MOST_PARAGRAPHS = 40
 _NO_PAIR = mark("broken: not a label and a text with a tab or a space between")
@@ -81,6 +84,8 @@ def _like_lines(body: str, is_in_class: bool) -> list[Note]:
 
 def read_about(head: list[str], file: str, folders: frozenset[str]) -> Table | None:
     """A table of no rows if the file tells of a corpus, as its list of classes does, or None."""
+    if file.endswith(".json"):
+        head = re.findall(r'"([^"]+)"', "".join(head)) if _CLASS_FILE.fullmatch(file) else []
     lines = [_BETWEEN_NAMES.split(line.strip()) for line in head if line.strip()]
     names = [[word for word in words if not word.isdecimal()] for words in lines]
     levels = (level for words in names for word in words for level in re.split("[#/]", word))
@@ -90,7 +95,8 @@ def read_about(head: list[str], file: str, folders: frozenset[str]) -> Table | N
     if len(lines) > 1 and all(sum(not word.isascii() for word in words) < 2 for words in names):
         sections = {word for words in names for word in words if is_section(word)}
         is_list = is_list or 2 * len(sections) > len(lines) or bool(_CLASS_FILE.fullmatch(file))
-    if is_brief and is_list:
+    has_text = any(name_key(word) in _TEXT_NAMES for words in lines for word in words)
+    if is_brief and is_list and not has_text:
         sentence = _(
             "The file seems to name the classes, and was not read as news. To rename classes, use "
             "map under [labels]; to read it after all, name its columns with --columns."

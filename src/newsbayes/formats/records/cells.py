@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from functools import lru_cache
 from itertools import chain, islice
 from typing import TypeVar
@@ -72,10 +73,10 @@ class RowReader:
         if is_first:
             self._survey(head)
         unseen = self._paths if is_first and not table.is_one_article else {}
-        ordered = self._with_date_order(chain(head, records))
+        ahead = self._find_date_order(head, records)
         is_detected = is_first and table.encoding == "gb18030" and not self._options.encoding
         texts = Counter[bool]()
-        for count, (position, cells, fault) in enumerate(ordered, 1):
+        for count, (position, cells, fault) in enumerate(chain(head, ahead, records), 1):
             row = Row(position, member, cells=cells.own if type(cells) is Lifted else cells)
             if fault:
                 row.reason = _(fault)
@@ -125,25 +126,24 @@ class RowReader:
                 self._guesses["annotation"] = questions[0].name
         self._table.used = merged(map(self._roles, rows))
 
-    def _with_date_order(self, records: Iterator[Record]) -> Iterator[Record]:
-        """The records. At a date such as 5/3/2024, it reads ahead for one that shows the order."""
+    def _find_date_order(self, head: list[Record], records: Iterator[Record]) -> list[Record]:
+        """Settles how 5/3/2024 is read, and returns the records that it read ahead to do so."""
         if self._options.date_order:
             self._guesses["date_order"] = self._options.date_order
-        for record in records if "date_order" not in self._guesses else ():
-            if (orders := self._date_orders(record)) is None:
-                yield record
-                continue
-            ahead = [record]
-            for later in _head(records, _AHEAD_RECORDS, _AHEAD_CHARS):
-                ahead.append(later)
-                orders &= self._date_orders(later) or orders
-                if len(orders) < 2 and len(ahead) >= _HEAD_RECORDS:
-                    break
-            if len(orders) == 1:
-                self._guesses["date_order"] = orders.pop()
-            yield from ahead
-            break
-        yield from records
+        found = [orders for record in head if (orders := self._date_orders(record))]
+        if "date_order" in self._guesses or not found:
+            return []
+        orders, ahead = set.intersection(*found), []
+        for record in _head(records, _AHEAD_RECORDS, _AHEAD_CHARS) if len(orders) > 1 else ():
+            ahead.append(record)
+            if len(orders := self._date_orders(record) or orders) == 1:
+                break
+        if len(orders) == 1:
+            self._guesses["date_order"] = orders.pop()
+        return ahead
+
+    def _date_of(self, cell: object) -> datetime | None:
+        return date_of(cell, self._guesses.get("date_order"))
 
     def _date_orders(self, record: Record) -> set[str] | None:
         return _first(record[1], self._roles(record[1]).date, orders_of)
@@ -186,8 +186,7 @@ class RowReader:
         if roles.url:
             row.url = _first(cells, roles.url, name_of)
         if roles.date:
-            order = self._guesses.get("date_order")
-            row.published_at = _first(cells, roles.date, lambda cell: date_of(cell, order))
+            row.published_at = _first(cells, roles.date, self._date_of)
             if row.published_at is None and (written := _first(cells, roles.date, name_of)):
                 kind = "date_order" if orders_of(written) else "date"
                 self._count(kind, roles.date[0], written)

@@ -121,7 +121,7 @@ class Survey:
         else:
             self.guesses["label"] = taken.name if taken else ""
             candidates = [*usual, *others]
-        if candidates and candidates != [taken]:
+        if candidates and (candidates != [taken] or candidates[0].has_no_classes(True)):
             self.notes.append(label_choice(candidates, taken))
 
     def _joined_fields(self) -> None:

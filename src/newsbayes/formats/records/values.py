@@ -21,7 +21,7 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff](?:(?<=\x1b)\\[[
 _LIST = re.compile(r"""\[\s*(?:[bu]?['"].*['"],?\s*)?\]""", re.S)
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _PRINTED = re.compile(r"""\s*[bu](['"]).*\1\s*""", re.S)
-_BYTE_ESCAPES = re.compile(r"(?:\\x[89a-fA-F][0-9a-fA-F]){2,}")
+_BYTE_ESCAPES = re.compile(r"(?:(?:\\x|%)[89a-fA-F][0-9a-fA-F]){2,}")
 _MAX_LITERAL_CHARS = 2_000_000
 _WHOLE_NUMBER = re.compile(r"-?\d+\.0+")
 
@@ -58,8 +58,9 @@ def rejection(text: str, article_chars: int) -> str | None:
     if len(text) > article_chars:
         reason = _("too long: over {limit:,} characters (article_chars under [limits])")
         return reason.format(limit=article_chars)
-    if "\\x" in text and 2 * sum(map(len, _BYTE_ESCAPES.findall(text))) > len(text):
-        return _("garbage: bytes printed as b'\\xe4…'; decode them in the crawler before saving")
+    spelt_out = _BYTE_ESCAPES.findall(text) if "\\" in text or "%" in text else ()
+    if spelt_out and 2 * sum(map(len, spelt_out)) > len(text):
+        return _("garbage: bytes spelt out, as in b'\\xe4…' or %E4; decode them before saving")
     if is_garbage(text):
         return _("garbage: not readable Chinese; if the encoding is wrong, set it with --encoding")
     return None if _WORD.search(text) else _("nothing but punctuation")
