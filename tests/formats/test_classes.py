@@ -89,6 +89,11 @@ def test_a_few_unusual_labels_that_never_repeat_are_taken_with_a_notice(save, re
     assert (labels(read(path)), [notice.column for notice in notices(path)]) == (words, ["label"])
 
 
+def test_a_channel_named_like_a_badge_is_a_label(save, read):
+    channels = ["推荐"] * 4 + ["体育", "财经"]
+    assert labels(read(save("a.jsonl", table(title=TITLES, channel=channels)))) == channels
+
+
 def test_what_is_appended_is_read_as_the_start_was(save):
     start = table(title=TITLES, label=KEYWORDS, chinese_tag=CLASSES)
     file, tail = SourceFile(save("a.jsonl", start)), Tail()

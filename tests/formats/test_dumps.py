@@ -81,6 +81,24 @@ def test_other_tables_without_names_are_refused(name, text, save, read):
         read(save(name, text))
 
 
+def test_a_crawlers_fresh_file_has_no_rows(save, read):
+    assert read(save("a.csv", "微博id,微博正文\n")) == []
+
+
+def test_an_unknown_header_is_no_article_when_columns_go_by_number(save, read):
+    rows = read(save("a.csv", csv("甲,乙", "{0},{1}")), title_column="1", body_column="2")
+    assert news(rows) == (TITLES, BODIES)
+
+
+def test_lines_that_start_with_a_section_need_no_flag(save, read):
+    rows = read(save("a.txt", f"体育 {TITLES[0]}\n财经\u3000{TITLES[1]}\n" * 2))
+    assert [(row.label, row.body) for row in rows[:2]] == [("体育", TITLES[0]), ("财经", TITLES[1])]
+
+
+def test_a_trailing_comma_in_json(save, read):
+    assert read(save("a.json", '[{"title": "获胜,]",},]'))[0].title == "获胜,]"
+
+
 def test_a_sheet_of_remarks_beside_the_news_is_no_news(read, tmp_path):
     book = openpyxl.Workbook()
     for sheet, header in ((book.active, "正文"), (book.create_sheet(), "须知")):

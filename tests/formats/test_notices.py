@@ -57,10 +57,11 @@ def test_other_columns_are_not_worth_a_notice(more, save, notices):
     ],
 )
 def test_like_lines_taken_as_one_article(form, columns, has_labels, save, read, notices):
-    path = save("a.txt", "\n".join(form.format(*pair) for pair in HEADLINES))
+    pairs = [(f"{label}组", title) for label, title in HEADLINES]
+    path = save("a.txt", "\n".join(form.format(*pair) for pair in pairs))
     assert told(notices(path)) == [("like_lines", None)]
     rows = read(path, columns=columns)
-    assert [row.label for row in rows] == [label if has_labels else None for label, _ in HEADLINES]
+    assert [row.label for row in rows] == [label if has_labels else None for label, _ in pairs]
     assert all((row.title or row.body).startswith(("主队", "沪指")) for row in rows)
 
 

@@ -79,7 +79,7 @@ def test_clean_files_give_no_notice(real_data, notices):
         ("class-list", {}, 4, 2),
         ("site-folder", {"label_from": "none"}, 2, 0),
         ("segmented-lines.txt", {"columns": ["body"]}, 200, 0),
-        ("label-space.txt", {"columns": ["label", "body"]}, 6, 3),
+        ("label-space.txt", {}, 6, 3),
         ("body-under-other-name.xlsx", {"body_column": "essay"}, 6, 0),
         ("weighted-category.json", {}, 6, 3),
         ("label-studio.json", {}, 6, 3),

@@ -262,3 +262,12 @@ def test_three_nights_with_an_outage_give_every_row_its_class_once(store, traine
         files = {**snapshot(trained), "newsbayes.toml": b""}
         everything = [caplog.text, summary.markdown(), *map(str, files.values())]
         assert not [text for text in everything if secret in text]
+
+
+def test_a_folder_with_one_article_is_no_class(store, workspace):
+    for number, folder in enumerate(["体育/主队获胜", "体育/联赛开幕", "股市收涨"]):
+        store.put(f"{folder}/index.txt", BODIES[number].encode())
+    configure(workspace, store.settings())
+    result = run("ingest", workspace)
+    assert (result.added, result.labelled) == (3, 2)
+    assert [notice.kind for notice in result.notices] == ["folder_class", "own_folder"]

@@ -22,7 +22,7 @@ DOCUMENT_START = re.compile(
 )
 _NOT_IN_JSON = re.compile(
     r""""(?:[^"\\]++|\\.)*+"?|[bu]?'(?:[^'\\]++|\\.)*+'?|/\*[^*]*+\*/|//[^\n]*"""
-    r"|\b(?:True|False|None)\b"
+    r"|\b(?:True|False|None)\b|,(?=\s*[\]}])"
     r"|\bdatetime\.date(?:time)?\((?P<moment>\d+(?:, \d+){2,6})\)"
     r"|\b(?:new )?[A-Z]\w{1,20}\((?P<wrapped>[^()]++)\)|\b(?P<key>[^\W\d]\w*+)(?=\s*:)",
     re.S,
@@ -77,7 +77,7 @@ def _as_json(text: str) -> str:
             return f"[{inner}]" if "," in (inner := _as_json(found["wrapped"])) else inner
         if found["key"]:
             return f'"{found["key"]}"'
-        if found[0].startswith("/"):
+        if found[0].startswith(("/", ",")):
             return "\n" * found[0].count("\n")
         if found[0].startswith('"') and not _PYTHON_ESCAPE.search(found[0]):
             return found[0]

@@ -121,11 +121,7 @@ def read_spaced_lines(head: list[str], lines: Iterator[str], options: ReadOption
     if 2 * spaced <= len(rows) or 2 * sum("\t" in line for line in head) > len(rows):
         return None
     check_columns(dict.fromkeys(names), options)
-
-    def split(line: str) -> tuple[str, str] | None:
-        words = line.rsplit(maxsplit=1)[::-1] if end else line.split(maxsplit=1)
-        return _pair(*words) if len(words) == 2 else None
-
+    split = _after_space if end else _before_space
     text_role = Roles(label=("label",), **{"title" if roles.title else "body": ("text",)})
     return Table(mark("label-and-text lines"), _labelled(lines, split), text_role)
 
@@ -151,6 +147,10 @@ def read_labelled_lines(head: list[str], lines: Iterator[str], is_in_class: bool
     filled = [line.rstrip("\n") for line in head if line.strip()]
     if 2 * sum("__label__" in line for line in filled) >= len(filled):
         return Table(mark("fastText lines"), _labelled(lines, _split_fasttext), _LABELLED)
+    starts = [line.split(maxsplit=1) for line in filled]
+    is_spaced = all(len(start) == 2 and is_section(start[0]) for start in starts)
+    if is_spaced and len(starts) >= _FEWEST_LIKE_LINES and not any("\t" in n for n in filled):
+        return Table(mark("label-and-text lines"), _labelled(lines, _before_space), _LABELLED)
     if 2 * sum(line.strip().count("\t") == 1 for line in filled) < len(filled):
         return None
     if filled[0].isascii() and "\t" in filled[0] and not "".join(filled[1:2]).isascii():
@@ -169,6 +169,14 @@ def read_labelled_lines(head: list[str], lines: Iterator[str], is_in_class: bool
     if is_in_class and all(is_short) and "".join(labels).isdecimal():
         return None  # an article that is a league table
     return Table(mark("label-and-text lines"), _labelled(lines, fitting[0]), _LABELLED)
+
+
+def _before_space(line: str) -> tuple[str, str] | None:
+    return _pair(*words) if len(words := line.split(maxsplit=1)) == 2 else None
+
+
+def _after_space(line: str) -> tuple[str, str] | None:
+    return _pair(*words[::-1]) if len(words := line.rsplit(maxsplit=1)) == 2 else None
 
 
 def _label_first(line: str) -> tuple[str, str] | None:

@@ -10,7 +10,13 @@ from typing import Any, Self
 from urllib.parse import unquote
 
 from newsbayes.fingerprint import fingerprint
-from newsbayes.formats.files import SourceFile, asset_folders, folder_label, is_clutter
+from newsbayes.formats.files import (
+    SourceFile,
+    asset_folders,
+    folder_label,
+    folder_labels,
+    is_clutter,
+)
 from newsbayes.formats.records.faults import FileError
 from newsbayes.formats.records.options import Limits, ReadOptions
 from newsbayes.i18n import _
@@ -29,6 +35,8 @@ class StoredObject:
     size_bytes: int
     version: str
     classes_below: frozenset[str] = frozenset()
+    label: str | None = None
+    own_folder: str | None = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,13 @@ class Bucket:
             for depth in range(len(folders)):
                 below[folders[:depth]].update(filter(None, [folder_label(folders)]))
         classes = {folders: frozenset(labels) for folders, labels in below.items()}
-        return [replace(o, classes_below=classes.get(o.folders, frozenset())) for o in found]
+        labels = folder_labels([(*o.folders, PurePosixPath(o.path).name) for o in found])
+        return [
+            replace(
+                o, classes_below=classes.get(o.folders, frozenset()), label=label, own_folder=own
+            )
+            for o, (label, own) in zip(found, labels, strict=True)
+        ]
 
     @contextmanager
     def fetched(
@@ -81,13 +95,13 @@ class Bucket:
                 "Split it, or raise file_bytes under [limits] in newsbayes.toml."
             )
             raise FileError(message.format(file=stored.url, limit=limits.file_bytes))
-        label = folder_label(stored.folders)
+        label = stored.label
         if options.label_from == "folder":
-            label = label or PurePosixPath(stored.path).parent.name
+            label = label or stored.own_folder or PurePosixPath(stored.path).parent.name
         with TemporaryDirectory(dir=scratch) as folder:
             local = Path(folder) / "object"
             self.address.retrying(lambda: self._download(stored, local))
-            yield SourceFile(local, label, stored.url, stored.classes_below)
+            yield SourceFile(local, label, stored.url, stored.classes_below, stored.own_folder)
 
     def check_listed(self) -> None:
         """Raises RemoteError if `objects` had to leave out a part that is forbidden or gone."""

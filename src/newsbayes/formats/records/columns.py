@@ -9,7 +9,7 @@ from functools import lru_cache
 from newsbayes.formats.records.faults import ContentError
 from newsbayes.formats.records.fields import leaves
 from newsbayes.formats.records.labels import ANSWER
-from newsbayes.formats.records.looks import text_column
+from newsbayes.formats.records.looks import Column, text_column
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _, ngettext
 from newsbayes.text.spreadsheets import REVIEW_HEADERS
@@ -184,7 +184,10 @@ def check_columns(
     for role, wanted in named_columns(options).items():
         if find_column(wanted, names) is None:
             raise no_such_column(wanted, role, sample)
-    if not (roles.has_text or text_column(rows, roles.taken, is_alone)):
+    is_fresh = not any(sample.values()) and any(
+        Column(name, []).is_named_like("body") for name in names
+    )
+    if not (roles.has_text or is_fresh or text_column(rows, roles.taken, is_alone)):
         raise ContentError(
             _(
                 "No column is named as a title or a body. The columns: {columns}.\n"

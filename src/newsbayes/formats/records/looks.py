@@ -33,9 +33,7 @@ _SECTION = re.compile(
     "|travel|games?|fashion|stocks?)(新闻|频道|类|/.*)?",
     re.I,
 )
-_BADGE = re.compile(
-    "hot|new|top|boom|live|ad|置顶|热|新|爆|沸|荐|热门|最新|推荐|独家|原创|首发|广告", re.I
-)
+_BADGE = re.compile("hot|new|top|boom|live|置顶|热|新|爆|沸|荐|热门|最新|推荐|独家|原创|首发", re.I)
 _CLASS_NUMBER = re.compile(r"(?<!\d)\d{1,3}$")  # 7, 类7, LABEL_7
 _SHORTEST_HEADLINE = 7
 _SHORTEST_BODY = 15
@@ -99,7 +97,8 @@ class Column:
 
     @property
     def has_badges(self) -> bool:
-        return 2 * sum(bool(_BADGE.fullmatch(label)) for label in self.labels) > len(self.labels)
+        badges = sum(bool(_BADGE.fullmatch(label)) for label in self.labels)
+        return 2 * badges > len(self.labels) and not any(map(is_section, self.labels))
 
     def has_no_classes(self, has_rival: bool) -> bool:
         """Whether it holds badges, or values that are nearly all distinct, as keywords are."""
@@ -177,5 +176,6 @@ def is_header(rows: Sequence[Sequence[object]]) -> bool:
         if first in below or not re.fullmatch(r"[^\W\d][\w ()（）-]{0,30}|", name):
             return False
         sentences = [cell for cell in map(str, below) if "。" in cell and len(cell) > 4 * len(name)]
-        has_prose |= 2 * len(sentences) > len(below)
+        is_fresh = not below and name.endswith(("正文", "content", "text"))  # no rows yet
+        has_prose |= is_fresh or 2 * len(sentences) > len(below)
     return has_prose

@@ -97,7 +97,7 @@ def read_header(
     width = usual_width(head)
     named = named_columns(options)
     full = [row for row in head if len(row) == width]
-    if index is None and not (options.columns or named) and is_header(full):
+    if index is None and not options.columns and is_header(full):
         index = head.index(full[0])
     if index is not None and not _is_named_as_data(head[index], options):
         names = _mended(review_names(_unique_names(head[index])), head[index + 1 :], options)
