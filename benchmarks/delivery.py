@@ -9,8 +9,8 @@ from harness import benchmark, newsbayes, scratch, share, table
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
 from newsbayes.labels.audit import audit_population, draw_audit, production_accuracy
+from newsbayes.labels.draws import record_draw
 from newsbayes.settings import load_settings
-from newsbayes.workspace.draws import record_draw
 from newsbayes.workspace.folder import Workspace
 
 AUDITS, AUDIT_ROWS = 100, 200

@@ -4,8 +4,9 @@
     python benchmarks/faults.py --points 3    # three of the flows', and one of each chore's
 
 An undisturbed night and day show the points: just before and just after the first rename of each
-kind, and part-way through each stage. After each fault the live model must be the old or the new
-one, whole; the next runs must finish; and the predictions must equal the undisturbed ones.
+kind and each stage's first commit, and part-way through each stage.
+After each fault the live model must be the old or the new one,
+whole; the next runs must finish; and the predictions must equal the undisturbed ones.
 A migration, a withdrawal and an erasure are killed in the same way, and then repeated.
 
 The flows are the product's own. Their launcher here wraps os.replace and their tasks.
@@ -40,21 +41,23 @@ from newsbayes.cli.launch import RunFailedError, configure_prefect, launch
 from newsbayes.deployments.server import Server
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
-from newsbayes.intake.migrate import migrate
-from newsbayes.intake.withdrawal import set_withdrawn
 from newsbayes.labels.effective import effective_labels
+from newsbayes.labels.withdrawal import set_withdrawn
 from newsbayes.operations.erasing.erase import erase
 from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.settings import load_settings
-from newsbayes.workspace import tables
+from newsbayes.workspace import folder as folders
+from newsbayes.workspace import parquet, tables
+from newsbayes.workspace.database import Database, transaction
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.migrations import migrate
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.registry import read_registry
 from newsbayes.workspace.rows import rows
-from newsbayes.workspace.writing import writing
 
 SETTINGS = "[retention]\nmodels = 1\nreports = 1\n[storage]\nsettle_seconds = 0\n"
 FORMAT_1 = Path(__file__).parent.parent / "tests" / "workspace" / "format-1-with-inbox.tar.xz"
+FORMAT_2 = FORMAT_1.with_name("format-2-with-history.tar.xz")
 DAY = date(2025, 1, 1)
 # Each run is forked from a process that has done the imports, which take longer than a run.
 PROCESSES = multiprocessing.get_context("forkserver")
@@ -99,6 +102,16 @@ def run_flow(flow: str, root: Path, point: Point | None) -> list[Point]:
         replace(source, target)
         return reach("after", what)
 
+    @contextmanager
+    def watched_transaction(path: Path, *, write: bool = False) -> Iterator[Database]:
+        with transaction(path, write=write) as database:
+            yield database
+            what = f"committing to the database ({current[0]})"
+            if has_written := database.connection.total_changes:
+                reach("before", what)
+        if has_written:
+            reach("after", what)
+
     def watched(method: Callable[..., Any]) -> Callable[..., Any]:
         def stage(task: Task[..., Any], *args: Any, **kwargs: Any) -> Any:
             outer, name, start = current[0], task.name, time.perf_counter()
@@ -116,6 +129,7 @@ def run_flow(flow: str, root: Path, point: Point | None) -> list[Point]:
         return stage
 
     os.replace, Task.__call__, Task.map = watched_replace, watched(call), watched(spread)
+    folders.transaction = watched_transaction
     try:
         if flow in ("train", "score"):
             launch(flow, root, **({"date": DAY} if flow == "score" else {}))
@@ -123,6 +137,7 @@ def run_flow(flow: str, root: Path, point: Point | None) -> list[Point]:
             chore(flow, root)
     finally:
         os.replace, Task.__call__, Task.map = replace, call, spread
+        folders.transaction = transaction
     return list(passed.values())
 
 
@@ -257,16 +272,14 @@ def prefect_server(home: Path) -> Iterator[None]:
 
 def chore(name: str, root: Path) -> None:
     """A change of the store that is no flow."""
-    workspace, settings = Workspace(root), load_settings(root)
-    if name == "migrate":
-        migrate(workspace, settings)
-        with writing(workspace):  # as the run that migrates does next; it clears the old parts
-            pass
+    workspace = Workspace(root)
+    if name.startswith("migrate"):
+        migrate(workspace.root)
     elif name == "withdraw":
         set_withdrawn(workspace, "day-1.jsonl", withdrawn=True)
     else:
         with suppress(UserError):  # nothing is left to erase after a kill that followed the commit
-            erase(workspace, settings, Selection(files=["day-2.jsonl", "today.jsonl"]))
+            erase(workspace, Selection(files=["day-2.jsonl", "today.jsonl"]))
 
 
 def repeat_chore(name: str, root: Path) -> dict[str, object]:
@@ -276,11 +289,11 @@ def repeat_chore(name: str, root: Path) -> dict[str, object]:
     manifest = workspace.manifest()
     found = (path for path in root.rglob("*.parquet") if "cache" not in path.parts)
     return {
-        "format": manifest.format_version,
+        "format": workspace.manifest_file.read_text(),
         "rows": rows(workspace, manifest).collect().rows(),
         "labels": effective_labels(workspace, manifest, {}).rows(),
         "predictions": predicted(workspace),
-        "tables' sizes": sorted((path.parent.name, tables.read(path).height) for path in found),
+        "tables' sizes": sorted((path.parent.name, parquet.read(path).height) for path in found),
         "reports": sorted(path.name for path in workspace.reports.glob("*/*")),
     }
 
@@ -291,7 +304,9 @@ def chore_trials(
     """Each kill of a chore, and what was wrong after the chore was repeated."""
     shutil.unpack_archive(FORMAT_1, folder / "format-1", filter="data")
     done = shutil.copytree(root, folder / "day")
-    starts = {"migrate": folder / "format-1" / "workspace", "withdraw": done, "erase": done}
+    shutil.unpack_archive(FORMAT_2, folder / "format-2", filter="data")
+    starts = {f"migrate {n}": folder / f"format-{n}" / "workspace" for n in (1, 2)}
+    starts |= {"withdraw": done, "erase": done}
     for name, start in starts.items():
 
         def restart(start: Path = start) -> Path:
@@ -351,6 +366,17 @@ def trials(folder: Path, count: int | None, seed: int) -> Iterator[tuple[str, st
             is_told = isinstance(error, RunFailedError) and "The disk is full" in str(error)
             wrong = check(flow, root) if is_told else f"it ended with {error!r}"
             yield f"{flow}: the disk fills after {free_bytes:,} bytes", wrong
+        for words in (
+            ["feed", "--output", root / "feed.parquet"],
+            ["erase", "--yes", "day-2.jsonl"],
+        ):
+            with suppress(OSError):
+                ballast.write_bytes(bytes(shutil.disk_usage(root).free))
+            line = [sys.executable, "-m", "newsbayes", *words, "--workspace", root]
+            said = subprocess.run(line, capture_output=True, text=True).stderr
+            ballast.unlink()
+            is_plain = "space" in said and "Traceback" not in said
+            yield f"{words[0]}: the disk is full", "" if is_plain else f"it said {said[-300:]!r}"
 
 
 def main() -> int:

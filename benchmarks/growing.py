@@ -1,6 +1,8 @@
-"""What a night's ingest costs when a crawler appends to one file for 150 days."""
+"""What a night's ingest costs when a crawler appends to one file for 150 days, or drops
+thousands of small ones, and how long an editor's answer waits meanwhile."""
 
 import json
+import multiprocessing
 import statistics
 import time
 from pathlib import Path
@@ -10,6 +12,7 @@ from harness import benchmark, repeats, scratch, table
 
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
+from newsbayes.labels.answers import save_answer
 from newsbayes.settings import load_settings
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
@@ -55,3 +58,55 @@ def _nights(articles: pl.DataFrame, a_night: int) -> tuple[list[float], int]:
             if result.rows_read != a_night:
                 raise RuntimeError(f"Night {night + 1} read {result.rows_read} rows.")
         return seconds, tables.labels(workspace, workspace.manifest()).collect().height
+
+
+@benchmark(needs="thucnews_titles", server=False)
+def store(corpora: Path) -> str:
+    articles = pl.read_parquet(corpora / "thucnews_titles" / "train.parquet")
+    first, second = _small_files(articles)
+    waits, seconds = _answers_during_an_ingest(articles)
+    rows = [
+        ["Ingest 2,500 files of one line", f"{first:.1f} s"],
+        ["Then 2,500 more", f"{second:.1f} s, {second / first:.2f} times that"],
+        ["Ingest a million rows", f"{seconds:.0f} s"],
+        [f"The slowest of {len(waits):,} answers saved meanwhile", f"{max(waits) * 1000:.0f} ms"],
+    ]
+    return f"{table(['Step', 'Time'], rows)}\n\nOne run of the ingest step, on thucnews_titles."
+
+
+def _ingest(workspace: Workspace) -> float:
+    workspace.settings_file.write_text("[storage]\nsettle_seconds = 0\n")
+    start = time.perf_counter()
+    ingest(workspace, [], load_settings(workspace.root), ReadOptions())
+    return time.perf_counter() - start
+
+
+def _small_files(articles: pl.DataFrame) -> list[float]:
+    with scratch() as folder:
+        (workspace := Workspace.at(folder)).create()
+        seconds = []
+        for first in (0, 2_500):
+            for number in range(first, first + 2_500):
+                articles[number].write_ndjson(workspace.inbox / f"{number}.jsonl")
+            seconds.append(_ingest(workspace))
+        return seconds
+
+
+def _answers_during_an_ingest(articles: pl.DataFrame) -> tuple[list[float], float]:
+    """The wait of each answer, ten a second, and the seconds of the ingest."""
+    with scratch() as folder:
+        (workspace := Workspace.at(folder)).create()
+        rows = articles.sample(1_000_000, with_replacement=True, seed=0).with_row_index("id")
+        rows = rows.with_columns(pl.col("text") + pl.col("id").cast(pl.String))
+        rows.write_ndjson(workspace.inbox / "crawl.jsonl")
+        process = multiprocessing.get_context("spawn").Process(target=_ingest, args=[workspace])
+        waits, began = [], time.perf_counter()
+        process.start()
+        while process.is_alive():
+            start = time.perf_counter()
+            save_answer(workspace, f"{len(waits):032x}", ["体育"], "editor")
+            waits.append(time.perf_counter() - start)
+            process.join(0.1)
+        if sum(shard.articles for shard in workspace.manifest().articles) != rows.height:
+            raise RuntimeError("The ingest did not store every row.")
+        return waits, time.perf_counter() - began

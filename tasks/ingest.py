@@ -10,7 +10,8 @@ from newsbayes.intake import ingest as step
 from newsbayes.results.ingest import IngestResult
 from newsbayes.settings import Settings
 from newsbayes.tasks import TIMED
-from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest
 
 
 @task(task_run_name="ingest", **TIMED)

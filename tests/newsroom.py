@@ -9,13 +9,14 @@ from support import invented, write_jsonl
 from newsbayes.fingerprint import article_id
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
-from newsbayes.intake.withdrawal import set_withdrawn
+from newsbayes.labels.withdrawal import set_withdrawn
 from newsbayes.operations.erasing.erase import erase
 from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.scoring.feed import write_feed
 from newsbayes.scoring.score import outdated_files, score, score_again
 from newsbayes.scoring.waiting import waiting_articles
 from newsbayes.settings import load_settings
+from newsbayes.workspace import checksums
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import editing_registry, live_version, open_model
 
@@ -33,6 +34,7 @@ def publish_another(workspace, version="another"):
     classes = (*model.classes[1:], model.classes[0])
     card = model.card.model_copy(update={"version": version, "classes": classes})
     replace(model, card=card).save(store.model_folder(version))
+    checksums.write_list(store.model_folder(version))
     with editing_registry(store) as registry:
         registry.versions.append(registry.versions[-1].model_copy(update={"version": version}))
         registry.promote(version)
@@ -64,7 +66,7 @@ class Newsroom:
         set_withdrawn(self.store, str(path), withdrawn=True)
 
     def erase(self, source_id):
-        erase(self.store, self.settings, Selection(ids=[source_id]))
+        erase(self.store, Selection(ids=[source_id]))
 
     def score(self, day=date(2026, 3, 1), again=False):
         version = live_version(self.store)

@@ -3,8 +3,9 @@
 import errno
 import os
 import shutil
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 UNFINISHED = ".unfinished-"
@@ -12,15 +13,24 @@ _BLOCK_BYTES = 1 << 20
 
 
 @contextmanager
-def publishing(path: Path) -> Iterator[Path]:
+def publishing(path: Path, like: Path | None = None) -> Iterator[Path]:
     """Yields a hidden name to write a file or a folder to, then renames it to `path`.
 
-    A file replaces an older one. Folders are named for their content, so an older one stays.
+    A file replaces an older one, and has the rights of that or of the file that it is `like`.
+    Folders are named for their content, so an older one stays.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{UNFINISHED}{os.urandom(8).hex()}")
+    former = (like or path).stat() if (like or path).is_file() else None
     try:
+        if former:
+            draft.touch(0o600)  # so that nobody else can open it while it is written
         yield draft
+        if former:
+            with suppress(PermissionError):
+                os.chown(draft, -1, former.st_gid)
+                os.chown(draft, former.st_uid, -1)
+            draft.chmod(stat.S_IMODE(former.st_mode))
         for written in (*draft.rglob("*"), draft):
             _flush(written)
         try:

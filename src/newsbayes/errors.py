@@ -1,10 +1,27 @@
 """The one exception that is shown to users without a traceback, and the system's errors."""
 
 import re
+from pathlib import Path
+
+from newsbayes.i18n import _
 
 
 class UserError(Exception):
     """A mistake that the user can fix. The message gives the cause and the fix in a line or two."""
+
+
+class DamagedFileError(UserError):
+    """A stored file is missing, or is not as it was written."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.path = path
+
+    def __str__(self) -> str:
+        message = _(
+            "{file} is missing or damaged.\nRun `newsbayes check`, which gives the way out."
+        )
+        return message.format(file=self.path)
 
 
 def error_number(error: object) -> int | None:

@@ -4,26 +4,97 @@ import errno
 import gettext
 import os
 import tomllib
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from io import BytesIO
+from numbers import Integral, Real
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from pydantic_core import core_schema
 
 Language = Literal["en", "zh"]
 
 _language: Language = "en"
 
 
+class Message(str):
+    """A translated text that remembers its code and values, so that it can be stored as those.
+
+    The code is the catalogue's: the English template, or its two forms with their number.
+    """
+
+    code: list[Any]
+    values: dict[str, Any]
+
+    @classmethod
+    def of(cls, code: list[Any], values: dict[str, Any] | None = None) -> "Message":
+        """The message in the language of this process."""
+        catalogue = translations()
+        text = catalogue.ngettext(*code) if code[1:] else catalogue.gettext(*code)
+        message = cls(text if values is None else text.format(**values))
+        message.code, message.values = code, {k: _coded(v) for k, v in (values or {}).items()}
+        return message
+
+    def format(self, **values: Any) -> "Message":  # type: ignore[override]
+        return self.of(self.code, values)
+
+    def __str__(self) -> str:
+        return self
+
+
 def _(message: str) -> str:
     """The message in the language of this process. Fill its placeholders with `format`."""
-    return translations().gettext(message)
+    return Message.of([message])
 
 
 def ngettext(singular: str, plural: str, number: int) -> str:
     """The form of the message that suits this number."""
-    return translations().ngettext(singular, plural, number)
+    return Message.of([singular, plural, int(number)])
+
+
+def lines_of(texts: Iterable[str]) -> str:
+    """The texts a line each, as one message."""
+    values = {f"line{number}": text for number, text in enumerate(texts)}
+    return Message.of(["\n".join(f"{{{name}}}" for name in values)], values)
+
+
+def _coded(value: object) -> Any:
+    """A message, or one of its values, as JSON."""
+    if isinstance(value, Message):
+        return {"code": value.code, "values": value.values}
+    if isinstance(value, Exception):
+        return _coded(str(value))
+    if isinstance(value, Real):
+        return int(value) if isinstance(value, Integral) else float(value)
+    return str(value)
+
+
+def _decoded(value: Any) -> Any:
+    if isinstance(value, dict):
+        values = {name: _decoded(part) for name, part in value["values"].items()}
+        return Message.of(value["code"], values or None)
+    return value
+
+
+class _KeepsCode:
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_about: object) -> core_schema.CoreSchema:
+        return core_schema.no_info_plain_validator_function(
+            _decoded,
+            json_schema_input_schema=core_schema.str_schema(),
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                lambda text, info: _coded(text) if info.context == AS_CODES else str.__str__(text),
+                info_arg=True,
+            ),
+        )
+
+
+Text = Annotated[str, _KeepsCode]
+"""A field of a model that holds a message. It is dumped as prose, or in the context `AS_CODES`."""
+AS_CODES = "codes"
 
 
 def mark(message: str) -> str:

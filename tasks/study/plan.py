@@ -6,7 +6,8 @@ from newsbayes.settings import Settings
 from newsbayes.study.plan import plan_study
 from newsbayes.tasks import TIMED
 from newsbayes.training.plan import Plan
-from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest
 
 
 @task(task_run_name="plan", **TIMED)

@@ -5,7 +5,8 @@ from prefect import task
 from newsbayes.settings import Settings
 from newsbayes.tasks import TIMED
 from newsbayes.training.plan import Plan
-from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest
 
 
 @task(task_run_name="plan", **TIMED)

@@ -16,12 +16,13 @@ def lines(server):
 def test_the_next_run_makes_good_a_kill(lines):
     assert sum(line.startswith("ok train: killed") for line in lines) == 2
     assert sum(line.startswith("ok score: killed") for line in lines) == 1
-    for chore in ("migrate", "withdraw", "erase"):
+    for chore in ("migrate 1", "migrate 2", "withdraw", "erase"):
         assert sum(line.startswith(f"ok {chore}: killed") for line in lines) == 1
 
 
 def test_the_next_run_makes_good_a_full_disk(lines):
-    [line] = [line for line in lines if "disk" in line]
+    line, *others = [line for line in lines if "disk" in line]
     if line.startswith("skipped"):
         pytest.skip(line)
     assert line.startswith("ok train: the disk fills")
+    assert others == ["ok feed: the disk is full", "ok erase: the disk is full"]

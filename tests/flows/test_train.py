@@ -8,7 +8,7 @@ import pytest
 from support import cli_json, configure, invented, run, sample, snapshot, train, write_jsonl
 
 from newsbayes import load_model
-from newsbayes.intake.withdrawal import set_withdrawn
+from newsbayes.labels.withdrawal import set_withdrawn
 from newsbayes.workspace.folder import Workspace
 
 TEXTS = [row["body"] for row in invented(50, seed=99)]

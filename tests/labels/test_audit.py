@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
@@ -10,8 +10,8 @@ from support import configure, invented, without_labels
 from newsbayes import load_model
 from newsbayes.fingerprint import article_id
 from newsbayes.labels.audit import audit_population, draw_audit, production_accuracy
+from newsbayes.labels.draws import chosen, record_draw
 from newsbayes.reports.review_summary import accuracy_lines
-from newsbayes.workspace.draws import chosen, record_draw
 from newsbayes.workspace.predictions import predictions
 
 
@@ -139,3 +139,11 @@ def test_an_audit_draws_from_the_last_week_that_was_scored(room):
         room.arrive(crawl(10, seed=day))
         room.score(date(2026, 3, day))
     assert set(draw(room, 1000)["date"]) == {date(2026, 3, 2), date(2026, 3, 8)}
+
+
+def test_a_day_scored_by_a_clock_that_was_ahead_does_not_stay_the_latest(room):
+    today = date.today()
+    for seed, day in enumerate((today + timedelta(days=400), today), 2):
+        room.arrive(crawl(10, seed=seed))
+        room.score(day)
+    assert set(draw(room, 1000)["date"]) == {today}

@@ -4,7 +4,7 @@ from newsroom import Newsroom, crawl, publish_another
 from support import command, command_json, configure, train
 
 from newsbayes import UserError, load_model
-from newsbayes.workspace.draws import chosen, workbooks
+from newsbayes.labels.draws import chosen, workbooks
 from newsbayes.workspace.registry import read_registry
 
 

@@ -1,6 +1,9 @@
 import errno
 import json
+import random
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import polars as pl
@@ -10,6 +13,8 @@ from support import command, invented, run, snapshot, train, without_labels, wri
 from newsbayes import UserError, load_model
 from newsbayes.features.counts import CELL
 from newsbayes.operations.check import check
+from newsbayes.operations.integrity import foundations, stored_files
+from newsbayes.scoring.feed import read_feed
 from newsbayes.workspace.cache.cell_streams import writing_cells
 from newsbayes.workspace.folder import Workspace
 
@@ -53,14 +58,10 @@ def test_a_sound_workspace_passes_and_stays_as_it_is(root):
         ("articles/*", False),
         ("rows/*", False),
         ("labels/*", False),
-        ("ledger/*", False),
         ("rejected/*", False),
-        ("models/registry.json", False),
-        ("draws/*", False),
+        ("workspace.db", False),
         ("feed/*.parquet", False),
-        ("nights.json", False),
         ("manifest.json", True),
-        ("manifest.latest.json", True),
         ("models/*/*.weights.npy", True),
         ("models/*/model.json", True),
         ("models/*/training.parquet", True),
@@ -98,10 +99,56 @@ def test_after_a_repair_the_nights_make_up_for_a_model_and_predictions(root):
     assert predictions()["predicted"].equals(before["predicted"])
 
 
-def test_one_changed_character_of_an_article_shows(root):
-    path = min(root.glob("articles/*"))
-    pl.read_parquet(path).with_columns(pl.col("body").str.replace("的", "地")).write_parquet(path)
-    assert damaged(root) == [str(path)]
+def flipped(path, bit):
+    data = bytearray(path.read_bytes())
+    data[bit // 8] ^= 1 << bit % 8
+    path.write_bytes(data)
+
+
+def test_any_changed_bit_of_a_stored_file_is_named(root):
+    generator = random.Random(0)
+    folders = ("articles", "rows", "labels", "rejected", "models", "predictions", "feed")
+    files = [p for folder in folders for p in (root / folder).rglob("*") if p.is_file()]
+    assert len(files) > 20
+    for path in files:
+        bits = path.stat().st_size * 8
+        for bit in (generator.randrange(bits), bits - 1 - generator.randrange(min(bits, 4000))):
+            flipped(path, bit)
+            found = [f.path for f in stored_files(Workspace.at(root)) if not f.is_sound()]
+            flipped(path, bit)
+            assert found == [path]
+
+
+def test_a_changed_bit_of_the_database_is_named_unless_it_changes_nothing(root):
+    def contents():
+        with closing(sqlite3.connect(path)) as connection:
+            return list(connection.iterdump())
+
+    path, generator = root / "workspace.db", random.Random(0)
+    data, before, seen = path.read_bytes(), contents(), 0
+    for place in generator.sample([n for n, byte in enumerate(data) if byte], 150):
+        flipped(path, place * 8 + generator.randrange(8))
+        is_named = not all(file.is_sound() for file in foundations(Workspace.at(root)))
+        assert is_named or contents() == before
+        seen += is_named
+        path.write_bytes(data)
+    assert seen > 100
+
+
+@pytest.mark.parametrize(
+    ("pattern", "use"),
+    [
+        ("labels/*", lambda root: read_feed(Workspace.at(root), {})),
+        ("rows/*", lambda root: read_feed(Workspace.at(root), {})),
+        ("articles/*", lambda root: read_feed(Workspace.at(root), {})),
+        ("predictions/*/*", lambda root: read_feed(Workspace.at(root), {})),
+        ("models/*/*.weights.npy", load_model),
+    ],
+)
+def test_damaged_data_is_not_handed_on(root, pattern, use):
+    flipped(path := min(root.glob(pattern)), path.stat().st_size * 4)
+    with pytest.raises(UserError, match=f"{path.name} is missing or damaged"):
+        use(root)
 
 
 def test_missing_files_and_mistyped_settings_are_each_named_once(root):
@@ -110,12 +157,6 @@ def test_missing_files_and_mistyped_settings_are_each_named_once(root):
         path.unlink()
     (root / "newsbayes.toml").write_text("wrokers = 2")
     assert damaged(root) == [*map(str, missing), str(root / "newsbayes.toml")]
-
-
-def test_an_older_manifest_is_left_for_a_person_to_judge(root, trained_once):
-    shutil.copy(trained_once / "manifest.json", root)
-    result = check(Workspace.at(root), repair=True)
-    assert not result.ok and "is older than" in result.damaged[0].message
 
 
 def test_a_folder_that_is_no_workspace_is_refused_and_not_written_to(tmp_path):
@@ -130,15 +171,14 @@ def test_trouble_of_the_machine_is_no_damage(root, monkeypatch, error):
         raise error
 
     before = snapshot(root)
-    monkeypatch.setattr("numpy.load", fail)
+    monkeypatch.setattr("newsbayes.workspace.checksums._checksum", fail)
     with pytest.raises(type(error)):
         check(Workspace.at(root), repair=True)
     assert snapshot(root) == before
 
 
-@pytest.mark.parametrize("pattern", ["models/*/model.json", "manifest.json"])
-def test_a_later_format_is_no_damage(root, pattern):
-    path = min(root.glob(pattern))
+def test_a_later_format_is_no_damage(root):
+    path = root / "manifest.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format_version": 99}))
     before = snapshot(root)
     with pytest.raises(UserError, match="Upgrade newsbayes"):

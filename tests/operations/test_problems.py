@@ -17,7 +17,6 @@ from support import (
 
 from newsbayes import UserError, load_model
 from newsbayes.operations import conclude
-from newsbayes.operations.problems import open_problems
 from newsbayes.workspace.folder import Workspace
 
 
@@ -191,13 +190,10 @@ def test_an_unread_file_ends_when_its_earlier_bytes_are_back(workspace):
 
 
 def test_a_damaged_table_sends_the_operator_to_check(workspace):
-    path = min(workspace.glob("ledger/*.parquet"))
+    path = min(workspace.glob("labels/*.parquet"))
     path.write_bytes(path.read_bytes()[:200])
-    with pytest.raises(UserError, match="newsbayes check"):
-        open_problems(Workspace.at(workspace))
-    with pytest.raises(pl.exceptions.ComputeError) as failure:
+    with pytest.raises(UserError, match=f"(?s){path.name}.*newsbayes check"):
         train(workspace)
-    assert "newsbayes check" in conclude.describe_failure(failure.value)
     done = cli("status", "-w", workspace)
     assert done.returncode == 1 and "newsbayes check" in done.stderr
     assert "Traceback" not in done.stderr

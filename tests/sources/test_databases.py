@@ -579,7 +579,7 @@ def test_erased_rows_leave_the_table_although_the_journal_was_deleted(crawler, w
     feed.deliver(store, settings)
     for erased, left in (("1", ["2", "7"]), ("2", ["7"])):
         shutil.rmtree(store.feed)
-        erase(store, settings, Selection(ids=[erased]))
+        erase(store, Selection(ids=[erased]))
         feed.deliver(store, settings)
         assert sorted(source_id for source_id, _ in crawler.feed()) == left
 

@@ -10,8 +10,8 @@ from newsbayes.features.counts import by_class
 from newsbayes.features.sample_counts import count_sample
 from newsbayes.features.views import WORDS, View
 from newsbayes.text.spec import TextSpec
+from newsbayes.training.counting import incremental as totalling
 from newsbayes.training.counting import merge as merging
-from newsbayes.training.counting import totals as totalling
 from newsbayes.training.counting.count import count
 from newsbayes.training.counting.incremental import update_totals
 from newsbayes.training.counting.merge import merge

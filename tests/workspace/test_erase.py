@@ -13,12 +13,13 @@ from workspace.searching import PRIVATE, holding, private_articles
 
 from newsbayes import UserError, load_model
 from newsbayes.fingerprint import article_id
-from newsbayes.intake.withdrawal import set_withdrawn
+from newsbayes.labels.withdrawal import set_withdrawn
 from newsbayes.operations.erasing.erase import erase, preview_erasure
 from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.operations.erasing.quotations import Quotations
 from newsbayes.operations.erasing.traces import is_editable
 from newsbayes.reports.erase_summary import narrate_erasure
+from newsbayes.scoring.feed import write_feed
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,7 @@ def copy(used, tmp_path):
 
 def test_without_confirmation_it_only_shows(copy):
     before = snapshot(copy.workspace.root)
-    shown = preview_erasure(copy.workspace, copy.settings, Selection(sites=["private.example"]))
+    shown = preview_erasure(copy.workspace, Selection(sites=["private.example"]))
     assert (shown.articles, shown.rows, shown.labels, shown.rejected_rows) == (2, 2, 1, 1)
     assert PRIVATE[0] in narrate_erasure(shown) and "--yes" in narrate_erasure(shown)
     assert snapshot(copy.workspace.root) == before
@@ -57,7 +58,7 @@ def test_the_text_is_nowhere_and_the_next_night_unlearns_it(copy, used):
     model = load_model(workspace.root)
     predicted = model.predict(texts)
 
-    result = erase(workspace, copy.settings, Selection(sites=["private.example"]))
+    result = erase(workspace, Selection(sites=["private.example"]))
     inbox = [workspace.inbox / name for name in ("a.jsonl", "b.jsonl")]
     assert holding(workspace.root) == inbox
     assert result.still_in_files == tuple(map(str, inbox))
@@ -97,17 +98,17 @@ def test_articles_are_selected_by_any_of_their_rows(desk, chosen, left):
         {"id": "d", "text": C, "label": "甲", "url": "https://othernews.example/1"},
     )
     desk.read()
-    erase(desk.workspace, desk.settings, chosen)
+    erase(desk.workspace, chosen)
     assert sorted(desk.labels()) == sorted(left)
     assert {cells["text"] for cells in desk.cells()} == set(left)
     with pytest.raises(UserError, match="Nothing in this workspace matches"):
-        erase(desk.workspace, desk.settings, chosen)
+        erase(desk.workspace, chosen)
 
 
 def test_the_same_text_or_url_does_not_come_back(desk):
     desk.append("a.jsonl", {"text": A, "url": "https://news.example/1"}, {"text": C})
     desk.read()
-    erase(desk.workspace, desk.settings, Selection(urls=["https://news.example/1"]))
+    erase(desk.workspace, Selection(urls=["https://news.example/1"]))
     again = [{"title": A}, {"title": A + "了", "url": "http://news.example/1"}, {"title": B}]
     assert counts(desk.read(write_jsonl(desk.folder / "b.jsonl", again))) == (3, 1, 0, 0, 2)
     assert holding(desk.workspace.root, [A]) == [desk.workspace.inbox / "a.jsonl"]
@@ -117,7 +118,7 @@ def test_other_articles_with_the_same_title_are_named(desk):
     title = "市民在公园捡到一只受伤的白鹭"
     desk.append("a.jsonl", *({"id": n, "title": title, "body": t} for n, t in enumerate([A, B], 1)))
     desk.read()
-    result = preview_erasure(desk.workspace, desk.settings, Selection(ids=["1"]))
+    result = preview_erasure(desk.workspace, Selection(ids=["1"]))
     assert result.similar_articles == (article_id(title, B),)
 
 
@@ -126,9 +127,9 @@ def test_a_url_that_holds_another_is_of_its_own_site(desk):
     desk.append("a.jsonl", {"text": A, "url": nested}, {"text": B, "url": "https://b.example/"})
     desk.read()
     for chosen in (Selection(sites=["a.example"]), Selection(urls=[nested])):
-        (found,) = preview_erasure(desk.workspace, desk.settings, chosen).examples
+        (found,) = preview_erasure(desk.workspace, chosen).examples
         assert found.url == nested
-    erase(desk.workspace, desk.settings, Selection(urls=[nested]))
+    erase(desk.workspace, Selection(urls=[nested]))
     desk.append("a.jsonl", {"text": C, "url": "https://b.example/"})
     assert desk.read().added == 1
 
@@ -141,7 +142,7 @@ def test_a_very_short_title_or_body_is_no_quotation(desk, short):
     for name, page in (("other", "体育 0.93"), ("quoting", text)):
         (folder := desk.workspace.reports / "train" / name).mkdir(parents=True)
         (folder / "index.html").write_text(page, "utf-8")
-    shown = preview_erasure(desk.workspace, desk.settings, Selection(ids=["a"]))
+    shown = preview_erasure(desk.workspace, Selection(ids=["a"]))
     assert shown.reports == (str(folder),)
 
 
@@ -149,7 +150,7 @@ def test_a_damaged_table_that_was_set_aside_is_named_and_the_rest_is_erased(desk
     desk.add("a.jsonl", (A, "甲"))
     desk.workspace.set_aside.mkdir()
     (damaged := desk.workspace.set_aside / "cut.parquet").write_bytes(b"PAR1" + b"\0" * 99)
-    result = erase(desk.workspace, desk.settings, Selection(files=["a.jsonl"]))
+    result = erase(desk.workspace, Selection(files=["a.jsonl"]))
     assert str(damaged) in result.still_in_files and desk.labels() == {}
 
 
@@ -159,7 +160,7 @@ def test_a_renamed_or_copied_file_is_known_by_its_content(desk):
     desk.read()
     shutil.copy(first.rename(moved), copied)
     desk.read()
-    shown = preview_erasure(desk.workspace, desk.settings, Selection(ids=["a"]))
+    shown = preview_erasure(desk.workspace, Selection(ids=["a"]))
     assert shown.still_in_files == (str(moved), str(copied))
     set_withdrawn(desk.workspace, "q.parquet", withdrawn=True)
     assert desk.labels() == {}
@@ -171,6 +172,48 @@ def test_a_workbook_in_a_linked_inbox_is_not_edited(desk):
     desk.workspace.inbox.symlink_to(crawl := desk.workspace.inbox.rename(desk.folder / "crawl"))
     zipfile.ZipFile(workbook := crawl / "review.xlsx", "w").close()
     assert not is_editable(desk.workspace, workbook)
+
+
+def test_an_id_that_several_files_use_needs_its_source(desk):
+    for name, text in (("a", A), ("b", B), ("c", C)):
+        desk.append(f"{name}.jsonl", {"id": 1, "text": text, "label": "甲"})
+    desk.read()
+    with pytest.raises(UserError, match=r"(?s)a\.jsonl.*c\.jsonl.*--source"):
+        erase(desk.workspace, Selection(ids=["1"]))
+    erase(desk.workspace, Selection(ids=["1"], source="b.jsonl"))
+    assert set(desk.labels()) == {A, C}
+
+
+def test_a_file_is_erased_with_the_rows_that_another_brought_first(desk):
+    desk.add("a.jsonl", (A, None), (B, None))
+    desk.add("b.jsonl", (B, None), (C, None))
+    result = erase(desk.workspace, Selection(files=["b.jsonl"]))
+    assert [cells["text"] for cells in desk.cells()] == [A] and len(result.still_in_files) == 2
+
+
+def test_only_a_whole_address_is_a_quotation():
+    found = Quotations.of([], ["https://a.example/news/1"], ["b.example"]).found_in
+    whole = [
+        '<a href="http://a.example/news/1">',
+        "见 https://a.example/news/1/。",
+        r"a\.example\/news\/1,0.93",
+        "https://m.b.example/2",
+    ]
+    longer = ["https://a.example/news/1234", "a.example/news/1/2", "a.example/news/1.html"]
+    others = [*longer, "https://aa.example/news/1", "https://ab.example/", "b.example.org/"]
+    assert found([*whole, *others]) == [True] * 4 + [False] * 6
+
+
+def test_files_that_are_replaced_keep_their_rights(copy, tmp_path):
+    root, feed = copy.workspace.root, tmp_path / "feed.csv"
+    feed.touch()
+    kinds = ("articles/*", "rows/*", "labels/*", "review/*", "predictions/*/*")
+    for path in (feed, *(path for kind in kinds for path in root.glob(kind))):
+        path.chmod(0o600)
+    erase(copy.workspace, Selection(sites=["private.example"]))
+    write_feed(copy.workspace, copy.settings, feed)
+    files = (feed, *(path for kind in kinds for path in root.glob(kind)))
+    assert {path.stat().st_mode & 0o777 for path in files} == {0o600}
 
 
 def test_a_quotation_is_found_however_it_is_written():

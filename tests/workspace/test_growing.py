@@ -12,7 +12,7 @@ from workspace.desk import A, B, C, Desk, counts
 
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.preview import preview_ingest
-from newsbayes.intake.withdrawal import ingested_files, set_withdrawn
+from newsbayes.labels.withdrawal import ingested_files, set_withdrawn
 from newsbayes.workspace import tables
 
 
@@ -27,7 +27,7 @@ def test_each_night_reads_and_stores_only_its_own_rows(desk):
     manifest = desk.workspace.manifest()
     assert tables.labels(desk.workspace, manifest).collect().height == 30
     assert desk.rows("position") == [(line,) for line in range(1, 31)]
-    assert len(manifest.ledger) < 8
+    assert len(manifest.labels) < 8
     assert (desk.read().files_known, desk.workspace.manifest()) == (1, manifest)
 
 

@@ -8,14 +8,14 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import command_json, configure, snapshot, write_jsonl
+from support import command_json, configure, write_jsonl
 from workspace.desk import A, B, C, Desk, counts
 
 from newsbayes import UserError
 from newsbayes.formats import READER_VERSION
-from newsbayes.intake.withdrawal import ingested_files, set_withdrawn
 from newsbayes.labels.effective import effective_labels
-from newsbayes.workspace import tables
+from newsbayes.labels.withdrawal import ingested_files, set_withdrawn
+from newsbayes.workspace import parquet
 from newsbayes.workspace.folder import Workspace
 
 
@@ -23,7 +23,9 @@ def test_every_row_is_accounted_for(desk):
     first = desk.add("a.jsonl", (A, "体育"), (A, "体育"), (B, None), ("！！", "体育"), ("", "体育"))
     assert counts(first) == (5, 2, 0, 1, 2)
     assert counts(desk.add("b.jsonl", (A, "体 育"), (B, "财经"), (B, None))) == (3, 0, 1, 2, 0)
-    rejected = pl.concat(tables.read(path) for path in (desk.workspace.root / "rejected").iterdir())
+    rejected = pl.concat(
+        parquet.read(path) for path in (desk.workspace.root / "rejected").iterdir()
+    )
     assert rejected.select("file", "position", "reason").rows() == [
         (str(desk.folder / "a.jsonl"), 4, "nothing but punctuation"),
         (str(desk.folder / "a.jsonl"), 5, "empty: no title and no body"),
@@ -38,20 +40,16 @@ ROWS = st.lists(
 
 @settings(derandomize=True, max_examples=6, deadline=None)
 @given(files=st.lists(ROWS, min_size=2, max_size=3))
-def test_labels_do_not_depend_on_the_order_of_arrival(tmp_path_factory, files):
-    outcomes = []
-    for order in (1, -1):
-        desk = Desk.at(tmp_path_factory.mktemp("order"))
-        configure(desk.workspace.root, "[storage]\nshard_chars = 6")
-        for number, rows in list(enumerate(files))[::order]:
-            result = desk.add(f"{number}.jsonl", ("开篇新闻", "甲"), *rows)
-            assert result.rows_read == sum(counts(result)[1:])
-            assert result.rows_read == (len(rows) + 1) * result.files_read
-        outcomes.append(desk.labels())
-    assert outcomes[0] == outcomes[1]
+def test_the_counts_add_up(tmp_path_factory, files):
+    desk = Desk.at(tmp_path_factory.mktemp("counts"))
+    configure(desk.workspace.root, "[storage]\nshard_chars = 6")
+    for number, rows in enumerate(files):
+        result = desk.add(f"{number}.jsonl", ("开篇新闻", "甲"), *rows)
+        assert result.rows_read == sum(counts(result)[1:])
+        assert result.rows_read == (len(rows) + 1) * result.files_read
 
 
-def test_the_majority_of_files_decides_and_a_review_overrules_it(desk):
+def test_the_latest_file_decides_and_a_review_overrules_it(desk):
     desk.add("a.jsonl", (A, "娱乐"), (A, "娱乐"), (A, "娱乐"))
     desk.add("b.jsonl", (A, "体育"))
     desk.add("c.jsonl", (A, "体育"), (B, "财经"))
@@ -80,11 +78,11 @@ def test_a_changed_file_replaces_its_labels_for_the_articles_it_still_holds(desk
 
 def test_a_file_is_read_once_even_under_another_name(desk):
     desk.add("a.jsonl", (A, "体育"))
-    before = snapshot(desk.workspace.root)
+    before = desk.workspace.manifest()
     for name in ("a.jsonl", "copy.jsonl"):
         result = desk.add(name, (A, "体育"))
         assert (result.rows_read, result.files_known) == (0, 1)
-    assert snapshot(desk.workspace.root) == before
+    assert desk.workspace.manifest() == before
 
 
 def test_the_night_does_not_undo_what_was_read_with_flags(desk):
@@ -164,7 +162,7 @@ def test_other_settings_do_not_bring_a_withdrawn_file_back(desk):
     desk.read()
     set_withdrawn(desk.workspace, "a.jsonl", withdrawn=True)
     configure(desk.workspace.root, "[limits]\narticle_chars = 500")
-    assert desk.read().files_known == 1 and desk.labels() == {}
+    assert desk.read().files_read == 1 and desk.labels() == {}
     desk.read(path, label_column="x")
     assert desk.labels() == {A: "乙"}
 
@@ -239,14 +237,17 @@ def test_the_file_that_brings_one_class_too_many_is_named(desk):
     assert desk.add("a.jsonl", *((f"新闻{n}", f"组{n}") for n in range(199))).updated == 199
 
 
-def test_relabelling_says_what_lost_and_an_authoritative_file_moves_all(desk):
-    texts = [f"比赛消息{n}" for n in range(404)]
-    desk.add("old.jsonl", *((text, "体育") for text in texts))
+def test_an_old_copy_is_named_and_wins_once_it_is_authoritative(desk):
+    texts = [f"比赛消息{n}" for n in range(40)]
+    desk.add("first.jsonl", *((text, "足球") for text in texts))
+    assert not desk.add("second.jsonl", *((text, "体育") for text in texts)).notices
     desk.review("review.jsonl", (texts[0], "娱乐"))
-    [notice] = desk.add("split.jsonl", *((text, "足球") for text in texts)).notices
-    stayed = list(desk.labels().values()).count("体育")
-    assert 0 < stayed < 403 and f"gives {stayed} stored articles" in notice.message
+    result = desk.add("split.jsonl", *((text, "足球") for text in reversed(texts)))
+    assert (result.updated, set(desk.labels().values())) == (0, {"体育", "娱乐"})
+    [notice] = result.notices
+    assert "repeats 40 labels" in notice.message
     assert command_json(*shlex.split(notice.message.partition("newsbayes ")[2]))["authoritative"]
+    desk.add("third.jsonl", *((text, "篮球") for text in texts))
     assert set(desk.labels().values()) == {"足球"}
 
     desk.review("later.jsonl", (texts[1], "娱乐"))

@@ -7,7 +7,7 @@ import pytest
 from support import configure, invented, write_jsonl
 from workspace.desk import A, B, C, counts
 
-from newsbayes.intake.withdrawal import ingested_files, set_withdrawn
+from newsbayes.labels.withdrawal import ingested_files, set_withdrawn
 from newsbayes.workspace import tables
 
 
@@ -46,9 +46,30 @@ def test_half_a_character_in_another_column_is_no_obstacle(desk):
 
 def test_rows_with_the_same_id_or_text_are_all_kept(desk):
     desk.append("a.jsonl", *[{"id": 1, "text": A}] * 2, {"id": 1, "text": B})
-    desk.append("b.jsonl", {"id": 1, "text": A})
+    desk.append("b.jsonl", {"id": 1, "text": A}, {"id": 2, "text": A})
     desk.read()
+    assert sorted(desk.rows("source_id")) == [("1",), ("1",), ("1",), ("2",)]
     assert len(set(desk.rows("row_id"))) == 4
+
+
+def test_without_an_id_other_columns_make_another_row_unless_the_file_was_edited(desk):
+    for name in "甲乙":
+        desk.read(write_jsonl(desk.folder / f"{name}.jsonl", [{"text": A, "site": name}]))
+    desk.read(write_jsonl(desk.folder / "乙.jsonl", [{"text": A, "site": "丙"}]))
+    assert [cells["site"] for cells in desk.cells()] == ["甲", "丙"]
+
+
+def test_a_table_that_becomes_a_query_keeps_its_rows(desk, sql):
+    desk.read()
+    before, settings = set(desk.rows("row_id")), desk.workspace.settings_file
+    settings.write_text(
+        settings.read_text().replace('table = "news"', 'query = "select * from news"')
+    )
+    desk.read()
+    assert sorted(desk.rows("row_id")) == sorted(before)
+    sql(f"update news set title = '{C}', changed = 2 where id = 2")
+    desk.read()
+    assert desk.labels() == {A: "甲", C: "乙"} and sorted(desk.rows("row_id")) == sorted(before)
 
 
 def test_the_rows_of_a_misreading_go(desk):

@@ -1,46 +1,72 @@
-"""A store whose files do not fit its manifest or its registry."""
+"""A store whose files do not fit its database, and who waits for whom."""
 
 import shutil
 
 import pytest
-from support import invented, snapshot, train, write_jsonl
+from support import configure, invented, snapshot, train, write_jsonl
 from workspace.desk import A, B, C
 
 from newsbayes import UserError
-from newsbayes.intake.withdrawal import set_withdrawn
+from newsbayes.fingerprint import article_id
+from newsbayes.formats.records.options import ReadOptions
+from newsbayes.i18n import set_language
+from newsbayes.intake.ingest import ingest
+from newsbayes.labels.answers import save_answer
+from newsbayes.operations.retention import retain
+from newsbayes.reports.problems import thin_class
+from newsbayes.workspace.problems import note_problems, read_problem_log
 
 
-@pytest.mark.parametrize("since", ["ingest", "withdrawal"])
-def test_an_older_manifest_is_refused_and_nothing_is_deleted(desk, since):
+def test_going_on_from_an_older_database_sets_the_newer_parts_aside(desk):
     workspace = desk.workspace
     desk.add("a.jsonl", (A, "甲"))
-    older = workspace.manifest_file.read_bytes()
-    if since == "ingest":
-        desk.add("b.jsonl", (B, "乙"))
-    else:
-        set_withdrawn(workspace, "a.jsonl", withdrawn=True)
-    labels = desk.labels()
-    workspace.manifest_file.write_bytes(older)
-    before = snapshot(workspace.root)
-    with pytest.raises(UserError, match=r"manifest\.json is older .* revision 2, .* reached 3"):
-        train(workspace.root)
-    assert before.items() <= snapshot(workspace.root).items()
-    shutil.copy(workspace.manifest_copy, workspace.manifest_file)
-    desk.read()
-    assert desk.labels() == labels
-
-
-def test_going_on_from_an_older_manifest_sets_the_newer_parts_aside(desk):
-    workspace = desk.workspace
-    desk.add("a.jsonl", (A, "甲"))
-    older, listed = workspace.manifest_file.read_bytes(), workspace.parts(workspace.manifest())
+    older, listed = workspace.database_file.read_bytes(), workspace.parts(workspace.manifest())
     desk.add("b.jsonl", (B, "乙"))
     newer = {path.read_bytes() for path in set(workspace.parts(workspace.manifest())) - set(listed)}
-    workspace.manifest_file.write_bytes(older)
-    workspace.manifest_copy.unlink()
+    workspace.database_file.write_bytes(older)
     desk.add("c.jsonl", (C, "丙"))
     assert desk.labels() == {A: "甲", C: "丙"}
     assert set(snapshot(workspace.set_aside).values()) == newer
+
+
+def test_a_lost_database_is_named_and_nothing_is_deleted(desk):
+    desk.add("a.jsonl", (A, "甲"))
+    desk.workspace.database_file.unlink()
+    before = snapshot(desk.workspace.root)
+    with pytest.raises(UserError, match=r"workspace\.db is missing"):
+        train(desk.workspace.root)
+    assert before.items() <= snapshot(desk.workspace.root).items()
+
+
+def test_an_answer_is_saved_in_the_middle_of_an_ingest(desk):
+    def answer(_manifest):
+        save_answer(desk.workspace, article_id(A, ""), ["丙"], "编辑甲")
+        assert desk.labels() == {A: "丙"}
+
+    desk.add("a.jsonl", (A, "甲"))
+    desk.append("b.jsonl", {"text": A, "label": "乙"}, {"text": B, "label": "乙"})
+    ingest(desk.workspace, [], desk.settings, ReadOptions(), check=answer)
+    assert desk.labels() == {A: "丙", B: "乙"}
+    desk.review("later.jsonl", (A, "丁"))
+    assert desk.labels()[A] == "丁"
+
+
+def test_a_problem_is_stored_as_a_code_and_told_in_the_language_of_the_day(desk):
+    note_problems(desk.workspace, "thin_class", [thin_class("体育", 1200)])
+    [english] = read_problem_log(desk.workspace).noted
+    set_language("zh")
+    [chinese] = read_problem_log(desk.workspace).noted
+    assert english.message != chinese.message == thin_class("体育", 1200).message
+
+
+def test_retention_keeps_a_report_whose_word_list_the_settings_name(desk):
+    runs = [desk.workspace.reports / "train" / f"2026010{day}-000000-x" for day in range(1, 4)]
+    for run in runs:
+        run.mkdir(parents=True)
+    named = desk.workspace.relative(runs[0] / "dictionary.txt")
+    configure(desk.workspace.root, f'[text]\ndictionary = "{named}"\n[retention]\nreports = 1')
+    retain(desk.workspace, desk.settings)
+    assert [run.exists() for run in runs] == [True, False, True]
 
 
 def test_a_missing_part_is_named(desk):
@@ -51,16 +77,10 @@ def test_a_missing_part_is_named(desk):
         desk.read()
 
 
-def test_no_model_is_deleted_for_a_lost_or_older_registry(desk):
+def test_no_model_is_deleted_that_the_database_does_not_know(desk):
     workspace = desk.workspace
     train(workspace.root, write_jsonl(desk.folder / "a.jsonl", invented(60, 1)), workers=1)
-    [model], registry = workspace.model_folders(), workspace.registry_file.read_bytes()
-    workspace.registry_file.unlink()
-    with pytest.raises(UserError, match=rf"registry\.json is missing.*{model.name}"):
-        train(workspace.root)
-    assert workspace.model_folders() == [model]
-
-    workspace.registry_file.write_bytes(registry)
+    [model] = workspace.model_folders()
     unknown = shutil.copytree(model, workspace.model_folder("bayes-0123456789"))
     train(workspace.root, workers=1)
     [moved] = workspace.set_aside.glob(f"*/models/{unknown.name}")

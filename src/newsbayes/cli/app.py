@@ -29,7 +29,7 @@ from newsbayes.cli import (
     train,
 )
 from newsbayes.cli.launch import RunFailedError
-from newsbayes.errors import UserError
+from newsbayes.errors import DamagedFileError, UserError
 from newsbayes.i18n import _
 from newsbayes.reports.escaping import terminal_text
 
@@ -91,19 +91,19 @@ def main() -> None:
     try:
         sys.exit(app(standalone_mode=False))
     except UserError as error:
-        _stop(2, str(error))
-    except (RunFailedError, OSError) as error:
+        _stop(1 if isinstance(error, DamagedFileError) else 2, str(error))
+    except RunFailedError as error:
         _stop(1, _("The run failed. {cause}").format(cause=error))
     except typer.Abort:
         _stop(130, _("Interrupted."))
     except typer.TyperException as error:
         _stop(2, "\n".join([error.format_message(), _("See `newsbayes --help`.")]).strip())
     except Exception as error:
-        from newsbayes.operations.problems import describe_damage
+        from newsbayes.operations.conclude import describe_failure, is_expected
 
-        if not (advice := describe_damage(error)):
+        if not is_expected(error):
             raise
-        _stop(1, advice)
+        _stop(1, _("The run failed. {cause}").format(cause=describe_failure(error)))
 
 
 def _stop(status: int, message: str) -> None:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
-from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
 
 if TYPE_CHECKING:
@@ -26,6 +25,9 @@ def erase(
     ] = None,
     urls: Annotated[_Many, typer.Option("--url", help="An article's URL.")] = None,
     ids: Annotated[_Many, typer.Option("--id", help="An article's id, or a source's.")] = None,
+    source: Annotated[
+        str | None, typer.Option(help="The file or source whose own ids --id gives.")
+    ] = None,
     sites: Annotated[_Many, typer.Option("--site", help="A host, with its subdomains.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Erase, and do not only show.")] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
@@ -37,12 +39,11 @@ def erase(
     from newsbayes.reports.erase_summary import narrate_erasure
 
     store = Workspace.at(workspace)
-    settings = load_settings(store.root)
-    chosen = Selection(urls or (), ids or (), sites or (), files or ())
+    chosen = Selection(urls or (), ids or (), sites or (), files or (), source)
     if yes:
-        result = step.erase(store, settings, chosen, _erase_from_prefect)
+        result = step.erase(store, chosen, _erase_from_prefect)
     else:
-        result = step.preview_erasure(store, settings, chosen)
+        result = step.preview_erasure(store, chosen)
     emit(as_json, result, narrate_erasure(result))
 
 

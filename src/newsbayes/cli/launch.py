@@ -143,7 +143,7 @@ def _removed_after_a_mistake(workspace: Workspace) -> Iterator[None]:
     try:
         yield
     except UserError:
-        unused = was_empty and root.is_dir() and not workspace.manifest().ledger
+        unused = was_empty and root.is_dir() and not workspace.manifest().batches
         if unused and not any(workspace.inbox.glob("*")):
             for path in list(root.glob("*")) if existed else [root]:
                 atomic.remove(path)

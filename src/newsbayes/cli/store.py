@@ -1,7 +1,6 @@
 """The commands that create a workspace, list its files, and decide whose labels count."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -32,8 +31,8 @@ def init(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = F
 
 @commands.command()
 def files(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
-    """List each reading of a file or a source, oldest first."""
-    from newsbayes.intake.withdrawal import ingested_files
+    """List each batch that was read from a file or a source, oldest first."""
+    from newsbayes.labels.withdrawal import ingested_files
 
     rows = (
         ingested_files(Workspace.at(workspace))
@@ -52,9 +51,9 @@ def withdraw(
     names: Files, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
     """Take the labels read so far from these files out of training. Nothing is deleted."""
-    from newsbayes.intake.withdrawal import set_withdrawn
+    from newsbayes.labels.withdrawal import set_withdrawn
 
-    found = set_withdrawn(_migrated(workspace), *names, withdrawn=True)
+    found = set_withdrawn(Workspace.at(workspace), *names, withdrawn=True)
     _tell(as_json, "withdrawn", found, _("{file}: withdrawn."))
 
 
@@ -63,9 +62,9 @@ def restore(
     names: Files, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
     """Let the labels of withdrawn files count again."""
-    from newsbayes.intake.withdrawal import set_withdrawn
+    from newsbayes.labels.withdrawal import set_withdrawn
 
-    found = set_withdrawn(_migrated(workspace), *names, withdrawn=False)
+    found = set_withdrawn(Workspace.at(workspace), *names, withdrawn=False)
     _tell(as_json, "restored", found, _("{file}: restored."))
 
 
@@ -77,21 +76,13 @@ def authoritative(
     as_json: JsonOption = False,
 ) -> None:
     """Let these files' labels overrule other files and earlier reviews."""
-    from newsbayes.intake.withdrawal import set_authoritative
+    from newsbayes.labels.withdrawal import set_authoritative
 
-    found = set_authoritative(_migrated(workspace), *names, authoritative=not undo)
+    found = set_authoritative(Workspace.at(workspace), *names, authoritative=not undo)
     if undo:
         _tell(as_json, "ordinary", found, _("{file}: no longer authoritative."))
     else:
         _tell(as_json, "authoritative", found, _("{file}: authoritative."))
-
-
-def _migrated(workspace: Path) -> Workspace:
-    from newsbayes.intake.migrate import migrate
-
-    store = Workspace.at(workspace)
-    migrate(store, load_settings(store.root))
-    return store
 
 
 def _file_line(entry: dict[str, Any]) -> str:

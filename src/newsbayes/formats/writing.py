@@ -15,6 +15,7 @@ from typing import Any
 
 import polars as pl
 
+from newsbayes import atomic
 from newsbayes.errors import UserError, error_number
 from newsbayes.i18n import _
 from newsbayes.text.json_text import cells_json
@@ -81,18 +82,17 @@ def write_table(
 ) -> None:
     """Writes the whole file or nothing. In a workbook, `choices` gives columns a drop-down."""
     check_output_path(path)
-    temporary = path.with_name(f".newsbayes-{os.urandom(8).hex()}.tmp")
     try:
-        match path.suffix.lower():
-            case ".parquet":
-                _without_json(frame).write_parquet(temporary)
-            case ".jsonl":
-                _write_json_lines(_as_text(frame, (pl.Binary,)), temporary)
-            case ".csv":
-                _write_csv(flat(frame), temporary)
-            case _:
-                temporary.write_bytes(_workbook(flat(frame), choices or {}, guide))
-        temporary.replace(path)
+        with atomic.publishing(path) as draft:
+            match path.suffix.lower():
+                case ".parquet":
+                    _without_json(frame).write_parquet(draft)
+                case ".jsonl":
+                    _write_json_lines(_as_text(frame, (pl.Binary,)), draft)
+                case ".csv":
+                    _write_csv(flat(frame), draft)
+                case _:
+                    draft.write_bytes(_workbook(flat(frame), choices or {}, guide))
     except (OSError, pl.exceptions.ComputeError) as error:
         number = error_number(error)
         if number is None and not isinstance(error, OSError):
@@ -103,9 +103,6 @@ def write_table(
                 "folder's rights and the space on its disk."
             ).format(path=path, cause=os.strerror(number) if number else error)
         ) from None
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
 
 
 def _column(values: list[object]) -> pl.Series:

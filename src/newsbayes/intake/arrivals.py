@@ -1,20 +1,24 @@
-"""A file that is to be read: from where, with which options, and its entries in the ledger."""
+"""Which files hold something to read, from where, and with which options."""
 
-import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from newsbayes.fingerprint import fingerprint
 from newsbayes.formats.files import SourceFile
 from newsbayes.formats.records.growing import Bookmark
 from newsbayes.formats.records.options import ReadOptions
-from newsbayes.intake.digests import Digest, Stamp, checksum, digest, stamp_of
-from newsbayes.intake.readings import Reading
+from newsbayes.intake.readings import How
+from newsbayes.settings import Settings
+from newsbayes.settings.sources import options_for
+from newsbayes.workspace.digests import Digest, Stamp, byte_at, checksum, digest, stamp_of
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.known_files import KnownFile, KnownFiles, heads
+from newsbayes.workspace.tables import ledger_name
 
-Version = tuple[Reading, ...]
-"""A file's first reading, and the readings of what was appended since."""
-
-_NO_BYTES = Digest("", 0)
+_LINE_ENDS = (b"\n", b"\r")
+_UNFINISHED_LINE_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -27,40 +31,18 @@ class Arrival:
     flags: ReadOptions
     options: ReadOptions
     article_chars: int
-    earlier: Version = ()
-    """The readings of the bytes that it begins with."""
-    rereads: bool = False
-    """Whether those are read again, and replaced."""
-    keeps_withdrawals: bool = True
-    is_settled: bool = True
-    digest: Digest = _NO_BYTES
-    """Of the bytes past the earlier readings."""
-
-    @property
-    def offset(self) -> int:
-        """The bytes that the earlier readings cover."""
-        if not self.earlier:
-            return 0
-        last = self.earlier[-1]
-        return last.end.offset if last.end else last.size_bytes
+    is_settled: bool
+    earlier: KnownFile | None = None
+    """What it begins with or, if it is "rewritten", what it held before."""
+    how: How = "new"
+    digest: Digest = field(default=Digest("", 0))
+    """Of the bytes that are to be read."""
 
     @property
     def start(self) -> Bookmark | None:
-        return self.earlier[-1].end if self.earlier and not self.rereads else None
+        return self.earlier.bookmark if self.earlier and self.how == "appended" else None
 
-    @property
-    def source_name(self) -> str:
-        """The name that its rows are known under, which a rotation does not change."""
-        return self.earlier[0].source if self.earlier else self.name
-
-    @property
-    def last_positions(self) -> list[float]:
-        """The last row of each earlier reading that is read again."""
-        replaced = self.earlier if self.rereads else ()
-        return [old.end.position if old.end else math.inf for old in replaced]
-
-    def file_id(self, content: str) -> str:
-        """The name of a reading: its bytes and everything that decides how they are read."""
+    def read_as(self, content: str) -> str:
         path = self.source.path
         return fingerprint(
             content,
@@ -77,70 +59,182 @@ class Arrival:
         return checksum(self.source.path, self.stamp.size_bytes) == self.digest.checksum
 
     def digest_to(self, end: int) -> Digest:
-        seed = self.earlier[-1].checksum if self.earlier else 0
-        return digest(self.source.path, self.offset, end, seed or 0)
+        if self.earlier and self.start:
+            found = digest(self.source.path, self.start.offset, end, self.earlier.crc or 0)
+            return found._replace(content=fingerprint(self.earlier.content, found.content))
+        return digest(self.source.path, 0, end)
 
-    def move(self, sequence: int) -> Reading:
-        """The ledger's entry, without rows, for a file that has a new name and nothing new."""
-        content = fingerprint(self.earlier[-1].content, self.name)
-        return replace(
-            self.earlier[-1],
-            sequence=sequence,
-            file=self.name,
-            file_id=self.file_id(content),
-            content=content,
-        )
-
-    def entries(self, sequence: int, reached: Bookmark | None, has_new: bool) -> list[Reading]:
-        """The ledger's entries, from `sequence` on: the earlier ones if read again, then a new one.
-
-        `reached` is where the reader stopped, if the file is of a kind that can grow.
-        `has_new` says whether it found rows past the earlier readings.
-        """
-        first = self.earlier[0] if self.earlier else None
+    def known(self, batches: Sequence[int], reached: Bookmark | None) -> KnownFile:
+        """What to remember of it, once the reader has stopped there."""
         end = reached.offset if reached else self.stamp.size_bytes
+        read = self.digest if end == self.stamp.size_bytes else self.digest_to(end)
         is_whole = self.is_settled and not self.has_changed()
-        to_end = self.digest if end == self.stamp.size_bytes else self.digest_to(end)
-        content = (self.digest if is_whole else to_end).content
-        if self.earlier:
-            content = fingerprint(self.earlier[-1].content, content)
-        new = Reading(
-            sequence=sequence,
-            file=self.name,
-            source=self.source_name,
-            origin=first.origin if first and not self.rereads else sequence,
-            file_id=self.file_id(content),
-            content=content,
+        return KnownFile(
+            name=self.name,
+            batches=(*(self.earlier.batches if self.earlier and self.start else ()), *batches),
+            read_as=self.read_as(read.content),
             size_bytes=self.stamp.size_bytes if is_whole else end,
             modified_ns=self.stamp.modified_ns,
+            content=read.content,
+            head=heads(self.source.path, end)[-1] if reached and reached.position else None,
+            crc=read.checksum,
+            bookmark=reached,
             flags=self.flags.model_dump_json(exclude_unset=True, exclude_none=True),
             folder_label=self.source.folder_label,
-            bookmark=reached.model_dump_json() if reached else None,
-            checksum=to_end.checksum if reached else None,
         )
-        again = [
-            replace(
-                new,
-                sequence=sequence + number,
-                file_id=self.file_id(old.content),
-                content=old.content,
-                size_bytes=old.size_bytes,
-                bookmark=old.bookmark,
-                checksum=old.checksum,
-            )
-            for number, old in enumerate(self.earlier if self.rereads else ())
-        ]
-        if has_new or not self.earlier:
-            return [*again, replace(new, sequence=sequence + len(again))]
-        ending = {name: getattr(new, name) for name in ("size_bytes", "bookmark", "checksum")}
-        return [*again[:-1], *(replace(last, **ending) for last in again[-1:])]
 
 
 @dataclass
 class Arrivals:
     new: list[Arrival] = field(default_factory=list)
+    """The file that was changed last comes last, so that its labels win."""
     known: int = 0
-    moved: dict[int, Arrival] = field(default_factory=dict)
-    """By their origin, the known files that have been rotated."""
+    noted: dict[str, KnownFile] = field(default_factory=dict)
+    """What is to be remembered without any reading: files that were renamed, copied or removed."""
     kept_own_flags: list[Path] = field(default_factory=list)
     """The files that were read before, and to which this run's flags were not applied."""
+
+
+def find_arrivals(
+    workspace: Workspace,
+    files: Sequence[SourceFile],
+    settings: Settings,
+    flags: ReadOptions,
+    *,
+    are_named: bool,
+    again: bool = False,
+) -> Arrivals:
+    """The files that hold something to read.
+
+    Flags change how a known file is read only if a person named it, as `are_named` says.
+    """
+    known, arrivals = KnownFiles(workspace), Arrivals()
+    stamps = {file.path: stamp_of(file.path) for file in files}
+    _wait_until_settled(stamps.values(), 0 if are_named else settings.storage.settle_seconds)
+    sights = list(_sights(workspace, known, files, settings.limits.file_bytes))
+    moved = {sight.held.name for sight in sights if sight.held and sight.has_moved}
+    present = {sight.name for sight in sights}
+    for name, last in known.by_name.items():
+        is_missed = not are_named and name.startswith("inbox/") and name not in present
+        if not last.is_gone and (is_missed or name in moved):
+            arrivals.noted[name] = last.model_copy(update={"is_gone": True})
+    for sight in sorted(sights, key=lambda sight: sight.stamp.modified_ns):
+        file, own_flags = sight.recalled(flags, are_named=are_named)
+        if _has_any(flags) and own_flags != flags:
+            arrivals.kept_own_flags.append(file.path)
+        options = options_for(file.path, settings.read, settings.sources, own_flags)
+        arrival = Arrival(
+            *(file, sight.name, sight.stamp, own_flags, options, settings.limits.article_chars),
+            is_settled=sight.stamp == stamps[file.path],
+        )
+        own = known.by_name.get(sight.name)
+        if own and not (own.is_gone or own.name in moved):
+            arrival = replace(arrival, earlier=own, how="rewritten")
+        if held := sight.held:
+            found = _continued(arrival, held, again=again)
+            if held is own or sight.has_moved or not (found or arrival.earlier):
+                state = {"name": sight.name, "is_gone": False}
+                state |= {} if found else sight.stamp._asdict()
+                if (noted := held.model_copy(update=state)) != own or sight.name in moved:
+                    arrivals.noted[sight.name] = noted
+                if not found:
+                    arrivals.known += 1
+                    continue
+                arrival = found
+        start = arrival.start.offset if arrival.start else 0
+        if sight.stamp.size_bytes - start <= settings.limits.file_bytes:  # or the reader refuses
+            whole = None if start else sight.digest
+            arrival = replace(arrival, digest=whole or arrival.digest_to(sight.stamp.size_bytes))
+        arrivals.new.append(arrival)
+    return arrivals
+
+
+def with_own_flags(
+    workspace: Workspace,
+    files: Sequence[SourceFile],
+    settings: Settings,
+    flags: ReadOptions,
+    *,
+    are_named: bool,
+) -> Iterator[tuple[SourceFile, ReadOptions]]:
+    """Each file, and the flags that an ingest would read it with."""
+    for sight in _sights(workspace, KnownFiles(workspace), files, settings.limits.file_bytes):
+        yield sight.recalled(flags, are_named=are_named)
+
+
+@dataclass(frozen=True)
+class _Sight:
+    """A file, and what is known of its bytes and of its name."""
+
+    file: SourceFile
+    name: str
+    stamp: Stamp
+    namesake: KnownFile | None
+    held: KnownFile | None
+    """The known file that it begins with."""
+    has_moved: bool = False
+    """Whether that had another name, where it no longer is."""
+    digest: Digest | None = None
+
+    def recalled(self, flags: ReadOptions, *, are_named: bool) -> tuple[SourceFile, ReadOptions]:
+        """The file with its folder's label, and its flags."""
+        if not (last := self.held or self.namesake):
+            return self.file, flags
+        file = replace(self.file, folder_label=self.file.folder_label or last.folder_label)
+        is_overruled = are_named and _has_any(flags)
+        return file, flags if is_overruled else ReadOptions.model_validate_json(last.flags)
+
+
+def _sights(
+    workspace: Workspace, known: KnownFiles, files: Iterable[SourceFile], most_bytes: int
+) -> Iterator[_Sight]:
+    for file in files:
+        if not (stamp := stamp_of(file.path)):
+            continue
+        name = ledger_name(workspace, file.path)
+        own = known.by_name.get(name)
+        if own and own.is_in(file.path):
+            yield _Sight(file, name, stamp, own, own)
+            continue
+        whole = digest(file.path, 0, stamp.size_bytes) if stamp.size_bytes <= most_bytes else None
+        others = list(known.held_by(file.path, stamp, whole.content)) if whole else []
+        others.sort(key=lambda other: other.offset, reverse=True)
+        moved = next(
+            (o for o in others if not (o.is_gone or o.is_in(workspace.inside(o.name)))), None
+        )
+        # news.csv.gz is read with the flags of news.csv.
+        namesake = own or known.by_name.get(name.removesuffix(PurePosixPath(name).suffix))
+        held = moved or next(iter(others), None)
+        yield _Sight(file, name, stamp, namesake, held, bool(moved), whole)
+
+
+def _has_any(flags: ReadOptions) -> bool:
+    return bool(flags.model_dump(exclude_unset=True, exclude_none=True))
+
+
+def _continued(arrival: Arrival, last: KnownFile, *, again: bool) -> Arrival | None:
+    """How to read a file that begins as it did, or None if it holds nothing new."""
+    path, size_bytes, is_settled = arrival.source.path, arrival.stamp.size_bytes, arrival.is_settled
+    has_more = size_bytes != last.offset and arrival.stamp != (last.size_bytes, last.modified_ns)
+    is_stale = arrival.read_as(last.content) != last.read_as
+    # A file that is read whole and has grown was caught half written.
+    again |= is_stale or (has_more and not last.bookmark)
+    if not (has_more or again):
+        return None
+    if has_more and last.bookmark and byte_at(path, last.offset - 1) not in _LINE_ENDS:
+        # What was taken for a last line without a line end may have been half of one.
+        again |= byte_at(path, last.offset) not in _LINE_ENDS
+    elif has_more and last.bookmark and byte_at(path, size_bytes - 1) not in _LINE_ENDS:
+        # This writer ends its lines, so the last is unfinished, unless it has been left so.
+        is_object = not last.bookmark.separator and byte_at(path, size_bytes - 1) == b"}"
+        age_seconds = abs(time.time() - arrival.stamp.modified_ns / 1e9)
+        is_settled &= is_object or age_seconds > _UNFINISHED_LINE_SECONDS
+    was = (ReadOptions.model_validate_json(last.flags), last.folder_label)
+    is_overruled = is_stale and was != (arrival.flags, arrival.source.folder_label)
+    how: How = "replaced" if is_overruled else "again" if again else "appended"
+    return replace(arrival, earlier=last, how=how, is_settled=is_settled)
+
+
+def _wait_until_settled(stamps: Iterable[Stamp | None], seconds: float) -> None:
+    newest_ns = max((stamp.modified_ns for stamp in stamps if stamp), default=0)
+    time.sleep(min(seconds, max(0, newest_ns / 1e9 + seconds - time.time())))

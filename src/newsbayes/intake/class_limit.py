@@ -12,7 +12,8 @@ from newsbayes.labels.effective import effective_labels, recorded_labels
 from newsbayes.settings import Settings
 from newsbayes.sources.reading import FileError
 from newsbayes.text.class_names import class_key
-from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest
 
 
 @dataclass

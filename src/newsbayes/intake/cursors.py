@@ -1,47 +1,46 @@
-"""How far each database has been read: a cursor in the manifest, and the rows seen in sources/."""
+"""How far each database has been read: a cursor in ours, and the rows seen in sources/."""
 
 import hashlib
 import io
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel
 
 from newsbayes import atomic
 from newsbayes.sources.databases import Cursor, Hashes
-from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.database import Database
+from newsbayes.workspace.folder import Workspace
 
 
-class _Entry(BaseModel):
-    cursor: Cursor
-    seen: str
-    """The name of a file of row hashes, which is the hash of its content."""
-
-
-def read_cursor(workspace: Workspace, manifest: Manifest, source: str) -> tuple[Cursor, Hashes]:
+def read_cursor(workspace: Workspace, source: str) -> tuple[Cursor, Hashes]:
     """The cursor and the rows seen. If their file is lost or damaged, the source starts anew."""
-    if source in manifest.cursors:
-        entry = _Entry.model_validate_json(manifest.cursors[source])
-        if is_whole(path := _folder(workspace) / entry.seen):
-            return entry.cursor, np.load(path, allow_pickle=False)
+    with workspace.database() as database:
+        entries = database.rows("cursors", "source = ?", source)
+    if entries and is_whole(path := _folder(workspace) / entries[0]["seen"]):
+        return Cursor.model_validate(entries[0]["cursor"]), np.load(path, allow_pickle=False)
     return Cursor(), np.zeros(0, np.uint64)
 
 
-def write_cursor(workspace: Workspace, cursor: Cursor, seen: Hashes) -> str:
-    """The source's entry for `Manifest.cursors`. It counts once that manifest is committed."""
+def draft_cursor(
+    workspace: Workspace, source: str, cursor: Cursor, seen: Hashes
+) -> Callable[[Database, int], None]:
+    """Writes the rows seen, and returns what enters the cursor in a batch's transaction."""
     np.save(stream := io.BytesIO(), seen)
     name = _name(data := stream.getvalue())
     with atomic.publishing(_folder(workspace) / name) as draft:
         draft.write_bytes(data)
-    return _Entry(cursor=cursor, seen=name).model_dump_json()
+    entry = {"source": source, "cursor": json.loads(cursor.model_dump_json()), "seen": name}
+    return lambda database, _sequence: database.put("cursors", [entry])
 
 
 @contextmanager
-def scratch_folder(workspace: Workspace, manifest: Manifest) -> Iterator[Path]:
+def scratch_folder(workspace: Workspace) -> Iterator[Path]:
     """A place for what is being fetched. Files that no cursor names go first."""
-    listed = "".join(manifest.cursors.values())
+    with workspace.database() as database:
+        listed = {entry["seen"] for entry in database.rows("cursors")}
     for path in (*seen_files(workspace), *_folder(workspace).glob(f"{atomic.UNFINISHED}*")):
         if path.name not in listed:
             atomic.remove(path)

@@ -1,41 +1,40 @@
-"""Files and sources into the store: all of a run's rows appear with one manifest, or none do."""
+"""Files and sources into the store: all of a run's rows appear with one commit, or none do."""
 
 import logging
+import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
-import polars as pl
-
 from newsbayes.errors import UserError
 from newsbayes.fingerprint import fingerprint
+from newsbayes.formats import READER_VERSION
 from newsbayes.formats.files import SourceFile, discover
 from newsbayes.formats.records.growing import Tail
 from newsbayes.formats.records.notices import Notice, summarise
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.formats.records.rows import Row
 from newsbayes.i18n import _, ngettext
-from newsbayes.intake.arrivals import Arrival, Arrivals
+from newsbayes.intake.arrivals import Arrival, Arrivals, find_arrivals
 from newsbayes.intake.class_limit import ClassLimit
-from newsbayes.intake.compaction import compact
-from newsbayes.intake.known_files import find_arrivals
-from newsbayes.intake.migrate import migrate
-from newsbayes.intake.parts import OUTCOMES, Intake, store_staged
-from newsbayes.intake.readings import AbandonedError, Batch, Reading
+from newsbayes.intake.parts import COUNTS, Intake, store_staged
+from newsbayes.intake.readings import AbandonedError, Fetch, How, Reading
 from newsbayes.intake.sources import batches
 from newsbayes.intake.staging import Staging
-from newsbayes.labels.effective import effective_labels
 from newsbayes.reports.summary import command
 from newsbayes.results.ingest import FileFault, FileRead, IngestResult, Rejection
 from newsbayes.settings import Settings
 from newsbayes.sources.reading import FileError, read_rows
-from newsbayes.text.class_names import class_key
 from newsbayes.workspace import tables
-from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.compaction import compact
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.known_files import KnownFile
+from newsbayes.workspace.manifest import Batch, Manifest, write_manifest
 from newsbayes.workspace.tables import stored_name
 from newsbayes.workspace.writing import scratch, writing
 
@@ -61,30 +60,34 @@ def ingest(
     the workspace stays as it was.
     """
     files = _users_files(workspace, paths)
-    migrate(workspace, settings)
+    if not workspace.manifest_file.exists():
+        workspace.create()
     with writing(workspace) as before:
         arrivals = find_arrivals(
-            workspace, before, files, settings, flags, are_named=bool(paths), again=again
+            workspace, files, settings, flags, are_named=bool(paths), again=again
         )
         staging = Staging(scratch(workspace), settings.storage.shard_chars)
         limit = ClassLimit(workspace, before, settings)
-        run = _Run(workspace, before, settings, staging, limit, before.last_sequence)
+        run = _Run(before, settings, staging, limit, before.last_sequence, arrivals.noted)
         for arrival in arrivals.new:
             run.read_file(arrival)
         if not paths:
-            for batch in batches(workspace, before, settings, run.notices):
-                run.read_batch(batch)
-        moves = [a.move(n) for n, a in enumerate(arrivals.moved.values(), run.sequence + 1)]
-        intake = store_staged(workspace, before, staging, [*run.readings, *moves])
-        after = run.with_decisions(intake.manifest)
-        result = _result(run, intake, arrivals, after)
+            for fetch in batches(workspace, settings, run.notices):
+                run.read_fetch(fetch)
+        databases = [source.shown for source in settings.sources if source.table or source.query]
+        intake = store_staged(workspace, before, staging, run.readings, databases)
+        result = _result(workspace, run, intake, arrivals)
         is_known = any(arrival.start for arrival in arrivals.new) and not result.files_failed
         if paths and not (result.files_known or is_known) and result.rows_read == result.rejected:
             raise UserError(_nothing_usable(paths, result))
         if check:
-            _check(check, after, result)
-        if after != before:
-            workspace.commit(after)
+            _check(check, intake.manifest, result)
+        with workspace.database(write=True) as database:
+            if run.readings:
+                write_manifest(database, before, intake.manifest)
+            database.put("files", run.files.values())
+            for fetch, sequence in run.fetched:
+                fetch.remember(database, sequence)
     if run.readings:
         # A run that holds one of these locks reads the parts of the manifest that it began with.
         with workspace.lock_if_free("train", "study", "score", "feed") as free:
@@ -95,24 +98,26 @@ def ingest(
 
 @dataclass
 class _Run:
-    """Stages files and batches one by one, and keeps what came of each."""
+    """Stages files and fetched rows one by one, and keeps what came of each."""
 
-    workspace: Workspace
     before: Manifest
     settings: Settings
     staging: Staging
     limit: ClassLimit
     sequence: int
     """The last that was given out."""
+    files: dict[str, KnownFile]
     readings: list[Reading] = field(default_factory=list)
+    fetched: list[tuple[Fetch, int]] = field(default_factory=list)
     faults: list[FileFault] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
-    _withdrawn: set[str] = field(default_factory=set)
-    _cursors: dict[str, str] = field(default_factory=dict)
 
     def read_file(self, arrival: Arrival) -> None:
-        first, ends = self.sequence + 1, arrival.last_positions
+        previous = arrival.earlier.batches if arrival.earlier else ()
+        # Each batch that is read again gets a successor, which is withdrawn if it was.
+        olds = [self._batches[n] for n in previous] if arrival.how == "again" else []
+        first, ends = self.sequence + 1, [old.last_position or math.inf for old in olds]
         self.sequence += len(ends) + 1
         name, tail = stored_name(arrival.source.path), Tail(arrival.start, arrival.is_settled)
         notices: list[Notice] = []
@@ -124,7 +129,7 @@ class _Run:
             with closing(rows):
                 for row in self._watched(rows, name, classes, replaces=not arrival.start):
                     nth = bisect_left(ends, row.position)
-                    self.staging.add(first + nth, arrival.source_name, row)
+                    self.staging.add(first + nth, row)
                     has_new |= nth == len(ends)
         except FileError as error:
             fault = FileFault(file=name, message=stored_name(error))
@@ -139,50 +144,61 @@ class _Run:
             self.faults.append(fault)
             self._drop(first)
             return
-        entries = arrival.entries(first, tail.reached, has_new)
-        if arrival.rereads and arrival.keeps_withdrawals:
-            pairs = zip(arrival.earlier, entries, strict=False)
-            self._withdrawn |= {n.file_id for o, n in pairs if o.file_id in self.before.withdrawn}
-        self.readings += entries
+        states = [(old.last_position, old.withdrawn) for old in olds]
+        if has_new or not (olds or arrival.start):
+            states.append((tail.reached.position if tail.reached else 0, False))
+        made = [
+            self._batch(sequence, arrival.name, previous, arrival.how, *state)
+            for sequence, state in enumerate(states, first)
+        ]
+        if made:
+            self.readings.append(Reading(made, previous, arrival.how))
+        self.files[arrival.name] = arrival.known([batch.sequence for batch in made], tail.reached)
         self.notices += notices
         self.limit.accepted |= classes
 
-    def read_batch(self, batch: Batch) -> None:
+    def read_fetch(self, fetch: Fetch) -> None:
         self.sequence += 1
         classes: set[str] = set()
         has_rows = False
         try:
-            for row in self._watched(batch.rows, batch.source, classes, replaces=not batch.keyed):
-                self.staging.add(self.sequence, batch.source, row, keyed=batch.keyed)
+            for row in self._watched(fetch.rows, fetch.name, classes, replaces=not fetch.keyed):
+                self.staging.add(self.sequence, row, fetch.name if fetch.keyed else None)
                 has_rows = True
         except (FileError, AbandonedError) as error:
             if isinstance(error, FileError):
-                self.faults.append(FileFault(file=batch.source, message=stored_name(error)))
+                self.faults.append(FileFault(file=fetch.name, message=stored_name(error)))
             self._drop(self.sequence)
             return
-        self._cursors.update(batch.state())
-        if batch.withdrawn:
-            self._withdrawn.add(batch.file_id)
+        self.fetched.append((fetch, self.sequence))
         self.limit.accepted |= classes
-        if has_rows or not batch.keyed:
-            content = fingerprint(batch.content, self.sequence) if batch.keyed else batch.content
-            origin = self._origins.setdefault(batch.source, self.sequence)
-            self.readings.append(
-                Reading(
-                    *(self.sequence, batch.source, batch.source),
-                    origin=origin if batch.keyed else self.sequence,
-                    file_id=batch.file_id or fingerprint(batch.source, content),
-                    content=content,
-                    size_bytes=batch.size_bytes,
-                    checksum=batch.checksum,
-                )
-            )
+        if has_rows or not fetch.keyed:
+            withdrawn = fetch.how == "again" and self._batches[fetch.previous[-1]].withdrawn
+            batch = self._batch(self.sequence, fetch.name, fetch.previous, fetch.how, 0, withdrawn)
+            self.readings.append(Reading([batch], fetch.previous, fetch.how))
 
-    def with_decisions(self, manifest: Manifest) -> Manifest:
-        """The manifest with this run's cursors, and with withdrawals passed on to new readings."""
-        withdrawn = tuple(sorted({*manifest.withdrawn, *self._withdrawn}))
-        cursors = {**manifest.cursors, **self._cursors}
-        return manifest.model_copy(update={"withdrawn": withdrawn, "cursors": cursors})
+    def _batch(
+        self,
+        sequence: int,
+        name: str,
+        previous: tuple[int, ...],
+        how: How,
+        last_position: int = 0,
+        withdrawn: bool = False,
+    ) -> Batch:
+        earlier = self._batches[previous[-1]] if previous else self._latest.get(name)
+        return Batch(
+            sequence=sequence,
+            file_id=fingerprint(name, sequence),
+            file=name,
+            source=name,
+            ingested_at=self._started,
+            reader_version=READER_VERSION,
+            previous=() if how == "appended" else previous,
+            last_position=last_position,
+            withdrawn=withdrawn,
+            authoritative=bool(earlier and earlier.authoritative),
+        )
 
     def _drop(self, first: int) -> None:
         for sequence in range(first, self.sequence + 1):
@@ -197,27 +213,29 @@ class _Run:
             yield row
 
     @cached_property
-    def _origins(self) -> dict[str, int]:
-        """The origin of each source's latest reading."""
-        ledger = tables.stored_ledger(self.workspace, self.before).sort("sequence")
-        return dict(ledger.select("source", "origin").collect().iter_rows())
+    def _batches(self) -> dict[int, Batch]:
+        return {batch.sequence: batch for batch in self.before.batches}
+
+    @cached_property
+    def _latest(self) -> dict[str, Batch]:
+        return {batch.file: batch for batch in self.before.batches}
+
+    @cached_property
+    def _started(self) -> datetime:
+        return datetime.now(UTC)
 
 
-def _result(run: _Run, intake: Intake, arrivals: Arrivals, after: Manifest) -> IngestResult:
-    names = {r.sequence: tables.whole_name(run.workspace, r.file) for r in run.readings}
-    notices = [*run.notices, *_outvoted(run, intake, after, names), *_kept_flags(arrivals)]
+def _result(workspace: Workspace, run: _Run, intake: Intake, arrivals: Arrivals) -> IngestResult:
+    new = intake.manifest.batches[len(run.before.batches) :]
+    names = {batch.sequence: tables.whole_name(workspace, batch.file) for batch in new}
+    notices = [*run.notices, *_stale(workspace, intake, names), *_kept_flags(arrivals)]
     rows_read: Counter[str] = Counter()
-    for sequence, name in names.items():
-        rows_read[name] += sum(intake.counts[sequence, outcome] for outcome in OUTCOMES)
+    for batch in new:
+        rows_read[names[batch.sequence]] += batch.rows_read
     unread = {*run.waiting, *(fault.file for fault in run.faults), *names.values()}
     idle = sum(stored_name(arrival.source.path) not in unread for arrival in arrivals.new)
     return IngestResult(
-        rows_read=sum(map(intake.total, OUTCOMES)),
-        added=intake.total("added"),
-        updated=intake.total("updated"),
-        duplicates=intake.total("duplicates"),
-        rejected=intake.total("rejected"),
-        labelled=intake.total("labelled"),
+        **{count: sum(getattr(batch, count) for batch in new) for count in COUNTS},
         files_read=len(rows_read),
         files_known=arrivals.known + idle,
         files_failed=tuple(run.faults),
@@ -231,32 +249,17 @@ def _result(run: _Run, intake: Intake, arrivals: Arrivals, after: Manifest) -> I
     )
 
 
-def _outvoted(
-    run: _Run, intake: Intake, after: Manifest, names: Mapping[int, str]
-) -> Iterator[Notice]:
-    """A notice for each file whose new labels for stored articles lost to other files'."""
-    if not any(frame.height for frame in intake.relabels):
-        return
-    given = pl.concat(intake.relabels).with_columns(
-        file=pl.col("sequence").replace_strict(dict(names), return_dtype=pl.String)
-    )
-    won = effective_labels(run.workspace, after, run.settings.labels.map, among=given["article_id"])
-    pairs = given.join(won, on="article_id", suffix="_won").filter(
-        pl.col("file") != pl.col("file_won"), pl.col("kind") != "review"
-    )
-    lost: dict[str, int] = {}
-    for file, label, winner, count in pairs.group_by("file", "label", "label_won").len().rows():
-        if run.limit.class_of(label) not in ("", class_key(winner)):
-            lost[file] = lost.get(file, 0) + count
-    for file, count in sorted(lost.items(), key=lambda pair: (-pair[1], pair[0])):
+def _stale(workspace: Workspace, intake: Intake, names: Mapping[int, str]) -> Iterator[Notice]:
+    for sequence, count in sorted(intake.stale.items()):
         message = ngettext(
-            "{file} gives {count:,} stored article a label that lost to another file's. To let "
-            "this file's labels win, run: {command}",
-            "{file} gives {count:,} stored articles labels that lost to other files'. To let "
-            "this file's labels win, run: {command}",
+            "{file} repeats {count:,} label that has been corrected since, so it is taken for an "
+            "old copy. To let its labels win, run: {command}",
+            "{file} repeats {count:,} labels that have been corrected since, so it is taken for "
+            "an old copy. To let its labels win, run: {command}",
             count,
         )
-        mend = command(run.workspace.root, "authoritative", file)
+        file = names[sequence]
+        mend = command(workspace.root, "authoritative", file)
         yield Notice(
             file=file, kind="outvoted", message=message.format(file=file, count=count, command=mend)
         )

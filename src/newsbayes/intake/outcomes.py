@@ -1,6 +1,5 @@
 """What each incoming row does to the store: added, updated, duplicate or rejected."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -14,7 +13,8 @@ from newsbayes.i18n import _, mark
 from newsbayes.labels.effective import effective_labels
 from newsbayes.text.class_names import class_key
 from newsbayes.workspace import tables
-from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest
 
 _NOT_STORED = mark("not in this workspace: no stored article has this article_id")
 _ERASED = mark("erased: this article was erased from the workspace")
@@ -47,26 +47,6 @@ class _Seen:
 
 
 @dataclass
-class RowNumbers:
-    """Tells apart the rows of one source that have the same key: KEY, KEY-1, KEY-2, ..."""
-
-    _seen: _Seen = field(default_factory=_Seen)
-    _repeats: Counter[str] = field(default_factory=Counter)
-
-    def row_ids(self, keys: pl.Series, earlier: pl.Series | int = 0) -> pl.Series:
-        """The id of each row, in order. `earlier` counts the stored rows that it comes after."""
-        numbers = keys.str.head(16).str.to_integer(base=16, dtype=pl.UInt64)
-        places = np.flatnonzero(~self._seen.first_sight(numbers) & keys.is_not_null().to_numpy())
-        repeats = np.zeros(len(keys), np.int64)
-        for place, key in zip(places, keys.gather(places), strict=True):
-            self._repeats[key] += 1
-            repeats[place] = self._repeats[key]
-        nth = pl.Series(repeats) + earlier
-        numbered = keys + "-" + nth.cast(pl.String)
-        return numbered.zip_with(nth > 0, keys)
-
-
-@dataclass
 class Outcomes:
     """Decides the outcomes of one ingest's rows, which it is given in order."""
 
@@ -86,7 +66,7 @@ class Outcomes:
         return outcomes
 
     def of(self, batch: pl.DataFrame) -> pl.DataFrame:
-        """The batch with an `outcome`, and whether each row's article `was_stored` before.
+        """The batch with an `outcome`.
 
         A row updates when it brings a known article a new label.
         """
@@ -101,15 +81,15 @@ class Outcomes:
         unknown = batch["is_review"] & pl.Series(~stored & ~self._new.has(values))
 
         keys = _class_keys(batch["label"])
+        is_news = keys.is_not_null() & ~(batch["is_repeat"] & pl.Series(stored))
         # This hash lives only as long as the run, so its changing between versions is harmless.
-        pairs = pl.select(pl.when(keys.is_not_null()).then(numbers ^ keys.hash())).to_series()
+        pairs = pl.select(pl.when(is_news).then(numbers ^ keys.hash())).to_series()
         relabels = pl.Series(self._labelled.first_sight(pairs))
         relabels &= keys.ne_missing(
             self._current_keys(batch["article_id"], relabels & pl.Series(stored))
         )
         return batch.with_columns(
             reason=pl.coalesce("reason", pl.when(unknown).then(pl.lit(_(_NOT_STORED)))),
-            was_stored=pl.Series(stored),
         ).with_columns(
             outcome=pl.when(pl.col("reason").is_not_null())
             .then(pl.lit("rejected"))

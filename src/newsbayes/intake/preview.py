@@ -7,7 +7,7 @@ from newsbayes.errors import UserError
 from newsbayes.formats.files import discover
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake import sources
-from newsbayes.intake.known_files import with_own_flags
+from newsbayes.intake.arrivals import with_own_flags
 from newsbayes.labels.effective import recorded_labels
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
@@ -24,7 +24,9 @@ def preview_ingest(
     files = [] if remote and not workspace.inbox.exists() else discover(paths or [workspace.inbox])
     read = (
         (file, options_for(file.path, settings.read, settings.sources, own_flags))
-        for file, own_flags in with_own_flags(workspace, files, flags, are_named=bool(paths))
+        for file, own_flags in with_own_flags(
+            workspace, files, settings, flags, are_named=bool(paths)
+        )
     )
     shown = [*previews(read, settings.limits, known), *remote]
     if shown and all(one.error for one in shown):

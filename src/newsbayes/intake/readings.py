@@ -1,84 +1,63 @@
-"""One reading of a file or a source: the batch that is handed in, and the ledger's entry."""
+"""One pass over a file, an object or a database's changes."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
-from functools import cached_property
-from itertools import starmap
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 import polars as pl
 
-from newsbayes.fingerprint import fingerprint
-from newsbayes.formats import READER_VERSION
-from newsbayes.formats.records.growing import Bookmark
-from newsbayes.formats.records.options import ReadOptions
 from newsbayes.formats.records.rows import Row
-from newsbayes.workspace import tables
-from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.database import Database
+from newsbayes.workspace.manifest import Batch
+
+How = Literal["new", "appended", "rewritten", "replaced", "again"]
+"""How a reading stands to the `previous` batches of its file.
+
+A "rewritten" file has other content, and the rows that it dropped stay. A reading that is
+"replaced", by a person's other flags, takes them along. So does a file that is read "again", which
+is no word from its author, and so never counts as a correction.
+"""
 
 
 class AbandonedError(Exception):
-    """Raised by a batch's rows to drop the batch without a word. Its source reports the cause."""
+    """Raised by fetched rows to drop their batch without a word. Its source reports the cause."""
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Rows from a database or an object, which become one entry in the ledger."""
+class Fetch:
+    """Rows from a database or an object, which become one batch."""
 
-    source: str
+    name: str
     """A URL without a password, the same for every batch of a table."""
     rows: Iterable[Row]
-    content: str = ""
-    """A later reading of an object with the same replaces this one. A keyed batch needs none."""
-    file_id: str = ""
-    """Of an object: its `object_id`."""
-    withdrawn: bool = False
-    """Whether it is a withdrawn object that has grown."""
+    remember: Callable[[Database, int], None] = lambda _database, _sequence: None
+    """Notes how far the source was read, in the transaction that commits this batch."""
+    previous: tuple[int, ...] = ()
+    how: How = "new"
     keyed: bool = False
-    """Whether the batch adds to the earlier ones, and a source_id seen again changes its row."""
-    size_bytes: int = 0
-    checksum: int | None = None
-    state: Callable[[], Mapping[str, str]] = dict
-    """The cursors to commit with the rows. It is called once they have all been read."""
+    """Whether it is a database's, where a source_id that is seen again changes its row."""
 
 
 @dataclass(frozen=True)
 class Reading:
-    """An entry of the ledger without its counts: a file, what was appended to one, or a batch."""
+    batches: Sequence[Batch]
+    """One, but for a file that is read again: then one for each earlier batch, and for the rest."""
+    previous: tuple[int, ...] = ()
+    how: How = "new"
 
-    sequence: int
-    file: str
-    source: str
-    origin: int
-    file_id: str
-    content: str
-    size_bytes: int = 0
-    modified_ns: int = 0
-    flags: str = "{}"
-    folder_label: str | None = None
-    reader_version: int = READER_VERSION
-    bookmark: str | None = None
-    checksum: int | None = None
-
-    @cached_property
-    def end(self) -> Bookmark | None:
-        """Where it ended, in a file that can grow."""
-        return Bookmark.model_validate_json(self.bookmark) if self.bookmark else None
+    @property
+    def number(self) -> int:
+        return self.batches[0].sequence
 
 
-def object_id(url: str, version: str, options: ReadOptions) -> str:
-    """The file_id of an object's reading: its version and what decides how it is read."""
-    return fingerprint(url, version, options.model_dump(exclude_defaults=True))
+def readings_table(readings: Sequence[Reading]) -> pl.DataFrame:
+    """The `reading`, `how` and `source` of each new batch's `sequence`."""
+    rows = [(b.sequence, r.number, r.how, b.source) for r in readings for b in r.batches]
+    schema = {"sequence": pl.Int64, "reading": pl.Int64, "how": pl.String, "source": pl.String}
+    return pl.DataFrame(rows, schema, orient="row")
 
 
-def standing_readings(workspace: Workspace, manifest: Manifest) -> list[Reading]:
-    """The readings that no later one has replaced, oldest first."""
-    ledger = tables.stored_ledger(workspace, manifest).filter(tables.IS_LATEST_READING)
-    entries = ledger.select(field.name for field in fields(Reading)).sort("sequence").collect()
-    return [Reading(*entry) for entry in entries.iter_rows()]
-
-
-def latest_readings(workspace: Workspace, manifest: Manifest, prefix: str) -> dict[str, Reading]:
-    """By URL, the latest reading of each object under the prefix."""
-    ledger = tables.ledger(workspace, manifest).filter(pl.col("file").str.starts_with(prefix))
-    entries = ledger.select(field.name for field in fields(Reading)).sort("sequence").collect()
-    return {reading.file: reading for reading in starmap(Reading, entries.iter_rows())}
+def previous_table(readings: Sequence[Reading]) -> pl.DataFrame:
+    """The `sequence` of each previous batch of each `reading`."""
+    rows = [(reading.number, sequence) for reading in readings for sequence in reading.previous]
+    return pl.DataFrame(rows, {"reading": pl.Int64, "sequence": pl.Int64}, orient="row")

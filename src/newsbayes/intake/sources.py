@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import TYPE_CHECKING
 
 from newsbayes.errors import UserError
+from newsbayes.fingerprint import fingerprint
 from newsbayes.formats.files import SourceFile
 from newsbayes.formats.records.faults import FileError
 from newsbayes.formats.records.notices import Notice
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.formats.records.rows import Row, cells_json
 from newsbayes.i18n import _, mark
-from newsbayes.intake.digests import checksum, digest
-from newsbayes.intake.readings import AbandonedError, Batch, Reading, latest_readings, object_id
+from newsbayes.intake.readings import AbandonedError, Fetch
 from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
 from newsbayes.settings import Settings
@@ -24,7 +24,10 @@ from newsbayes.sources.buckets import Bucket, StoredObject
 from newsbayes.sources.preview import Preview, preview
 from newsbayes.sources.reading import read_rows
 from newsbayes.sources.remote import Address, RemoteError, UnavailableError
-from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.database import Database
+from newsbayes.workspace.digests import checksum
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.known_files import KnownFile, KnownFiles
 from newsbayes.workspace.news_paths import local_path
 from newsbayes.workspace.problems import note_problems, read_problem_log
 
@@ -36,9 +39,7 @@ _PREVIEWED_ROWS = 2_000
 _PREVIEWED_OBJECTS = 5
 
 
-def batches(
-    workspace: Workspace, manifest: Manifest, settings: Settings, notices: list[Notice]
-) -> Iterator[Batch]:
+def batches(workspace: Workspace, settings: Settings, notices: list[Notice]) -> Iterator[Fetch]:
     """A batch for each database and each new object. Each is read before the next is asked for.
 
     A source that cannot be read becomes a problem, and the others go on.
@@ -49,8 +50,8 @@ def batches(
         # This loads SQLAlchemy, which a workspace of files does not need.
         from newsbayes.intake.cursors import scratch_folder
 
-        with scratch_folder(workspace, manifest) as scratch:
-            look = _Look(workspace, manifest, settings, notices, scratch, faults)
+        with scratch_folder(workspace) as scratch:
+            look = _Look(workspace, settings, notices, scratch, faults)
             for source in sources:
                 try:
                     _check_name(source, sources)
@@ -71,19 +72,18 @@ class _Look:
     """One ingest's look at the sources."""
 
     workspace: Workspace
-    manifest: Manifest
     settings: Settings
     notices: list[Notice]
     scratch: Path
     faults: dict[str, UserError] = field(default_factory=dict)
 
-    def database(self, source: Source) -> Iterator[Batch]:
-        from newsbayes.intake.cursors import read_cursor, write_cursor
+    def database(self, source: Source) -> Iterator[Fetch]:
+        from newsbayes.intake.cursors import draft_cursor, read_cursor
         from newsbayes.sources.databases import fetch
 
         name, address = source.shown, source.address(self.workspace.root)
         selection = _selection(self.settings, source)
-        cursor, seen = read_cursor(self.workspace, self.manifest, name)
+        cursor, seen = read_cursor(self.workspace, name)
         with TemporaryFile(dir=self.scratch) as spool:
 
             def attempt() -> "Fetched":
@@ -92,11 +92,16 @@ class _Look:
 
             found = address.retrying(attempt)
             if found.rows or found.cursor != cursor:
-                yield Batch(
+                # For rows without a key, a table is like a file that grows or is written anew.
+                is_whole = not len(seen) or found.cursor.layout != cursor.layout
+                earlier = self.workspace.manifest().batches
+                yield Fetch(
                     name,
                     self._database_rows(name, found),
+                    previous=tuple(batch.sequence for batch in earlier if batch.file == name),
+                    how="rewritten" if is_whole else "appended",
                     keyed=True,
-                    state=lambda: {name: write_cursor(self.workspace, found.cursor, found.seen)},
+                    remember=draft_cursor(self.workspace, name, found.cursor, found.seen),
                 )
 
     def _database_rows(self, name: str, found: "Fetched") -> Iterator[Row]:
@@ -106,7 +111,7 @@ class _Look:
             self.faults[name] = error
             raise AbandonedError from None
 
-    def bucket(self, source: Source) -> Iterator[Batch]:
+    def bucket(self, source: Source) -> Iterator[Fetch]:
         bucket = Bucket.at(source.address(self.workspace.root))
         objects = bucket.objects()
         if self.settings.feed.url:
@@ -118,11 +123,11 @@ class _Look:
                 "newsbayes.toml: a prefix is a whole folder's name, without wildcards."
             ).format(source=source.shown)
             self.notices.append(Notice(file=source.shown, kind="empty_source", message=message))
-        latest = latest_readings(self.workspace, self.manifest, source.shown)
+        latest = KnownFiles(self.workspace).by_name
         unread = []
         for stored in objects:
             options, last = _object_options(self.settings, source, stored), latest.get(stored.url)
-            if not last or last.file_id != object_id(stored.url, stored.version, options):
+            if not last or last.read_as != _read_as(stored, options):
                 unread.append((stored, options, last))
         self._forget_all_but(source, {stored.url for stored, _options, _last in unread})
         for stored, options, last in unread:
@@ -131,36 +136,40 @@ class _Look:
             except RemoteError as error:
                 self.faults[source.shown] = error
             except FileError as error:
-                yield Batch(stored.url, _failing(error))
+                yield Fetch(stored.url, _failing(error))
             # One object that is gone or forbidden does not hold up those after it.
             if isinstance(self.faults.get(source.shown), UnavailableError):
                 return
         bucket.check_listed()
 
     def _object(
-        self, bucket: Bucket, stored: StoredObject, options: ReadOptions, last: Reading | None
-    ) -> Iterator[Batch]:
-        """An object that still begins with all its earlier bytes takes that reading's place."""
+        self, bucket: Bucket, stored: StoredObject, options: ReadOptions, last: KnownFile | None
+    ) -> Iterator[Fetch]:
+        """An object that still begins with all its earlier bytes is the same one, read again."""
         limits = self.settings.limits
         with (
             bucket.fetched(stored, options, limits, self.scratch) as file,
             closing(read_rows(file, options, limits, notices=self.notices)) as rows,
         ):
             size = file.path.stat().st_size
-            whole = digest(file.path, 0, size)
-            if last and (
-                not last.size_bytes or checksum(file.path, last.size_bytes) != last.checksum
-            ):
-                last = None
-            yield Batch(
-                stored.url,
-                rows,
-                content=last.content if last else whole.content,
-                file_id=object_id(stored.url, stored.version, options),
-                withdrawn=bool(last and last.file_id in self.manifest.withdrawn),
+            known = KnownFile(
+                name=stored.url,
+                batches=(),
+                read_as=_read_as(stored, options),
                 size_bytes=size,
-                checksum=whole.checksum,
+                crc=checksum(file.path, size),
             )
+
+            def remember(database: Database, sequence: int) -> None:
+                database.put("files", [known.model_copy(update={"batches": (sequence,)})])
+
+            if not last:
+                yield Fetch(stored.url, rows, remember)
+            else:
+                is_same = last.is_in(file.path, by_stamp=False)
+                yield Fetch(
+                    stored.url, rows, remember, last.batches, "again" if is_same else "rewritten"
+                )
 
     def _forget_all_but(self, source: Source, unread: set[str]) -> None:
         """An object that could not be read is no problem once it is gone, or back as it was."""
@@ -221,6 +230,11 @@ def _selection(settings: Settings, source: Source) -> "Selection":
 
     options = layered(settings.read, source)
     return Selection(source.shown, source.table, source.query, source.cursor_column or "", options)
+
+
+def _read_as(stored: StoredObject, options: ReadOptions) -> str:
+    """A fingerprint of the object's version, and of what decides how it is read."""
+    return fingerprint(stored.url, stored.version, options.model_dump(exclude_defaults=True))
 
 
 def _object_options(settings: Settings, source: Source, stored: StoredObject) -> ReadOptions:

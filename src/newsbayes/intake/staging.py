@@ -8,9 +8,9 @@ import polars as pl
 from newsbayes.fingerprint import article_id, row_key
 from newsbayes.formats.records.rows import Row
 from newsbayes.workspace import tables
-from newsbayes.workspace.rows import packed_cells
+from newsbayes.workspace.packing import content_key, packed_cells
+from newsbayes.workspace.tables import BATCH_ROWS
 
-BATCH_ROWS = 25_000
 _LONG_CELLS = 1_000
 
 STAGED = pl.Schema(
@@ -19,12 +19,13 @@ STAGED = pl.Schema(
         "title": pl.String(),
         "body": pl.String(),
         "is_review": pl.Boolean(),
-        "is_keyed": pl.Boolean(),
+        "editor": pl.String(),
+        "index": pl.Int64(),
         "reason": pl.String(),
         "excerpt": pl.String(),
     }
 )
-"""Here a `row_id` is still without the number that tells repeated rows apart."""
+"""Here only a row with a database's key has a `row_id`, which holds if the row is new."""
 
 
 class Staging:
@@ -34,29 +35,32 @@ class Staging:
         self._folder = folder
         self._batch_chars = batch_chars
         self._rows: list[tuple[object, ...]] = []
-        self._chars = 0
+        self._chars = self._count = 0
         self._files: list[Path] = []
         self._dropped: list[int] = []
 
-    def add(self, sequence: int, source: str, row: Row, *, keyed: bool = False) -> None:
-        """Stages a row. In a `keyed` source its id alone says which row it is."""
-        key = article = excerpt = cells = title_cell = body_cell = None
+    def add(self, sequence: int, row: Row, database: str | None = None) -> None:
+        """Stages a row. In a `database` its id alone says which row it is."""
+        row_id = key = article = excerpt = cells = title_cell = body_cell = None
         title = body = ""
-        keyed = keyed and row.source_id is not None
         if row.reason:
             excerpt = _excerpt(row)
         elif row.reviewed_id:
-            article = row.reviewed_id
+            key = article = row.reviewed_id
         else:
             title, body = row.title, row.body
             article = article_id(title, body)
-            key = row_key(source, row.source_id) if keyed else file_row_key(source, row, article)
+            key = content_key(row.source_id, row.url, row.published_at, article)
+            if database and row.source_id is not None:
+                row_id = row_key(database, row.source_id)
             cells, title_cell, body_cell = packed_cells(row)
+        self._count += 1
         self._rows.append(
             (
-                *(key, article, sequence, row.member, row.position, row.source_id, row.url),
-                *(row.published_at, row.label, cells, title_cell, body_cell, title, body),
-                *(row.reviewed_id is not None, keyed, row.reason, excerpt),
+                *(row_id, article, sequence, row.member, row.position, row.source_id, row.url),
+                *(row.published_at, row.label, cells, title_cell, body_cell),
+                *("\0".join(row.labels) or None, key, title, body),
+                *(row.reviewed_id is not None, row.editor, self._count, row.reason, excerpt),
             )
         )
         self._chars += len(title) + len(body)
@@ -87,13 +91,9 @@ class Staging:
         if self._rows:
             columns = dict(zip(STAGED, zip(*self._rows, strict=True), strict=True))
             self._files.append(self._folder / f"{len(self._files)}.arrow")
-            pl.DataFrame(columns, schema=STAGED).write_ipc(self._files[-1])
+            table = pl.DataFrame(columns, schema={**STAGED, "labels": pl.String})
+            table.with_columns(pl.col("labels").str.split("\0")).write_ipc(self._files[-1])
             self._rows, self._chars = [], 0
-
-
-def file_row_key(source: str, row: Row, article: str) -> str:
-    """What a file's row is known by. The text is part of it, since ids may start again at 1."""
-    return row_key(source, row.member, row.source_id or row.url or row.published_at, article)
 
 
 def _excerpt(row: Row) -> str:

@@ -7,13 +7,13 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from newsbayes.labels.draws import answers, draws
 from newsbayes.labels.effective import effective_labels
 from newsbayes.models.intervals import Estimate
 from newsbayes.results.audit import Accuracy, Audit, Measurement, ProductionAccuracy
 from newsbayes.settings import Settings
 from newsbayes.text.class_names import class_key
 from newsbayes.workspace import tables
-from newsbayes.workspace.draws import answers, draws
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import all_predictions
 

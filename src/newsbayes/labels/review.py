@@ -9,11 +9,11 @@ from newsbayes.errors import UserError
 from newsbayes.formats.writing import check_output_path
 from newsbayes.i18n import _
 from newsbayes.labels.audit import audit_population, draw_audit
+from newsbayes.labels.draws import answers, new_workbook, record_draw
 from newsbayes.labels.effective import effective_labels
 from newsbayes.results.score import ReviewResult
 from newsbayes.settings import Settings
 from newsbayes.workspace import tables
-from newsbayes.workspace.draws import answers, new_workbook, record_draw
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.registry import open_card, open_model

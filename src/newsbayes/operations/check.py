@@ -1,25 +1,20 @@
 """Verifying a workspace: each damaged file, the way out, and the repair of what is derivable."""
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
-from newsbayes.errors import UserError
+from newsbayes.errors import DamagedFileError, UserError
 from newsbayes.i18n import _, mark
-from newsbayes.operations.integrity import Role, StoredFile, stored_files
+from newsbayes.operations.integrity import Role, StoredFile, foundations, stored_files
 from newsbayes.results.check import CheckResult, Damage
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.writing import mismatches
+from newsbayes.workspace.migrations import migrate
 
-_RESTORE = mark(
-    "{file} is missing or damaged. Restore it from a backup. Without one, read your files and "
-    "sources into a new workspace."
-)
 _WAYS_OUT: dict[Role, str] = {
-    "manifest": mark("{file} is missing or damaged. --repair restores it from its copy."),
-    "table": _RESTORE,
-    "registry": mark(
-        "{file} is damaged. Restore it from a backup. Without one, move its folder away and run "
-        "`newsbayes train`."
+    "stamp": mark("{file} is missing or damaged. --repair writes it again."),
+    "table": mark(
+        "{file} is missing or damaged. Restore it from a backup. Without one, read your files and "
+        "sources into a new workspace."
     ),
     "model": mark(
         "{file} is missing or damaged. Restore it from a backup, or let --repair set that model "
@@ -37,33 +32,35 @@ _WAYS_OUT: dict[Role, str] = {
         "{file} is damaged. Restore it from a backup, or delete it: only the history that it "
         "held is lost."
     ),
-    "problems": mark(
-        "{file} is damaged. --repair deletes it, and the next runs find the open problems again."
-    ),
     "cache": mark("{file} is damaged. --repair deletes it, and later runs do without it."),
 }
 _REPAIRS: dict[Role, str] = {
-    "manifest": mark("{file} was restored from its copy."),
+    "stamp": mark("{file} was written again."),
     "model": mark("{file} was damaged, so its model was set aside. Run `newsbayes train`."),
     "predictions": mark("{file} was damaged, so it was set aside. Run `newsbayes score`."),
-    "problems": mark("{file} was damaged, so it was deleted."),
     "cache": mark("{file} was damaged, so it was deleted."),
 }
 
 
 def check(workspace: Workspace, *, repair: bool = False) -> CheckResult:
     """Reads the whole workspace, once no run is writing to it. Only `repair` changes it."""
-    if not workspace.manifest_copy.exists():
+    if not workspace.database_file.exists():
         workspace.require()
-    count, found = 0, []
-    with ExitStack() as stack:
-        for name in ("train", "study", "score", "feed", "store"):
-            stack.enter_context(workspace.lock(name))
-        for file in stored_files(workspace):
-            count += 1
-            if not file.is_sound():
-                found.append(_damage(file, repair))
-        found = _with_mismatches(workspace, found)
+    try:
+        migrate(workspace.root)
+    except DamagedFileError as error:
+        if error.path != workspace.manifest_file or not workspace.database_file.exists():
+            raise UserError(_(_WAYS_OUT["table"]).format(file=error.path)) from None
+    count = len(first := foundations(workspace))
+    found = [_damage(file, repair) for file in first if not file.is_sound()]
+    if all(damage.repaired for damage in found):
+        with ExitStack() as stack:
+            for name in ("train", "study", "score", "feed", "store"):
+                stack.enter_context(workspace.lock(name))
+            for file in stored_files(workspace):
+                count += 1
+                if not file.is_sound():
+                    found.append(_damage(file, repair))
     try:
         load_settings(workspace.root)
     except UserError as error:
@@ -73,7 +70,7 @@ def check(workspace: Workspace, *, repair: bool = False) -> CheckResult:
 
 
 def _damage(file: StoredFile, repair: bool) -> Damage:
-    message = _WAYS_OUT[file.role] if file.mend or file.role != "manifest" else _RESTORE
+    message = _WAYS_OUT[file.role]
     if repair and file.mend:
         file.mend()
         message = _REPAIRS[file.role]
@@ -83,13 +80,3 @@ def _damage(file: StoredFile, repair: bool) -> Damage:
         repairable=bool(file.mend),
         repaired=repair and bool(file.mend),
     )
-
-
-def _with_mismatches(workspace: Workspace, found: list[Damage]) -> list[Damage]:
-    """The findings after the mismatches, less those that speak of a file named already."""
-    messages = []
-    with suppress(UserError):  # a damaged manifest, which `found` names already
-        messages = mismatches(workspace) if workspace.manifest_file.exists() else []
-    named = [damage.file for damage in found if damage.file]
-    new = [text for text in messages if not text.startswith(tuple(named))]
-    return [*(Damage(file=None, message=text) for text in new), *found]

@@ -10,11 +10,10 @@ from newsbayes.errors import UserError, error_number
 from newsbayes.formats.files import SourceFile
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _
-from newsbayes.intake.known_files import find_arrivals
+from newsbayes.intake.arrivals import find_arrivals
 from newsbayes.operations.alert import alert
 from newsbayes.operations.digest import send_digest
 from newsbayes.operations.problems import (
-    describe_damage,
     file_instance,
     open_problems,
     readable_settings,
@@ -105,9 +104,7 @@ def conclude_failure(
 
 def is_expected(error: BaseException) -> bool:
     """Whether its message says all. Any other failure is a bug, and keeps its traceback."""
-    return isinstance(error, UserError | OSError) or bool(
-        error_number(error) or describe_damage(error)
-    )
+    return isinstance(error, UserError | OSError) or bool(error_number(error))
 
 
 def describe_failure(error: BaseException) -> str:
@@ -115,7 +112,7 @@ def describe_failure(error: BaseException) -> str:
         return str(error)
     if error_number(error) == errno.ENOSPC:
         return _("The disk is full. Free some space; the workspace's cache/ is safe to delete.")
-    return describe_damage(error) or f"{type(error).__name__}: {error}"
+    return f"{type(error).__name__}: {error}"
 
 
 def _note(flow: str, workspace: Workspace, result: Result) -> None:
@@ -144,9 +141,7 @@ def _restored_files(workspace: Workspace) -> Iterator[str]:
         if problem.kind == "unread_file" and file_instance(name) not in ("", problem.instance):
             files, settings = [SourceFile(Path(name))], readable_settings(workspace)
             with suppress(OSError):
-                if find_arrivals(
-                    workspace, workspace.manifest(), files, settings, ReadOptions(), are_named=True
-                ).known:
+                if find_arrivals(workspace, files, settings, ReadOptions(), are_named=True).known:
                     yield name
 
 

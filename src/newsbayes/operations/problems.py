@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from newsbayes.errors import UserError, error_number
+from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.labels.audit import production_accuracy
 from newsbayes.operations.service import missed_schedules
@@ -33,8 +33,9 @@ def refresh_problems(workspace: Workspace) -> tuple[Problem, ...]:
     """The same, and the log forgets the others, so that one that comes back is new again."""
     if not workspace.manifest_file.exists():
         return ()
+    found = _found(workspace, before := read_problem_log(workspace))
     with editing_problem_log(workspace) as log:
-        found = _found(workspace, log)
+        found += [problem for problem in log.noted if problem not in before.noted]
         log.keep_only(found)
     return _listed(workspace, log, found)
 
@@ -70,31 +71,9 @@ def file_instance(file: str) -> str:
     return f"{stat.st_size} {stat.st_mtime_ns}"
 
 
-def describe_damage(error: BaseException) -> str | None:
-    """What to do about an error that a damaged table gives. Polars does not name the file."""
-    if not isinstance(error, pl.exceptions.ComputeError) or error_number(error):
-        return None
-    message = _(
-        "A table could not be read ({cause}).\nRun `newsbayes check`, which names any damaged file."
-    )
-    return message.format(cause=str(error).partition("\n")[0])
-
-
 def _found(workspace: Workspace, log: ProblemLog) -> list[Problem]:
-    try:
-        return _derived(workspace, log)
-    except pl.exceptions.PolarsError as error:
-        raise UserError(describe_damage(error) or str(error)) from error
-
-
-def _derived(workspace: Workspace, log: ProblemLog) -> list[Problem]:
     manifest, settings = workspace.manifest(), readable_settings(workspace)
-    readings = tables.ledger(workspace, manifest).with_columns(
-        withdrawn=pl.col("file_id").is_in(manifest.withdrawn)
-    )
-    ledger = readings.select(
-        "sequence", "file", "file_id", "ingested_at", "rows_read", "rejected", "withdrawn"
-    ).collect()
+    ledger = tables.ledger(workspace, manifest).collect()
     return [
         *(problem for problem in log.noted if not _is_gone(problem, ledger, settings)),
         *_rejected_files(workspace, ledger),
@@ -139,8 +118,8 @@ def _rejected_files(workspace: Workspace, ledger: pl.DataFrame) -> Iterator[Prob
     bad = latest.filter(~pl.col("withdrawn"), pl.col("rows_read") == pl.col("rejected"))
     if bad.is_empty():
         return
-    parts = [workspace.part("rejected", name) for name in workspace.manifest().rejected]
-    reasons = tables.scan(parts, tables.REJECTED).join(bad.lazy(), on="sequence", how="semi")
+    reasons = tables.stored(workspace, workspace.manifest(), "rejected")
+    reasons = reasons.join(bad.lazy(), on="sequence", how="semi")
     usual = reasons.group_by("sequence").agg(pl.col("reason").mode().min()).collect()
     for row in bad.join(usual, on="sequence", how="left").sort("sequence").iter_rows(named=True):
         if not Path(row["file"]).is_absolute() or file_instance(row["file"]):

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from newsbayes.intake.withdrawal import ingested_files
 from newsbayes.labels.audit import production_accuracy
 from newsbayes.labels.effective import effective_labels
 from newsbayes.labels.review import review_queue
+from newsbayes.labels.withdrawal import ingested_files
 from newsbayes.operations.problems import open_problems
 from newsbayes.results.status import LiveModel, Status
 from newsbayes.scoring.waiting import without_class

@@ -1,11 +1,11 @@
 """After a night: drop old models and reports, merge small files, and clear stale caches."""
 
-from newsbayes.intake.compaction import compact
 from newsbayes.operations.retention import retain
 from newsbayes.settings import Settings
 from newsbayes.training.counting.plan_counts import totals_cache
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.cache.token_cache import TokenCache, drop_stale_tokens
+from newsbayes.workspace.compaction import compact
 from newsbayes.workspace.registry import open_card, read_registry
 
 
@@ -17,7 +17,7 @@ def tidy(plan: Plan, settings: Settings) -> None:
     workspace = plan.workspace
     with workspace.lock_if_free("study", "score", "feed") as free:
         if free:
-            retain(workspace, models=settings.retention.models, reports=settings.retention.reports)
+            retain(workspace, settings)
             live = [open_card(workspace).text] if read_registry(workspace).live else []
             caches = list({plan.token_cache, *(TokenCache.of(workspace, spec) for spec in live)})
             compact(workspace, settings.storage.shard_chars, caches)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from newsbayes.fingerprint import fingerprint
-from newsbayes.i18n import _, ngettext
+from newsbayes.i18n import _, lines_of, ngettext
 from newsbayes.reports.summary import command
 from newsbayes.results.audit import Audit
 from newsbayes.results.ingest import FileFault
@@ -178,7 +178,7 @@ def drift(workspace: Path, version: str, alarms: Sequence[str]) -> Problem:
     return Problem(
         kind="drift",
         subject="score",
-        message="\n".join(lines),
+        message=lines_of(lines),
         command=command(workspace, "review"),
     )
 

@@ -1,12 +1,13 @@
 """What an ingest returns."""
 
 from newsbayes.formats.records.notices import Notice
+from newsbayes.i18n import Text
 from newsbayes.results import Result
 
 
 class FileFault(Result):
     file: str
-    message: str
+    message: Text
 
 
 class Rejection(Result):

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pydantic import Field, computed_field
 
 from newsbayes.fingerprint import fingerprint
+from newsbayes.i18n import Text
 from newsbayes.results import Result
 
 
@@ -13,7 +14,7 @@ class Problem(Result):
     """One of the kinds that docs/operations.md lists, such as unread_file."""
     subject: str
     """The file, class, model, schedule or source, by name."""
-    message: str
+    message: Text
     """What is wrong and how to mend it, in whole sentences."""
     command: str | None = None
     """The command that mends it. Without one, the list offers `dismiss`."""

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from newsbayes.formats.records.notices import Notice
+from newsbayes.i18n import Text
 from newsbayes.results import Result
 from newsbayes.results.ingest import FileFault, IngestResult
 
@@ -26,7 +27,7 @@ class Drift(Result):
     expected_confidence: float
     class_shares: tuple[ClassShare, ...]
     new_words: tuple[NewWord, ...]
-    alarms: tuple[str, ...]
+    alarms: tuple[Text, ...]
 
 
 class ReviewResult(Result):

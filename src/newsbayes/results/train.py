@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from newsbayes.i18n import Text
 from newsbayes.models.card import PoolCard
 from newsbayes.results import Result
 from newsbayes.results.ingest import IngestResult
@@ -27,7 +28,7 @@ class GateResult(Result):
     candidate_macro_f1: float | None = None
     live_error_rate: float | None = None
     new_classes: tuple[str, ...] = ()
-    reasons: tuple[str, ...] = ()
+    reasons: tuple[Text, ...] = ()
     """Why the candidate is held back; none if it passes."""
     suspects: tuple[Suspect, ...] = ()
     reference_version: str | None = None

@@ -7,13 +7,13 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
-from newsbayes.intake.migrate import migrate
 from newsbayes.labels.effective import effective_labels
 from newsbayes.results.explain import StoredArticle
 from newsbayes.scoring.feed import with_final_label
 from newsbayes.settings import Settings
 from newsbayes.workspace import tables
-from newsbayes.workspace.folder import Manifest, Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest
 from newsbayes.workspace.predictions import all_predictions
 from newsbayes.workspace.rows import rows
 
@@ -22,8 +22,6 @@ _SURELY_A_NAME = re.compile(r"https?://\S+|[0-9a-f]{32}")
 
 def find_article(workspace: Workspace, settings: Settings, name: str) -> StoredArticle | None:
     """The latest article with this id, source's id or URL, or None if the name may be a text."""
-    if name.isascii():  # format 1 has no rows to look in; explaining a text changes nothing
-        migrate(workspace, settings)
     manifest, name = workspace.manifest(), tables.stored_name(name).strip()
     if ids := _named(workspace, manifest, name):
         return _describe(workspace, manifest, settings.labels.map, *reversed(ids))

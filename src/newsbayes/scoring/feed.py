@@ -9,7 +9,6 @@ import polars as pl
 from newsbayes.errors import UserError
 from newsbayes.formats.writing import cells_frame, check_output_path, giving_way, write_table
 from newsbayes.i18n import _
-from newsbayes.intake.migrate import migrate
 from newsbayes.labels.effective import effective_labels
 from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
@@ -19,7 +18,8 @@ from newsbayes.sources.remote import Address
 from newsbayes.text.class_names import class_key, class_names
 from newsbayes.workspace import feed as journal
 from newsbayes.workspace import tables
-from newsbayes.workspace.folder import TABLES, Manifest, Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import TABLES, Manifest
 from newsbayes.workspace.news_paths import check_not_ingested, local_path
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.problems import note_problems
@@ -57,7 +57,7 @@ class Feed:
 
 def read_feed(workspace: Workspace, label_map: Mapping[str, str], since: str | None = None) -> Feed:
     """Every row or, with a cursor, those that have come, changed or gone since."""
-    with workspace.lock("feed"), workspace.lock("store"):
+    with workspace.lock("feed"):
         if since is not None and not journal.is_cursor(workspace, since):
             raise UserError(
                 _(
@@ -88,7 +88,6 @@ def write_feed(
     workspace.require()
     check_output_path(output)
     check_not_ingested(workspace, settings, output)
-    migrate(workspace, settings)
     feed = read_feed(workspace, settings.labels.map, since)
     name, table = tables.stored_name(output), feed.table
     write_table(table, output)

@@ -19,7 +19,7 @@ from newsbayes.scoring.trends import record_words
 from newsbayes.scoring.waiting import Waiting
 from newsbayes.settings import Settings
 from newsbayes.settings.training import DriftOptions
-from newsbayes.workspace import tables
+from newsbayes.workspace import parquet, tables
 from newsbayes.workspace.cache.segment import shard_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
@@ -111,7 +111,7 @@ def score_again(item: Outdated, workspace: Workspace, version: str) -> Rescored:
 def _tokens(workspace: Workspace, model: Model, shard: str, ids: pl.DataFrame) -> pl.DataFrame:
     """The tokens of some of a shard's articles, with their `title` and `url`."""
     tokens = shard_tokens(TokenCache.of(workspace, model.card.text), shard)
-    articles = tables.read(workspace.part("articles", shard), ["title", "url"])
+    articles = parquet.read(workspace.part("articles", shard), ["title", "url"])
     is_wanted = pl.col("article_id").is_in(ids["article_id"].implode())
     return tokens.hstack(articles).filter(is_wanted)
 

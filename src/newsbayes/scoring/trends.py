@@ -7,10 +7,12 @@ from pathlib import Path
 
 import polars as pl
 
-from newsbayes import atomic
+from newsbayes.errors import DamagedFileError
 from newsbayes.evaluation.trends import WORD_COUNTS, count_words, rising_words
 from newsbayes.fingerprint import fingerprint
+from newsbayes.workspace import parquet
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.predictions import latest_day
 from newsbayes.workspace.report_folders import word_count_files, word_counts_file
 
 _WORDS_A_CLASS = 8
@@ -27,13 +29,13 @@ def record_words(
     """Stores the word counts of newly scored articles. A retry writes the same file."""
     if tokens.height:
         name = fingerprint(shard, tokens["article_id"].str.join().item())
-        with atomic.publishing(word_counts_file(workspace, day, name)) as draft:
-            count_words(tokens, predicted, stop_words).write_parquet(draft)
+        counts = count_words(tokens, predicted, stop_words)
+        parquet.write(counts, word_counts_file(workspace, day, name))
 
 
 def latest_rising_words(workspace: Workspace) -> tuple[date, pl.DataFrame] | None:
     """The latest day that was scored and its rising words, once there is a day before it."""
-    files = word_count_files(workspace)
+    files = word_count_files(workspace, latest_day(workspace))
     if len(files) < 2:
         return None
     day, latest = files.popitem()
@@ -45,6 +47,6 @@ def _read(paths: Iterable[Path]) -> pl.DataFrame:
     """The counts in these files. A damaged one costs its words, and never the overview."""
     parts = [WORD_COUNTS.to_frame()]
     for path in paths:
-        with suppress(OSError, pl.exceptions.PolarsError):
-            parts.append(pl.read_parquet(path.read_bytes()))
+        with suppress(DamagedFileError):
+            parts.append(parquet.read(path))
     return pl.concat(parts)

@@ -7,7 +7,8 @@ import polars as pl
 
 from newsbayes.labels.effective import effective_labels
 from newsbayes.workspace import tables
-from newsbayes.workspace.folder import Manifest, Shard, Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest, Shard
 from newsbayes.workspace.predictions import predictions
 
 

@@ -149,7 +149,10 @@ def _with_sources(plan: Plan, new: pl.DataFrame) -> pl.DataFrame:
     ledger = tables.ledger(plan.workspace, plan.manifest)
     is_only_version = pl.col("file_id").n_unique().over("file") == 1
     files = ledger.select("sequence", "file", "rows_read", is_only=is_only_version).collect()
-    new = new.join(files.drop("file"), on="sequence")
+    # An editor's answers are in no batch.
+    new = new.join(files.drop("file"), on="sequence", how="left").with_columns(
+        pl.col("is_only").fill_null(False) & ~pl.col("file").str.starts_with("editor://")
+    )
     # A folder a class is thousands of files. Only a folder that is all new can stand for them.
     is_one_article = (pl.col("rows_read") == 1) & pl.col("is_only")
     folders = {file: str(PurePath(file).parent) for file in new.filter(is_one_article)["file"]}

@@ -12,6 +12,7 @@ from newsbayes.models.training import Training
 from newsbayes.training.counting.plan_counts import Counted, count_here
 from newsbayes.training.plan import Plan
 from newsbayes.training.sample import pool_tokens
+from newsbayes.workspace import checksums, parquet
 from newsbayes.workspace.versions import OUT_OF_FOLD, TRAINING, VOCABULARY, unreadable_file
 
 
@@ -45,7 +46,8 @@ class Candidate:
         with atomic.publishing(workspace.model_folder(version)) as draft:
             self.model.save(draft)
             for name, table in files.items():
-                table.write_parquet(draft / name, compression="lz4")
+                parquet.write(table, draft / name)
+            checksums.write_list(draft)
 
 
 def estimate(plan: Plan, workers: int, counted: Counted | None = None) -> Candidate:

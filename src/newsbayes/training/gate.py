@@ -11,7 +11,7 @@ from newsbayes.evaluation import gate as rules
 from newsbayes.evaluation.gate import Comparison, Harm
 from newsbayes.evaluation.suspects import by_source, likeliest
 from newsbayes.i18n import _
-from newsbayes.intake.withdrawal import named_readings
+from newsbayes.labels.withdrawal import named_batches
 from newsbayes.reports.gate_reasons import reason
 from newsbayes.results.train import GateResult, Reference, Suspect
 from newsbayes.settings import Settings
@@ -95,7 +95,7 @@ def _uncompared(plan: Plan, registry: Registry) -> GateResult | None:
     blamed = tuple(
         name
         for name in (earlier.to_withdraw if earlier else ())
-        if not named_readings(plan.workspace, [name])["withdrawn"].all()
+        if not named_batches(plan.workspace, [name])["withdrawn"].all()
     )
     return GateResult(
         live_version=lost.version,

@@ -20,7 +20,8 @@ from newsbayes.text.spec import TextSpec
 from newsbayes.training.new_classes import waiting_classes
 from newsbayes.workspace import tables
 from newsbayes.workspace.cache.token_cache import TokenCache
-from newsbayes.workspace.folder import Manifest, Shard, Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest, Shard
 from newsbayes.workspace.rows import rows
 from newsbayes.workspace.text_settings import text_spec
 

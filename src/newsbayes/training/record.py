@@ -45,7 +45,7 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
     has_returned = (
         any(night.version == version and night.state == "Promoted" for night in before)
         if promoted
-        else version == registry.live and nights[-1].version != version
+        else version == registry.live and bool(nights) and nights[-1].version != version
     )
     notices = (*ingested.notices, *dictionary_notices(workspace, settings.text))
     result = TrainResult(

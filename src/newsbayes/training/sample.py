@@ -3,13 +3,13 @@
 import polars as pl
 
 from newsbayes.features.sketches import BINS
+from newsbayes.labels.draws import FAIR, chosen
 from newsbayes.models.folds import assign_folds
 from newsbayes.models.pool import distinct_pool
 from newsbayes.training.plan import Plan
 from newsbayes.workspace import tables
 from newsbayes.workspace.cache.segment import shard_sketches, with_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
-from newsbayes.workspace.draws import FAIR, chosen
 
 _NO_SKETCHES = pl.Schema({"chars": pl.UInt32(), "sketch": pl.Array(pl.UInt16, BINS)})
 

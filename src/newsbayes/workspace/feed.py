@@ -10,14 +10,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
-from pydantic import BaseModel
 
-from newsbayes import atomic
-from newsbayes.errors import UserError
 from newsbayes.fingerprint import fingerprint
-from newsbayes.i18n import _
-from newsbayes.versioned import read_versioned
-from newsbayes.workspace import tables
+from newsbayes.workspace import parquet
 from newsbayes.workspace.folder import Workspace
 
 START = "0"
@@ -40,13 +35,6 @@ JOURNAL = pl.Schema(
 
 _OUTPUTS = pl.Schema({"output": pl.String(), "article_id": pl.String()})
 _TIME = "%Y%m%dT%H%M%S%f"
-_FORMAT_VERSION = 1
-
-
-class _Delivered(BaseModel):
-    format_version: int = _FORMAT_VERSION
-    destination: str
-    cursor: str
 
 
 def journal_files(workspace: Workspace) -> list[Path]:
@@ -75,7 +63,7 @@ def advance(workspace: Workspace, rows: pl.DataFrame) -> str:
     time = datetime.now(UTC).replace(tzinfo=None)
     if files:  # the names must sort in order, even after the clock was set back
         time = max(time, datetime.strptime(files[-1].stem, _TIME) + timedelta(microseconds=1))
-    tables.write(changes, workspace.feed / f"{time:{_TIME}}.parquet")
+    parquet.write(changes, workspace.feed / f"{time:{_TIME}}.parquet")
     return f"{time:{_TIME}}"
 
 
@@ -86,22 +74,21 @@ def changes_since(workspace: Workspace, cursor: str) -> pl.DataFrame:
 
 def delivered_cursor(workspace: Workspace, destination: str) -> str:
     """How far the daily flow has delivered there. A new destination gets everything."""
-    file = workspace.feed / "delivered.json"
-    last = read_versioned(file, _Delivered, _FORMAT_VERSION) if file.exists() else None
-    is_valid = last and last.destination == destination and is_cursor(workspace, last.cursor)
-    return last.cursor if last and is_valid else START
+    with workspace.database() as database:
+        found = database.rows("deliveries", "destination = ?", destination)
+    return found[0]["cursor"] if found and is_cursor(workspace, found[0]["cursor"]) else START
 
 
 def save_delivered_cursor(workspace: Workspace, destination: str, cursor: str) -> None:
-    delivered = _Delivered(destination=destination, cursor=cursor)
-    atomic.write_text(workspace.feed / "delivered.json", delivered.model_dump_json(indent=1))
+    with workspace.database(write=True) as database:
+        database.put("deliveries", [{"destination": destination, "cursor": cursor}])
 
 
 def record_output(workspace: Workspace, output: str, ids: pl.Series, *, part: str = "") -> None:
     """Notes which articles went to an output, in place of the note on the same `part` of it."""
     table = ids.drop_nulls().unique().to_frame("article_id").with_columns(output=pl.lit(output))
     file = workspace.feed / "outputs" / f"{fingerprint(output, part)}.parquet"
-    tables.write(table.select(_OUTPUTS.names()), file)
+    parquet.write(table.select(_OUTPUTS.names()), file)
 
 
 def delivered(workspace: Workspace, ids: pl.Series) -> list[str]:
@@ -118,15 +105,4 @@ def _latest(files: Sequence[Path]) -> pl.DataFrame:
 
 
 def _read(files: Sequence[Path], schema: pl.Schema) -> pl.DataFrame:
-    parts = [schema.to_frame()]
-    for file in files:
-        try:
-            parts.append(tables.read(file))
-        except pl.exceptions.PolarsError:
-            raise UserError(
-                _(
-                    "The feed's record {file} is damaged.\nRestore it from a backup, or delete "
-                    "the folder {folder} and start again from a full feed."
-                ).format(file=file, folder=next(p for p in file.parents if p.name == "feed"))
-            ) from None
-    return pl.concat(parts)
+    return parquet.scan(files, schema).collect()

@@ -7,67 +7,23 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Literal, Self
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict
 
 from newsbayes import atomic
-from newsbayes.errors import UserError
+from newsbayes.errors import DamagedFileError, UserError
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
-from newsbayes.versioned import read_versioned
+from newsbayes.workspace.database import Database, transaction
+from newsbayes.workspace.manifest import TABLES, Manifest, Table, read_manifest
+from newsbayes.workspace.migrations import DATABASE, FORMAT_VERSION, STAMP, migrate
+from newsbayes.workspace.migrations.schema import new_database, write_stamp
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
-
-# Whoever needs two takes them in this order. "store" and "registry" are held only while writing.
-Lock = Literal["serve", "train", "study", "score", "feed", "store", "registry", "problems"]
-
-Table = Literal["articles", "rows", "labels", "ledger", "rejected", "erased"]
-TABLES: tuple[Table, ...] = get_args(Table)
-
-
-class Shard(BaseModel):
-    """An immutable file of articles, named for their ids."""
-
-    model_config = ConfigDict(frozen=True)
-
-    name: str
-    articles: int
-    chars: int
-
-
-class Manifest(BaseModel):
-    """The parts of each table that count, and what people have decided about the files read."""
-
-    model_config = ConfigDict(frozen=True)
-
-    format_version: int = FORMAT_VERSION
-    revision: int = 0
-    """Every commit gets the next number."""
-    articles: tuple[Shard, ...] = ()
-    rows: tuple[str, ...] = ()
-    labels: tuple[str, ...] = ()
-    ledger: tuple[str, ...] = ()
-    rejected: tuple[str, ...] = ()
-    erased: tuple[str, ...] = ()
-    withdrawn: tuple[str, ...] = ()
-    """The file_id of each withdrawn reading."""
-    authoritative: tuple[str, ...] = ()
-    """The files and sources whose labels overrule earlier ones, as the ledger stores them."""
-    cursors: dict[str, str] = {}
-    """How far each database or bucket has been read."""
-    last_sequence: int = 0
-    """Every reading of a file gets the next number."""
-
-    def names(self, table: Table) -> tuple[str, ...]:
-        """The names of a table's parts."""
-        if table == "articles":
-            return tuple(shard.name for shard in self.articles)
-        names: tuple[str, ...] = getattr(self, table)
-        return names
+# Runs take turns by these, in this order. "store" is for whoever writes parts of the tables.
+Lock = Literal["serve", "train", "study", "score", "feed", "store"]
 
 
 @dataclass(frozen=True)
@@ -123,20 +79,12 @@ class Workspace:
 
     @property
     def manifest_file(self) -> Path:
-        return self.root / "manifest.json"
+        """What marks the folder as a workspace, and gives its format."""
+        return self.root / STAMP
 
     @property
-    def manifest_copy(self) -> Path:
-        """The latest manifest again, which shows when an older one has been put in its place."""
-        return self.root / "manifest.latest.json"
-
-    @property
-    def registry_file(self) -> Path:
-        return self.models / "registry.json"
-
-    @property
-    def problems_file(self) -> Path:
-        return self.root / "problems.json"
+    def database_file(self) -> Path:
+        return self.root / DATABASE
 
     @property
     def settings_file(self) -> Path:
@@ -177,7 +125,6 @@ class Workspace:
 
     def create(self) -> None:
         """Adds what is missing of an empty workspace, and changes nothing that is there."""
-        from newsbayes.workspace.registry import editing_registry
         from newsbayes.workspace.settings_template import settings_template
 
         self._claim()
@@ -193,30 +140,32 @@ class Workspace:
             with self.lock("store"):
                 if not self.settings_file.exists():
                     atomic.write_text(self.settings_file, settings_template())
-                self.commit(self.manifest())
-        # From now on, models without a registry are a mismatch, and not a killed first night.
-        if not self.registry_file.exists() and not self.model_folders():
-            with editing_registry(self):
-                pass
+                if not self.database_file.exists():
+                    with new_database(self.database_file):
+                        pass
+                write_stamp(self.root, FORMAT_VERSION)
+
+    @contextmanager
+    def database(self, *, write: bool = False) -> Iterator[Database]:
+        """A transaction, after any migration. A folder that is no workspace reads as empty."""
+        migrate(self.root)
+        if self.database_file.exists():
+            with transaction(self.database_file, write=write) as database:
+                yield database
+        elif self.manifest_file.exists():
+            raise DamagedFileError(self.database_file)
+        else:
+            with new_database(None) as database:
+                yield database
 
     def manifest(self) -> Manifest:
-        if not self.manifest_file.exists():
-            return Manifest()
-        return read_versioned(self.manifest_file, Manifest, FORMAT_VERSION)
-
-    def commit(self, manifest: Manifest) -> None:
-        """The one step that changes the store. The caller holds the "store" lock."""
-        text = manifest.model_copy(update={"revision": manifest.revision + 1}).model_dump_json(
-            indent=1
-        )
-        # Both are written before either is renamed, so a full disk cannot come between them.
-        with atomic.publishing(self.manifest_copy) as copy:
-            copy.write_text(text, encoding="utf-8")
-            atomic.write_text(self.manifest_file, text)
+        with self.database() as database:
+            return read_manifest(database)
 
     @contextmanager
     def lock(self, name: Lock) -> Iterator[None]:
         """Waits its turn. The lock dies with its process, so a crash leaves none behind."""
+        migrate(self.root)  # which takes locks of its own
         with ExitStack() as stack:
             try:
                 stack.enter_context(self._lock(name).acquire(blocking=False))
@@ -230,6 +179,7 @@ class Workspace:
     @contextmanager
     def lock_if_free(self, *names: Lock) -> Iterator[bool]:
         """Yields whether all these locks could be had at once."""
+        migrate(self.root)
         with ExitStack() as stack:
             held = False
             with suppress(Timeout):
@@ -245,11 +195,10 @@ class Workspace:
         """Refuses a folder that has other people's files where ours would go."""
         ours = (*TABLES, "cache", "models", "reports")
         taken = [name for name in ours if any((self.root / name).glob("*"))]
-        if taken and not self.manifest_file.exists():
+        if taken and not (self.manifest_file.exists() or self.database_file.exists()):
             raise UserError(
                 _(
-                    "{path} has a folder {folder}/ but no manifest.json, so it is not a "
-                    "workspace.\nChoose an empty --workspace, or restore manifest.json from "
-                    "manifest.latest.json or a backup."
+                    "{path} has a folder {folder}/ but no workspace.db, so it is not a "
+                    "workspace.\nChoose an empty --workspace, or restore it from a backup."
                 ).format(path=self.root, folder=taken[0])
             )

@@ -1,15 +1,12 @@
-"""nights.json: the verdict of each training run. It outlives the models and their reports."""
+"""The verdict of each training run. It outlives the models and their reports."""
 
 from datetime import datetime
 
 from pydantic import BaseModel
 
-from newsbayes import atomic
-from newsbayes.versioned import read_versioned
+from newsbayes.i18n import Text
+from newsbayes.workspace.database import plain
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.registry import read_registry
-
-_FORMAT_VERSION = 1
 
 
 class Night(BaseModel):
@@ -24,34 +21,15 @@ class Night(BaseModel):
     macro_f1: float | None
     report: str
     """From the workspace's root. Retention may have deleted it."""
-    reasons: tuple[str, ...] = ()
-
-
-class _Journal(BaseModel):
-    format_version: int = _FORMAT_VERSION
-    nights: list[Night] = []
+    reasons: tuple[Text, ...] = ()
 
 
 def read_nights(workspace: Workspace) -> list[Night]:
-    """Oldest first. Before the first night is recorded, the registry's versions stand in."""
-    path = workspace.root / "nights.json"
-    if path.exists():
-        return read_versioned(path, _Journal, _FORMAT_VERSION).nights
-    return [
-        Night(
-            time=entry.created_at,
-            state="Held back" if entry.held_back else "Promoted",
-            reasons=entry.held_back,
-            **entry.model_dump(include={"version", "articles", "accuracy", "macro_f1", "report"}),
-        )
-        for entry in read_registry(workspace).versions
-    ]
+    """Oldest first."""
+    with workspace.database() as database:
+        return [Night.model_validate(row["night"]) for row in database.rows("nights")]
 
 
 def record_night(workspace: Workspace, night: Night) -> None:
-    """The caller holds the "train" lock."""
-    nights = read_nights(workspace)
-    if nights and nights[-1].live_version is None and nights[-1].version == night.version:
-        nights.pop()  # the registry's stand-in for this very night
-    journal = _Journal(nights=[*nights, night])
-    atomic.write_text(workspace.root / "nights.json", journal.model_dump_json())
+    with workspace.database(write=True) as database:
+        database.put("nights", [{"version": night.version, "night": plain(night)}])

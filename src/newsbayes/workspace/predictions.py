@@ -7,17 +7,15 @@ one table.
 
 import json
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
 
 from newsbayes import atomic
-from newsbayes.errors import UserError
 from newsbayes.fingerprint import fingerprint
-from newsbayes.i18n import _
 from newsbayes.results.score import Drift
-from newsbayes.workspace import tables
+from newsbayes.workspace import parquet
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.report_folders import new_report_folder
 
@@ -69,12 +67,12 @@ def all_predictions(
 ) -> pl.LazyFrame:
     """Every prediction that was made, oldest first: of some articles, or of the last `days`.
 
-    The days are counted back from the latest one that was scored.
+    The days are counted back from `latest_day`.
     """
     files = [*history_files(workspace), *prediction_files(workspace)]
     if days and files:
-        latest = max(map(day_of, files))
-        files = [file for file in files if (latest - day_of(file)).days < days]
+        latest = latest_day(workspace)
+        files = [file for file in files if 0 <= (latest - day_of(file)).days < days]
     made = scan_predictions(files)
     if among is not None:
         made = made.filter(pl.col("article_id").is_in(among.implode()))
@@ -83,14 +81,28 @@ def all_predictions(
     return once.sort("scored_at", maintain_order=True)
 
 
+def latest_day(workspace: Workspace) -> date:
+    """The latest day that was scored, or today if none was.
+
+    A day that is still ahead counts only until another is scored: its clock was wrong.
+    """
+    now, files = datetime.now(UTC), prediction_files(workspace)
+    horizon = now.date() + timedelta(days=1)  # the workspace's zone may be a day ahead
+    if files and day_of(files[-1]) > horizon:
+        times = [(time, day_of(file)) for file in files if (time := _scored_at(file))]
+        # What was scored at a time that has not come yet was scored before all the rest.
+        horizon = max(
+            horizon, max(times, key=lambda made: (made[0] <= now, made), default=(now, horizon))[1]
+        )
+    return max((day for day in map(day_of, files) if day <= horizon), default=now.date())
+
+
 def scan_predictions(files: Sequence[Path]) -> pl.LazyFrame:
     """These files as one table. `scored_at` is null in a file of format 1."""
     if not files:
         return pl.LazyFrame(schema={**PREDICTIONS, "date": pl.Date, "scored_at": _INSTANT})
     names, times = [str(file) for file in files], [_scored_at(file) for file in files]
-    table = pl.scan_parquet(
-        names, glob=False, hive_partitioning=False, schema=PREDICTIONS, include_file_paths="file"
-    )
+    table = parquet.scan(files, PREDICTIONS, path_as="file")
     file = pl.col("file")
     return table.with_columns(
         date=file.replace_strict(names, pl.Series([day_of(file) for file in files])),
@@ -102,8 +114,8 @@ def daily_counts(workspace: Workspace) -> pl.DataFrame:
     """A row for each `date` and predicted `label`: its `articles`, and how many `needs_review`."""
     counts = []
     for file in prediction_files(workspace):
-        stored = _metadata(file).get(_COUNTS)  # format 1 has none
-        tally = json.loads(stored) if stored else _tally(tables.read(file))
+        stored = parquet.read_metadata(file).get(_COUNTS)  # format 1 has none
+        tally = json.loads(stored) if stored else _tally(parquet.read(file))
         counts += [(day_of(file), *row) for row in tally]
     schema = {"date": pl.Date, "label": pl.String, "articles": pl.Int64, "needs_review": pl.Int64}
     groups = pl.DataFrame(counts, schema, orient="row").group_by("date", "label")
@@ -125,7 +137,9 @@ def replace_predictions(workspace: Workspace, file: Path, table: pl.DataFrame) -
     """Puts new predictions in a file's place, once its old ones are in the history."""
     scored_at = _scored_at(file)
     name = fingerprint(file.name, str(scored_at))
-    _write(tables.read(file), _history(workspace) / file.parent.name / f"{name}.parquet", scored_at)
+    _write(
+        parquet.read(file), _history(workspace) / file.parent.name / f"{name}.parquet", scored_at
+    )
     _write(table, file, datetime.now(UTC))
 
 
@@ -134,9 +148,9 @@ def erase_predictions(workspace: Workspace, ids: pl.Series) -> None:
     is_erased = pl.col("article_id").is_in(ids.implode())
     for file in (*history_files(workspace), *prediction_files(workspace)):
         scored_at = _scored_at(file)
-        if tables.read(file, ["article_id"]).filter(is_erased).is_empty():
+        if parquet.read(file, ["article_id"]).filter(is_erased).is_empty():
             continue
-        if (kept := tables.read(file).filter(~is_erased)).height:
+        if (kept := parquet.read(file).filter(~is_erased)).height:
             _write(kept, file, scored_at)
         else:
             atomic.remove(file)
@@ -150,10 +164,7 @@ def _write(table: pl.DataFrame, file: Path, scored_at: datetime | None) -> None:
     metadata = {_COUNTS: json.dumps(_tally(table))}
     if scored_at:
         metadata[_SCORED_AT] = scored_at.isoformat()
-    with atomic.publishing(file) as draft:
-        table.select(PREDICTIONS.names()).write_parquet(
-            draft, compression_level=1, metadata=metadata
-        )
+    parquet.write(table.select(PREDICTIONS.names()), file, metadata)
 
 
 def _tally(table: pl.DataFrame) -> list[tuple[object, ...]]:
@@ -164,19 +175,5 @@ def _tally(table: pl.DataFrame) -> list[tuple[object, ...]]:
 
 
 def _scored_at(file: Path) -> datetime | None:
-    text = _metadata(file).get(_SCORED_AT)
+    text = parquet.read_metadata(file).get(_SCORED_AT)
     return datetime.fromisoformat(text) if text else None
-
-
-def _metadata(file: Path) -> dict[str, str]:
-    """What the file's footer says. Every reading starts here, so a damaged file is named."""
-    try:
-        with file.open("rb") as stream:
-            return pl.read_parquet_metadata(stream)
-    except pl.exceptions.PolarsError:
-        raise UserError(
-            _(
-                "The prediction file {file} is damaged.\nRestore it from a backup, or delete it "
-                "and run `newsbayes score`, which labels the articles that have no prediction."
-            ).format(file=file)
-        ) from None

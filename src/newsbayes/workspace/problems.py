@@ -1,4 +1,4 @@
-"""problems.json: the trouble that runs came upon, kept until its cause is gone."""
+"""The trouble that runs came upon, kept until its cause is gone."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -6,16 +6,12 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from newsbayes import atomic
 from newsbayes.results.problems import Problem
-from newsbayes.versioned import read_versioned
+from newsbayes.workspace.database import Database, plain
 from newsbayes.workspace.folder import Workspace
-
-_FORMAT_VERSION = 1
 
 
 class ProblemLog(BaseModel):
-    format_version: int = _FORMAT_VERSION
     noted: list[Problem] = []
     """What only a run could see. The other problems are derived from the store each time."""
     first_seen: dict[str, datetime] = {}
@@ -33,18 +29,34 @@ class ProblemLog(BaseModel):
 
 
 def read_problem_log(workspace: Workspace) -> ProblemLog:
-    path = workspace.problems_file
-    return read_versioned(path, ProblemLog, _FORMAT_VERSION) if path.exists() else ProblemLog()
+    with workspace.database() as database:
+        return _read(database)
 
 
 @contextmanager
 def editing_problem_log(workspace: Workspace) -> Iterator[ProblemLog]:
-    with workspace.lock("problems"):
-        log = read_problem_log(workspace)
-        before = log.model_copy(deep=True)
-        yield log
+    """One transaction."""
+    with workspace.database(write=True) as database:
+        before = _read(database)
+        yield (log := before.model_copy(deep=True))
         if log != before:
-            atomic.write_text(workspace.problems_file, log.model_dump_json(indent=1))
+            noted = {problem.id: plain(problem) for problem in log.noted}
+            times = plain(log)["first_seen"]
+            database.delete("problems")
+            for key in dict.fromkeys([*noted, *times, *log.alerted, *log.dismissed]):
+                done = {"alerted": key in log.alerted, "dismissed": key in log.dismissed}
+                row = {"id": key, "noted": noted.get(key), "first_seen": times.get(key), **done}
+                database.put("problems", [row])
+
+
+def _read(database: Database) -> ProblemLog:
+    rows = database.rows("problems")
+    return ProblemLog(
+        noted=[row["noted"] for row in rows if "noted" in row],
+        first_seen={row["id"]: row["first_seen"] for row in rows if "first_seen" in row},
+        alerted=[row["id"] for row in rows if row["alerted"]],
+        dismissed=[row["id"] for row in rows if row["dismissed"]],
+    )
 
 
 def note_problems(

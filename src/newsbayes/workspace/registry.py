@@ -1,24 +1,26 @@
-"""Which model versions exist, and which is live. One small file, replaced atomically."""
+"""Which model versions exist, and which is live."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from newsbayes import atomic
 from newsbayes.errors import UserError
-from newsbayes.i18n import _
+from newsbayes.i18n import Text, _
 from newsbayes.results.train import GateResult, Reference
 from newsbayes.versioned import read_versioned
+from newsbayes.workspace.database import Database, plain
 from newsbayes.workspace.folder import Workspace
 
 if TYPE_CHECKING:
     from newsbayes.models.card import ModelCard
     from newsbayes.models.model import Model
 
-REGISTRY_FORMAT_VERSION = 2
+
+CARD = "model.json"
 
 
 class Entry(BaseModel):
@@ -31,7 +33,7 @@ class Entry(BaseModel):
     macro_f1: float | None
     report: str
     """From the workspace's root, so that a workspace can be moved."""
-    held_back: tuple[str, ...] = ()
+    held_back: tuple[Text, ...] = ()
     """Why the gate refused it."""
     gate: GateResult | None = None
     overrides: dict[str, Any] = {}
@@ -39,7 +41,6 @@ class Entry(BaseModel):
 
 
 class Registry(BaseModel):
-    format_version: int = REGISTRY_FORMAT_VERSION
     versions: list[Entry] = []
     """In the order of their training; the last is the latest candidate."""
     history: list[str] = []
@@ -133,17 +134,24 @@ class Registry(BaseModel):
 
 
 def read_registry(workspace: Workspace) -> Registry:
-    path = workspace.registry_file
-    return read_versioned(path, Registry, REGISTRY_FORMAT_VERSION) if path.exists() else Registry()
+    with workspace.database() as database:
+        return _read(database)
 
 
 @contextmanager
 def editing_registry(workspace: Workspace) -> Iterator[Registry]:
-    with workspace.lock("registry"):
-        registry = read_registry(workspace)
-        yield registry
-        registry.format_version = REGISTRY_FORMAT_VERSION
-        atomic.write_text(workspace.registry_file, registry.model_dump_json(indent=1))
+    """One transaction."""
+    with workspace.database(write=True) as database:
+        yield (registry := _read(database))
+        state = plain(registry)
+        database.delete("models")
+        database.put("models", ({"version": e["version"], "entry": e} for e in state["versions"]))
+        database.set_state("registry", state | {"versions": []})
+
+
+def _read(database: Database) -> Registry:
+    versions = [row["entry"] for row in database.rows("models")]
+    return Registry.model_validate({**(database.state("registry") or {}), "versions": versions})
 
 
 def note_repeat(workspace: Workspace, version: str) -> None:
@@ -171,18 +179,28 @@ def live_version(workspace: Workspace) -> str:
 
 
 def open_model(workspace: Workspace, version: str | None = None) -> "Model":
-    """The live model, or another version."""
+    """The live model, or another version. For one that exists, the database is not opened."""
     from newsbayes.models.model import Model
 
-    version = (
-        read_registry(workspace).entry(version).version if version else live_version(workspace)
-    )
-    return Model.load(workspace.model_folder(version))
+    return Model.load(_sound_folder(workspace, version, "*"))
 
 
 def open_card(workspace: Workspace, version: str | None = None) -> "ModelCard":
     """What the live model, or another version, says of itself. Its arrays are not opened."""
     from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard
 
-    path = workspace.model_folder(version or live_version(workspace)) / "model.json"
+    path = _sound_folder(workspace, version, CARD) / CARD
     return read_versioned(path, ModelCard, MODEL_FORMAT_VERSION)
+
+
+def _sound_folder(workspace: Workspace, version: str | None, pattern: str) -> Path:
+    """The version's folder, once its files of this pattern have been held to their checksums."""
+    from newsbayes.workspace import checksums
+
+    folder = workspace.model_folder(version or live_version(workspace))
+    if folder not in workspace.model_folders() or not (folder / checksums.LIST).exists():
+        read_registry(workspace).entry(version or folder.name)
+    for path, checksum in checksums.listed(folder).items():
+        if path.match(pattern):
+            checksums.verified(path, checksum)
+    return folder

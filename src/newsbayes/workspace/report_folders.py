@@ -31,17 +31,18 @@ def word_counts_file(workspace: Workspace, day: date, name: str) -> Path:
     return workspace.reports / "words" / day.isoformat() / f"{name}.parquet"
 
 
-def word_count_files(workspace: Workspace) -> dict[date, list[Path]]:
+def word_count_files(workspace: Workspace, latest: date) -> dict[date, list[Path]]:
     """The files of the latest days, oldest day first."""
-    days = _word_folders(workspace)[-_WORD_DAYS:]
+    days = _word_folders(workspace, latest)[-_WORD_DAYS:]
     files = {date.fromisoformat(day.name): sorted(day.glob("*.parquet")) for day in days}
     return {day: paths for day, paths in files.items() if paths}
 
 
-def old_word_folders(workspace: Workspace) -> list[Path]:
+def old_word_folders(workspace: Workspace, latest: date) -> list[Path]:
     """Those of the days that are no longer read."""
-    return _word_folders(workspace)[:-_WORD_DAYS]
+    return _word_folders(workspace, latest)[:-_WORD_DAYS]
 
 
-def _word_folders(workspace: Workspace) -> list[Path]:
-    return sorted(workspace.reports.glob("words/[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]"))
+def _word_folders(workspace: Workspace, latest: date) -> list[Path]:
+    days = workspace.reports.glob("words/[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]")
+    return sorted(day for day in days if day.name <= latest.isoformat())

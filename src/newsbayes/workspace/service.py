@@ -120,7 +120,7 @@ def last_time(workspace: Workspace, event: str) -> datetime | None:
 
 def last_change(workspace: Workspace) -> float:
     """When a run or a command last changed the overview, the live model or the problems."""
-    files = (overview_file(workspace), workspace.registry_file, workspace.problems_file)
+    files = (overview_file(workspace), workspace.database_file)
     return max((file.stat().st_mtime for file in files if file.exists()), default=0)
 
 

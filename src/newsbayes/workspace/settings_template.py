@@ -1,9 +1,6 @@
 """Writing newsbayes.toml: the commented file of a new workspace, and changes that keep comments."""
 
-import os
-import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 
 import tomlkit
 from pydantic import BaseModel
@@ -70,14 +67,7 @@ def change_setting(workspace: Workspace, keys: tuple[str, ...], value: object) -
     for key in keys[:-1]:
         table = table.setdefault(key, {})  # type: ignore[assignment]
     table[keys[-1]] = value
-    with atomic.publishing(file) as draft:
-        if file.exists():  # it may hold passwords, so its rights come before its text
-            draft.touch(0o600)
-            with suppress(PermissionError):
-                os.chown(draft, file.stat().st_uid, file.stat().st_gid)
-        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
-        if file.exists():
-            shutil.copymode(file, draft)
+    atomic.write_text(file, tomlkit.dumps(document))
 
 
 def _lines(table: BaseModel) -> Iterator[str]:

@@ -1,16 +1,22 @@
 """The stored tables: their columns, and reading what a manifest lists of them."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from newsbayes import atomic
 from newsbayes.fingerprint import fingerprint
-from newsbayes.workspace.folder import Manifest, Shard, Table, Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest, Shard, Table
+from newsbayes.workspace.parquet import scan, write
 
 _INSTANT = pl.Datetime("us", "UTC")
+_AFTER_ALL_ROWS = 2**48
+
+BATCH_ROWS = 25_000
+"""The most rows that an ingest writes into one part."""
 
 ARTICLES = pl.Schema(
     {
@@ -37,8 +43,12 @@ ROWS = pl.Schema(
         "cells": pl.String(),  # the row's own columns, as a JSON object
         "title_cell": pl.String(),  # the column whose text `cells` leaves to articles/
         "body_cell": pl.String(),
+        "labels": pl.List(pl.String),  # all of them; `label` is the first
+        "key": pl.String(),  # what it holds: its id, URL or date, and its text
     }
 )
+REPEATS = pl.Schema({"row_id": pl.String(), "sequence": pl.Int64()})
+"""The stored rows that a later batch held too."""
 LABELS = pl.Schema(
     {
         "article_id": pl.String(),
@@ -51,30 +61,22 @@ LABELS = pl.Schema(
         "file_id": pl.String(),
         "sequence": pl.Int64(),
         "row_id": pl.String(),  # only from a database, where a row's next label replaces this one
+        "labels": pl.List(pl.String),
+        "editor": pl.String(),
+        "key": pl.String(),  # its row's, or the article's id in a review
+        "replaces": pl.Boolean(),  # whether it takes back what earlier batches said of its row
+        "is_repeat": pl.Boolean(),  # whether it only repeats an earlier batch's, and is no event
+        "is_outvoted": pl.Boolean(),  # whether it had lost by the rule of format 2
     }
 )
 LEDGER = pl.Schema(
     {
         "sequence": pl.Int64(),
-        "file": pl.String(),
-        "file_id": pl.String(),  # the content and the reader's settings
-        "content": pl.String(),
-        "size_bytes": pl.Int64(),
-        "modified_ns": pl.Int64(),
-        "flags": pl.String(),  # as JSON; they apply again when the same path is read without flags
-        "folder_label": pl.String(),
+        **dict.fromkeys(("file_id", "file", "source"), pl.String()),
         "ingested_at": _INSTANT,
-        "rows_read": pl.Int64(),
-        "added": pl.Int64(),
-        "updated": pl.Int64(),
-        "duplicates": pl.Int64(),
-        "rejected": pl.Int64(),
-        "labelled": pl.Int64(),
-        "source": pl.String(),  # `file`, or the name that it had before it was rotated
-        "origin": pl.Int64(),  # the sequence of the reading that this one continues, or its own
-        "reader_version": pl.Int64(),
-        "bookmark": pl.String(),  # as JSON: where the next reading of a growing file starts
-        "checksum": pl.Int64(),  # the CRC-32 of the file up to the bookmark
+        **dict.fromkeys(("reader_version", "rows_read", "added", "updated"), pl.Int64()),
+        **dict.fromkeys(("duplicates", "rejected", "labelled"), pl.Int64()),
+        **dict.fromkeys(("withdrawn", "authoritative", "replaced"), pl.Boolean()),
     }
 )
 REJECTED = pl.Schema(
@@ -94,13 +96,10 @@ SCHEMAS: dict[Table, pl.Schema] = {
     "articles": ARTICLES,
     "rows": ROWS,
     "labels": LABELS,
-    "ledger": LEDGER,
+    "repeats": REPEATS,
     "rejected": REJECTED,
     "erased": ERASED,
 }
-
-# Of ledger entries. When the same bytes are read again, the earlier reading was a misreading.
-IS_LATEST_READING = pl.col("sequence") == pl.col("sequence").max().over("source", "content")
 
 # As `article_text` joins them.
 ARTICLE_TEXT = pl.concat_str(
@@ -113,7 +112,9 @@ ARTICLE_CHARS = (pl.col("title").str.len_chars() + pl.col("body").str.len_chars(
 
 def stored_name(path: object) -> str:
     """A path as text, also when its name is not UTF-8, as after unzipping a Windows archive."""
-    return str(path).encode(errors="surrogateescape").decode(errors="backslashreplace")
+    text = str(path)
+    stored = text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    return text if stored == text else stored  # a message keeps its code
 
 
 def root_prefix(workspace: Workspace) -> str:
@@ -131,22 +132,6 @@ def whole_name(workspace: Workspace, name: str) -> str:
     return name if name.startswith("/") or "://" in name else root_prefix(workspace) + name
 
 
-def scan(paths: Sequence[Path], schema: pl.Schema) -> pl.LazyFrame:
-    """Parquet files as one table. A workspace's path may hold * or [, which are no patterns."""
-    if not paths:
-        return pl.LazyFrame(schema=schema)
-    return pl.scan_parquet(list(paths), glob=False, hive_partitioning=False)
-
-
-def read(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame:
-    return scan([path], pl.Schema()).select(columns or pl.all()).collect()
-
-
-def write(table: pl.DataFrame, path: Path) -> None:
-    with atomic.publishing(path) as draft:
-        table.write_parquet(draft, compression="zstd", compression_level=1)
-
-
 def articles(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
     return scan([workspace.part("articles", shard.name) for shard in manifest.articles], ARTICLES)
 
@@ -160,33 +145,39 @@ def article_shards(workspace: Workspace, manifest: Manifest) -> pl.DataFrame:
 
 
 def stored(workspace: Workspace, manifest: Manifest, table: Table) -> pl.LazyFrame:
-    """A table as it is on disk. The columns that format 1 lacks are null."""
     return scan_parts(workspace, table, manifest.names(table))
 
 
 def scan_parts(workspace: Workspace, table: Table, names: Sequence[str]) -> pl.LazyFrame:
-    if not (paths := [workspace.part(table, name) for name in names]):
-        return pl.LazyFrame(schema=SCHEMAS[table])
-    return pl.scan_parquet(
-        paths, glob=False, hive_partitioning=False, schema=SCHEMAS[table], missing_columns="insert"
-    )
+    return scan([workspace.part(table, name) for name in names], SCHEMAS[table])
 
 
 def labels(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
-    return stored(workspace, manifest, "labels").with_columns(whole_path(workspace, "file"))
-
-
-def stored_ledger(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
-    """The ledger with its paths as they are stored."""
-    return stored(workspace, manifest, "ledger").with_columns(
-        pl.col("source").fill_null(pl.col("file")),
-        pl.col("origin").fill_null(pl.col("sequence")),
-        pl.col("reader_version").fill_null(1),
-    )
+    """Every label event, withdrawn or not: those of the batches, then the editors' answers."""
+    with workspace.database() as database:
+        given = database.rows("answers", "id <= ?", manifest.last_answer)
+    answers = [
+        {
+            **answer,
+            **dict.fromkeys(("file", "file_id"), f"editor://{answer['editor']}"),
+            "label": answer["labels"][0],
+            "position": _AFTER_ALL_ROWS + answer["id"],
+            "kind": "review",
+            "recorded_at": datetime.fromisoformat(answer["recorded_at"]),
+            "key": answer["article_id"],
+            **dict.fromkeys(("replaces", "is_repeat", "is_outvoted"), False),
+        }
+        for answer in given
+    ]
+    events = stored(workspace, manifest, "labels").filter(~pl.col("is_repeat"))
+    events = pl.concat([events, pl.LazyFrame(answers, LABELS)])
+    return events.with_columns(whole_path(workspace, "file"))
 
 
 def ledger(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
-    return stored_ledger(workspace, manifest).with_columns(
+    """The batches as a table, oldest first, with absolute paths."""
+    columns = {name: [getattr(batch, name) for batch in manifest.batches] for name in LEDGER}
+    return pl.LazyFrame(columns, LEDGER).with_columns(
         whole_path(workspace, "file"), whole_path(workspace, "source")
     )
 
@@ -198,12 +189,12 @@ def whole_path(workspace: Workspace, column: str) -> pl.Expr:
     return pl.when(is_whole).then(name).otherwise(root_prefix(workspace) + name)
 
 
-def write_shard(workspace: Workspace, table: pl.DataFrame) -> Shard:
+def write_shard(workspace: Workspace, table: pl.DataFrame, like: Path | None = None) -> Shard:
     """A new shard of these articles, which counts once a manifest lists it."""
     shard = Shard(
         name=fingerprint(table["article_id"].str.join().item()),
         articles=table.height,
         chars=table.select(ARTICLE_CHARS.sum()).item(),
     )
-    write(table.select(ARTICLES.names()), workspace.part("articles", shard.name))
+    write(table.select(ARTICLES.names()), workspace.part("articles", shard.name), like=like)
     return shard

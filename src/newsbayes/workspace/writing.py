@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from newsbayes import atomic
-from newsbayes.errors import UserError
+from newsbayes.errors import DamagedFileError
 from newsbayes.i18n import _
-from newsbayes.versioned import read_versioned
-from newsbayes.workspace.folder import FORMAT_VERSION, TABLES, Manifest, Workspace
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import TABLES, Manifest, write_manifest
 
 logger = logging.getLogger(__name__)
 
@@ -27,9 +27,10 @@ def writing(workspace: Workspace) -> Iterator[Manifest]:
     manifest lists are a killed run's and can be deleted; if not, they are unknown and are kept.
     """
     with workspace.lock("store"):
-        if found := mismatches(workspace):
-            raise UserError(found[0])
         manifest = workspace.manifest()
+        for path in workspace.parts(manifest):
+            if not path.exists():
+                raise DamagedFileError(path)
         if scratch(workspace).exists():
             _sweep(workspace, manifest)
         for path in _unlisted(workspace, manifest):
@@ -46,40 +47,10 @@ def scratch(workspace: Workspace) -> Path:
     return workspace.root / f"{atomic.UNFINISHED}store"
 
 
-def mismatches(workspace: Workspace) -> list[str]:
-    """A message for each way in which the manifest or the registry does not fit the files."""
-    manifest, found = workspace.manifest(), []
-    if workspace.manifest_copy.exists():
-        latest = read_versioned(workspace.manifest_copy, Manifest, FORMAT_VERSION)
-        if manifest.revision < latest.revision:
-            message = _(
-                "{manifest} is older than the files beside it: it has revision {found}, and the "
-                "workspace had reached {latest}. Nothing was changed.\nCopy {copy} over it. To go "
-                "on from the older one, delete that copy; newer files are then set aside."
-            )
-            found.append(
-                message.format(
-                    manifest=workspace.manifest_file,
-                    found=manifest.revision,
-                    latest=latest.revision,
-                    copy=workspace.manifest_copy,
-                )
-            )
-    if not found:
-        message = _("{file} is missing, though manifest.json lists it. Restore it from a backup.")
-        found += [message.format(file=p) for p in workspace.parts(manifest) if not p.exists()]
-    if not workspace.registry_file.exists() and (models := workspace.model_folders()):
-        message = _(
-            "{registry} is missing, though there are models such as {model} beside it. Nothing "
-            "was changed.\nRestore it from a backup, or move the folder {folder} away to train "
-            "from the start."
-        )
-        found.append(
-            message.format(
-                registry=workspace.registry_file, model=models[0].name, folder=workspace.models
-            )
-        )
-    return found
+def commit(workspace: Workspace, before: Manifest, after: Manifest) -> None:
+    """The one step that makes new parts count, for whoever is `writing`."""
+    with workspace.database(write=True) as database:
+        write_manifest(database, before, after)
 
 
 def set_aside(workspace: Workspace, path: Path) -> None:

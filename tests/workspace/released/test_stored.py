@@ -13,9 +13,8 @@ import pytest
 from support import command_json, run, sample, train, write_jsonl
 
 from newsbayes import load_model
-from newsbayes.intake.migrate import migrate
-from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.migrations import migrate
 from newsbayes.workspace.rows import own_columns, rows
 
 
@@ -42,7 +41,7 @@ def test_articles_labels_and_predictions_are_all_there(stored):
 def test_every_article_has_its_rows(stored):
     root, expected = stored
     workspace = Workspace.at(root)
-    migrate(workspace, load_settings(root))
+    migrate(workspace.root)
     found = rows(workspace, workspace.manifest()).collect()
     assert found["article_id"].n_unique() == expected["status"]["articles"]
     columns = dict(

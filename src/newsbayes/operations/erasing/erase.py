@@ -10,21 +10,19 @@ import polars as pl
 
 from newsbayes import atomic
 from newsbayes.errors import UserError
-from newsbayes.fingerprint import bare_url
 from newsbayes.i18n import _
-from newsbayes.intake.migrate import migrate
 from newsbayes.operations.conclude import refresh_overview
 from newsbayes.operations.erasing import erasure, traces
 from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.operations.erasing.quotations import Quotations, telling_texts
 from newsbayes.results.erase import ErasedArticle, EraseResult
-from newsbayes.settings import Settings
 from newsbayes.text.normalise import normalise
 from newsbayes.workspace.feed import delivered
-from newsbayes.workspace.folder import Lock, Manifest, Workspace
+from newsbayes.workspace.folder import Lock, Workspace
+from newsbayes.workspace.manifest import Manifest
 from newsbayes.workspace.predictions import erase_predictions
-from newsbayes.workspace.tables import ARTICLE_TEXT, stored_name
-from newsbayes.workspace.writing import writing
+from newsbayes.workspace.tables import ARTICLE_TEXT, stored, stored_name
+from newsbayes.workspace.writing import commit, writing
 
 _SHOWN = 10
 _OPENING_CHARS = 40
@@ -40,15 +38,13 @@ class _Found:
     result: EraseResult
 
 
-def preview_erasure(workspace: Workspace, settings: Settings, chosen: Selection) -> EraseResult:
+def preview_erasure(workspace: Workspace, chosen: Selection) -> EraseResult:
     """What `erase` would remove."""
-    migrate(workspace, settings)
     return _find(workspace, workspace.manifest(), chosen).result
 
 
 def erase(
     workspace: Workspace,
-    settings: Settings,
     chosen: Selection,
     elsewhere: Callable[[Workspace, Quotations], None] | None = None,
 ) -> EraseResult:
@@ -58,8 +54,7 @@ def erase(
     and is completed by running it again.
     """
     if not workspace.manifest_file.exists():  # refused before a lock's file is left behind
-        return preview_erasure(workspace, settings, chosen)
-    migrate(workspace, settings)
+        return preview_erasure(workspace, chosen)
     with ExitStack() as stack:
         for lock in _LOCKS:
             stack.enter_context(workspace.lock(lock))
@@ -77,7 +72,7 @@ def erase(
         traces.erase_from_models(workspace, ids, pl.Series(texts, dtype=pl.String), quotations)
         traces.erase_from_caches(workspace, erasure.surviving_shards(workspace, before, ids))
         refresh_overview(workspace)
-        workspace.commit(erasure.without(workspace, before, ids, chosen.urls, quotations))
+        commit(workspace, before, erasure.without(workspace, before, ids, chosen.urls, quotations))
     refresh_overview(workspace)
     return found.result.model_copy(update={"erased": True})
 
@@ -89,10 +84,9 @@ def _find(workspace: Workspace, manifest: Manifest, chosen: Selection) -> _Found
     ids = articles["article_id"]
     rows = erasure.records_of(workspace, manifest, "rows", ids)
     labels = erasure.records_of(workspace, manifest, "labels", ids)
-    urls = {*chosen.urls, *chosen.sites, *articles["url"].drop_nulls(), *rows["url"].drop_nulls()}
-    addresses = [bare_url(url) for url in urls if "." in url]
+    urls = {*chosen.urls, *articles["url"].drop_nulls(), *rows["url"].drop_nulls()}
     texts = starmap(telling_texts, articles.select("title", "body").iter_rows())
-    quotations = Quotations.of(chain.from_iterable(texts), addresses)
+    quotations = Quotations.of(chain.from_iterable(texts), urls, chosen.sites)
     rejected = [
         part.filter(quotes)["sequence"]
         for _name, part, quotes in erasure.quoting_rejected(workspace, manifest, quotations)
@@ -102,7 +96,8 @@ def _find(workspace: Workspace, manifest: Manifest, chosen: Selection) -> _Found
     reports = traces.quoting_reports(workspace, quotations)
     reviews = traces.review_files(workspace, ids)
     workbooks = [path for path in reviews if traces.is_editable(workspace, path)]
-    sequences = pl.concat([rows["sequence"], labels["sequence"], *rejected])
+    repeats = stored(workspace, manifest, "repeats").join(rows.lazy(), on="row_id", how="semi")
+    sequences = pl.concat([t["sequence"] for t in (rows, labels, repeats.collect())] + rejected)
     holding = {*erasure.holding_files(workspace, manifest, sequences), *map(stored_name, reviews)}
     holding |= set(map(stored_name, traces.damaged_tables(workspace)))
     shown = articles.head(_SHOWN).select("article_id", ARTICLE_TEXT.str.head(_OPENING_CHARS), "url")

@@ -6,13 +6,17 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from newsbayes.errors import UserError
 from newsbayes.fingerprint import URL_SCHEME, article_id, fingerprint, url_hash
-from newsbayes.intake.known_files import copies
-from newsbayes.intake.withdrawal import named_readings
+from newsbayes.i18n import _
+from newsbayes.labels.withdrawal import named_batches
 from newsbayes.operations.erasing.quotations import Quotations
-from newsbayes.workspace import tables
-from newsbayes.workspace.folder import Manifest, Shard, Table, Workspace
+from newsbayes.workspace import parquet, tables
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.known_files import KnownFiles
+from newsbayes.workspace.manifest import Manifest, Shard, Table
 from newsbayes.workspace.news_paths import inbox_files
+from newsbayes.workspace.rows import held_by
 
 _OPENING_CHARS = 30
 _BY_ARTICLE: tuple[Table, ...] = ("rows", "labels")
@@ -31,6 +35,8 @@ class Selection:
     """Each with its subdomains."""
     files: Sequence[str] = ()
     """As `withdraw` takes them."""
+    source: str | None = None
+    """The file or source whose own ids are meant, named in the same way."""
 
 
 def selected_articles(workspace: Workspace, manifest: Manifest, chosen: Selection) -> pl.DataFrame:
@@ -38,11 +44,9 @@ def selected_articles(workspace: Workspace, manifest: Manifest, chosen: Selectio
     urls = pl.Series("url", chosen.urls, pl.String).to_frame()
     sites = pl.Series("url", chosen.sites, pl.String).to_frame()
     given_ids = pl.Series(chosen.ids, dtype=pl.String).implode()
-    is_named = (
-        _ADDRESS.is_in(urls.select(_ADDRESS).to_series().implode())
-        | pl.col("article_id").is_in(given_ids)
-        | pl.col("source_id").is_in(given_ids)
-    )
+    is_named = _ADDRESS.is_in(urls.select(_ADDRESS).to_series().implode()) | pl.col(
+        "article_id"
+    ).is_in(given_ids)
     for host in sites.select(_HOST).drop_nulls().to_series():
         is_named |= _HOST.eq(host) | _HOST.str.ends_with(f".{host}")
     articles, rows = (
@@ -50,12 +54,40 @@ def selected_articles(workspace: Workspace, manifest: Manifest, chosen: Selectio
         tables.stored(workspace, manifest, "rows"),
     )
     found = [table.filter(is_named) for table in (articles, rows)]
+    if chosen.ids:
+        found.append(_with_own_ids(workspace, manifest, chosen).lazy())
     if chosen.files:
-        sequences = named_readings(workspace, chosen.files)["sequence"].implode()
+        found.append(_rows_of(workspace, manifest, chosen.files))
+        sequences = named_batches(workspace, chosen.files)["sequence"].implode()
         labels = tables.stored(workspace, manifest, "labels").filter(kind="source")
-        found += [table.filter(pl.col("sequence").is_in(sequences)) for table in (rows, labels)]
+        found.append(labels.filter(pl.col("sequence").is_in(sequences)))
     ids = pl.concat(table.select("article_id") for table in found).collect().to_series()
     return articles.filter(is_among(ids)).collect(engine="streaming")
+
+
+def _rows_of(workspace: Workspace, manifest: Manifest, names: Sequence[str]) -> pl.LazyFrame:
+    """The records of the rows that these files or sources held, whichever brought them first."""
+    held = held_by(workspace, manifest, named_batches(workspace, names)["sequence"].to_list())
+    return tables.stored(workspace, manifest, "rows").join(held, on="row_id", how="semi")
+
+
+def _with_own_ids(workspace: Workspace, manifest: Manifest, chosen: Selection) -> pl.DataFrame:
+    """The records with these ids of a source's own. An id that sources share needs the source."""
+    rows = tables.stored(workspace, manifest, "rows")
+    rows = _rows_of(workspace, manifest, [chosen.source]) if chosen.source else rows
+    sources = tables.ledger(workspace, manifest).select("sequence", "source")
+    found = rows.filter(pl.col("source_id").is_in(list(chosen.ids))).join(sources, on="sequence")
+    table = found.select("source_id", "source", "article_id").collect()
+    if not chosen.source:
+        for (name,), alike in table.group_by("source_id"):
+            if alike["source"].n_unique() > 1 and alike["article_id"].n_unique() > 1:
+                message = _(
+                    "The id {id} names different articles in several sources: {sources}.\n"
+                    "Say which is meant with --source."
+                )
+                listed = ", ".join(alike["source"].unique().sort().head(10))
+                raise UserError(message.format(id=name, sources=listed))
+    return table
 
 
 def records_of(
@@ -66,13 +98,16 @@ def records_of(
 
 
 def holding_files(workspace: Workspace, manifest: Manifest, sequences: pl.Series) -> list[str]:
-    """These readings' sources and files that still exist, and their copies in the inbox."""
-    ledger = tables.ledger(workspace, manifest).collect()
-    origins = ledger.filter(pl.col("sequence").is_in(sequences.implode()))["origin"]
-    readings = ledger.filter(pl.col("origin").is_in(origins.implode()))
-    names = {n for n in readings["file"].unique() if "://" in n or workspace.inside(n).exists()}
-    others = (path for path in inbox_files(workspace) if tables.stored_name(path) not in names)
-    return sorted({*names, *map(tables.stored_name, copies(readings, others))})
+    """These batches' sources and files that still exist, under any name, and their copies."""
+    known, wanted = KnownFiles(workspace), set(sequences)
+    names = {batch.file for batch in manifest.batches if batch.sequence in wanted}
+    names |= {file.name for file in known.by_name.values() if wanted.intersection(file.batches)}
+    found = {
+        tables.whole_name(workspace, n) for n in names if "://" in n or workspace.inside(n).exists()
+    }
+    others = (path for path in inbox_files(workspace) if tables.stored_name(path) not in found)
+    copies = (path for path, held in known.batches_in(others).items() if held & wanted)
+    return sorted({*found, *map(tables.stored_name, copies)})
 
 
 def similar_articles(workspace: Workspace, manifest: Manifest, erased: pl.DataFrame) -> list[str]:
@@ -92,7 +127,7 @@ def quoting_rejected(
 ) -> Iterator[tuple[str, pl.DataFrame, pl.Series]]:
     """Each part of rejected/ that quotes the texts: its name, its rows, and which of them do."""
     for name in manifest.rejected:
-        rows = tables.read(workspace.part("rejected", name))
+        rows = parquet.read(workspace.part("rejected", name))
         if (quotes := pl.Series(quotations.found_in(rows["excerpt"]), dtype=pl.Boolean)).any():
             yield name, rows, quotes
 
@@ -117,12 +152,13 @@ def without(
         if shard.name in untouched:
             shards.append(shard)
             continue
-        rest = tables.read(workspace.part("articles", shard.name)).filter(~is_among(ids))
-        if rest.height:
-            shards.append(tables.write_shard(workspace, rest))
+        path = workspace.part("articles", shard.name)
+        if (rest := parquet.read(path).filter(~is_among(ids))).height:
+            shards.append(tables.write_shard(workspace, rest, like=path))
 
     def replaced(table: Table, name: str, rows: pl.DataFrame) -> str:
-        tables.write(rows, workspace.part(table, new := fingerprint(name, before.revision)))
+        new = fingerprint(name, len(before.erased))
+        parquet.write(rows, workspace.part(table, new), like=workspace.part(table, name))
         return new
 
     update: dict[str, object] = {"articles": tuple(shards)}

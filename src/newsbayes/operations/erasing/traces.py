@@ -10,16 +10,17 @@ import polars as pl
 from lxml import etree
 
 from newsbayes import atomic
+from newsbayes.errors import DamagedFileError
+from newsbayes.labels.draws import workbooks
 from newsbayes.operations.erasing.erasure import is_among
 from newsbayes.operations.erasing.quotations import Quotations
-from newsbayes.workspace import tables
+from newsbayes.workspace import parquet
 from newsbayes.workspace.cache.token_cache import forget_shards
-from newsbayes.workspace.draws import workbooks
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.writing import scratch
 
 _PICTURES = (".png", ".npy")
-_DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+_DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, DamagedFileError)
 _SHARED_STRINGS = "xl/sharedStrings.xml"
 
 
@@ -91,7 +92,7 @@ def erase_from_models(
         if table is None:
             continue
         if not (cleared := _cleared(table, ids, texts, quotations)).equals(table):
-            tables.write(cleared, path)
+            parquet.write(cleared, path)
 
 
 def damaged_tables(workspace: Workspace) -> list[Path]:
@@ -114,7 +115,8 @@ def _loose_tables(workspace: Workspace) -> Iterator[tuple[Path, pl.DataFrame | N
         for path in sorted(filter(Path.is_file, folder.rglob("*.parquet"))):
             table = None
             with suppress(*_DAMAGE):
-                table = tables.read(path)
+                is_aside = folder == workspace.set_aside  # what is there may have no checksum
+                table = pl.read_parquet(path.read_bytes()) if is_aside else parquet.read(path)
             yield path, table
 
 
@@ -158,7 +160,7 @@ def _text_of(path: Path) -> str:
         return ""
     with suppress(*_DAMAGE, zipfile.BadZipFile):
         if path.suffix == ".parquet":
-            return tables.read(path).select(pl.exclude(pl.Binary)).write_ndjson()
+            return pl.read_parquet(path.read_bytes()).select(pl.exclude(pl.Binary)).write_ndjson()
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 return b"".join(map(archive.read, archive.namelist())).decode(errors="replace")

@@ -6,9 +6,9 @@ import polars as pl
 
 from newsbayes.features.sketches import sketched
 from newsbayes.text import tokens
-from newsbayes.workspace import tables
+from newsbayes.workspace import parquet, tables
 from newsbayes.workspace.cache.token_cache import SAMPLE, TOKEN_COLUMNS, TokenCache
-from newsbayes.workspace.folder import Shard
+from newsbayes.workspace.manifest import Shard
 
 _SKETCH_COLUMNS = ("article_id", "chars", "sketch")
 _NO_TOKENS = pl.DataFrame(schema={"article_id": pl.String, **tokens.TOKENS})
@@ -62,7 +62,7 @@ def with_tokens(cache: TokenCache, wanted: pl.DataFrame, *, keep: bool = False) 
 
 
 def _segment(cache: TokenCache, shard: str) -> pl.DataFrame:
-    articles = tables.read(cache.workspace.part("articles", shard))
+    articles = parquet.read(cache.workspace.part("articles", shard))
     texts = articles.select(tables.ARTICLE_TEXT).to_series().to_list()
     table = sketched(tokens.segment(texts, cache.spec)).with_columns(articles["article_id"])
     cache.save(shard, table)

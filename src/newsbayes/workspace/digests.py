@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -41,17 +41,11 @@ def digest(path: Path, start: int, end: int, seed: int = 0) -> Digest:
 
 
 def checksum(path: Path, end: int) -> int:
-    return next(checksums(path, [end]))
-
-
-def checksums(path: Path, offsets: Sequence[int]) -> Iterator[int]:
-    """The CRC-32 of the bytes before each of these rising offsets."""
-    value = start = 0
-    for end in offsets:
-        for block in _blocks(path, start, end):
-            value = zlib.crc32(block, value)
-        start = end
-        yield value
+    """The CRC-32 of the bytes before this offset."""
+    value = 0
+    for block in _blocks(path, 0, end):
+        value = zlib.crc32(block, value)
+    return value
 
 
 def byte_at(path: Path, offset: int) -> bytes:

@@ -7,15 +7,16 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 
 from newsbayes.fingerprint import fingerprint
-from newsbayes.intake.staging import BATCH_ROWS
-from newsbayes.workspace import tables
+from newsbayes.workspace import parquet, tables
 from newsbayes.workspace.cache.token_cache import TokenCache
-from newsbayes.workspace.folder import Manifest, Shard, Table, Workspace
-from newsbayes.workspace.writing import writing
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest, Shard, Table
+from newsbayes.workspace.tables import BATCH_ROWS
+from newsbayes.workspace.writing import commit, writing
 
 _SMALL_FILES = 8  # how many may gather before they are merged
 _SMALL_BYTES = 250_000
-_IN_ORDER: tuple[Table, ...] = ("rows", "labels", "ledger", "rejected")
+_IN_ORDER: tuple[Table, ...] = ("rows", "labels", "repeats", "rejected")
 
 
 def compact(workspace: Workspace, shard_chars: int, caches: Sequence[TokenCache] = ()) -> None:
@@ -27,7 +28,7 @@ def compact(workspace: Workspace, shard_chars: int, caches: Sequence[TokenCache]
         parts: dict[str, object] = {t: _merged_parts(workspace, before, t) for t in _IN_ORDER}
         parts["articles"] = _merged_shards(workspace, before, shard_chars, caches)
         if (after := before.model_copy(update=parts)) != before:
-            workspace.commit(after)
+            commit(workspace, before, after)
 
 
 def _merged_parts(workspace: Workspace, manifest: Manifest, table: Table) -> tuple[str, ...]:
@@ -39,7 +40,7 @@ def _merged_parts(workspace: Workspace, manifest: Manifest, table: Table) -> tup
         return names
     name = fingerprint(names[-small:])
     rows = tables.scan_parts(workspace, table, names[-small:]).collect()
-    tables.write(rows, workspace.part(table, name))
+    parquet.write(rows, workspace.part(table, name))
     return (*names[:-small], name)
 
 

@@ -1,4 +1,4 @@
-"""draws/*.parquet: which articles each review workbook drew, and how each was chosen.
+"""Which articles each review workbook drew, and how each was chosen.
 
 Labels of articles that were chosen for being hard are no fair sample, so whoever counts or judges
 labels needs to tell them from the others.
@@ -10,9 +10,6 @@ from pathlib import Path
 
 import polars as pl
 
-from newsbayes.errors import UserError
-from newsbayes.fingerprint import fingerprint
-from newsbayes.i18n import _
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 
@@ -44,20 +41,19 @@ def new_workbook(workspace: Workspace, kind: str) -> Path:
 
 def record_draw(workspace: Workspace, rows: pl.DataFrame, workbook: Path) -> None:
     """Stores a workbook's rows, each with how it was `chosen` and its prediction."""
-    now = datetime.now(UTC)
-    name = tables.stored_name(workbook.resolve()).removeprefix(tables.root_prefix(workspace))
-    table = rows.with_columns(drawn_at=pl.lit(now), workbook=pl.lit(name))
-    file = _folder(workspace) / f"{fingerprint(now.isoformat(), name)}.parquet"
-    tables.write(table.select(DRAWS.names()).cast(DRAWS), file)
-
-
-def draw_files(workspace: Workspace) -> list[Path]:
-    return sorted(_folder(workspace).glob("[0-9a-f]" * 16 + ".parquet"))
+    name = tables.ledger_name(workspace, workbook.resolve())
+    drawn = {"drawn_at": datetime.now(UTC).isoformat(), "workbook": name}
+    with workspace.database(write=True) as database:
+        database.put("draws", (drawn | row for row in rows.select(DRAWS.names()[2:]).to_dicts()))
 
 
 def draws(workspace: Workspace) -> pl.DataFrame:
     """A row for each article of each workbook."""
-    return pl.concat([pl.DataFrame(schema=DRAWS), *map(_read, draw_files(workspace))])
+    with workspace.database() as database:
+        rows = database.rows("draws")
+    for row in rows:
+        row |= {"drawn_at": datetime.fromisoformat(row["drawn_at"])}
+    return pl.DataFrame(rows, {**DRAWS, "needs_review": pl.Int64}).cast(DRAWS)
 
 
 def workbooks(workspace: Workspace) -> list[Path]:
@@ -102,19 +98,3 @@ def chosen(workspace: Workspace) -> pl.DataFrame:
     return (
         ranked.unique("article_id", keep="last").select("article_id", "chosen").sort("article_id")
     )
-
-
-def _folder(workspace: Workspace) -> Path:
-    return workspace.root / "draws"
-
-
-def _read(file: Path) -> pl.DataFrame:
-    try:
-        return tables.read(file)
-    except pl.exceptions.PolarsError:
-        raise UserError(
-            _(
-                "The record of a review workbook, {file}, is damaged.\nRestore it from a backup, "
-                "or delete it. Its labels stay, but no longer count as an audit."
-            ).format(file=file)
-        ) from None

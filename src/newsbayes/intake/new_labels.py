@@ -1,0 +1,122 @@
+"""Which of the labels that files bring are events, and which only repeat an earlier batch's.
+
+A label belongs to the batch that first gave it to its row. A file that corrects any label speaks
+anew for all its rows. So a copy changes nothing, and a correction wins whole under any name.
+"""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from newsbayes.text.class_names import class_key
+
+_PAIR = ["key", "classes"]
+_OF_ROW = ["reading", "key"]
+
+
+@dataclass(frozen=True)
+class NewLabels:
+    records: pl.DataFrame
+    """The `index` of each staged row that gets a record, its `is_repeat` and its `replaces`."""
+    correcting: set[int]
+    """The readings that speak anew."""
+    rotated: set[int]
+    """Those whose file's earlier content has arrived under another name."""
+    stale: dict[int, int]
+    """By batch, how many of its labels were corrected by another before it came."""
+
+
+def classes_of(labels: pl.Series) -> pl.Series:
+    """A number for each list of labels, the same however they are spelled. It is never stored."""
+    joined = labels.list.join("\0").replace("", None)
+    keys = {text: class_key(text) for text in joined.drop_nulls().unique()}
+    return pl.select(classes=pl.when(joined.is_not_null()).then(joined.replace(keys).hash()))[:, 0]
+
+
+def new_labels(said: pl.DataFrame, stored: pl.LazyFrame, previous: pl.DataFrame) -> NewLabels:
+    """Judges the staged rows of files against the table of labels."""
+    is_related = pl.col("key").is_in(said["key"].implode())
+    is_related |= pl.col("sequence").is_in(previous["sequence"].implode())
+    is_related |= (pl.col("kind") == "review") & said["is_review"].any()
+    old = stored.filter(is_related, pl.col("row_id").is_null())
+    known = old.select("key", "labels", "sequence", "position", "kind", "is_repeat").collect(
+        engine="streaming"
+    )
+    known = known.with_columns(classes_of(known["labels"])).sort("sequence", "position")
+    # A label that went with its row, which a record without a position says, is new again.
+    went = pl.col("sequence").filter(pl.col("position").is_null(), pl.col("classes").is_null())
+    known = known.filter(pl.col("sequence") > went.max().over("key").fill_null(0))
+    stated = said.drop_nulls("classes").unique(["sequence", *_PAIR], keep="last").sort("index")
+
+    own = known.join(previous, on="sequence", maintain_order="left")
+    whole = own.drop_nulls("classes").join(said.filter(how="rewritten"), "reading", how="semi")
+    copies = _repeated_whole(whole.select(*_PAIR, group="reading"), stated)
+    rotated = copies.filter(pl.col("group") != pl.col("reading"))["group"]
+    own = own.filter(~pl.col("reading").is_in(rotated.implode()))
+    last = said.sort(pl.col("classes").is_not_null(), "index").unique(_OF_ROW, keep="last")
+    # What the same file said of the row before, which may be that it has no label.
+    again = last.join(own.unique(_OF_ROW, keep="last").select(*_OF_ROW, was="classes"), _OF_ROW)
+    is_answer = pl.col("is_review") & pl.col("classes").is_not_null()
+    again = again.filter(is_answer | (pl.col("how") != "appended"))
+    changed = again.filter(pl.col("classes").ne_missing(pl.col("was")))
+
+    stated = _with_novelty(stated, known)
+    contradicts = pl.col("is_new").all().over(_OF_ROW) & pl.col("had_label") & ~pl.col("is_review")
+    correcting = pl.concat(
+        rows.select("reading", "how") for rows in (stated.filter(contradicts), changed)
+    )
+    anew = correcting.filter(~pl.col("how").is_in(["appended", "again"]))["reading"].implode()
+    speaks = pl.col("reading").is_in(anew)
+    has_changed = pl.col("index").is_in(changed["index"].implode())
+    records = pl.concat([stated, again.filter(pl.col("classes").is_null())], how="diagonal")
+    records = records.with_columns(
+        is_repeat=~(pl.col("is_new").fill_null(False) | has_changed)
+        & ~(speaks & pl.col("classes").is_not_null()),
+        # Without an id, the same text under another label may be another site's row.
+        replaces=(has_changed & (pl.col("how") != "appended")) | (speaks & pl.col("is_named")),
+    )
+    latest = known.filter(~pl.col("is_repeat")).unique("key", keep="last")
+    stale = (
+        records.filter("is_repeat", ~pl.col("is_review"), pl.col("how").is_in(["new", "rewritten"]))
+        .join(last, on="index", how="semi")
+        .join(latest.select("key", now="classes"), on="key")
+        .filter(pl.col("classes").ne_missing(pl.col("now")))
+    )
+    return NewLabels(
+        records.select("index", "is_repeat", "replaces"),
+        set(anew[0]),
+        set(rotated),
+        dict(stale.group_by("sequence").len().rows()),
+    )
+
+
+def _with_novelty(stated: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    """Adds whether each label `is_new`, and whether its row `had_label` before this reading.
+
+    A person may go back to an earlier answer, so one is new unless its whole batch comes again.
+    """
+    known = known.drop_nulls("classes").with_columns(reading=pl.lit(0, pl.Int64))
+    both = pl.concat(rows.select("reading", *_PAIR) for rows in (known, stated))
+    first = pl.col("reading").min()
+    since = both.select(pair=first.over(_PAIR), row=first.over("key")).tail(stated.height)
+    answers = stated.filter("is_review")
+    earlier = pl.concat(
+        rows.select(*_PAIR, group="sequence")
+        for rows in (known.filter(~pl.col("is_repeat"), kind="review"), answers)
+    )
+    whole = _repeated_whole(earlier, answers).filter(pl.col("group") < pl.col("reading"))
+    copied = answers.join(earlier.join(whole, on="group"), on=["reading", *_PAIR], how="semi")
+    return stated.with_columns(
+        is_new=pl.when("is_review")
+        .then(~pl.col("index").is_in(copied["index"].implode()))
+        .otherwise(since["pair"] == pl.col("reading")),
+        had_label=since["row"] < pl.col("reading"),
+    )
+
+
+def _repeated_whole(groups: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFrame:
+    """Each `group` of labels, with each `reading` that gives all of them."""
+    groups = groups.unique().with_columns(size=pl.len().over("group"))
+    shared = groups.join(stated.select("reading", *_PAIR).unique(), on=_PAIR)
+    counts = shared.group_by("group", "size", "reading").len()
+    return counts.filter(pl.col("len") == pl.col("size")).select("group", "reading")

@@ -1,0 +1,89 @@
+"""What each file held when it was last seen. This saves reading it again, and keeps its flags."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from newsbayes.formats.records.growing import Bookmark
+from newsbayes.workspace.digests import Stamp, checksum, digest, stamp_of
+from newsbayes.workspace.folder import Workspace
+
+_HEAD_BYTES = 4_096
+
+
+class KnownFile(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    """As a batch has it."""
+    batches: tuple[int, ...]
+    """Those in which its present content was read."""
+    read_as: str
+    """A fingerprint of that content, and of all that decides how it is read."""
+    size_bytes: int = 0
+    modified_ns: int = 0
+    content: str = ""
+    """The SHA-256 of its bytes, chained with that of each piece that was appended."""
+    head: int | None = None
+    crc: int | None = None
+    """Of the bytes up to `offset`."""
+    bookmark: Bookmark | None = None
+    """Where the reader stopped, in a file that can be read on from there."""
+    flags: str = "{}"
+    folder_label: str | None = None
+    is_gone: bool = False
+
+    @property
+    def offset(self) -> int:
+        """How many bytes were read."""
+        return self.bookmark.offset if self.bookmark else self.size_bytes
+
+    def is_in(self, path: Path, *, by_stamp: bool = True) -> bool:
+        """Whether the file at this path begins with the bytes that were read."""
+        stamp = stamp_of(path)
+        if not stamp or (by_stamp and stamp == (self.size_bytes, self.modified_ns)):
+            return bool(stamp)
+        if self.crc is None:  # format 2 kept none of a file that is read whole
+            return digest(path, 0, stamp.size_bytes).content == self.content
+        return 0 < self.offset <= stamp.size_bytes and checksum(path, self.offset) == self.crc
+
+
+class KnownFiles:
+    """By name, and by content, at a cost that does not grow with their number."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        with workspace.database() as database:
+            files = [KnownFile.model_validate(row) for row in database.rows("files")]
+        self.by_name = {file.name: file for file in files}
+        self._by_content: dict[str | int | None, list[KnownFile]] = {}
+        for file in files:
+            for key in (file.content, file.head):
+                self._by_content.setdefault(key, []).append(file)
+
+    def held_by(self, path: Path, stamp: Stamp, content: str) -> Iterator[KnownFile]:
+        """The known files that this one is, or begins with, whatever they were called."""
+        yield from self._by_content.get(content, ())
+        for head in set(heads(path, stamp.size_bytes)):
+            # Files that begin alike and are not the same are too many to try them all.
+            alike = self._by_content.get(head, [])[-20:]
+            yield from (file for file in alike if file.is_in(path, by_stamp=False))
+
+    def batches_in(self, paths: Iterable[Path]) -> dict[Path, set[int]]:
+        """The batches that each of these files holds, also one that was not read under its name."""
+        found: dict[Path, set[int]] = {}
+        for path in paths:
+            if (stamp := stamp_of(path)) and stamp.size_bytes:
+                held = self.held_by(path, stamp, digest(path, 0, stamp.size_bytes).content)
+                found[path] = {sequence for file in held for sequence in file.batches}
+        return found
+
+
+def heads(path: Path, size_bytes: int) -> list[int]:
+    """Checksums of the first line and of the first two, which appending does not change."""
+    lines = []
+    with suppress(OSError), path.open("rb") as stream:
+        lines = stream.read(min(size_bytes, _HEAD_BYTES)).splitlines()
+    return [zlib.crc32(b"".join(lines[:count])) for count in (1, 2)]

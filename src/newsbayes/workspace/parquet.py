@@ -1,0 +1,86 @@
+"""Parquet files that carry a checksum of all their bytes, which is tested before they are read.
+
+It stands in the footer's metadata. So a worker can test a file without the database, and a file
+and its checksum are replaced by one rename.
+"""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes import atomic
+from newsbayes.errors import DamagedFileError
+
+_KEY = "newsbayes.checksum"
+_MARK, _DIGITS = b"crc32:", 8
+
+
+def write(
+    table: pl.DataFrame,
+    path: Path,
+    metadata: Mapping[str, str] | None = None,
+    *,
+    like: Path | None = None,
+) -> None:
+    """Writes the file whole or not at all, with the rights of the one that it is `like`."""
+    footer = {**(metadata or {}), _KEY: _MARK.decode() + "0" * _DIGITS}
+    with atomic.publishing(path, like) as draft:
+        table.write_parquet(draft, compression="zstd", compression_level=1, metadata=footer)
+        place, digits = _checksum(draft.read_bytes())
+        with draft.open("r+b") as stream:
+            stream.seek(place)
+            stream.write(digits)
+
+
+def scan(paths: Sequence[Path], schema: pl.Schema, *, path_as: str | None = None) -> pl.LazyFrame:
+    """The files as one table. A column that a file lacks is null."""
+    if not paths:
+        return pl.LazyFrame(schema=schema)
+    return pl.scan_parquet(
+        list(map(verified, paths)),
+        glob=False,  # a workspace's path may hold * or [
+        hive_partitioning=False,
+        schema=schema or None,
+        missing_columns="insert",
+        include_file_paths=path_as,
+    )
+
+
+def read(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame:
+    return scan([path], pl.Schema()).select(columns or pl.all()).collect()
+
+
+def read_metadata(path: Path) -> dict[str, str]:
+    with verified(path).open("rb") as stream:
+        return pl.read_parquet_metadata(stream)
+
+
+def verified(path: Path) -> Path:
+    """The path, if the file is as it was written. A process reads each file once for that."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        raise DamagedFileError(path) from None
+    _verify_once(path, status.st_ino, status.st_size, status.st_ctime_ns)
+    return path
+
+
+def verify(path: Path) -> None:
+    data = path.read_bytes()
+    place, digits = _checksum(data)
+    if data[place : place + _DIGITS] != digits:
+        raise DamagedFileError(path)
+
+
+@lru_cache(maxsize=100_000)
+def _verify_once(path: Path, *_state: int) -> None:
+    verify(path)
+
+
+def _checksum(data: bytes) -> tuple[int, bytes]:
+    """Where the digits stand, and the CRC-32 of every other byte."""
+    place, view = data.find(_MARK, data.rfind(_KEY.encode())) + len(_MARK), memoryview(data)
+    return place, b"%08x" % zlib.crc32(view[place + _DIGITS :], zlib.crc32(view[:place]))
