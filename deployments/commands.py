@@ -5,6 +5,7 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,10 +23,11 @@ from newsbayes.deployments.client import (
     is_answering,
     probe_client,
     shown_url,
+    without_retries,
 )
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
-from newsbayes.orchestration.history import of_workspace
+from newsbayes.orchestration.history import of_workspace, show_overview
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.service import ServiceRecord, read_password, running_service
 
@@ -82,8 +84,22 @@ def _knows(workspace: Workspace) -> bool:
     return False
 
 
+class _ManyPaths:
+    """Prefect refuses parameters over 512 KiB. It cannot encode this, and records its name."""
+
+    __slots__ = ("paths",)
+
+    def __init__(self, paths: list[Path]) -> None:
+        self.paths = paths
+
+    def __iter__(self) -> Iterator[Path]:
+        return iter(self.paths)
+
+
 def run_flow(flow: Flow[..., Any], parameters: dict[str, Any]) -> State[Any]:
     """The end state of a run on the server of Prefect's settings."""
+    if len(paths := parameters.get("paths") or []) > _RECORDED_PATHS:
+        parameters = {**parameters, "paths": _ManyPaths(paths)}
     try:
         state: State[Any] = flow(**parameters, return_state=True)
     except HTTPError as error:
@@ -105,6 +121,13 @@ def _describe(error: HTTPError) -> str:
         )
     message = _("The Prefect server at {url} failed the run's request ({code}): {reply}")
     return message.format(url=shown_url(), code=code, reply=error.response.text[:300])
+
+
+def update_overview_artifact(workspace: Workspace) -> None:
+    """After a command that is no run. A server that is out gets it from the next run."""
+    with suppress(UserError, HTTPError), without_retries(), joining(workspace) as is_joined:
+        if is_joined:
+            show_overview(workspace)
 
 
 def wait_until_recorded(state: State[Any]) -> None:

@@ -16,7 +16,7 @@ from newsbayes.errors import UserError
 from newsbayes.flows.score import score
 from newsbayes.flows.train import train
 from newsbayes.i18n import _
-from newsbayes.orchestration.history import of_workspace
+from newsbayes.orchestration.history import of_workspace, overview_link
 from newsbayes.settings import Settings
 from newsbayes.workspace.folder import Workspace
 
@@ -50,12 +50,15 @@ async def coming_times(schedule: Schedule) -> list[datetime]:
     return [datetime.fromisoformat(time.isoformat()) for time in await cron.get_dates(n=100)]
 
 
-def deployments(workspace: Workspace, ours: dict[str, Schedule]) -> list[RunnerDeployment]:
+def deployments(
+    workspace: Workspace, ours: dict[str, Schedule], reports_url: str
+) -> list[RunnerDeployment]:
     """The deployments, with our schedules and those that people have added on the server."""
     with get_client(sync_client=True) as client:
         stored = client.read_deployments(deployment_filter=of_workspace(workspace))
-    found = []
+    found, link = [], overview_link(f"{reports_url}/index.html")
     for name, flow in _FLOWS.items():
+        purpose = (flow.description or "").partition("\n")[0]
         full_name = f"{name}-{workspace.slug}"
         added = [
             DeploymentScheduleCreate(
@@ -72,7 +75,7 @@ def deployments(workspace: Workspace, ours: dict[str, Schedule]) -> list[RunnerD
                 name=full_name,
                 schedules=[DeploymentScheduleCreate.from_schedule(ours[name]), *added],
                 parameters={"workspace": str(workspace.root)},
-                description=(flow.description or "").partition("\n")[0],
+                description=f"{purpose}\n\n{link}",
                 concurrency_limit=_ONE_AT_A_TIME,
                 entrypoint_type=EntrypointType.MODULE_PATH,
             )

@@ -33,10 +33,11 @@ def _serve(listener: socket.socket, reports: Path | None, is_wanted: threading.E
     from prefect.server.api.server import create_app
     from prefect.settings import get_current_settings
 
+    from newsbayes.deployments.busy_database import waiting_while_busy
     from newsbayes.deployments.client import given_password
     from newsbayes.deployments.report_site import with_reports
 
-    app = create_app(ephemeral=reports is None)
+    app = waiting_while_busy(create_app(ephemeral=reports is None))
     config = uvicorn.Config(
         with_reports(reports, given_password(), otherwise=app) if reports else app,
         log_level="error",

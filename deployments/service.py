@@ -118,7 +118,7 @@ class _Service:
 
     def _prepare(self, runner: Runner) -> None:
         _close_abandoned_runs(self.workspace, repeat=self.has_served)
-        for deployment in deployments(self.workspace, self.schedules):
+        for deployment in deployments(self.workspace, self.schedules, self.record.reports_url):
             runner.add_deployment(deployment)
         report_recovery(self.workspace)
         self.has_served = True

@@ -58,15 +58,6 @@ def score(
             rescored = tasks.score_again.map(outdated, store, card.version).result()
         drift = tasks.drift(store, card, observed, settings.drift, day)
         delivery = tasks.feed(store, settings)
-    result = score_result(
-        store,
-        settings,
-        day,
-        card.version,
-        ingested,
-        observed,
-        drift,
-        rescored if again else None,
-        delivery,
-    )
+    done = (ingested, observed, drift, rescored if again else None, delivery)
+    result = score_result(store, settings, day, card, *done)
     return Ending(result, alert("score", store, result, narrate_score(result, store.root)))

@@ -73,7 +73,7 @@ def train(
             counted = tasks.count_sample(plan, index, totals, settings)
             candidate = tasks.estimate(plan, counted, settings)
             verdict = tasks.gate(candidate, settings.gate) if is_new else None
-            report = tasks.report(candidate, settings, baseline)
+            report = tasks.report(candidate, settings, baseline, verdict)
             if verdict:
                 tasks.publish(candidate, report, verdict)
             done[plan.version] = Work(is_new, sum(segmented), counted.articles, report)

@@ -11,7 +11,7 @@ from newsbayes import UserError
 
 # Commands, flags, paths, column names and settings are the same in both languages.
 _NOT_PROSE = re.compile(r"`[^`]*`|newsbayes [ -~]*|\S*[/_]\S*|--[\w-]+|\[\w+\]", re.ASCII)
-_NAMES = re.compile("Held back|Nothing new|Empty inbox|JSON Lines")
+_NAMES = re.compile("JSON Lines")
 
 
 def english_in(text):

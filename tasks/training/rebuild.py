@@ -17,6 +17,7 @@ from newsbayes.training.report import report
 def rebuild(lost: Plan, settings: Settings, baseline: bool) -> Work:
     counted = count_here(lost, settings.worker_count())
     candidate = estimate(lost, settings.worker_count(), counted)
-    written = report(lost.workspace, settings, candidate.judged, baseline)
-    publish(candidate, written, gate(candidate, settings.gate))
+    verdict = gate(candidate, settings.gate)
+    written = report(lost.workspace, settings, candidate.judged, baseline, verdict.result)
+    publish(candidate, written, verdict)
     return Work(is_new=True, counted=counted.articles, report=written)

@@ -6,9 +6,16 @@ from newsbayes.settings import Settings
 from newsbayes.tasks import TIMED
 from newsbayes.training import report as step
 from newsbayes.training.estimate import Candidate
+from newsbayes.training.gate import Verdict
 from newsbayes.training.report import Report
+from newsbayes.workspace.registry import read_registry
 
 
 @task(task_run_name="report", **TIMED)
-def report(candidate: Candidate, settings: Settings, baseline: bool) -> Report:
-    return step.report(candidate.plan.workspace, settings, candidate.judged, baseline)
+def report(
+    candidate: Candidate, settings: Settings, baseline: bool, verdict: Verdict | None
+) -> Report:
+    """Without a `verdict`, the gate has judged this model on an earlier night."""
+    workspace, version = candidate.plan.workspace, candidate.plan.version
+    gate = verdict.result if verdict else read_registry(workspace).entry(version).gate
+    return step.report(workspace, settings, candidate.judged, baseline, gate)

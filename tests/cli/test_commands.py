@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import pytest
-from support import cli, cli_json, configure, sample, snapshot, write_jsonl
+from support import cli, cli_json, command, configure, sample, snapshot, write_jsonl
 
 
 def assert_refused(done, *words):
@@ -62,6 +62,12 @@ def test_a_refused_first_command_leaves_no_workspace(server, tmp_path):
 def test_a_slip_gets_plain_lines(tmp_path, words, expected):
     assert_refused(cli(*words, cwd=tmp_path), expected)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_help_has_every_command_in_a_group():
+    text = command("--help")[1]
+    assert text.index("Start") < text.index("demo") < text.index("Train and classify")
+    assert "Other" not in text and "Commands" not in text
 
 
 def test_an_unknown_setting_is_refused(tmp_path):

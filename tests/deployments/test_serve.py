@@ -249,7 +249,7 @@ def test_workspaces_of_one_name_share_a_server(server, tmp_path):
     for workspace in (neighbours := [tmp_path / "a" / "news", tmp_path / "b" / "news"]):
         configure(workspace, NEVER_SOON)
         ours = schedules.schedules(Workspace(workspace), load_settings(workspace))
-        for each in schedules.deployments(Workspace(workspace), ours):
+        for each in schedules.deployments(Workspace(workspace), ours, ""):
             each.apply()
     for workspace in neighbours:
         assert deployment(server, "train", workspace)["parameters"] == {"workspace": str(workspace)}

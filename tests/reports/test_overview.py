@@ -144,4 +144,6 @@ def test_hostile_names_stay_text(trained):
     markdown = overview_markdown(workspace, settings, problems)
     digest = lxml.html.fromstring(MarkdownIt("commonmark").enable("table").render(markdown))
     assert not digest.xpath("//img | //a")  # this renderer refuses the charts' SVG
-    assert attack in digest.xpath("//li/text()")
+    assert attack in digest.xpath("//p/text()")[1] and f"{attack}\n" in digest.xpath(
+        "//code/text()"
+    )

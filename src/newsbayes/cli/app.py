@@ -7,9 +7,10 @@ import io
 import logging
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from newsbayes.cli import (
     check,
@@ -33,28 +34,49 @@ from newsbayes.errors import DamagedFileError, UserError
 from newsbayes.i18n import _
 from newsbayes.reports.escaping import terminal_text
 
+
+class _ByWhatAUserDoes(TyperGroup):
+    """Lists the commands in their groups. One that is in none comes last."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        panels = {name: title for title, names in _GROUPS.items() for name in names}
+        for name, command in self.commands.items():
+            vars(command)["rich_help_panel"] = panels.get(name, "Other")
+        return [name for name in {**panels, **self.commands} if name in self.commands]
+
+
 app = typer.Typer(
+    cls=_ByWhatAUserDoes,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 
+_GROUPS = {
+    "Start": ("demo", "init", "serve"),
+    "Train and classify": ("ingest", "train", "score", "feed", "explain"),
+    "Watch over it": ("status", "dismiss", "models", "test-alert"),
+    "Correct the labels": ("review", "rename", "files", "withdraw", "restore", "authoritative"),
+    "Measure and improve": ("evaluate", "try", "study"),
+    "Look after the data": ("check", "erase"),
+}
+
 for module in (
+    check,
     demo,
-    ingest,
-    train,
-    score,
-    feed,
-    review,
+    erase,
     explain,
-    status,
+    feed,
+    ingest,
     models,
     remedy,
-    study,
-    store,
-    erase,
-    check,
+    review,
+    score,
     serve,
+    status,
+    store,
+    study,
+    train,
 ):
     app.add_typer(module.commands)
 
@@ -79,10 +101,16 @@ def _options(
     """Files Chinese news into categories."""
 
 
+class _AsText(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return terminal_text(super().format(record))
+
+
 def main() -> None:
     """Exits with 2 after a user's mistake, and with 1 after a run that failed."""
     progress = logging.getLogger("newsbayes")
-    progress.addHandler(logging.StreamHandler())
+    progress.addHandler(handler := logging.StreamHandler())
+    handler.setFormatter(_AsText())
     progress.propagate = False
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may have no Chinese

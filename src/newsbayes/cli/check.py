@@ -4,7 +4,13 @@ from typing import Annotated
 
 import typer
 
-from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
+from newsbayes.cli.common import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    WorkspaceOption,
+    emit,
+    update_overview,
+)
 from newsbayes.i18n import _
 
 commands = typer.Typer()
@@ -36,5 +42,7 @@ def check(
     if any(damage.repairable and not damage.repaired for damage in result.damaged):
         lines += [_("To repair what can be:"), f"  {command(store.root, 'check', '--repair')}"]
     emit(as_json, result, "\n".join(lines))
+    if repaired:
+        update_overview(store)
     if not result.ok:
         raise typer.Exit(1)

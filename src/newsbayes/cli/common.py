@@ -4,28 +4,55 @@ import inspect
 import json
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from pydantic import BaseModel, ValidationError
 
+from newsbayes.cli.launch import configure_prefect, has_server
 from newsbayes.errors import UserError
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _, language_of, set_language
 from newsbayes.reports.escaping import terminal_text
+from newsbayes.reports.summary import Summary
 from newsbayes.settings import SETTINGS_FILE, describe_invalid
-
-if TYPE_CHECKING:
-    from newsbayes.reports.summary import Summary
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.report_folders import overview_file
 
 DEFAULT_WORKSPACE = Path("workspace")
 
 
-def _speak_its_language(workspace: Path) -> Path:
+# These only read, or see to the overview themselves, as every run does.
+_LEAVE_THE_OVERVIEW = {
+    *("init", "files", "explain", "list", "export", "feed", "status", "check", "erase"),
+    *("demo", "ingest", "train", "score", "evaluate", "study", "try", "serve"),
+}
+
+
+def _enter(context: typer.Context, workspace: Path) -> Path:
+    """The command speaks the workspace's language, and ends with its overview up to date."""
     set_language(language_of(workspace.expanduser() / SETTINGS_FILE))
+    if context.command.name not in _LEAVE_THE_OVERVIEW:
+        context.call_on_close(lambda: update_overview(Workspace.at(workspace)))
     return workspace
+
+
+def update_overview(workspace: Workspace) -> None:
+    """The page and, if a server is there, its artifact. A workspace that has no page gets none."""
+    if not overview_file(workspace).exists():
+        return
+    from newsbayes.operations.conclude import refresh_overview
+
+    with suppress(UserError, OSError):  # the command has said what is damaged, or may only read
+        refresh_overview(workspace)
+        if has_server(workspace):
+            configure_prefect()
+            from newsbayes.deployments.commands import update_overview_artifact
+
+            update_overview_artifact(workspace)
 
 
 WorkspaceOption = Annotated[
@@ -35,7 +62,7 @@ WorkspaceOption = Annotated[
         "-w",
         envvar="NEWSBAYES_WORKSPACE",
         help="The workspace's folder.",
-        callback=_speak_its_language,
+        callback=_enter,
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -52,10 +79,9 @@ def emit(as_json: bool, data: BaseModel | dict[str, Any], text: str) -> None:
     print(json.dumps(plain, ensure_ascii=escaped, default=str) if as_json else terminal_text(text))
 
 
-def emit_run(as_json: bool, result: BaseModel, summary: "Summary", workspace: Path) -> None:
+def emit_run(as_json: bool, result: BaseModel, summary: Summary, workspace: Path) -> None:
     """Prints a run's result, or its summary with the workspace's problems and pages."""
     from newsbayes.operations.conclude import complete
-    from newsbayes.workspace.folder import Workspace
 
     emit(as_json, result, "" if as_json else complete(Workspace.at(workspace), summary).text())
 

@@ -4,7 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
+from newsbayes.cli.common import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    WorkspaceOption,
+    emit,
+    update_overview,
+)
 from newsbayes.workspace.folder import Workspace
 
 if TYPE_CHECKING:
@@ -42,6 +48,7 @@ def erase(
     chosen = Selection(urls or (), ids or (), sites or (), files or (), source)
     if yes:
         result = step.erase(store, chosen, _erase_from_prefect)
+        update_overview(store)
     else:
         result = step.preview_erasure(store, chosen)
     emit(as_json, result, narrate_erasure(result))

@@ -33,24 +33,20 @@ def promote(
     version: str, workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
     """Put this version live, whatever the gate said. It becomes the gate's reference."""
-    from newsbayes.operations.conclude import refresh_overview
     from newsbayes.training import versions
     from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     versions.promote(store, version)
-    refresh_overview(store)
     emit(as_json, {"live_version": version}, _("{version} is live.").format(version=version))
 
 
 @models.command()
 def rollback(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
     """Go back to the model that was live before. It stays until labels or settings change."""
-    from newsbayes.operations.conclude import refresh_overview
     from newsbayes.training import versions
     from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     version = versions.roll_back(store)
-    refresh_overview(store)
     emit(as_json, {"live_version": version}, _("{version} is live again.").format(version=version))

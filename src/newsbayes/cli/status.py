@@ -4,9 +4,16 @@ from typing import Annotated
 
 import typer
 
-from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
+from newsbayes.cli.common import (
+    DEFAULT_WORKSPACE,
+    JsonOption,
+    WorkspaceOption,
+    emit,
+    update_overview,
+)
 from newsbayes.cli.launch import importing
 from newsbayes.i18n import _
+from newsbayes.workspace.report_folders import is_outdated
 
 commands = typer.Typer()
 
@@ -29,6 +36,8 @@ def status(
     store = Workspace.at(workspace)
     found = read_status(store, load_settings(store.root), must_exist=check)
     emit(as_json, found, narrate_status(found, store.root))
+    if is_outdated(store, (problem.id for problem in found.problems)):
+        update_overview(store)  # a cause has come or gone without a command
     if check and found.problems:
         raise typer.Exit(1)
 
@@ -41,12 +50,10 @@ def dismiss(
 ) -> None:
     """Take problems off the list. One that ends and comes back is listed again."""
     from newsbayes.operations import problems
-    from newsbayes.operations.conclude import refresh_overview
     from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     dismissed = problems.dismiss(store, names)
-    refresh_overview(store)
     lines = [_("Dismissed {kind}: {subject}").format(**dict(problem)) for problem in dismissed]
     emit(as_json, {"dismissed": [problem.id for problem in dismissed]}, "\n".join(lines))
 
@@ -60,12 +67,10 @@ def rename(
 ) -> None:
     """Rename a class, or merge it into another. This writes labels.map in the settings."""
     from newsbayes.labels import rename as step
-    from newsbayes.operations.conclude import refresh_overview
     from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     articles = step.rename(store, old, new)
-    refresh_overview(store)
     text = _("From the next training on, the label {old} counts as {new}.")
     if not new:
         text = _("From the next training on, the label {old} does not count.")

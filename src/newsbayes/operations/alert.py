@@ -16,6 +16,7 @@ from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.operations import robots
 from newsbayes.reports.escaping import terminal_text
+from newsbayes.reports.problems import title as problem_title
 from newsbayes.reports.summary import Summary, command
 from newsbayes.results.problems import Problem
 from newsbayes.settings import Settings
@@ -46,7 +47,9 @@ def alert(name: str, workspace: Workspace, summary: Summary) -> bool:
 
 def send_alert(name: str, workspace: Workspace, summary: Summary) -> list[str | None]:
     """For each URL, why the summary did not get through, or None. A failure stays as a problem."""
-    title = f"newsbayes {name}: {summary.state} ({workspace.root.name})"
+    is_own_news = summary.is_alarming or summary.state == "Digest" or not summary.problems
+    reason = summary.verdict if is_own_news else problem_title(summary.problems[0])
+    title = f"newsbayes {name}: {reason} ({workspace.root.name})"
     faults = [_deliver(url, title, summary) for url in alert_urls(workspace)]
     message = _("An alert did not get through to URL {number} of [alerts]. {cause}")
     problems = [

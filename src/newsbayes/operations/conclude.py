@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from newsbayes.errors import UserError, error_number
 from newsbayes.formats.files import SourceFile
@@ -33,15 +34,16 @@ from newsbayes.workspace.report_folders import overview_file
 from newsbayes.workspace.service import report_url
 
 _SCHEDULED = ("train", "score")
-_STORING = (*_SCHEDULED, "ingest")
+STORING = (*_SCHEDULED, "ingest")
 
 
 def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) -> Summary:
     """The summary as the operator gets it. A problem alerts once, when it first appears."""
-    if flow not in _STORING:
+    if flow not in STORING:
         return complete(workspace, summary)
     _note(flow, workspace, result)
-    problems, settings = refresh_problems(workspace), readable_settings(workspace)
+    problems = local_problems(workspace, refresh_problems(workspace))
+    settings = readable_settings(workspace)
     refresh_overview(workspace, problems)
     summary = replace(summary, problems=problems, links=_links(workspace, summary))
     alerted = read_problem_log(workspace).alerted
@@ -51,7 +53,7 @@ def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) 
     if flow == "score":
         send_digest(workspace, settings, summary)
     # Sending may have failed, which is a problem, or have worked again.
-    if settings.alerts.urls and (now := open_problems(workspace)) != problems:
+    if settings.alerts.urls and (now := local_problems(workspace)) != problems:
         refresh_overview(workspace, now)
         summary = replace(summary, problems=now)
     return summary
@@ -59,12 +61,23 @@ def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) 
 
 def complete(workspace: Workspace, summary: Summary) -> Summary:
     """The summary with the workspace's open problems and pages. Nothing is written or sent."""
-    return replace(summary, problems=open_problems(workspace), links=_links(workspace, summary))
+    return replace(summary, problems=local_problems(workspace), links=_links(workspace, summary))
+
+
+def local_problems(
+    workspace: Workspace, problems: Sequence[Problem] | None = None
+) -> tuple[Problem, ...]:
+    """These or the open problems, with their times in the workspace's zone, as people read them."""
+    zone = ZoneInfo(readable_settings(workspace).schedule.timezone)
+    return tuple(
+        problem.model_copy(update={"since": problem.since.astimezone(zone)})
+        for problem in (open_problems(workspace) if problems is None else problems)
+    )
 
 
 def refresh_overview(workspace: Workspace, problems: Sequence[Problem] | None = None) -> None:
     """Writes reports/index.html anew, after anything that changes what it shows."""
-    from newsbayes.operations.overview import write_overview
+    from newsbayes.operations.overview import write_overview  # small commands do without its charts
 
     if workspace.manifest_file.exists():
         problems = open_problems(workspace) if problems is None else problems
@@ -88,7 +101,7 @@ def conclude_failure(
     # The workspace may be what failed. The alert has to leave all the same.
     with suppress(Exception):
         others = [
-            p for p in open_problems(workspace) if (p.kind, p.subject) != ("failed_run", flow)
+            p for p in local_problems(workspace) if (p.kind, p.subject) != ("failed_run", flow)
         ]
         summary = replace(summary, problems=others, links=_links(workspace, summary))
     is_delivered = alert(flow, workspace, summary)

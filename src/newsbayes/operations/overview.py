@@ -20,7 +20,7 @@ from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.nights import read_nights
 from newsbayes.workspace.predictions import daily_counts
 from newsbayes.workspace.registry import open_card, read_registry
-from newsbayes.workspace.report_folders import overview_file, report_link
+from newsbayes.workspace.report_folders import overview_file, overview_stamp, report_link
 
 _SHOWN = {"version", "articles", "accuracy", "macro_f1"}
 
@@ -33,7 +33,10 @@ def write_overview(workspace: Workspace, settings: Settings, problems: Sequence[
         overview = replace(overview, production=production_accuracy(workspace, settings))
     except (UserError, pl.exceptions.PolarsError) as error:
         overview = replace(overview, unread=(*overview.unread, str(error)))
-    atomic.write_text(overview_file(workspace), overview_page(overview))
+    atomic.write_text(
+        overview_file(workspace),
+        overview_page(overview) + overview_stamp(problem.id for problem in problems),
+    )
     return overview_file(workspace)
 
 
@@ -63,14 +66,21 @@ def _nights_and_days(
 
 
 def _nights(workspace: Workspace, zone: ZoneInfo) -> list[ModelRow]:
-    return [
-        ModelRow(
-            time=night.time.astimezone(zone),
-            link=report_link(workspace, night.report),
-            **night.model_dump(include=_SHOWN | {"state", "reasons"}),
+    """A night with nothing new shows the model that stayed live, and not one that was refused."""
+    rows, by_version = [], {}
+    for night in read_nights(workspace):
+        by_version[night.version] = shown = night
+        if night.state == "Nothing new" and night.live_version:
+            shown = by_version.get(night.live_version, night)
+        rows.append(
+            ModelRow(
+                time=night.time.astimezone(zone),
+                state=night.state,
+                link=report_link(workspace, shown.report),
+                **shown.model_dump(include=_SHOWN | {"reasons"}),
+            )
         )
-        for night in read_nights(workspace)
-    ]
+    return rows
 
 
 def _live(workspace: Workspace, zone: ZoneInfo) -> ModelRow | None:

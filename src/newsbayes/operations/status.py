@@ -6,7 +6,7 @@ from newsbayes.labels.audit import production_accuracy
 from newsbayes.labels.effective import effective_labels
 from newsbayes.labels.review import review_queue
 from newsbayes.labels.withdrawal import ingested_files
-from newsbayes.operations.problems import open_problems
+from newsbayes.operations.conclude import local_problems
 from newsbayes.results.status import LiveModel, Status
 from newsbayes.scoring.waiting import without_class
 from newsbayes.settings import Settings
@@ -24,7 +24,7 @@ def read_status(workspace: Workspace, settings: Settings, *, must_exist: bool = 
     files = ingested_files(workspace)
     labels = effective_labels(workspace, manifest, label_map)
     return Status(
-        problems=open_problems(workspace),
+        problems=local_problems(workspace),
         production=production_accuracy(workspace, settings),
         files=files.height,
         files_withdrawn=int(files["withdrawn"].sum()),

@@ -1,6 +1,7 @@
 """How the end of a run shows in Prefect: its summary, its mark in the list, and its history."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import Any
@@ -17,18 +18,19 @@ from prefect.client.schemas.filters import (
     TaskRunFilter,
 )
 from prefect.client.schemas.objects import FlowRun
-from prefect.client.schemas.sorting import FlowRunSort
+from prefect.client.schemas.sorting import ArtifactSort, FlowRunSort
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Crashed
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _, language_of, set_language
-from newsbayes.operations.conclude import conclude_failure
+from newsbayes.operations.conclude import STORING, conclude_failure, local_problems
 from newsbayes.operations.overview import overview_markdown
-from newsbayes.operations.problems import open_problems
-from newsbayes.reports.summary import Summary
+from newsbayes.operations.problems import readable_settings
+from newsbayes.reports.summary import Link, Summary, markdown_link
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.report_folders import overview_file
 from newsbayes.workspace.service import report_url
 
 FLOW_PREFIX = "newsbayes-"
@@ -45,44 +47,54 @@ def show_ending(
 ) -> None:
     """Gives the run its artifact and, if it needs a person, its mark in the list of runs.
 
-    The summary and the pages are one artifact, since the UI lists several in no fixed order.
+    The summary and the page are one artifact, since the UI lists several in no fixed order.
     """
-    artifact = ArtifactCreate(
-        type="markdown",
-        # Pages quote articles, and Prefect copies a keyed artifact into an event that stays.
-        key=None if page else f"{workspace.slug}-{name}-summary",
-        description=_("Summary: {state}").format(state=summary.state),
-        data="\n\n---\n\n".join(filter(None, [summary.markdown(), page])),
-        flow_run_id=run_id,
-    )
+    description = _("Summary: {state}").format(state=summary.verdict)
+    data = "\n\n---\n\n".join(filter(None, [summary.markdown(), page]))
     with get_client(sync_client=True) as client:
-        client.create_artifact(artifact)
+        client.create_artifact(
+            ArtifactCreate(type="markdown", description=description, data=data, flow_run_id=run_id)
+        )
+        # Prefect copies a keyed artifact into an event that stays, so that one quotes no article.
+        brief = replace(summary, sections={}).markdown()
+        _replace_artifact(client, f"{workspace.slug}-{name}-summary", description, brief)
         if summary.needs_a_person:
             run = client.read_flow_run(run_id)
             title = f"{_ATTENTION_SIGN} {run.name.removeprefix(_ATTENTION_SIGN).strip()}"
             client.update_flow_run(run_id, name=title, tags={*run.tags, ATTENTION_TAG})
         if name == "train":
             with suppress(UserError):  # a slip in the settings, which the summary has told
-                _delete_old_runs(
-                    client, workspace, load_settings(workspace.root).retention.run_days
-                )
-    if name in ("train", "score") and not summary.is_alarming:
-        show_overview(workspace)
+                days = load_settings(workspace.root).retention.run_days
+                _delete_old_runs(client, workspace, days)
+    if overview_file(workspace).exists() and name in STORING:
+        with suppress(UserError, OSError):  # the workspace may be what failed
+            show_overview(workspace)
 
 
 def show_overview(workspace: Workspace) -> None:
-    """Replaces the workspace's artifact that belongs to no run: the live model and the trend."""
-    page = overview_markdown(workspace, load_settings(workspace.root), open_problems(workspace))
+    """Replaces the workspace's artifact with the live model, the problems and the trend."""
+    page = overview_markdown(workspace, readable_settings(workspace), local_problems(workspace))
     if url := report_url(workspace):
-        link = _("Open the overview and the reports")
-        page = f"[{link}]({url})\n\n{page}"
-    key = f"{workspace.slug}-overview"
+        page = f"{overview_link(url)}\n\n{page}"
     description = _("The live model and the trend")
-    artifact = ArtifactCreate(type="markdown", key=key, description=description, data=page)
     with get_client(sync_client=True) as client:
-        older = client.read_artifacts(artifact_filter=ArtifactFilter(key={"any_": [key]}))
-        client.create_artifact(artifact)
-        for old in older:
+        _replace_artifact(client, f"{workspace.slug}-overview", description, page)
+
+
+def overview_link(url: str) -> str:
+    return markdown_link(Link(_("Open the overview and the reports"), url))
+
+
+def _replace_artifact(client: SyncPrefectClient, key: str, description: str, page: str) -> None:
+    """It belongs to no run. Older ones that do are left to go with their runs."""
+    older = client.read_artifacts(
+        artifact_filter=ArtifactFilter(key={"any_": [key]}), sort=ArtifactSort.CREATED_DESC
+    )
+    client.create_artifact(
+        ArtifactCreate(type="markdown", key=key, description=description, data=page)
+    )
+    for old in older:
+        if not old.flow_run_id:
             with suppress(ObjectNotFound):
                 client.delete_artifact(old.id)
 

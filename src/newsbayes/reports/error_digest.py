@@ -25,6 +25,9 @@ def digest(report: ErrorReport) -> str:
     title = _("Error report for {version}").format(version=report.card.version)
     findings = "\n".join(f"1. {markdown_text(say(finding))}" for finding in report.findings)
     blocks = [f"## {markdown_text(title)}"]
+    if held := report.held_back:
+        blocks.append(f"**{_('This model did not go live.')}** {markdown_text(held.message)}")
+        blocks += [markdown_code(held.command)] if held.command else []
     if diagnosis := report.diagnosis:
         charts = [*summary_charts(diagnosis), *precision_recall_charts(diagnosis, most=1)]
         targets = (say(target_finding(outcome)) for outcome in diagnosis.targets)

@@ -16,6 +16,7 @@ from newsbayes.reports.charts import Chart, bar_chart, line_chart
 from newsbayes.reports.error_files import RemedyFile
 from newsbayes.reports.findings import BASELINES, QUESTIONS, cause_name, cause_rule, say, say_all
 from newsbayes.reports.pages import render_page
+from newsbayes.results.problems import Problem
 
 _MATRIX_CLASSES = 40
 _PRINTED_COLUMNS = 18  # that fit across a sheet of paper at full size
@@ -41,6 +42,8 @@ class ErrorReport:
     outlook: Finding | None = None
     answers: Mapping[str, Sequence[Finding]] | None = None
     remedies: Sequence[RemedyFile] = ()
+    held_back: Problem | None = None
+    """Why the gate refused the model, and the command that mends it."""
 
 
 def error_page(report: ErrorReport) -> str:

@@ -13,6 +13,7 @@ from newsbayes.reports.charts import Chart, run_chart, sparkline, stacked_chart,
 from newsbayes.reports.escaping import markdown_text
 from newsbayes.reports.markdown_tables import markdown_charts, markdown_table
 from newsbayes.reports.pages import render_page
+from newsbayes.reports.summary import problem_blocks
 from newsbayes.reports.wording import count, score, share, with_interval
 from newsbayes.results.audit import Measurement, ProductionAccuracy
 from newsbayes.results.problems import Problem
@@ -98,9 +99,7 @@ def overview_page(overview: Overview) -> str:
 def overview_digest(overview: Overview) -> str:
     days, nights = _days(overview.counts), _recent(overview.nights)
     blocks = ["## " + _("The live model"), markdown_text(_describe(overview.live))]
-    if overview.problems:
-        blocks.append("### " + _("Open problems"))
-        blocks.append("\n".join(f"- {markdown_text(p.message)}" for p in overview.problems[:10]))
+    blocks += problem_blocks(overview.problems, _("Open problems"))
     blocks += map(markdown_text, overview.unread)
     blocks.append(markdown_charts([*_night_charts(nights), *_day_charts(days)]))
     if nights:

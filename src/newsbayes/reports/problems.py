@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from newsbayes.fingerprint import fingerprint
-from newsbayes.i18n import _, lines_of, ngettext
+from newsbayes.i18n import _, lines_of, mark, ngettext
 from newsbayes.reports.summary import command
 from newsbayes.results.audit import Audit
 from newsbayes.results.ingest import FileFault
@@ -12,6 +12,31 @@ from newsbayes.results.problems import Problem
 from newsbayes.results.train import GateResult
 
 _FILES_NAMED = 20
+_TITLES = {
+    "damaged_model": mark("A model is damaged"),
+    "dead_service": mark("The service has ended"),
+    "drift": mark("Drift"),
+    "failed_alert": mark("An alert did not get through"),
+    "failed_run": mark("A run did not finish"),
+    "feed_undelivered": mark("The feed was not delivered"),
+    "held_back": mark("Held back"),
+    "low_accuracy": mark("Accuracy is below its target"),
+    "missed_schedule": mark("A scheduled run did not start"),
+    "rejected_file": mark("A file has no usable row"),
+    "server_outage": mark("The Prefect server does not answer"),
+    "set_aside": mark("Unknown files were set aside"),
+    "silent_crawler": mark("No article has arrived"),
+    "thin_class": mark("A class found too little"),
+    "unconfirmed_audit": mark("An audit cannot be counted"),
+    "unread_file": mark("A file cannot be read"),
+    "unread_source": mark("A source cannot be read"),
+    "waiting_class": mark("A new class waits"),
+}
+
+
+def title(problem: Problem) -> str:
+    """The problem in a few words, for an alert's title."""
+    return _(_TITLES.get(problem.kind, mark("A problem needs a person")))
 
 
 def unread_file(fault: FileFault) -> Problem:
@@ -113,7 +138,7 @@ def waiting_class(
             "Its articles read most like {other}; `newsbayes rename` can merge the two. To let it "
             "wait for more:"
         ).format(other=reads_like)
-    mend = command(workspace, "rename", name, spelled_like) if spelled_like else None
+    mend = command(workspace, "rename", names=[name, spelled_like]) if spelled_like else None
     return Problem(kind="waiting_class", subject=name, message=f"{waits}\n{advice}", command=mend)
 
 

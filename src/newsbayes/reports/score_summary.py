@@ -12,6 +12,10 @@ def narrate_score(result: ScoreResult, workspace: Path) -> Summary:
     """The summary of a daily run, or of `score --output`."""
     sections = {
         _("Alarms"): list(result.drift.alarms) if result.drift else [],
+        _("Articles by class"): [
+            f"{label} {count:,} ({count / result.scored:.0%})"
+            for label, count in result.classes.items()
+        ],
         **(arrivals(result.ingest) if result.ingest else _given(result)),
         _("Against the training data"): _drift(result.drift) if result.drift else [],
         _("Scored again"): _rescored(result),

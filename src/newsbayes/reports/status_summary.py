@@ -11,7 +11,7 @@ from newsbayes.results.status import Status
 def narrate_status(status: Status, workspace: Path) -> str:
     facts, live = dict(status), status.live_model
     lines = [*problem_lines(status.problems), ""] if status.problems else []
-    if status.problems:
+    if not all(problem.id in (problem.command or "") for problem in status.problems):
         lines += [_("`newsbayes dismiss ID` takes a problem off the list."), ""]
     classes = ", ".join(f"{name} {count:,}" for name, count in status.classes.items())
     lines += [

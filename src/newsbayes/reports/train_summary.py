@@ -13,21 +13,27 @@ _WORDS_A_CLASS = 8
 
 
 def narrate_train(result: TrainResult, workspace: Path) -> Summary:
-    version, held_back = result.model_version, result.state == "Held back"
+    version, is_live = result.model_version, result.model_version == result.live_version
     steps = []
     if result.macro_f1 is None:
         ask = _("Label a hundred articles, to measure the model and to improve it:")
         steps.append(Step(ask, command(workspace, "review", "--learn")))
-    elif result.macro_f1 < _WEAK and not held_back:
+    elif result.macro_f1 < _WEAK and is_live:
         steps.append(Step(_("The model is weak. Label more articles, or mend the labels.")))
-    if version != result.live_version:
-        text = _("To put {version} live all the same:").format(version=version)
-        steps.append(Step(text, command(workspace, "models", "promote", version)))
+    promote = command(workspace, "models", "promote", version)
+    if not is_live and result.gate and (files := result.gate.to_withdraw):
+        steps.append(Step(_("Withdraw the wrong labels:"), command(workspace, "withdraw", *files)))
+        text = _("If the labels are right after all, put {version} live:")
+        steps.append(Step(text.format(version=version), promote))
+    elif not is_live:
+        steps.append(
+            Step(_("To put {version} live all the same:").format(version=version), promote)
+        )
     sections = {
         **arrivals(result.ingest),
         _("The model"): [*_scores(result), *_comparison(result), *_work(result)],
         _("What each class has drawn from the crawl"): _drawn(result),
-        _("Findings"): [] if held_back else list(result.findings),
+        _("Findings"): list(result.findings) if is_live else [],
     }
     link = Link(_("Where and why the model errs"), result.report)
     return Summary(result.state, _headline(result), sections, steps, links=[link])

@@ -63,6 +63,8 @@ class ScoreResult(Result):
     needs_review: int
     model_version: str
     output: str
+    classes: dict[str, int] = {}
+    """How many of `scored` each class got, the largest first."""
     unlabelled: int = 0
     """Rows of a given file that got a reason in place of a prediction."""
     rescored: int = 0

@@ -1,5 +1,6 @@
 """Read and label given files for `score --output` and `evaluate`, which store nothing of them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -143,6 +144,7 @@ def write_output(
         state="Scored",
         scored=predictions.height,
         needs_review=int(predictions["needs_review"].sum()),
+        classes=dict(Counter(predictions["predicted"]).most_common()),
         model_version=model.version,
         output=stored_name(output),
         unlabelled=given.table.height - predictions.height,

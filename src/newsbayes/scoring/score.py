@@ -1,5 +1,6 @@
 """Score the stored articles that wait, or score them again."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -49,6 +50,7 @@ class Rescored:
     articles: int
     needs_review: int
     changed: int
+    classes: dict[str, int]
 
 
 def check_days(again: bool, first: date | None, last: date | None) -> None:
@@ -105,7 +107,8 @@ def score_again(item: Outdated, workspace: Workspace, version: str) -> Rescored:
     table = pl.concat(parts)
     replace_predictions(workspace, item.file, table)
     changed = table.join(before, on=["article_id", "predicted"], how="anti")
-    return Rescored(table.height, int(table["needs_review"].sum()), changed.height)
+    classes = Counter(table["predicted"])
+    return Rescored(table.height, int(table["needs_review"].sum()), changed.height, classes)
 
 
 def _tokens(workspace: Workspace, model: Model, shard: str, ids: pl.DataFrame) -> pl.DataFrame:
@@ -135,7 +138,7 @@ def score_result(
     workspace: Workspace,
     settings: Settings,
     day: date,
-    version: str,
+    card: ModelCard,
     ingested: IngestResult,
     observed: Sequence[Observed],
     drift: Drift | None,
@@ -145,6 +148,9 @@ def score_result(
     """A daily run's result. `rescored` is None unless a re-score was asked for."""
     again = sum(part.articles for part in rescored or ())
     scored = again + sum(len(part.predicted) for part in observed)
+    classes = Counter(card.classes[index] for part in observed for index in part.predicted)
+    for part in rescored or ():
+        classes.update(part.classes)
     is_quiet = not scored and rescored is None and not ingested.added
     is_empty = is_quiet and not _has_arrivals(workspace, day, settings.schedule.timezone)
     state: Final = "Scored" if scored else "Empty inbox" if is_empty else "Nothing new"
@@ -153,7 +159,8 @@ def score_result(
         scored=scored,
         needs_review=sum(part.needs_review for part in observed)
         + sum(part.needs_review for part in rescored or ()),
-        model_version=version,
+        classes=dict(classes.most_common()),
+        model_version=card.version,
         output=str(workspace.predictions if again else day_folder(workspace, day)),
         rescored=again,
         changed=sum(part.changed for part in rescored or ()),

@@ -63,7 +63,7 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
         macro_f1=entry.macro_f1,
         report=str(work.report.page if work.report else workspace.inside(entry.report)),
         findings=work.report.findings if work.report else (),
-        gate=entry.gate if work.is_new else None,
+        gate=entry.gate if work.is_new or (entry.held_back and version != registry.live) else None,
         pool=card.pool,
         ingest=ingested.model_copy(update={"notices": notices}),
     )

@@ -26,8 +26,10 @@ from newsbayes.reports.error_files import (
 )
 from newsbayes.reports.error_page import ErrorReport, error_page
 from newsbayes.reports.findings import say
+from newsbayes.reports.problems import held_back
 from newsbayes.reports.study_report import StudyReport, write_study_report
 from newsbayes.results.study import Study
+from newsbayes.results.train import GateResult
 from newsbayes.settings import Settings, load_settings
 from newsbayes.settings.overrides import overrides
 from newsbayes.training.baselines import baseline_predictions
@@ -47,7 +49,13 @@ class Report:
     overrides: dict[str, Any]  # the model's settings that are not the workspace's
 
 
-def report(workspace: Workspace, settings: Settings, judged: Judged, with_baseline: bool) -> Report:
+def report(
+    workspace: Workspace,
+    settings: Settings,
+    judged: Judged,
+    with_baseline: bool,
+    gate: GateResult | None = None,
+) -> Report:
     """The error report of `train` or `evaluate`. Its remedies build on the model's own settings."""
     card, fair = judged.card, fair_part(judged)
     if judged.kind == "evaluate":
@@ -60,6 +68,10 @@ def report(workspace: Workspace, settings: Settings, judged: Judged, with_baseli
         _examples(workspace, card),
         hard_labels=judged.table.height - fair.table.height,
     )
+    if gate and gate.reasons:
+        shown = replace(
+            shown, held_back=held_back(workspace.root, card.version, gate.reasons, gate)
+        )
     folder = new_report_folder(workspace, judged.kind, card.version)
     with atomic.publishing(folder) as draft:
         draft.mkdir()
@@ -68,6 +80,8 @@ def report(workspace: Workspace, settings: Settings, judged: Judged, with_baseli
             shown = _diagnosed(shown, fair, settings, destination, with_baseline)
         else:
             write_metrics({"model_version": card.version, "articles": 0}, draft)
+        if gate and gate.to_withdraw:  # advice that was drawn from wrong labels would mislead
+            shown = replace(shown, findings=(), outlook=None, remedies=())
         if shown.examples:
             write_examples(shown.examples, draft)
         (draft / "report.html").write_text(error_page(shown), encoding="utf-8")

@@ -1,5 +1,7 @@
 """What lies under reports/: the overview, a folder KIND/TIME-NAME/ a run, and days' word counts."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Literal
@@ -18,6 +20,20 @@ def new_report_folder(
 
 def overview_file(workspace: Workspace) -> Path:
     return workspace.reports / "index.html"
+
+
+def overview_stamp(problem_ids: Iterable[str]) -> str:
+    """The overview's last line, by which `is_outdated` tells what it lists."""
+    return f"<!-- problems: {' '.join(sorted(problem_ids))} -->\n"
+
+
+def is_outdated(workspace: Workspace, problem_ids: Iterable[str]) -> bool:
+    """Whether the overview lists other problems than these."""
+    with suppress(OSError):
+        return (
+            not overview_file(workspace).read_bytes().endswith(overview_stamp(problem_ids).encode())
+        )
+    return False
 
 
 def report_link(workspace: Workspace, report: str) -> str | None:

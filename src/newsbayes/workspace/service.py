@@ -119,9 +119,8 @@ def last_time(workspace: Workspace, event: str) -> datetime | None:
 
 
 def last_change(workspace: Workspace) -> float:
-    """When a run or a command last changed the overview, the live model or the problems."""
-    files = (overview_file(workspace), workspace.database_file)
-    return max((file.stat().st_mtime for file in files if file.exists()), default=0)
+    """When a run or a command last wrote the overview."""
+    return file.stat().st_mtime if (file := overview_file(workspace)).exists() else 0
 
 
 def _file(workspace: Workspace, name: str) -> Path:
