@@ -16,6 +16,10 @@ def report(
     candidate: Candidate, settings: Settings, baseline: bool, verdict: Verdict | None
 ) -> Report:
     """Without a `verdict`, the gate has judged this model on an earlier night."""
-    workspace, version = candidate.plan.workspace, candidate.plan.version
-    gate = verdict.result if verdict else read_registry(workspace).entry(version).gate
+    workspace = candidate.plan.workspace
+    if verdict:
+        gate = verdict.result
+    else:
+        entry = read_registry(workspace).entry(candidate.plan.version)
+        gate = entry.gate if entry.held_back else None
     return step.report(workspace, settings, candidate.judged, baseline, gate)

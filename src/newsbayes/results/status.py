@@ -16,7 +16,6 @@ class LiveModel(Result):
     accuracy_interval: tuple[float, float] | None = None
     macro_f1: float | None
     report: str
-    held_back: tuple[str, ...]
 
 
 class Status(Result):
