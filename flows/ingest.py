@@ -1,4 +1,4 @@
-"""files and sources -> rows, articles, labels and rejected rows"""
+"""files and sources -> rows, articles, labels and rejected rows -> feed"""
 
 from pathlib import Path
 
@@ -7,9 +7,11 @@ from prefect import flow
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.orchestration.ending import FLOW, Ending, reported
 from newsbayes.reports.ingest_summary import narrate_ingest
+from newsbayes.results.score import DeliveredIngest
 from newsbayes.settings import load_settings
 from newsbayes.tasks.alert import alert
 from newsbayes.tasks.ingest import ingest as ingest_task
+from newsbayes.tasks.scoring import feed
 from newsbayes.workspace.folder import Workspace
 
 
@@ -23,6 +25,8 @@ def ingest(
 ) -> Ending:
     """Store the articles and labels of files that have not been read yet.
 
+    New labels, such as a review's, are delivered to the feed's address at once.
+
     Args:
         workspace: The workspace's folder, as an absolute path.
         paths: Files or folders to read. Without any, the inbox and the sources.
@@ -32,5 +36,11 @@ def ingest(
     store = Workspace.at(workspace)
     settings = load_settings(store.root)
     store.create()
-    result = ingest_task(store, paths or [], settings, read, again=again)
-    return Ending(result, alert("ingest", store, result, narrate_ingest(result, store.root)))
+    ingested = ingest_task(store, paths or [], settings, read, again=again)
+    delivery = None
+    if settings.feed.url and (ingested.labelled or ingested.updated):
+        with store.lock("score"):  # so that deliveries arrive in their order
+            delivery = feed(store, settings)
+    result = DeliveredIngest(**dict(ingested), delivery=delivery)
+    summary = narrate_ingest(result, store.root, delivery)
+    return Ending(result, alert("ingest", store, result, summary))

@@ -144,6 +144,31 @@ def test_an_impossible_time_holds_up_no_other_row(crawler, workspace, cursor):
     assert labels(workspace) == {1: None, 2: None, 73: "体育", 74: "体育"}
 
 
+def test_a_change_to_a_column_of_any_type_is_read(crawler, workspace):
+    long_json = '{"a": "%s"}' % ("x" * 400_000)
+    columns = {"JSON": ('{"a": 1}', long_json), "FLOAT": ("0.1", "0.2"), "TIME": ("01:00", "02:00")}
+    if crawler.engine.name == "postgresql":
+        columns |= {"TEXT[]": ("{a}", "{a,b}"), "POINT": ("(1,2)", "(2,1)")}
+        columns |= {"DATE[]": ("{}", "{2024-05-14}"), "NUMERIC": ("1", "NaN")}
+    else:
+        columns |= {"ENUM('a', 'b')": ("a", "b"), "BIT(8)": ("a", "b"), "YEAR": ("2023", "2024")}
+        columns |= {"TEXT CHARSET gbk": ("甲", "乙"), "TEXT CHARSET utf16": ("甲", "乙")}
+    if crawler.engine.name == "postgresql" or crawler.engine.dialect.is_mariadb:
+        columns["UUID"] = (str(uuid4()), str(uuid4()))
+    declared = ", ".join(f"c{number} {kind}" for number, kind in enumerate(columns))
+    before = ", ".join(f"'{first}'" for first, _second in columns.values())
+    crawler.sql(
+        f"CREATE TABLE news (id INT PRIMARY KEY, title TEXT, day FLOAT, {declared})",
+        f"INSERT INTO news VALUES (1, '主队获胜', 0.1, {before}), (2, '股市收涨', 0.3, {before})",
+    )
+    configure(workspace, crawler.settings("day", 'table = "news"'))
+    assert run("ingest", workspace).added == 2
+    for number, (_first, second) in enumerate(columns.values()):
+        crawler.sql(f"UPDATE news SET c{number} = '{second}' WHERE id = 1")
+        assert (run("ingest", workspace).rows_read, problems(workspace)) == (1, [])
+    assert run("ingest", workspace).rows_read == 0 and feed_of(workspace).height == 2
+
+
 def test_half_of_an_emoji_rejects_its_row_alone(crawler, workspace):
     if not getattr(crawler.engine.dialect, "is_mariadb", False):
         pytest.skip("the others do not store it")

@@ -166,7 +166,7 @@ def test_a_night_with_nothing_new_reads_no_rows(crawler, workspace, cursor):
     with before_each_query(crawler, statements.append):
         assert run("ingest", workspace).rows_read == 5
     # A server was asked only for the rows past the cursor: the others were not even compared.
-    hashing = [text for text in statements if "md5(" in text or "sha2(" in text]
+    hashing = [text for text in statements if re.search(r"(?s)(md5|sha2)\(.*WHERE", text)]
     expected = [] if crawler.engine.name == "sqlite" else [(True, False), (False, True)]
     assert [("sum(" in text, reads_rows(text)) for text in hashing] == expected
 
@@ -423,6 +423,31 @@ def test_a_change_to_any_column_is_read_whatever_the_cursor(crawler, workspace, 
         assert feed_of(workspace).sort("source_id")[column].to_list() == [value, None]
 
 
+def test_a_few_new_rows_are_read_as_the_table_is(crawler, workspace):
+    """Alone, rows that all have different labels would seem to hold keywords."""
+    classes = [f"{letter}村" for letter in "赵钱孙李周吴郑王冯陈褚卫蒋沈韩杨朱秦尤许何吕"]
+    configure(workspace, crawler.settings())
+    for ids in (range(66), range(66, 88)):
+        rows = [row | {"category": classes[row["id"] % 22]} for row in crawler.rows(ids)]
+        crawler.execute(crawler.articles.insert(), rows)
+        result = run("ingest", workspace)
+        assert result.labelled == result.rows_read == len(ids) and not result.notices
+
+
+def test_a_new_date_is_read_in_the_order_of_the_earlier_ones(crawler, workspace):
+    crawler.sql("ALTER TABLE articles ADD date VARCHAR(10)")
+    selection = databases.Selection("articles", "articles", None, "id", ReadOptions())
+    cursor, seen, address = Cursor(), np.zeros(0, np.uint64), Address(crawler.url, workspace)
+    for day in (15, 5):
+        crawler.sql(
+            f"INSERT INTO articles (id, content, date) VALUES ({day}, '获胜', '{day}/3/2024')"
+        )
+        with address.database(read_only=True) as connection, TemporaryFile() as spool:
+            found = databases.fetch(connection, selection, cursor, seen, spool)
+            assert [row.published_at for row in found.read(Limits())] == [datetime(2024, 3, day)]
+        cursor, seen = found.cursor, found.seen
+
+
 def test_a_column_that_is_added_to_a_query_reaches_the_earlier_rows(crawler, workspace):
     crawler.add([1, 2])
     for columns in ("id, content", "id, content, id * 7 AS rating"):
@@ -476,6 +501,19 @@ def test_the_manuals_join_matches_a_uuid(crawler, workspace):
     delivered(workspace)
     join = re.search(r"```sql\n(.*?)```", (ROOT / "docs/sources.md").read_text("utf-8"), re.S)
     assert len(crawler.sql(join[1])) == 1
+
+
+def test_a_correction_is_delivered_by_the_ingest_that_brings_it(crawler, trained, tmp_path):
+    configure(trained, crawler.settings(more=crawler.feed_settings()))
+    crawler.add([901])
+    run("score", trained)
+    (article,) = feed_of(trained).filter(source_id="901")["article_id"]
+    (review := tmp_path / "review.csv").write_text(f"article_id,corrected_label\n{article},时政\n")
+    result, summary = ending("ingest", trained, paths=[review])
+    assert dict(crawler.feed())["901"] == "时政"
+    assert result.delivery.rows == 1 and "1 row was delivered" in summary.text()
+    crawler.add([902])  # which has no class to deliver yet
+    assert run("ingest", trained).delivery is None and "902" not in dict(crawler.feed())
 
 
 def test_own_columns_are_json_that_the_database_accepts(crawler):
@@ -564,10 +602,8 @@ def test_a_lost_table_gets_every_row_again(crawler, workspace, loss):
     configure(workspace, crawler.settings(more=crawler.feed_settings()))
     crawler.add([1, 2], "体育")
     run("ingest", workspace)
-    for _ in range(2):
-        assert feed.deliver(Workspace.at(workspace), load_settings(workspace)).rows == 2
-        assert len(crawler.feed()) == 2
-        crawler.execute(sa.text(f"{loss} newsbayes_feed"))
+    crawler.sql(f"{loss} newsbayes_feed")
+    assert delivered(workspace).rows == len(crawler.feed()) == 2
 
 
 def test_erased_rows_leave_the_table_although_the_journal_was_deleted(crawler, workspace):

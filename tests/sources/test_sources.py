@@ -24,7 +24,6 @@ from support import (
 from newsbayes import UserError
 from newsbayes.intake.sources import previews
 from newsbayes.reports.ingest_summary import render_preview
-from newsbayes.scoring.feed import deliver
 from newsbayes.settings import load_settings
 from newsbayes.settings.sources import Source
 from newsbayes.sources.remote import Address, RemoteError
@@ -201,7 +200,6 @@ def test_a_feed_inside_a_folder_source_is_not_read(tmp_path, feed):
     write_jsonl(tmp_path / "crawl" / "a.jsonl", sample()[:2])
     settings = f'[[sources]]\nurl = "{tmp_path}/crawl"\n[feed]\nurl = "{feed}"'
     configure(root := tmp_path / "workspace", settings)
-    run("ingest", root)
-    assert deliver(Workspace.at(root), load_settings(root)).rows == 2
+    assert run("ingest", root).delivery.rows == 2
     result = run("ingest", root)
     assert (result.rows_read, result.files_failed) == (0, ())

@@ -16,8 +16,11 @@ from sources.test_databases import (
 )
 from support import configure, run
 
+from newsbayes.intake.sources import previews
+from newsbayes.settings import load_settings
 from newsbayes.sources.remote import Address
 from newsbayes.sources.sinks import has_rows
+from newsbayes.workspace.folder import Workspace
 
 
 @pytest.fixture
@@ -104,6 +107,18 @@ def test_cut_text_rejects_its_row_alone(crawler, tmp_path, column):
     (rejection,) = run("ingest", tmp_path).rejections
     assert "73" in rejection.reason and column in rejection.reason
     assert labels(tmp_path) == {1: None}
+
+
+def test_a_dry_run_shows_the_ids_and_the_rejections_of_an_ingest(crawler, tmp_path):
+    crawler.sql(
+        "CREATE TABLE news (序号, title, day)",
+        "INSERT INTO news VALUES (1, '主队获胜', 1), (1, '股市收涨' || CAST(X'E4' AS TEXT), 2)",
+    )
+    configure(tmp_path, crawler.settings("day", 'table = "news"'))
+    (shown,) = previews(Workspace.at(tmp_path), load_settings(tmp_path), set())
+    (rejection,) = run("ingest", tmp_path).rejections
+    assert [(r.source_id, r.reason) for r in shown.rows] == [(None, None), (None, rejection.reason)]
+    assert shown.roles == {"title": "title"} and "day = 2" in rejection.reason
 
 
 def test_gbk_that_was_stored_as_text_is_read_with_its_encoding(crawler, tmp_path):

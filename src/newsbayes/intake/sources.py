@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 
 from newsbayes.errors import UserError
 from newsbayes.fingerprint import fingerprint
-from newsbayes.formats.files import SourceFile
 from newsbayes.formats.records.faults import FileError
 from newsbayes.formats.records.notices import Notice
 from newsbayes.formats.records.options import ReadOptions
-from newsbayes.formats.records.rows import Row, cells_json
-from newsbayes.i18n import _, mark
+from newsbayes.formats.records.rows import Row
+from newsbayes.i18n import _
 from newsbayes.intake.readings import AbandonedError, Fetch
 from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
@@ -35,7 +34,6 @@ if TYPE_CHECKING:
     from newsbayes.sources.databases import Fetched, Selection
 
 _KIND = "unread_source"
-_PREVIEWED_ROWS = 2_000
 _PREVIEWED_OBJECTS = 5
 
 
@@ -184,15 +182,10 @@ def previews(workspace: Workspace, settings: Settings, known_classes: set[str]) 
     found: list[Preview] = []
     for source in (source for source in settings.sources if source.url):
         address = replace(source.address(workspace.root), retry_seconds=())
-        look = _database_sample if address.is_database else _bucket_samples
+        look = _database_preview if address.is_database else _bucket_previews
         try:
-            with TemporaryDirectory() as folder:
-                for file, options in look(address, source, settings, Path(folder)):
-                    shown = dict(preview(file, options, settings.limits, known_classes))
-                    shown |= (
-                        {"format": mark("table"), "encoding": None} if address.is_database else {}
-                    )
-                    found.append(_SourcePreview(**{**shown, "path": file.name}))
+            for name, shown in look(address, source, settings, known_classes):
+                found.append(_SourcePreview(**{**dict(shown), "path": name}))
         except (RemoteError, FileError) as error:
             found.append(_SourcePreview(path=source.shown, error=str(error)))
     return found
@@ -202,27 +195,25 @@ class _SourcePreview(Preview):
     path: str  # type: ignore[assignment]  # a Path would drop a slash of the URL
 
 
-def _database_sample(
-    address: Address, source: Source, settings: Settings, folder: Path
-) -> Iterator[tuple[SourceFile, ReadOptions]]:
-    from newsbayes.sources.databases import first_records
+def _database_preview(
+    address: Address, source: Source, settings: Settings, known_classes: set[str]
+) -> Iterator[tuple[str, Preview]]:
+    from newsbayes.sources.databases import preview_database
 
     selection = _selection(settings, source)
     with address.database(read_only=True) as connection:
-        records, key = first_records(connection, selection, _PREVIEWED_ROWS)
-    (path := folder / "rows.jsonl").write_text("\n".join(map(cells_json, records)) + "\n", "utf-8")
-    by_key = ReadOptions(id_column=key[0] if len(key) == 1 else None)
-    yield SourceFile(path, name=source.shown), layered(by_key, selection.options)
+        yield source.shown, preview_database(connection, selection, settings.limits, known_classes)
 
 
-def _bucket_samples(
-    address: Address, source: Source, settings: Settings, folder: Path
-) -> Iterator[tuple[SourceFile, ReadOptions]]:
+def _bucket_previews(
+    address: Address, source: Source, settings: Settings, known_classes: set[str]
+) -> Iterator[tuple[str, Preview]]:
     bucket = Bucket.at(address)
-    for stored in bucket.objects()[:_PREVIEWED_OBJECTS]:
-        options = _object_options(settings, source, stored)
-        with bucket.fetched(stored, options, settings.limits, folder) as file:
-            yield file, options
+    with TemporaryDirectory() as folder:
+        for stored in bucket.objects()[:_PREVIEWED_OBJECTS]:
+            options = _object_options(settings, source, stored)
+            with bucket.fetched(stored, options, settings.limits, Path(folder)) as file:
+                yield stored.url, preview(file, options, settings.limits, known_classes)
 
 
 def _selection(settings: Settings, source: Source) -> "Selection":

@@ -10,6 +10,7 @@ from newsbayes.formats.records.notices import Notice
 from newsbayes.i18n import _, mark, ngettext
 from newsbayes.reports.summary import Step, Summary, command
 from newsbayes.results.ingest import FileFault, IngestResult
+from newsbayes.results.score import Delivery
 from newsbayes.sources.preview import Preview
 
 _NAMED = 10
@@ -22,7 +23,9 @@ _FIELDS = {
 }
 
 
-def narrate_ingest(result: IngestResult, workspace: Path) -> Summary:
+def narrate_ingest(
+    result: IngestResult, workspace: Path, delivery: Delivery | None = None
+) -> Summary:
     headline = ngettext(
         "{added:,} article added, {updated:,} relabelled.",
         "{added:,} articles added, {updated:,} relabelled.",
@@ -31,7 +34,7 @@ def narrate_ingest(result: IngestResult, workspace: Path) -> Summary:
     return Summary(
         "Ingested" if result.added or result.updated else "Nothing new",
         headline.format(added=result.added, updated=result.updated),
-        arrivals(result),
+        {**arrivals(result), _("Feed"): delivery_lines(delivery)},
         repairs(result.files_failed, workspace),
     )
 
@@ -88,6 +91,21 @@ def arrivals(result: IngestResult) -> dict[str, list[str]]:
         _("Rejected rows"): rejected,
         **notice_section(result.notices),
     }
+
+
+def delivery_lines(delivery: Delivery | None) -> list[str]:
+    if delivery is None:
+        return []
+    if delivery.error:
+        return [_("It was not delivered; the next run will catch up.")]
+    if not delivery.rows:
+        return [_("Nothing has changed since the last delivery.")]
+    line = ngettext(
+        "{rows:,} row was delivered to {output}",
+        "{rows:,} rows were delivered to {output}",
+        delivery.rows,
+    )
+    return [line.format(**dict(delivery))]
 
 
 def notice_section(notices: Sequence[Notice]) -> dict[str, list[str]]:

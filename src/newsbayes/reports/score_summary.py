@@ -3,9 +3,15 @@
 from pathlib import Path
 
 from newsbayes.i18n import _, ngettext
-from newsbayes.reports.ingest_summary import arrivals, fault_lines, notice_section, repairs
+from newsbayes.reports.ingest_summary import (
+    arrivals,
+    delivery_lines,
+    fault_lines,
+    notice_section,
+    repairs,
+)
 from newsbayes.reports.summary import Link, Step, Summary, command
-from newsbayes.results.score import Delivery, Drift, EvaluateResult, ScoreResult
+from newsbayes.results.score import Drift, EvaluateResult, ScoreResult
 
 
 def narrate_score(result: ScoreResult, workspace: Path) -> Summary:
@@ -19,7 +25,7 @@ def narrate_score(result: ScoreResult, workspace: Path) -> Summary:
         **(arrivals(result.ingest) if result.ingest else _given(result)),
         _("Against the training data"): _drift(result.drift) if result.drift else [],
         _("Scored again"): _rescored(result),
-        _("Feed"): _delivery(result.delivery),
+        _("Feed"): delivery_lines(result.delivery),
     }
     steps = repairs(result.files_failed, workspace)
     if result.state == "Empty inbox":
@@ -107,21 +113,6 @@ def _rescored(result: ScoreResult) -> list[str]:
         result.rescored,
     )
     return [line.format(**dict(result))] if result.rescored else []
-
-
-def _delivery(delivery: Delivery | None) -> list[str]:
-    if delivery is None:
-        return []
-    if delivery.error:
-        return [_("It was not delivered; the next run will catch up.")]
-    if not delivery.rows:
-        return [_("Nothing has changed since the last delivery.")]
-    line = ngettext(
-        "{rows:,} row was delivered to {output}",
-        "{rows:,} rows were delivered to {output}",
-        delivery.rows,
-    )
-    return [line.format(**dict(delivery))]
 
 
 def _drift(drift: Drift) -> list[str]:

@@ -50,11 +50,17 @@ class FeedResult(Result):
 
 
 class Delivery(Result):
-    """What the daily flow sent to the address under [feed]."""
+    """What a run sent to the address under [feed]."""
 
     rows: int
     output: str | None = None
     error: str | None = None
+
+
+class DeliveredIngest(IngestResult):
+    """What the ingest flow returns."""
+
+    delivery: Delivery | None = None
 
 
 class ScoreResult(Result):

@@ -1,6 +1,6 @@
 """What a driver returns, as rows: bytes become text, and a row gets its id if it has one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,6 +12,7 @@ from newsbayes.formats.records.faults import ContentError, FileError
 from newsbayes.formats.records.notices import Notice
 from newsbayes.formats.records.options import Limits
 from newsbayes.formats.records.rows import Row
+from newsbayes.formats.records.tables import Table
 from newsbayes.formats.records.values import name_of
 from newsbayes.i18n import _
 from newsbayes.sources.connections import ROWS_AT_ONCE, Unconverted, Undecoded
@@ -35,6 +36,8 @@ class RowMaker:
     """The columns of a key that hold bytes which are no text."""
     guessed: dict[str, set[object]]
     """With no key declared: the columns that are named like an id, and their repeated values."""
+    earlier: Sequence[Sequence[Any]] = ()
+    """Some rows that were read before, as a few new ones say little about the columns."""
 
     @classmethod
     def of(
@@ -65,7 +68,11 @@ class RowMaker:
         return any(name_key(name) == _SERIAL and not rep for name, rep in self.guessed.items())
 
     def rows(
-        self, fetched: Iterable[Sequence[Any]], limits: Limits, notices: list[Notice] | None
+        self,
+        fetched: Iterable[Sequence[Any]],
+        limits: Limits,
+        notices: list[Notice] | None,
+        on_table: Callable[[Table], None] | None = None,
     ) -> Iterator[Row]:
         """One row for each that was fetched. Wrong columns raise FileError."""
         name, options = self.selection.name, self.selection.options
@@ -73,12 +80,21 @@ class RowMaker:
 
         def records() -> Iterator[dict[str, object]]:
             for position, values in enumerate(fetched, 1):
-                cells, unreadable = self.cells(values)
+                cells, unreadable = self._cells(values)
                 found[position] = (self._id(values, cells), unreadable)
                 yield cells
 
         faults = 0
-        for row in read_records(records(), options, limits, name=name, notices=notices):
+        earlier = [self._cells(values)[0] for values in self.earlier]
+        for row in read_records(
+            records(),
+            options,
+            limits,
+            name=name,
+            notices=notices,
+            on_table=on_table,
+            earlier=earlier,
+        ):
             source_id, unreadable = found.pop(row.position)
             if not options.id_column:
                 row.source_id = source_id
@@ -87,7 +103,7 @@ class RowMaker:
                 row.reason = self._reason(row, unreadable, is_named=faults <= _NAMED_FAULTS)
             yield row
 
-    def cells(self, values: Sequence[Any]) -> tuple[dict[str, object], str | None]:
+    def _cells(self, values: Sequence[Any]) -> tuple[dict[str, object], str | None]:
         """The cells by column, and the first column that cannot be read, if there is one."""
         relation, encoding = self.relation, self.selection.options.encoding
         cells: dict[str, Any] = dict(zip(relation.names, values, strict=True))

@@ -7,12 +7,14 @@ the same, only the rows past it are asked for. Of any other database, every row 
 
 import hashlib
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 from itertools import chain, compress, islice, pairwise
+from pathlib import Path
 from typing import IO, Any
 from uuid import UUID
 
@@ -22,14 +24,15 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from newsbayes.fingerprint import fingerprint
-from newsbayes.formats.records.notices import Notice
+from newsbayes.formats.records.notices import Notice, summarise
 from newsbayes.formats.records.options import Limits
 from newsbayes.formats.records.rows import Row
 from newsbayes.sources.connections import ROWS_AT_ONCE, Undecoded, stream
 from newsbayes.sources.database_rows import RowMaker
+from newsbayes.sources.preview import Preview, preview_rows
 from newsbayes.sources.relations import Expression, Relation, Selection, inspect
 
-__all__ = ["Cursor", "Fetched", "Hashes", "Selection", "fetch", "first_records"]
+__all__ = ["Cursor", "Fetched", "Hashes", "Selection", "fetch", "preview_database"]
 
 Hashes = NDArray[np.uint64]
 _Condition = sa.ColumnElement[bool]
@@ -38,6 +41,7 @@ _Batch = tuple[Hashes, list[tuple[Any, ...]]]
 _MOST_LOOKUPS = 50_000  # past this many changed rows, one pass over the table is cheaper
 _PAGE_ROWS = 2_000
 _MOST_SCANS = 100
+_SAMPLE_ROWS = 100
 _ROWID: Expression = sa.literal_column("_rowid_")
 _CURSOR_TYPES: dict[str, Callable[[str], object]] = {
     "int": int,
@@ -132,6 +136,7 @@ def fetch(
         serial_is_key = serial_is_key and _has_earlier_rows(connection, relation, cursor)
         maker = RowMaker.of(connection, selection, relation, serial_is_key)
         serial_is_key = serial_is_key and maker.has_serial_key
+        maker = replace(maker, earlier=_some_seen(connection, relation, seen))
     reached = Cursor(
         layout=layout, highest=highest, checksum=_checksum(total), serial_is_key=serial_is_key
     )
@@ -140,14 +145,23 @@ def fetch(
     return Fetched(reached, now_seen, count, maker, spool)
 
 
-def first_records(
-    connection: sa.Connection, selection: Selection, count: int
-) -> tuple[list[dict[str, object]], Sequence[str]]:
-    """Some rows, for a preview, and the columns of the primary key."""
+def preview_database(
+    connection: sa.Connection, selection: Selection, limits: Limits, known_classes: Iterable[str]
+) -> Preview:
+    """How the first rows would be read."""
     relation = inspect(connection, selection)
     maker = RowMaker.of(connection, selection, relation, serial_is_key=False)
-    rows = connection.execute(relation.select(*map(relation.column, relation.names)).limit(count))
-    return [maker.cells(row)[0] for row in rows], relation.primary_key
+    _hashes, rows = _hashed(
+        relation, connection.execute(_whole_rows(relation).limit(_PAGE_ROWS)).all()
+    )
+    shown = preview_rows(Path(), partial(maker.rows, rows, limits))
+    shown.notices = list(summarise(shown.notices, known_classes))
+    if not selection.options.id_column:
+        shown.roles.pop("id", None)
+        if key := ", ".join(relation.primary_key) or " or ".join(maker.guessed):
+            shown.roles["id"] = key
+        shown.unused_columns = [n for n in shown.unused_columns if n not in relation.primary_key]
+    return shown
 
 
 def _highest(connection: sa.Connection, relation: Relation) -> tuple[str, str] | None:
@@ -203,15 +217,22 @@ def _compare(
     return unchanged, changed
 
 
+def _some_seen(connection: sa.Connection, relation: Relation, seen: Hashes) -> list[Sequence[Any]]:
+    if not len(seen):
+        return []
+    query = _whole_rows(relation).limit(_SAMPLE_ROWS)
+    hashes, rows = _hashed(relation, connection.execute(query).all())
+    return list(compress(rows, _among(hashes, seen)))
+
+
 def _rows(connection: sa.Connection, relation: Relation, condition: _Condition) -> Iterator[_Batch]:
-    columns = [*map(relation.column, relation.names)]
-    columns += [] if relation.digest is None else [relation.digest]
-    query = relation.select(*columns).where(condition).order_by(relation.cursor)
-    for rows in stream(connection, query):
-        if relation.digest is None:
-            yield _hashed(rows)
-        else:
-            yield np.array([row[-1] for row in rows], np.uint64), [row[:-1] for row in rows]
+    query = _whole_rows(relation).where(condition).order_by(relation.cursor)
+    return (_hashed(relation, rows) for rows in stream(connection, query))
+
+
+def _whole_rows(relation: Relation) -> sa.Select[Any]:
+    digest = [] if relation.digest is None else [relation.digest]
+    return relation.select(*map(relation.column, relation.names), *digest)
 
 
 def _all_rows(
@@ -221,7 +242,7 @@ def _all_rows(
         yield from _rows(connection, relation, sa.true())
         return
     # SQLite's reader keeps writers out until its statement ends, so each takes one page of rows.
-    order, everything = relation.cursor, relation.select(*map(relation.column, relation.names))
+    order, everything = relation.cursor, _whole_rows(relation)
     # Where `id_column` repeats, the cursor must say which row is the latest.
     if selection.table and not selection.options.id_column:
         with suppress(sa.exc.OperationalError):
@@ -237,10 +258,12 @@ def _all_rows(
         for start, end in pairwise([None, *ends, None])
     ]
     for page in pages:
-        yield _hashed(connection.execute(everything.where(page).order_by(order)).all())
+        yield _hashed(relation, connection.execute(everything.where(page).order_by(order)).all())
 
 
-def _hashed(rows: Sequence[Any]) -> _Batch:
+def _hashed(relation: Relation, rows: Sequence[Any]) -> _Batch:
+    if relation.digest is not None:
+        return np.array([row[-1] for row in rows], np.uint64), [row[:-1] for row in rows]
     plain = list(map(tuple, rows))
     digests = [hashlib.blake2b(repr(row).encode(), digest_size=8).digest() for row in plain]
     return np.frombuffer(b"".join(digests), "<u8"), plain

@@ -1,8 +1,9 @@
 """How a file would be read, for `ingest --dry-run`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -12,6 +13,7 @@ from newsbayes.formats.records.columns import excerpt
 from newsbayes.formats.records.faults import FileError
 from newsbayes.formats.records.notices import Notice, summarise
 from newsbayes.formats.records.options import Limits, ReadOptions
+from newsbayes.formats.records.rows import Row
 from newsbayes.formats.records.tables import Table
 from newsbayes.sources.reading import read_rows
 
@@ -62,7 +64,10 @@ def previews(
     known_classes: Iterable[str] = (),
 ) -> list[Preview]:
     """The first files, and any other that an ingest would have something to say about."""
-    read = [_read(file, options, limits) for file, options in files]
+    read = [
+        preview_rows(file.path, partial(read_rows, file, options, limits))
+        for file, options in files
+    ]
     told = summarise((notice for result in read for notice in result.notices), known_classes)
     for result in read:
         about = {(notice.file, notice.kind, notice.column) for notice in result.notices}
@@ -71,12 +76,13 @@ def previews(
     return read[:_SHOWN_FILES] + [one for one in later if one.error or one.rejected or one.notices]
 
 
-def _read(file: SourceFile, options: ReadOptions, limits: Limits) -> Preview:
-    result = Preview(path=file.path)
+def preview_rows(path: Path, read: Callable[..., Iterable[Row]]) -> Preview:
+    """What `read` gives. It takes `notices` and `on_table`, as `read_rows` does."""
+    result = Preview(path=path)
     tables: list[Table] = []
     columns: dict[str, None] = {}
     try:
-        for row in read_rows(file, options, limits, notices=result.notices, on_table=tables.append):
+        for row in read(notices=result.notices, on_table=tables.append):
             del tables[2:]
             result.rows_checked += 1
             result.rejected += row.reason is not None
@@ -88,7 +94,7 @@ def _read(file: SourceFile, options: ReadOptions, limits: Limits) -> Preview:
                 values |= {"title": excerpt(row.title, 40), "body": excerpt(row.body, 40)}
                 result.rows.append(PreviewRow(**values))
     except FileError as error:
-        return Preview(path=file.path, error=str(error))
+        return Preview(path=path, error=str(error))
     if tables:
         used = tables[0].used
         result.format, result.encoding = tables[0].format, tables[0].encoding

@@ -1,6 +1,6 @@
 """Any file, or any stream of records, to rows: the path that every command shares."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -16,7 +16,7 @@ from newsbayes.formats.records.options import Limits, ReadOptions
 from newsbayes.formats.records.rows import Row
 from newsbayes.formats.records.tables import Table, checked
 from newsbayes.formats.records.values import label_of
-from newsbayes.i18n import _, language
+from newsbayes.i18n import _, language, mark
 
 __all__ = ["FileError", "read_records", "read_rows"]
 
@@ -67,13 +67,18 @@ def read_records(
     *,
     name: str,
     notices: list[Notice] | None = None,
+    on_table: Callable[[Table], None] | None = None,
+    earlier: Sequence[dict[str, object]] = (),
 ) -> Generator[Row, None, None]:
     """One row for each record, such as a database's, with the columns recognised as in a file.
 
     Wrong columns raise FileError, which calls the records `name`. Their own errors pass through.
     """
     numbered = ((position, cells, None) for position, cells in enumerate(records, 1))
-    reader = RowReader(Table("records", checked(numbered, options)), options, limits)
+    table = Table(mark("table"), checked(numbered, options), earlier=earlier)
+    if on_table:
+        on_table(table)
+    reader = RowReader(table, options, limits)
     try:
         yield from reader.rows()
     except ContentError as error:

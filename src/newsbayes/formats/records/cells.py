@@ -112,7 +112,7 @@ class RowReader:
         return notes + [self._counted(*key, rows) for key, rows in self._counts.items()]
 
     def _survey(self, head: list[Record]) -> None:
-        rows = [cells for _position, cells, fault in head if not fault]
+        rows = [*(cells for _position, cells, fault in head if not fault), *self._table.earlier]
         self._progress.filled = Counter(
             name for cells in rows for name, cell in cells.items() if cell not in (None, "")
         )
@@ -130,7 +130,8 @@ class RowReader:
         """Settles how 5/3/2024 is read, and returns the records that it read ahead to do so."""
         if self._options.date_order:
             self._guesses["date_order"] = self._options.date_order
-        found = [orders for record in head if (orders := self._date_orders(record))]
+        known = [*head, *((0, cells, None) for cells in self._table.earlier)]
+        found = [orders for record in known if (orders := self._date_orders(record))]
         if "date_order" in self._guesses or not found:
             return []
         orders, ahead = set.intersection(*found), []

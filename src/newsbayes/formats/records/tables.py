@@ -53,6 +53,8 @@ class Table:
     notes: list[Note] = field(default_factory=list)
     progress: Progress | None = None
     """None for a format that cannot be read on from a bookmark."""
+    earlier: Sequence[dict[str, object]] = ()
+    """Records that are not to be read again, but help to tell what the columns hold."""
     used: Roles = field(default_factory=Roles)
     """The columns that gave the first rows their values, once those are taken."""
 
