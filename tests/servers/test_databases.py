@@ -157,8 +157,9 @@ def test_a_change_to_a_column_of_any_type_is_read(crawler, workspace):
         columns["UUID"] = (str(uuid4()), str(uuid4()))
     declared = ", ".join(f"c{number} {kind}" for number, kind in enumerate(columns))
     before = ", ".join(f"'{first}'" for first, _second in columns.values())
+    charset = "" if crawler.engine.name == "postgresql" else "CHARSET utf8mb4"
     crawler.sql(
-        f"CREATE TABLE news (id INT PRIMARY KEY, title TEXT, day FLOAT, {declared})",
+        f"CREATE TABLE news (id INT PRIMARY KEY, title TEXT, day FLOAT, {declared}) {charset}",
         f"INSERT INTO news VALUES (1, '主队获胜', 0.1, {before}), (2, '股市收涨', 0.3, {before})",
     )
     configure(workspace, crawler.settings("day", 'table = "news"'))

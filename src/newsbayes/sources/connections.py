@@ -13,6 +13,7 @@ ROWS_AT_ONCE = 1_000
 
 _CONNECT_SECONDS = 10
 _LOCK_SECONDS = 20
+_SORT_BYTES = 64 << 20
 _NOT_SUPPORTED = 1235  # MySQL's error number
 
 
@@ -127,6 +128,9 @@ def _begin_mysql(connection: sa.Connection, read_only: bool, for_lock: int) -> N
         f"SET SESSION lock_wait_timeout = {for_lock}, innodb_lock_wait_timeout = {for_lock}"
     )
     if read_only:
+        if not getattr(connection.dialect, "is_mariadb", False):
+            # MySQL sorts JSON cells whole, and by default has room for none over 256 kB.
+            connection.exec_driver_sql(f"SET SESSION sort_buffer_size = {_SORT_BYTES}")
         try:
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         except sa.exc.DBAPIError as error:
