@@ -42,5 +42,4 @@ def ingest(
         with store.lock("score"):  # so that deliveries arrive in their order
             delivery = feed(store, settings)
     result = DeliveredIngest(**dict(ingested), delivery=delivery)
-    summary = narrate_ingest(result, store.root, delivery)
-    return Ending(result, alert("ingest", store, result, summary))
+    return Ending(result, alert("ingest", store, result, narrate_ingest(result, store.root)))

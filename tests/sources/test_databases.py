@@ -456,6 +456,15 @@ def test_a_column_that_is_added_to_a_query_reaches_the_earlier_rows(crawler, wor
     assert sorted(feed_of(workspace).select("source_id", "rating").rows()) == [("1", 7), ("2", 14)]
 
 
+def test_rows_without_a_key_get_a_new_column_and_are_not_doubled(crawler, workspace):
+    crawler.add([1, 2])
+    for more in ("", ", id * 7 AS rating"):
+        query = f'query = "SELECT content, updated_at{more} FROM articles"'
+        configure(workspace, crawler.settings("updated_at", query))
+        run("ingest", workspace)
+    assert feed_of(workspace)["rating"].sort().to_list() == [7, 14]
+
+
 @pytest.mark.parametrize("encoding", ["gbk", "big5"])
 def test_blobs_are_read_in_the_encoding_that_is_set(crawler, workspace, encoding):
     columns = [sa.Column(name, sa.LargeBinary) for name in ("content", "category", "picture")]

@@ -10,7 +10,7 @@ from newsbayes.formats.records.notices import Notice
 from newsbayes.i18n import _, mark, ngettext
 from newsbayes.reports.summary import Step, Summary, command
 from newsbayes.results.ingest import FileFault, IngestResult
-from newsbayes.results.score import Delivery
+from newsbayes.results.score import DeliveredIngest, Delivery
 from newsbayes.sources.preview import Preview
 
 _NAMED = 10
@@ -23,9 +23,7 @@ _FIELDS = {
 }
 
 
-def narrate_ingest(
-    result: IngestResult, workspace: Path, delivery: Delivery | None = None
-) -> Summary:
+def narrate_ingest(result: DeliveredIngest, workspace: Path) -> Summary:
     headline = ngettext(
         "{added:,} article added, {updated:,} relabelled.",
         "{added:,} articles added, {updated:,} relabelled.",
@@ -34,7 +32,7 @@ def narrate_ingest(
     return Summary(
         "Ingested" if result.added or result.updated else "Nothing new",
         headline.format(added=result.added, updated=result.updated),
-        {**arrivals(result), _("Feed"): delivery_lines(delivery)},
+        {**arrivals(result), _("Feed"): delivery_lines(result.delivery)},
         repairs(result.files_failed, workspace),
     )
 
