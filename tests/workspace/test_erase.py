@@ -4,6 +4,7 @@ import json
 import shutil
 import zipfile
 
+import openpyxl
 import polars as pl
 import pytest
 from python_calamine import CalamineWorkbook
@@ -13,6 +14,7 @@ from workspace.searching import PRIVATE, holding, private_articles
 
 from newsbayes import UserError, load_model
 from newsbayes.fingerprint import article_id
+from newsbayes.formats.review_sheet import remove_rows, write_review
 from newsbayes.labels.withdrawal import set_withdrawn
 from newsbayes.operations.erasing.erase import erase, preview_erasure
 from newsbayes.operations.erasing.erasure import Selection
@@ -228,3 +230,15 @@ def test_a_quotation_is_found_however_it_is_written():
         *[True] * 4,
         *[False] * 2,
     ]
+
+
+def test_the_other_rows_of_a_workbook_keep_their_text_and_corrections(tmp_path):
+    table = {"article_id": ["a", "b", "c"], "predicted": ["甲"] * 3, "title": [A, "=1+1", C]}
+    write_review(pl.DataFrame(table), ["甲", "乙"], path := tmp_path / "review.xlsx")
+    (book := openpyxl.load_workbook(path)).worksheets[0]["A3"] = "乙"
+    book.save(path)
+    remove_rows(path, {"a", "c"})
+    assert CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()[1:] == [
+        ["乙", "", "b", "甲", "=1+1"]
+    ]
+    assert holding(tmp_path, [A, C]) == []

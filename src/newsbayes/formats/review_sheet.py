@@ -1,10 +1,11 @@
 """The workbook in which a person confirms or corrects predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import polars as pl
 
+from newsbayes import atomic
 from newsbayes.formats.writing import Guide, write_table
 from newsbayes.i18n import _, language
 from newsbayes.text.spreadsheets import GUIDE_SHEETS, REVIEW_HEADERS
@@ -36,3 +37,18 @@ def write_review(table: pl.DataFrame, classes: Sequence[str], path: Path) -> Non
         choices={headers["corrected_label"]: classes, headers["confirmed"]: [_RIGHT]},
         guide=Guide(GUIDE_SHEETS[language()], [line.format(**headers) for line in lines]),
     )
+
+
+def remove_rows(path: Path, ids: Collection[str]) -> None:
+    """Takes these articles out of a workbook. The other rows stay, with any corrections."""
+    import openpyxl
+
+    book = openpyxl.load_workbook(path)
+    for sheet in book.worksheets:
+        kept = [row for row in sheet.iter_rows() if not any(cell.value in ids for cell in row)]
+        for number, row in enumerate(kept, 1):
+            if row and (up := row[0].row - number):
+                sheet.move_range(f"{row[0].coordinate}:{row[-1].coordinate}", rows=-up)
+        sheet.delete_rows(len(kept) + 1, sheet.max_row)
+    with atomic.publishing(path) as draft:
+        book.save(draft)

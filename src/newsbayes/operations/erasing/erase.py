@@ -10,6 +10,7 @@ import polars as pl
 
 from newsbayes import atomic
 from newsbayes.errors import UserError
+from newsbayes.formats.review_sheet import remove_rows
 from newsbayes.i18n import _
 from newsbayes.operations.conclude import refresh_overview
 from newsbayes.operations.erasing import erasure, traces
@@ -67,7 +68,7 @@ def erase(
         for folder in found.reports:
             atomic.remove(folder)
         for workbook in found.workbooks:
-            traces.erase_from_workbook(workbook, set(ids))
+            remove_rows(workbook, set(ids))
         texts = [normalise(text) for text in found.articles.select(ARTICLE_TEXT).to_series()]
         traces.erase_from_models(workspace, ids, pl.Series(texts, dtype=pl.String), quotations)
         traces.erase_from_caches(workspace, erasure.surviving_shards(workspace, before, ids))

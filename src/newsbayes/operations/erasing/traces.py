@@ -1,13 +1,11 @@
 """Where an article's text gets to outside the tables: caches, models, reports and workbooks."""
 
-import re
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
-from lxml import etree
 
 from newsbayes import atomic
 from newsbayes.errors import DamagedFileError
@@ -21,7 +19,6 @@ from newsbayes.workspace.writing import scratch
 
 _PICTURES = (".png", ".npy")
 _DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, DamagedFileError)
-_SHARED_STRINGS = "xl/sharedStrings.xml"
 
 
 def quoting_reports(workspace: Workspace, quotations: Quotations) -> list[Path]:
@@ -44,41 +41,10 @@ def review_files(workspace: Workspace, ids: pl.Series) -> list[Path]:
 
 
 def is_editable(workspace: Workspace, review_file: Path) -> bool:
-    """Whether `erase_from_workbook` can and may change it. Nothing in the inbox is ours."""
+    """Whether its rows can and may be removed. Nothing in the inbox is ours."""
     is_in_inbox = review_file.resolve().is_relative_to(workspace.inbox.resolve())
-    return zipfile.is_zipfile(review_file) and not is_in_inbox
-
-
-def erase_from_workbook(path: Path, ids: Collection[str]) -> None:
-    """Removes these articles' rows. The rest stays as it is, with any corrections in it."""
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    trees = {
-        name: etree.fromstring(content)
-        for name, content in members.items()
-        if name == _SHARED_STRINGS or (name.startswith("xl/worksheets/") and name.endswith(".xml"))
-    }
-    shared = list(trees.get(_SHARED_STRINGS, ()))
-    used = set()
-    for tree in trees.values():
-        removed = 0
-        for row in list(tree.iter("{*}row")):
-            cells = [
-                shared[int(cell.findtext("{*}v"))] if cell.get("t") == "s" else cell for cell in row
-            ]
-            if any("".join(cell.itertext()) in ids for cell in cells):
-                row.getparent().remove(row)
-                removed += 1
-            else:
-                used.update(cells)
-                _move_up(row, removed)
-    for string in shared:
-        if string not in used:
-            string.clear()
-    members |= {name: etree.tostring(tree, encoding="UTF-8") for name, tree in trees.items()}
-    with atomic.publishing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as new:
-        for name, content in members.items():
-            new.writestr(name, content)
+    is_workbook = review_file.suffix.lower() == ".xlsx" and zipfile.is_zipfile(review_file)
+    return is_workbook and not is_in_inbox
 
 
 def erase_from_models(
@@ -118,13 +84,6 @@ def _loose_tables(workspace: Workspace) -> Iterator[tuple[Path, pl.DataFrame | N
                 is_aside = folder == workspace.set_aside  # what is there may have no checksum
                 table = pl.read_parquet(path.read_bytes()) if is_aside else parquet.read(path)
             yield path, table
-
-
-def _move_up(row: etree._Element, rows: int) -> None:
-    """Lowers the number in the row's address and in those of its cells, such as C7."""
-    for element in (row, *row):
-        if address := re.fullmatch(r"(\D*)(\d+)", element.get("r", "")):
-            element.set("r", f"{address[1]}{int(address[2]) - rows}")
 
 
 def _cleared(
