@@ -26,7 +26,11 @@ def effective_labels(
     `file_id`, `position` and `sequence`, and the other sources' labels that it beat, as `rivals`.
     """
     events = _standing_events(workspace, manifest, among)
-    names = class_names(dict(events["label"].value_counts().iter_rows()), mapping)
+    # A tick in a review only repeats a model's spelling, so the files' spelling comes first.
+    uses = events.group_by("label").agg(
+        pl.len() + (pl.col("kind") != "review").sum().cast(pl.Int64) * events.height
+    )
+    names = class_names(dict(uses.iter_rows()), mapping)
     overrules = pl.col("kind") != "source"
     events = (
         events.with_columns(pl.col("label").replace_strict(names, return_dtype=pl.String))

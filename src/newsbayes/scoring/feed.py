@@ -15,7 +15,7 @@ from newsbayes.results.problems import Problem
 from newsbayes.results.score import Delivery, FeedResult
 from newsbayes.settings import Settings
 from newsbayes.sources.remote import Address
-from newsbayes.text.class_names import class_key, class_names
+from newsbayes.text.class_names import todays_names
 from newsbayes.workspace import feed as journal
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
@@ -184,21 +184,15 @@ def with_final_label(
     )
     for other in (given, made):
         table = table.join(other, on="article_id", how="left", maintain_order="left")
-    renamed = _renamed_classes(made, label_map) if label_map else {}
+    names = made.select(pl.col("predicted").drop_nulls().reverse().unique(maintain_order=True))
+    latest_first = names.collect().to_series()
+    classes = [*labels["label"].unique(), *latest_first]
+    renamed = todays_names(latest_first, classes, label_map or {})
     predicted = pl.when(pl.col("predicted").is_not_null()).then(pl.lit("prediction"))
     return table.with_columns(
         pl.col("final_label").fill_null(pl.col("predicted").replace(renamed)),
         pl.col("final_label_from").fill_null(predicted),
     )
-
-
-def _renamed_classes(made: pl.LazyFrame, label_map: Mapping[str, str]) -> dict[str, str]:
-    """Today's names for predicted classes. One that the map leads to is today's already."""
-    predicted = made.select(pl.col("predicted").drop_nulls().unique()).collect().to_series()
-    current = set(map(class_key, label_map.values()))
-    former = {old: new for old, new in label_map.items() if class_key(old) not in current}
-    names = class_names(dict.fromkeys(predicted, 1), former)
-    return {old: new for old, new in names.items() if new}
 
 
 def _classified_rows(
@@ -208,7 +202,8 @@ def _classified_rows(
     return with_final_label(
         rows(workspace, manifest).rename({"source": "source_name"}),
         effective_labels(workspace, manifest, label_map),
-        made.unique("article_id", keep="last"),  # a file from a backup may repeat an article
+        # A file from a backup may repeat an article.
+        made.unique("article_id", keep="last", maintain_order=True),
         label_map,
     ).collect()
 

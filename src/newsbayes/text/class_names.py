@@ -34,10 +34,23 @@ def respell(
     return {label: name and known.get(class_key(name), name) for label, name in names.items()}
 
 
+def todays_names(
+    predicted: Iterable[str], classes: Iterable[str], mapping: Mapping[str, str]
+) -> dict[str, str]:
+    """What earlier models' classes are called now, spelled as in `mapping` or else in `classes`.
+
+    A name that `mapping` leads to is today's already, and one that it drops is left out.
+    """
+    current = _by_key(map(_tidy, mapping.values()))
+    former = {old: new for old, new in mapping.items() if class_key(old) not in current}
+    names = respell(predicted, [*current.values(), *classes], former)
+    return {old: new for old, new in names.items() if new}
+
+
 def _by_key(spellings: Iterable[str]) -> dict[str, str]:
     """The first spelling of each class."""
     return {class_key(spelling): spelling for spelling in reversed(list(spellings))}
 
 
 def _tidy(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", label).split())
+    return label.strip()

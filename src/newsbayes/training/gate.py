@@ -16,6 +16,7 @@ from newsbayes.reports.gate_reasons import reason
 from newsbayes.results.train import GateResult, Reference, Suspect
 from newsbayes.settings import Settings
 from newsbayes.settings.training import GateOptions
+from newsbayes.text.class_names import respell
 from newsbayes.training.compare import agreement, compare
 from newsbayes.training.estimate import Candidate
 from newsbayes.training.plan import Plan
@@ -49,6 +50,9 @@ def gate(candidate: Candidate, options: GateOptions) -> Verdict:
     is_excused = live.is_stale and not reference.is_stale and reference.is_enough
     if live.is_stale:
         standing = Reference(version=standing.version)
+    names = respell(standing.best, candidate.model.classes)
+    best = {names[name] or name: gain for name, gain in standing.best.items()}
+    standing = Reference(version=standing.version, best=best)
 
     harms = [*rules.takeover(live)]
     if candidate.plan.version not in registry.history:  # going back to it undoes a later class
