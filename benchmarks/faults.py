@@ -41,6 +41,7 @@ from newsbayes.cli.launch import RunFailedError, configure_prefect, launch
 from newsbayes.deployments.server import Server
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.labels.withdrawal import set_withdrawn
 from newsbayes.operations.erasing.erase import erase
@@ -291,7 +292,7 @@ def repeat_chore(name: str, root: Path) -> dict[str, object]:
     return {
         "format": workspace.manifest_file.read_text(),
         "rows": rows(workspace, manifest).collect().rows(),
-        "labels": effective_labels(workspace, manifest, {}).rows(),
+        "labels": effective_labels(workspace, manifest, ClassList()).rows(),
         "predictions": predicted(workspace),
         "tables' sizes": sorted((path.parent.name, parquet.read(path).height) for path in found),
         "reports": sorted(path.name for path in workspace.reports.glob("*/*")),

@@ -9,6 +9,7 @@ from support import invented, write_jsonl
 from newsbayes.fingerprint import article_id
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.withdrawal import set_withdrawn
 from newsbayes.operations.erasing.erase import erase
 from newsbayes.operations.erasing.erasure import Selection
@@ -48,6 +49,10 @@ class Newsroom:
     def settings(self):
         return load_settings(self.store.root)
 
+    @property
+    def classes(self):
+        return ClassList.of(self.store, self.settings)
+
     def new_path(self, suffix):
         self._files += 1
         return self.store.root.parent / f"file-{self._files}{suffix}"
@@ -70,7 +75,7 @@ class Newsroom:
 
     def score(self, day=date(2026, 3, 1), again=False):
         version = live_version(self.store)
-        for item in waiting_articles(self.store, self.settings.labels.map):
+        for item in waiting_articles(self.store, self.classes):
             score(item, self.store, version, day)
         for item in outdated_files(self.store, version, None, None) if again else []:
             score_again(item, self.store, version)

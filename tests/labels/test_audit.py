@@ -26,7 +26,7 @@ def room(trained):
 
 
 def draw(room, count, seed=0):
-    rows = draw_audit(audit_population(room.store), count, seed)
+    rows = draw_audit(audit_population(room.store, room.classes), count, seed)
     record_draw(room.store, rows, room.new_path(".xlsx"))
     return rows
 

@@ -12,6 +12,7 @@ from support import command, invented, run, snapshot, train, without_labels, wri
 
 from newsbayes import UserError, load_model
 from newsbayes.features.counts import CELL
+from newsbayes.labels.classes import ClassList
 from newsbayes.operations.check import check
 from newsbayes.operations.integrity import foundations, stored_files
 from newsbayes.scoring.feed import read_feed
@@ -138,10 +139,10 @@ def test_a_changed_bit_of_the_database_is_named_unless_it_changes_nothing(root):
 @pytest.mark.parametrize(
     ("pattern", "use"),
     [
-        ("labels/*", lambda root: read_feed(Workspace.at(root), {})),
-        ("rows/*", lambda root: read_feed(Workspace.at(root), {})),
-        ("articles/*", lambda root: read_feed(Workspace.at(root), {})),
-        ("predictions/*/*", lambda root: read_feed(Workspace.at(root), {})),
+        ("labels/*", lambda root: read_feed(Workspace.at(root), ClassList())),
+        ("rows/*", lambda root: read_feed(Workspace.at(root), ClassList())),
+        ("articles/*", lambda root: read_feed(Workspace.at(root), ClassList())),
+        ("predictions/*/*", lambda root: read_feed(Workspace.at(root), ClassList())),
         ("models/*/*.weights.npy", load_model),
     ],
 )

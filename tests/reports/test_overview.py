@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from reports.history import add_days, add_nights, night
 from support import command, invented, run, without_labels, write_jsonl
 
+from newsbayes.labels.classes import ClassList
 from newsbayes.operations.overview import overview_markdown, write_overview
 from newsbayes.reports.overview import ModelRow, Overview, overview_page
 from newsbayes.results.audit import Accuracy, Audit, ProductionAccuracy
@@ -45,7 +46,7 @@ def test_its_figures_are_those_of_the_feed_and_need_no_article(trained):
     score_day(trained, 1, invented(120, seed=1))
     storm = [{"body": "台风，" + row["body"]} for row in invented(30, 2, ["体育"], noise=0)]
     score_day(trained, 2, invented(80, seed=3) + storm)
-    feed = read_feed(Workspace.at(trained), {}).table.rename({"predicted_on": "date"})
+    feed = read_feed(Workspace.at(trained), ClassList()).table.rename({"predicted_on": "date"})
     made = feed.drop_nulls("predicted").unique("article_id")
     for folder in ("articles", "cache"):
         shutil.rmtree(trained / folder)

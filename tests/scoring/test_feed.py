@@ -20,6 +20,7 @@ from support import (
 )
 
 from newsbayes import UserError, load_model
+from newsbayes.labels.classes import ClassList
 from newsbayes.operations.problems import open_problems
 from newsbayes.scoring.feed import FEED, deliver, read_feed, write_feed
 from newsbayes.settings import load_settings
@@ -234,9 +235,9 @@ def test_a_renamed_class_has_its_new_name_in_predictions_too(trained):
     room = Newsroom(trained)
     room.arrive(crawl(6, 1))
     room.score()
-    before = read_feed(room.store, {})
+    before = read_feed(room.store, ClassList())
     old = before.table["predicted"].drop_nulls()[0]
-    changed = read_feed(room.store, {old: "新名"}, before.cursor).table
+    changed = read_feed(room.store, ClassList(mapping={old: "新名"}), before.cursor).table
     assert changed.height == before.table.filter(final_label=old).height
     assert set(changed["final_label"]) == {"新名"} and old in changed["predicted"]
 

@@ -13,6 +13,7 @@ import pytest
 import tomlkit
 from support import command, configure, ending, invented, problems, run, snapshot, write_jsonl
 
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.scoring.feed import read_feed
 from newsbayes.sources.buckets import Bucket
@@ -93,7 +94,7 @@ def fetched_by_an_ingest(workspace):
 
 
 def labels(workspace):
-    table = read_feed(Workspace.at(workspace), {}).table
+    table = read_feed(Workspace.at(workspace), ClassList()).table
     return sorted(table.select("source_id", "final_label").iter_rows())
 
 
@@ -132,7 +133,7 @@ def test_objects_are_read_as_files_are(store, workspace):
     store.put("sina/a.csv", f"no,正文,pd\n7,{BODIES[0]},军事\n".encode("gb18030"))
     store.put("体育/2024-05-14/b.txt", BODIES[1].encode())
     run("ingest", workspace)
-    table = read_feed(Workspace.at(workspace), {}).table
+    table = read_feed(Workspace.at(workspace), ClassList()).table
     assert table.select("source_name", "final_label").rows() == [
         (f"{store.url}/crawl/sina/a.csv", "军事"),
         (f"{store.url}/crawl/体育/2024-05-14/b.txt", "体育"),
@@ -181,7 +182,7 @@ def test_a_longer_version_or_another_reading_of_an_object_replaces_the_old(store
         run("ingest", workspace)
         assert labels(workspace) == [("1", "甲"), ("2", "乙")]
         stored = Workspace.at(workspace)
-        assert effective_labels(stored, stored.manifest(), {}).height == 2
+        assert effective_labels(stored, stored.manifest(), ClassList()).height == 2
 
 
 def test_a_bad_object_is_named_until_it_is_gone_and_the_others_go_on(store, workspace):

@@ -20,6 +20,7 @@ import sqlalchemy as sa
 from support import ROOT, command, configure, ending, invented, problems, run, snapshot
 
 from newsbayes.formats.records.options import Limits, ReadOptions
+from newsbayes.labels.classes import ClassList
 from newsbayes.operations.erasing.erase import erase
 from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.scoring import feed
@@ -142,7 +143,7 @@ def reads_rows(statement):
 
 
 def feed_of(workspace):
-    return read_feed(Workspace.at(workspace), {}).table
+    return read_feed(Workspace.at(workspace), ClassList()).table
 
 
 def labels(workspace):
@@ -356,7 +357,7 @@ def test_a_query_needs_no_key_and_keeps_its_colons_and_percent_signs(crawler, wo
     assert run("ingest", workspace).added == 2
     crawler.add([4], "体育")
     assert run("ingest", workspace).rows_read == 1
-    assert read_feed(Workspace.at(workspace), {}).table["tag"].to_list() == [":a"] * 3
+    assert read_feed(Workspace.at(workspace), ClassList()).table["tag"].to_list() == [":a"] * 3
 
 
 def delivered(workspace):
@@ -637,4 +638,4 @@ def test_a_sink_that_is_down_is_a_problem_and_the_next_night_catches_up(crawler,
     crawler.start()
     run("score", trained)
     assert "feed_undelivered" not in kinds(trained)
-    assert len(crawler.feed()) == read_feed(Workspace.at(trained), {}).table.height > 0
+    assert len(crawler.feed()) == read_feed(Workspace.at(trained), ClassList()).table.height > 0

@@ -7,6 +7,7 @@ from support import write_jsonl
 from newsbayes.fingerprint import article_id
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.settings import load_settings
 from newsbayes.workspace import tables
@@ -53,7 +54,7 @@ class Desk:
     def labels(self, mapping=None):
         """Each labelled article's text and its label."""
         manifest = self.workspace.manifest()
-        found = effective_labels(self.workspace, manifest, mapping or {})
+        found = effective_labels(self.workspace, manifest, ClassList(mapping=mapping or {}))
         texts = tables.articles(self.workspace, manifest).select("article_id", tables.ARTICLE_TEXT)
         return dict(found.join(texts.collect(), on="article_id").select("text", "label").rows())
 

@@ -13,6 +13,7 @@ from workspace.desk import A, B, C, Desk, counts
 
 from newsbayes import UserError
 from newsbayes.formats import READER_VERSION
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.labels.withdrawal import ingested_files, set_withdrawn
 from newsbayes.workspace import parquet
@@ -54,7 +55,7 @@ def test_the_latest_file_decides_and_a_review_overrules_it(desk):
     desk.add("b.jsonl", (A, "体育"))
     desk.add("c.jsonl", (A, "体育"), (B, "财经"))
     assert desk.labels() == {A: "体育", B: "财经"}
-    rivals = effective_labels(desk.workspace, desk.workspace.manifest(), {})["rivals"]
+    rivals = effective_labels(desk.workspace, desk.workspace.manifest(), ClassList())["rivals"]
     assert sorted(rivals.to_list()) == [[], ["娱乐"]]
     assert counts(desk.review("r1.jsonl", (A, "军事"), (B, None), ("未存", "军事"))) == (
         3,

@@ -17,6 +17,7 @@ import pytest
 from support import snapshot
 from workspace.desk import Desk, counts
 
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import draws
 from newsbayes.labels.withdrawal import ingested_files
 from newsbayes.operations.check import check
@@ -61,9 +62,9 @@ def contents(desk):
 
 def test_format_2_comes_over_whole_and_its_consumers_go_on(tmp_path):
     desk, expected = format_2(tmp_path), json.loads((tmp_path / "expected.json").read_bytes())
-    workspace, mapping = desk.workspace, desk.settings.labels.map
+    workspace, classes = desk.workspace, ClassList.of(desk.workspace, desk.settings)
     columns = ("row_id", "source_id", "article_id", "final_label", "final_label_from")
-    assert read_feed(workspace, mapping).table.select(columns).rows() == [
+    assert read_feed(workspace, classes).table.select(columns).rows() == [
         *map(tuple, expected["feed"])
     ]
     decisions = ingested_files(workspace).select("file_id", "withdrawn", "authoritative")
@@ -73,8 +74,8 @@ def test_format_2_comes_over_whole_and_its_consumers_go_on(tmp_path):
     assert [problem.id for problem in open_problems(workspace)] == expected["problems"]
     assert desk.read().files_known == len(list(workspace.inbox.iterdir()))
     for _ in range(2):
-        assert desk.labels(mapping) == expected["labels"]
-        assert read_feed(workspace, mapping, expected["cursor"]).table.is_empty()
+        assert desk.labels(classes.mapping) == expected["labels"]
+        assert read_feed(workspace, classes, expected["cursor"]).table.is_empty()
         assert deliver(workspace, desk.settings).rows == 0
         desk.read(again=True)
     assert check(workspace).ok and not workspace.set_aside.exists()

@@ -41,7 +41,7 @@ def review(
     store = Workspace.at(workspace)
     settings = load_settings(store.root)
     if audit:
-        result = steps.audit(store, audit, output)
+        result = steps.audit(store, settings, audit, output)
         emit(as_json, result, audit_text(result, store.root))
     elif learn:
         result = steps.review_to_learn(store, settings, limit or 100, output)

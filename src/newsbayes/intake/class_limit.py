@@ -1,6 +1,6 @@
 """Holding the files of an ingest to the limit on classes, so that the one at fault is named."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import polars as pl
 
 from newsbayes.formats.records.rows import Row
 from newsbayes.i18n import _
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels, recorded_labels
 from newsbayes.settings import Settings
 from newsbayes.sources.reading import FileError
@@ -25,9 +26,9 @@ class ClassLimit:
     settings: Settings
     accepted: set[str] = field(default_factory=set)
 
-    def class_of(self, label: str) -> str:
-        """The key of the class that a label stands for under [labels], or "" for none."""
-        return class_key(self._renamed.get(class_key(label), label))
+    @cached_property
+    def class_list(self) -> ClassList:
+        return ClassList.of(self.workspace, self.settings)
 
     @cached_property
     def known_labels(self) -> set[str]:
@@ -41,7 +42,7 @@ class ClassLimit:
         for row in rows:
             if row.label and row.label not in labels and not row.reason:
                 labels.add(row.label)
-                classes.update(filter(None, [self.class_of(row.label)]))
+                classes.update(filter(None, [self.class_list.key_of(row.label, name)]))
                 if len(classes) > self.settings.limits.classes:
                     message = _(
                         "{file}: it has over {limit} different labels.\nName the right column "
@@ -71,13 +72,9 @@ class ClassLimit:
 
     @cached_property
     def _recorded_classes(self) -> set[str]:
-        return set(map(self.class_of, self.known_labels))
+        return set(map(self.class_list.key_of, self.known_labels))
 
     @cached_property
     def _effective(self) -> pl.DataFrame:
-        labels = effective_labels(self.workspace, self.before, self.settings.labels.map)
+        labels = effective_labels(self.workspace, self.before, self.class_list)
         return labels.select("file", "label").unique()
-
-    @cached_property
-    def _renamed(self) -> Mapping[str, str]:
-        return {class_key(old): new for old, new in self.settings.labels.map.items()}

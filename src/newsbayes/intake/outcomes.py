@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from newsbayes.features.keys import ID_NUMBER, locate
 from newsbayes.fingerprint import article_id, url_hash
 from newsbayes.i18n import _, mark
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.text.class_names import class_key
 from newsbayes.workspace import tables
@@ -119,7 +120,9 @@ class Outcomes:
         """The class that each wanted article had before this ingest."""
         if not wanted.any():
             return pl.repeat(None, len(ids), dtype=pl.String, eager=True)
-        current = effective_labels(self.workspace, self.manifest, {}, among=ids.filter(wanted))
+        current = effective_labels(
+            self.workspace, self.manifest, ClassList(), among=ids.filter(wanted)
+        )
         joined = ids.to_frame().join(current, on="article_id", how="left", maintain_order="left")
         return _class_keys(joined["label"])
 

@@ -1,18 +1,17 @@
 """Accuracy in production: predictions as they were made, against labels that came afterwards."""
 
-from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import answers, draws
 from newsbayes.labels.effective import effective_labels
 from newsbayes.models.intervals import Estimate
 from newsbayes.results.audit import Accuracy, Audit, Measurement, ProductionAccuracy
 from newsbayes.settings import Settings
-from newsbayes.text.class_names import class_key
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import all_predictions
@@ -21,13 +20,13 @@ RECENT_DAYS = 7
 _JUDGED_DAYS = 60  # later labels are followed this far back, so that the cost stays level
 
 
-def audit_population(workspace: Workspace) -> pl.DataFrame:
+def audit_population(workspace: Workspace, classes: ClassList) -> pl.DataFrame:
     """The recent predictions, from which an audit draws.
 
     Articles that have a label by now take part too. They are mostly the doubtful ones, and
     a sample without them would flatter the model.
     """
-    return _as_made(workspace, RECENT_DAYS).drop("by_source").sort("article_id")
+    return _as_made(workspace, classes, RECENT_DAYS).drop("by_source").sort("article_id")
 
 
 def draw_audit(population: pl.DataFrame, count: int, seed: int | None = None) -> pl.DataFrame:
@@ -45,7 +44,7 @@ def production_accuracy(
     """
     audits, unconfirmed = _audits(workspace, settings)
     accepted = audits[-1].accepted if audits else None
-    later = _later_labels(workspace, settings.labels.map) if with_later_labels else pl.DataFrame()
+    later = _later_labels(workspace, settings) if with_later_labels else pl.DataFrame()
     days = later.sort("date").partition_by("date") if later.height else []
     return ProductionAccuracy(
         audit=audits[-1] if audits else None,
@@ -64,8 +63,9 @@ def _audits(workspace: Workspace, settings: Settings) -> tuple[list[Audit], str 
     unconfirmed = None
     if not sizes:
         return audits, unconfirmed
+    classes = ClassList.of(workspace, settings)
     given = answers(workspace).filter(chosen="audit")
-    judged = _judge(given.unique(["drawn_at", "article_id"], keep="last"), settings.labels.map)
+    judged = _judge(given.unique(["drawn_at", "article_id"], keep="last"), classes)
     for rows in judged.sort("drawn_at").partition_by("drawn_at"):
         drawn_at = rows["drawn_at"][0]
         # Whoever corrects the wrong rows and leaves the right ones blank would measure zero.
@@ -78,25 +78,31 @@ def _audits(workspace: Workspace, settings: Settings) -> tuple[list[Audit], str 
     return audits, unconfirmed
 
 
-def _later_labels(workspace: Workspace, label_map: Mapping[str, str]) -> pl.DataFrame:
+def _later_labels(workspace: Workspace, settings: Settings) -> pl.DataFrame:
     """The judged predictions of the articles that a source labelled afterwards.
 
     An article that only a person labelled is left out: it was chosen for being hard, or audited.
     """
-    made = _as_made(workspace, _JUDGED_DAYS).filter("by_source")
+    classes = ClassList.of(workspace, settings)
+    made = _as_made(workspace, classes, _JUDGED_DAYS).filter("by_source")
     if made.is_empty():
         return made
-    labels = effective_labels(workspace, workspace.manifest(), label_map, among=made["article_id"])
-    return _judge(made.join(labels.select("article_id", "label"), on="article_id"), label_map)
+    labels = effective_labels(workspace, workspace.manifest(), classes, among=made["article_id"])
+    return _judge(made.join(labels.select("article_id", "label"), on="article_id"), classes)
 
 
-def _as_made(workspace: Workspace, days: int) -> pl.DataFrame:
+def _as_made(workspace: Workspace, classes: ClassList, days: int) -> pl.DataFrame:
     """Each article's last prediction before its first label. A later model may have learnt it."""
     made = all_predictions(workspace, days=days).drop("title", "url").collect()
-    labelled_at = (
+    events = (
         tables.labels(workspace, workspace.manifest())
         .filter(pl.col("article_id").is_in(made["article_id"].implode()))
-        .drop_nulls("label")
+        .select("article_id", "label", "file", "kind", "recorded_at")
+    )
+    labelled_at = (
+        classes.classify(events.collect())
+        .lazy()
+        .drop_nulls("class")
         .group_by("article_id")
         .agg(pl.col("recorded_at").min(), by_source=(pl.col("kind") != "review").any())
     )
@@ -114,12 +120,14 @@ def _recent(made: pl.DataFrame) -> pl.DataFrame:
     return made.filter(pl.col("date") > pl.col("date").max() - timedelta(days=RECENT_DAYS))
 
 
-def _judge(rows: pl.DataFrame, label_map: Mapping[str, str]) -> pl.DataFrame:
-    """The rows with `is_right`. A class that was renamed or merged since is still that class."""
-    renamed = {class_key(old): class_key(new) for old, new in label_map.items() if new}
-    names = {*rows["label"].unique(), *rows["predicted"].unique()}
-    keys = {name: renamed.get(class_key(name), class_key(name)) for name in names}
-    label, predicted = (pl.col(name).replace(keys) for name in ("label", "predicted"))
+def _judge(rows: pl.DataFrame, classes: ClassList) -> pl.DataFrame:
+    """The rows with `is_right`. A class that was renamed since is still that class.
+
+    One that is gone, or was never on the list, is none.
+    """
+    today = classes.today({*rows["label"].unique(), *rows["predicted"].unique()})
+    names = {old: new or classes.none for old, new in today.items()}
+    label, predicted = (pl.col(name).replace(names) for name in ("label", "predicted"))
     return rows.with_columns(is_right=label == predicted)
 
 

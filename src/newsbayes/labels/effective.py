@@ -1,10 +1,8 @@
 """From every label event to the one that counts for each article."""
 
-from collections.abc import Mapping
-
 import polars as pl
 
-from newsbayes.text.class_names import class_names
+from newsbayes.labels.classes import ClassList
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.manifest import Manifest
@@ -15,7 +13,7 @@ _COLUMNS = ("article_id", "label", "file", "position", "kind", "file_id", "seque
 def effective_labels(
     workspace: Workspace,
     manifest: Manifest,
-    mapping: Mapping[str, str],
+    classes: ClassList,
     *,
     among: pl.Series | None = None,
 ) -> pl.DataFrame:
@@ -25,16 +23,11 @@ def effective_labels(
     Beside the `label` are that event's `kind` ("source", "review" or "authoritative"), `file`,
     `file_id`, `position` and `sequence`, and the other sources' labels that it beat, as `rivals`.
     """
-    events = _standing_events(workspace, manifest, among)
-    # A tick in a review only repeats a model's spelling, so the files' spelling comes first.
-    uses = events.group_by("label").agg(
-        pl.len() + (pl.col("kind") != "review").sum().cast(pl.Int64) * events.height
-    )
-    names = class_names(dict(uses.iter_rows()), mapping)
+    events = classes.classify(standing_events(workspace, manifest, among))
     overrules = pl.col("kind") != "source"
     events = (
-        events.with_columns(pl.col("label").replace_strict(names, return_dtype=pl.String))
-        # A review whose label the mapping drops still overrules the files.
+        events.with_columns(label="class")
+        # A person's label that is no class still overrules the files.
         .filter(overrules | pl.col("label").is_not_null())
         .sort(overrules, ~pl.col("is_outvoted"), "sequence", "position")
     )
@@ -55,8 +48,8 @@ def recorded_labels(workspace: Workspace, manifest: Manifest) -> set[str]:
     return set(labels.drop_nulls().collect().to_series())
 
 
-def _standing_events(
-    workspace: Workspace, manifest: Manifest, among: pl.Series | None
+def standing_events(
+    workspace: Workspace, manifest: Manifest, among: pl.Series | None = None
 ) -> pl.DataFrame:
     """The labels that are not withdrawn, and that no later event has taken back."""
     events = tables.labels(workspace, manifest)

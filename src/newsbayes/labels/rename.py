@@ -2,6 +2,7 @@
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.settings import load_settings
 from newsbayes.text.class_names import class_key
@@ -11,8 +12,9 @@ from newsbayes.workspace.settings_template import change_setting
 
 def rename(workspace: Workspace, old: str, new: str) -> int:
     """Returns how many articles the class has. An empty `new` drops their labels."""
-    mapping = load_settings(workspace.root).labels.map
-    sizes = effective_labels(workspace, workspace.manifest(), mapping)["label"].value_counts()
+    classes = ClassList.of(workspace, load_settings(workspace.root))
+    mapping = classes.mapping
+    sizes = effective_labels(workspace, workspace.manifest(), classes)["label"].value_counts()
     articles = sum(n for name, n in sizes.iter_rows() if class_key(name) == class_key(old))
     if not articles:
         message = _("No article has the label {name}. `newsbayes status` lists the classes.")

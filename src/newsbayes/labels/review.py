@@ -1,6 +1,5 @@
 """Choosing the articles that a person should look at, and writing their workbook."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
@@ -9,7 +8,8 @@ from newsbayes.errors import UserError
 from newsbayes.formats.writing import check_output_path
 from newsbayes.i18n import _
 from newsbayes.labels.audit import audit_population, draw_audit
-from newsbayes.labels.draws import answers, new_workbook, record_draw
+from newsbayes.labels.classes import ClassList
+from newsbayes.labels.draws import new_workbook, record_draw
 from newsbayes.labels.effective import effective_labels
 from newsbayes.results.score import ReviewResult
 from newsbayes.settings import Settings
@@ -21,18 +21,13 @@ from newsbayes.workspace.registry import open_card, open_model
 _EXCERPT_CHARS = 1_000
 
 
-def review_queue(workspace: Workspace, label_map: Mapping[str, str]) -> pl.DataFrame:
+def review_queue(workspace: Workspace, classes: ClassList) -> pl.DataFrame:
     """The predictions that need review and that nobody has labelled, least confident first."""
     doubtful = predictions(workspace).filter("needs_review").collect()
     labelled = effective_labels(
-        workspace, workspace.manifest(), label_map, among=doubtful["article_id"]
+        workspace, workspace.manifest(), classes, among=doubtful["article_id"]
     )
-    return (
-        doubtful.join(labelled, on="article_id", how="anti")
-        # A person's answer settles it, even one that [labels] drops.
-        .join(answers(workspace), on="article_id", how="anti")
-        .sort("confidence", "article_id")
-    )
+    return doubtful.join(labelled, on="article_id", how="anti").sort("confidence", "article_id")
 
 
 def review(
@@ -40,10 +35,11 @@ def review(
 ) -> ReviewResult:
     """Writes the least sure articles of the queue, with the live model's guesses."""
     path = _free_path(workspace, "review", output)
-    queue = review_queue(workspace, settings.labels.map)
+    classes = ClassList.of(workspace, settings)
+    queue = review_queue(workspace, classes)
     drawn = queue.head(limit).select("article_id", chosen=pl.lit("unsure"))
     rows = _with_guesses(workspace, drawn).sort("confidence", "article_id")
-    _write(workspace, rows, path)
+    _write(workspace, classes, rows, path)
     return ReviewResult(exported=rows.height, waiting=queue.height, output=str(path))
 
 
@@ -54,11 +50,12 @@ def review_to_learn(
     from newsbayes.training.choose import choose_for_learning
 
     path = _free_path(workspace, "learn", output)
+    classes = ClassList.of(workspace, settings)
     drawn, words = choose_for_learning(workspace, settings, count)
     rows = _with_guesses(workspace, drawn.select("article_id", "chosen"))
-    _write(workspace, rows, path)
+    _write(workspace, classes, rows, path)
     manifest = workspace.manifest()
-    labelled = effective_labels(workspace, manifest, settings.labels.map).height
+    labelled = effective_labels(workspace, manifest, classes).height
     return ReviewResult(
         exported=rows.height,
         waiting=sum(shard.articles for shard in manifest.articles) - labelled,
@@ -67,14 +64,17 @@ def review_to_learn(
     )
 
 
-def audit(workspace: Workspace, count: int, output: Path | None = None) -> ReviewResult:
+def audit(
+    workspace: Workspace, settings: Settings, count: int, output: Path | None = None
+) -> ReviewResult:
     """Writes a random sample of the recent predictions, each as it was made."""
     path = _free_path(workspace, "audit", output)
-    population = audit_population(workspace)
+    classes = ClassList.of(workspace, settings)
+    population = audit_population(workspace, classes)
     if population.is_empty():
         raise UserError(_("There is no prediction to audit yet. Run `newsbayes score` first."))
     rows = _with_text(workspace, draw_audit(population, count))
-    _write(workspace, rows, path)
+    _write(workspace, classes, rows, path)
     return ReviewResult(exported=rows.height, waiting=population.height, output=str(path))
 
 
@@ -111,7 +111,7 @@ def _with_guesses(workspace: Workspace, drawn: pl.DataFrame) -> pl.DataFrame:
     return rows.hstack(model.table(model.classify(tokens)))
 
 
-def _write(workspace: Workspace, rows: pl.DataFrame, path: Path) -> None:
+def _write(workspace: Workspace, classes: ClassList, rows: pl.DataFrame, path: Path) -> None:
     from newsbayes.formats.review_sheet import write_review
 
     shown = rows.select(
@@ -124,5 +124,5 @@ def _write(workspace: Workspace, rows: pl.DataFrame, path: Path) -> None:
         "article_id",
         "model_version",
     )
-    write_review(shown, open_card(workspace).classes, path)
+    write_review(shown, classes.choices(open_card(workspace).classes), path)
     record_draw(workspace, rows, path)

@@ -8,6 +8,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from newsbayes.features.views import PartsOfSpeech, Selector, View
 from newsbayes.i18n import _, mark
 
+NONE = "其他"
+"""The usual name of "none of these"."""
+
 
 @dataclass(frozen=True)
 class Method:

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from newsbayes.i18n import _
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.review import review_queue
 from newsbayes.operations.alert import alert
 from newsbayes.reports.summary import Summary
@@ -26,7 +27,7 @@ def send_digest(workspace: Workspace, settings: Settings, scoring: Summary) -> N
     headline = _("Articles labelled on {day}: {articles:,}. Waiting for review: {queue:,}.").format(
         day=today,
         articles=counts.filter(date=today)["articles"].sum(),
-        queue=review_queue(workspace, settings.labels.map).height,
+        queue=review_queue(workspace, ClassList.of(workspace, settings)).height,
     )
     sections = {
         _("Classes on {day}").format(day=day): _by_class(counts, day)

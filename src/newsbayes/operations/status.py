@@ -3,6 +3,7 @@
 import polars as pl
 
 from newsbayes.labels.audit import production_accuracy
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.labels.review import review_queue
 from newsbayes.labels.withdrawal import ingested_files
@@ -19,10 +20,10 @@ def read_status(workspace: Workspace, settings: Settings, *, must_exist: bool = 
     """With `must_exist`, a mistyped path is refused, so that a monitor does not find it sound."""
     if must_exist:
         workspace.require()
-    label_map = settings.labels.map
+    classes = ClassList.of(workspace, settings)
     manifest, registry = workspace.manifest(), read_registry(workspace)
     files = ingested_files(workspace)
-    labels = effective_labels(workspace, manifest, label_map)
+    labels = effective_labels(workspace, manifest, classes)
     return Status(
         problems=local_problems(workspace),
         production=production_accuracy(workspace, settings),
@@ -34,7 +35,7 @@ def read_status(workspace: Workspace, settings: Settings, *, must_exist: bool = 
         waiting=without_class(workspace, manifest, labels).height,
         classes=dict(labels["label"].value_counts().sort("label").iter_rows()),
         predictions=predictions(workspace).select(pl.len()).collect().item(),
-        needs_review=review_queue(workspace, label_map).height,
+        needs_review=review_queue(workspace, classes).height,
         live_model=LiveModel(**dict(registry.entry(registry.live))) if registry.live else None,
         held_back=registry.versions[-1].held_back if registry.versions else (),
     )

@@ -1,12 +1,12 @@
 """Finding a stored article by any of its names, with all that is known of it."""
 
 import re
-from collections.abc import Mapping
 
 import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.results.explain import StoredArticle
 from newsbayes.scoring.feed import with_final_label
@@ -24,7 +24,7 @@ def find_article(workspace: Workspace, settings: Settings, name: str) -> StoredA
     """The latest article with this id, source's id or URL, or None if the name may be a text."""
     manifest, name = workspace.manifest(), tables.stored_name(name).strip()
     if ids := _named(workspace, manifest, name):
-        return _describe(workspace, manifest, settings.labels.map, *reversed(ids))
+        return _describe(workspace, manifest, ClassList.of(workspace, settings), *reversed(ids))
     if _SURELY_A_NAME.fullmatch(name):
         raise UserError(
             _(
@@ -46,16 +46,16 @@ def _named(workspace: Workspace, manifest: Manifest, name: str) -> list[str]:
 def _describe(
     workspace: Workspace,
     manifest: Manifest,
-    label_map: Mapping[str, str],
+    classes: ClassList,
     article: str,
     *others: str,
 ) -> StoredArticle:
     made = all_predictions(workspace, pl.Series([article])).collect()
     final = with_final_label(
         tables.articles(workspace, manifest).filter(article_id=article),
-        effective_labels(workspace, manifest, label_map, among=pl.Series([article])),
+        effective_labels(workspace, manifest, classes, among=pl.Series([article])),
         made.lazy().select("article_id", "predicted").tail(1),
-        label_map,
+        classes,
     )
     delivered = rows(workspace, manifest).filter(article_id=article)
     labels = tables.labels(workspace, manifest).filter(article_id=article).drop_nulls("label")

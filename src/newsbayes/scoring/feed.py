@@ -1,6 +1,5 @@
 """The feed: every crawled row with its class, whole or as the changes since a cursor."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +8,13 @@ import polars as pl
 from newsbayes.errors import UserError
 from newsbayes.formats.writing import cells_frame, check_output_path, giving_way, write_table
 from newsbayes.i18n import _
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
 from newsbayes.results.score import Delivery, FeedResult
 from newsbayes.settings import Settings
 from newsbayes.sources.remote import Address
-from newsbayes.text.class_names import todays_names
 from newsbayes.workspace import feed as journal
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
@@ -55,7 +54,7 @@ class Feed:
     """What to ask for next time."""
 
 
-def read_feed(workspace: Workspace, label_map: Mapping[str, str], since: str | None = None) -> Feed:
+def read_feed(workspace: Workspace, classes: ClassList, since: str | None = None) -> Feed:
     """Every row or, with a cursor, those that have come, changed or gone since."""
     with workspace.lock("feed"):
         if since is not None and not journal.is_cursor(workspace, since):
@@ -66,7 +65,7 @@ def read_feed(workspace: Workspace, label_map: Mapping[str, str], since: str | N
                 ).format(cursor=since)
             )
         manifest = workspace.manifest()
-        found = _classified_rows(workspace, manifest, label_map)
+        found = _classified_rows(workspace, manifest, classes)
         cursor = journal.advance(workspace, found)
         gone = journal.JOURNAL.to_frame()
         if since is not None:
@@ -88,7 +87,7 @@ def write_feed(
     workspace.require()
     check_output_path(output)
     check_not_ingested(workspace, settings, output)
-    feed = read_feed(workspace, settings.labels.map, since)
+    feed = read_feed(workspace, ClassList.of(workspace, settings), since)
     name, table = tables.stored_name(output), feed.table
     write_table(table, output)
     journal.record_output(workspace, name, table["article_id"])
@@ -138,7 +137,7 @@ def _send(workspace: Workspace, settings: Settings, address: Address, destinatio
         # The journal may have been lost, and with it the rows that went.
         ledger = tables.ledger(workspace, workspace.manifest())
         whole_sources = set(ledger.select("source").collect().to_series())
-    feed = read_feed(workspace, settings.labels.map, since)
+    feed = read_feed(workspace, ClassList.of(workspace, settings), since)
     if not feed.table.height and not whole_sources:
         return Delivery(rows=0)
     output = sinks.deliver(
@@ -172,7 +171,7 @@ def with_final_label(
     table: pl.LazyFrame,
     labels: pl.DataFrame,
     made: pl.LazyFrame,
-    label_map: Mapping[str, str] | None = None,
+    classes: ClassList,
 ) -> pl.LazyFrame:
     """The table with its articles' predictions, `final_label` and `final_label_from`."""
     given = labels.lazy().select(
@@ -185,26 +184,24 @@ def with_final_label(
     for other in (given, made):
         table = table.join(other, on="article_id", how="left", maintain_order="left")
     names = made.select(pl.col("predicted").drop_nulls().reverse().unique(maintain_order=True))
-    latest_first = names.collect().to_series()
-    classes = [*labels["label"].unique(), *latest_first]
-    renamed = todays_names(latest_first, classes, label_map or {})
-    predicted = pl.when(pl.col("predicted").is_not_null()).then(pl.lit("prediction"))
+    today = classes.today(names.collect().to_series(), labels["label"].unique())
+    predicted = pl.col("predicted").replace_strict(today, default=None, return_dtype=pl.String)
     return table.with_columns(
-        pl.col("final_label").fill_null(pl.col("predicted").replace(renamed)),
-        pl.col("final_label_from").fill_null(predicted),
+        pl.col("final_label").fill_null(predicted),
+        pl.col("final_label_from").fill_null(
+            pl.when(predicted.is_not_null()).then(pl.lit("prediction"))
+        ),
     )
 
 
-def _classified_rows(
-    workspace: Workspace, manifest: Manifest, label_map: Mapping[str, str]
-) -> pl.DataFrame:
+def _classified_rows(workspace: Workspace, manifest: Manifest, classes: ClassList) -> pl.DataFrame:
     made = predictions(workspace).drop("title", "url", "scored_at").rename({"date": "predicted_on"})
     return with_final_label(
         rows(workspace, manifest).rename({"source": "source_name"}),
-        effective_labels(workspace, manifest, label_map),
+        effective_labels(workspace, manifest, classes),
         # A file from a backup may repeat an article.
         made.unique("article_id", keep="last", maintain_order=True),
-        label_map,
+        classes,
     ).collect()
 
 

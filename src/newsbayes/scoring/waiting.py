@@ -1,10 +1,10 @@
 """The stored articles that wait for a class. The data says which; no queue is kept."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
@@ -24,10 +24,10 @@ class Waiting:
         return self.shard.chars
 
 
-def waiting_articles(workspace: Workspace, label_map: Mapping[str, str]) -> list[Waiting]:
+def waiting_articles(workspace: Workspace, classes: ClassList) -> list[Waiting]:
     """The articles with neither a label nor a prediction, shard by shard."""
     manifest = workspace.manifest()
-    labels = effective_labels(workspace, manifest, label_map)
+    labels = effective_labels(workspace, manifest, classes)
     by_shard = without_class(workspace, manifest, labels).partition_by("shard", as_dict=True)
     return [
         Waiting(shard, by_shard[shard.name,].select("article_id"))

@@ -48,7 +48,7 @@ class Settings(BaseSettings):
         0, ge=0, description=mark("Processes for the heavy steps; 0 is one a core.")
     )
     classes: dict[str, tuple[str, ...]] = Field(
-        {}, description=mark("Classes by name, each with its keywords, if any.")
+        {}, description=mark("The only classes, by name, each with its keywords, if any.")
     )
     text: TextOptions = TextOptions()
     labels: LabelOptions = LabelOptions()

@@ -56,6 +56,8 @@ class Source(ReadOptions, _Remote):
     """A column that grows: an id, or a time of last change."""
     name: str | None = Field(None, min_length=1)
     """Stands for the table's name in `shown`: for a query, or for like tables on two servers."""
+    map: dict[str, str] = {}
+    """Like `labels.map`, for this source's labels only, and before it."""
 
     @field_validator("url")
     @classmethod
@@ -87,6 +89,12 @@ class Source(ReadOptions, _Remote):
         system = address.shown.partition(":")[0].partition("+")[0]
         database = PurePosixPath(address.shown).name.rpartition("@")[2]
         return f"{system}://{database}/{self.name or self.table or 'query'}"
+
+    def holds(self, file: str) -> bool:
+        """Whether a stored `file`, which is a path or a URL, is one of this source's."""
+        if self.match:
+            return self.matches(Path(file))
+        return f"{file}/".startswith(f"{self.shown.rstrip('/')}/")
 
     def matches(self, path: Path) -> bool:
         if not self.match:

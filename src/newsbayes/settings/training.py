@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from newsbayes.i18n import mark
-from newsbayes.models.recipes import Section
+from newsbayes.models.recipes import NONE, Section
 from newsbayes.text.spec import Engine
 
 
@@ -29,6 +29,9 @@ class LabelOptions(Section):
     """Labels."""
 
     map: dict[str, str] = Field({}, description=mark('Renames or merges labels; "" drops one.'))
+    none: str = Field(
+        NONE, pattern=r"\S", description=mark("The label that means “none of these classes”.")
+    )
     min_articles: int = Field(
         5, ge=1, description=mark("A new class waits until it has this many.")
     )

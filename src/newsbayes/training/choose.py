@@ -4,6 +4,8 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.labels.classes import ClassList
+from newsbayes.labels.effective import effective_labels
 from newsbayes.models.keywords import listed_classes
 from newsbayes.models.pool import distinct_pool
 from newsbayes.models.selection import CANDIDATES, choose_articles, words_to_confirm
@@ -24,10 +26,10 @@ def choose_for_learning(
     model, manifest = open_model(workspace), workspace.manifest()
     cache = TokenCache.of(workspace, model.card.text)
     articles = tables.article_shards(workspace, manifest)
-    rows = unlabelled(workspace, manifest, articles).collect()
+    labels = effective_labels(workspace, manifest, ClassList.of(workspace, settings))
+    rows = unlabelled(workspace, manifest, articles, labels).collect()
     rows = rows.bottom_k(max(CANDIDATES, count), by="article_id").sort("article_id")
-    has_label = tables.labels(workspace, manifest).drop_nulls("label")
-    labelled = articles.lazy().join(has_label, on="article_id", how="semi").collect()
+    labelled = articles.join(labels, on="article_id", how="semi")
     rows = distinct_pool(
         with_sketches(cache, rows), with_sketches(cache, labelled), model.card.recipe
     )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.models.keywords import listed_classes
 from newsbayes.models.pool import Keywords, choose_pool
@@ -54,14 +55,15 @@ class Plan:
         recipe, label_map = settings.chosen_recipe(), settings.labels.map
         text = text_spec(workspace, settings.text)
         articles = tables.article_shards(workspace, manifest)
-        labels = effective_labels(workspace, manifest, label_map).join(
-            articles, on="article_id", maintain_order="left"
-        )
+        given = effective_labels(workspace, manifest, ClassList.of(workspace, settings))
+        labels = given.join(articles, on="article_id", maintain_order="left")
         waiting = waiting_classes(workspace, labels["label"], settings)
         labels = labels.filter(~pl.col("label").is_in(list(waiting)))
         sizes = dict(labels["label"].value_counts().sort("label").iter_rows())
         keywords = listed_classes(settings.classes, list(sizes), label_map)
-        pool = choose_pool(unlabelled(workspace, manifest, articles), sizes, keywords, recipe)
+        pool = choose_pool(
+            unlabelled(workspace, manifest, articles, given), sizes, keywords, recipe
+        )
         classes = model_classes(list(sizes), keywords, pool)
         check_classes(classes, keywords, recipe)
         if len(classes) > settings.limits.classes:
@@ -94,13 +96,11 @@ class Plan:
         return [shard for shard in self.manifest.articles if shard.name in names]
 
 
-def unlabelled(workspace: Workspace, manifest: Manifest, articles: pl.DataFrame) -> pl.LazyFrame:
-    """The articles that never had a label and are not withdrawn.
-
-    One whose label was dropped or withdrawn is what the user did not want the model to learn from.
-    """
-    labelled = tables.labels(workspace, manifest).drop_nulls("label")
-    found = articles.lazy().join(labelled, on="article_id", how="anti")
+def unlabelled(
+    workspace: Workspace, manifest: Manifest, articles: pl.DataFrame, labels: pl.DataFrame
+) -> pl.LazyFrame:
+    """The articles that have none of these effective labels, and are not withdrawn."""
+    found = articles.lazy().join(labels.lazy(), on="article_id", how="anti")
     if not manifest.withdrawn:
         return found
     is_withdrawn = pl.col("file_id").is_in(manifest.withdrawn).all().over("article_id")

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.reports import problems as words
 from newsbayes.results.ingest import IngestResult
@@ -88,7 +89,7 @@ def _waiting(plan: Plan, settings: Settings) -> Iterator[Problem]:
     if not plan.waiting:
         return
     workspace, live = plan.workspace, open_model(plan.workspace)
-    labels = effective_labels(workspace, plan.manifest, plan.label_map)
+    labels = effective_labels(workspace, plan.manifest, ClassList.of(workspace, settings))
     labels = labels.filter(pl.col("label").is_in(list(plan.waiting)))
     texts = tables.articles(workspace, plan.manifest).select("article_id", tables.ARTICLE_TEXT)
     rows = texts.join(labels.lazy(), on="article_id").sort("label", "article_id").collect()
