@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from newsbayes.errors import UserError
+from newsbayes.i18n import _
 
 if TYPE_CHECKING:
     from newsbayes.classifier import NewsClassifier
@@ -14,8 +15,6 @@ __all__ = ["NewsClassifier", "UserError", "load_model"]
 
 def load_model(workspace: str | Path, *, version: str | None = None) -> "Model":
     """A workspace's live model or another version, or the model in a file. It needs no Prefect."""
-    from newsbayes.i18n import _
-
     path = Path(workspace).expanduser()
     if path.is_file():
         from newsbayes.models import portable

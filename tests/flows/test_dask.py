@@ -1,14 +1,17 @@
 """A real scheduler, and workers that are processes of their own."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 
 import polars as pl
 import pytest
 from distributed import Client
-from support import configure, eventually, free_port, invented, write_jsonl
+from support import cli_json, configure, eventually, free_port, invented, write_jsonl
 
 from newsbayes import UserError
 from newsbayes.cli.launch import launch
@@ -115,3 +118,12 @@ def test_a_worker_that_cannot_see_the_workspace_is_named(cluster, tmp_path):
     cluster[1](1, prefix=hide)
     with pytest.raises(UserError, match="cannot see or write to"):
         train(tmp_path / "w", write_jsonl(tmp_path / "news.jsonl", invented(20, seed=0)))
+
+
+def test_workers_report_to_a_temporary_server_with_its_password(cluster, no_server, tmp_path):
+    cluster[1](1, PREFECT_API_URL="")
+    news = write_jsonl(tmp_path / "news.jsonl", invented(60, seed=0))
+    assert cli_json("train", news, "-w", tmp_path / "w", env=no_server)["segmented"] == 60
+    with closing(sqlite3.connect(Path(no_server["PREFECT_HOME"], "prefect.db"))) as database:
+        states = database.execute("SELECT state_type FROM task_run WHERE name LIKE 'segment%'")
+        assert set(states) == {("COMPLETED",)}

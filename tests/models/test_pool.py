@@ -4,6 +4,7 @@ import pytest
 from support import configure, invented, problems, sample, train, without_labels, write_jsonl
 
 from newsbayes import UserError, load_model
+from newsbayes.labels.choose import choose_for_learning
 from newsbayes.models.in_memory import article_tokens, fit_texts, fit_tokens
 from newsbayes.models.keywords import keyword_matches
 from newsbayes.models.outlook import next_hundred
@@ -12,7 +13,6 @@ from newsbayes.models.recipes import Bounds, Recipe
 from newsbayes.models.soft_counts import usual_scores
 from newsbayes.settings import load_settings
 from newsbayes.text.spec import TextSpec
-from newsbayes.training.choose import choose_for_learning
 from newsbayes.workspace.folder import Workspace
 
 KEYWORDS = {

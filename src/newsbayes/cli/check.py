@@ -12,6 +12,8 @@ from newsbayes.cli.common import (
     update_overview,
 )
 from newsbayes.i18n import _
+from newsbayes.reports.summary import command
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 
@@ -26,8 +28,6 @@ def check(
 ) -> None:
     """Read the whole workspace and name each damaged file. Exits with 1 while one is left."""
     from newsbayes.operations import check as step
-    from newsbayes.reports.summary import command
-    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     result = step.check(store, repair=repair)

@@ -11,6 +11,8 @@ from newsbayes.cli.common import (
     emit,
     update_overview,
 )
+from newsbayes.cli.launch import any_server
+from newsbayes.reports.erase_summary import narrate_erasure
 from newsbayes.workspace.folder import Workspace
 
 if TYPE_CHECKING:
@@ -42,7 +44,6 @@ def erase(
     """Remove articles for good from everything that newsbayes wrote."""
     from newsbayes.operations.erasing import erase as step
     from newsbayes.operations.erasing.erasure import Selection
-    from newsbayes.reports.erase_summary import narrate_erasure
 
     store = Workspace.at(workspace)
     chosen = Selection(urls or (), ids or (), sites or (), files or (), source)
@@ -55,7 +56,6 @@ def erase(
 
 
 def _erase_from_prefect(workspace: Workspace, quotations: "Quotations") -> None:
-    from newsbayes.cli.launch import any_server
 
     with any_server(workspace):
         from newsbayes.orchestration.erasing import erase_from_prefect

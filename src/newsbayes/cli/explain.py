@@ -8,6 +8,9 @@ import typer
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.settings import load_settings
+from newsbayes.text.normalise import article_text
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 
@@ -23,9 +26,6 @@ def explain(
     """The class of an article, the terms for and against it, and what is stored of it."""
     from newsbayes.reports.explanation import explanation_text
     from newsbayes.scoring.explain import find_article
-    from newsbayes.settings import load_settings
-    from newsbayes.text.normalise import article_text
-    from newsbayes.workspace.folder import Workspace
     from newsbayes.workspace.registry import open_model
 
     if not any(map(str.isalnum, text)):

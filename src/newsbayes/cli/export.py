@@ -8,6 +8,7 @@ import typer
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 
@@ -25,7 +26,6 @@ def export(
 ) -> None:
     """Write a model as one file, which newsbayes.load_model opens without a workspace."""
     from newsbayes.models import portable
-    from newsbayes.workspace.folder import Workspace
     from newsbayes.workspace.registry import open_model
 
     if exact and max_mb:

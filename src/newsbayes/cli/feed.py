@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
+from newsbayes.settings import load_settings
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 
@@ -25,8 +27,6 @@ def feed(
     """Write every crawled row with its class, and print the cursor for the next time."""
     from newsbayes.reports.feed_summary import feed_text
     from newsbayes.scoring.feed import write_feed
-    from newsbayes.settings import load_settings
-    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     result = write_feed(store, load_settings(store.root), output.expanduser().resolve(), since)

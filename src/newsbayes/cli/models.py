@@ -5,6 +5,9 @@ import typer
 from newsbayes.cli import export
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
 from newsbayes.i18n import _
+from newsbayes.reports.models_summary import narrate_models
+from newsbayes.settings import load_settings
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 
@@ -18,10 +21,7 @@ def list_models(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False
 ) -> None:
     """The versions, oldest first, scored on the same articles, and why each is or is not live."""
-    from newsbayes.reports.models_summary import narrate_models
-    from newsbayes.settings import load_settings
     from newsbayes.training import versions
-    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     found = versions.list_models(store, load_settings(store.root))
@@ -34,7 +34,6 @@ def promote(
 ) -> None:
     """Put this version live, whatever the gate said. It becomes the gate's reference."""
     from newsbayes.training import versions
-    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     versions.promote(store, version)
@@ -45,7 +44,6 @@ def promote(
 def rollback(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
     """Go back to the model that was live before. It stays until labels or settings change."""
     from newsbayes.training import versions
-    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     version = versions.roll_back(store)

@@ -8,6 +8,8 @@ import typer
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.settings import load_settings
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 
@@ -33,8 +35,6 @@ def review(
     """Export the doubtful articles, least sure first. Ingesting the filled-in file labels them."""
     from newsbayes.labels import review as steps
     from newsbayes.reports.review_summary import audit_text, learning_text, review_text
-    from newsbayes.settings import load_settings
-    from newsbayes.workspace.folder import Workspace
 
     if audit and (learn or limit):
         raise UserError(_("An audit is a random sample of N articles. Drop --learn and --limit."))

@@ -21,6 +21,7 @@ from newsbayes.cli.launch import launch
 from newsbayes.errors import UserError
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 
@@ -54,7 +55,6 @@ def score(
 ) -> None:
     """Label the articles that wait in the workspace or, with --output, the given files."""
     from newsbayes.reports.score_summary import narrate_score
-    from newsbayes.workspace.folder import Workspace
     from newsbayes.workspace.registry import live_version
 
     store, given = Workspace.at(workspace), absolute(paths)
@@ -103,7 +103,6 @@ def evaluate(
 ) -> None:
     """Hold the live model against labelled files, which are not stored."""
     from newsbayes.reports.score_summary import narrate_evaluate
-    from newsbayes.workspace.folder import Workspace
     from newsbayes.workspace.registry import live_version
 
     store, given = Workspace.at(workspace), absolute(paths)

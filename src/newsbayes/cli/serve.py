@@ -9,6 +9,9 @@ from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption,
 from newsbayes.cli.launch import configure_prefect, importing
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.reports.summary import Summary
+from newsbayes.settings import load_settings
+from newsbayes.workspace.folder import Workspace
 
 commands = typer.Typer()
 
@@ -23,8 +26,6 @@ def serve(
 ) -> None:
     """Train every night and score every day, with a Prefect server, its UI and the reports."""
     from newsbayes.operations.service import report_stop
-    from newsbayes.settings import load_settings
-    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     given = {name: value for name, value in (("host", host), ("port", port)) if value}
@@ -56,9 +57,6 @@ def send_test_alert(
 ) -> None:
     """Send a test message to every alert URL. The status is 1 if one did not get it."""
     from newsbayes.operations.alert import send_alert
-    from newsbayes.reports.summary import Summary
-    from newsbayes.settings import load_settings
-    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     load_settings(store.root)

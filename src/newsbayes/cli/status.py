@@ -13,6 +13,8 @@ from newsbayes.cli.common import (
 )
 from newsbayes.cli.launch import importing
 from newsbayes.i18n import _
+from newsbayes.settings import load_settings
+from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.report_folders import is_outdated
 
 commands = typer.Typer()
@@ -30,8 +32,6 @@ def status(
     with importing():
         from newsbayes.operations.status import read_status
         from newsbayes.reports.status_summary import narrate_status
-        from newsbayes.settings import load_settings
-        from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     found = read_status(store, load_settings(store.root), must_exist=check)
@@ -50,7 +50,6 @@ def dismiss(
 ) -> None:
     """Take problems off the list. One that ends and comes back is listed again."""
     from newsbayes.operations import problems
-    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     dismissed = problems.dismiss(store, names)
@@ -67,7 +66,6 @@ def rename(
 ) -> None:
     """Rename a class, or merge it into another. This writes labels.map in the settings."""
     from newsbayes.labels import rename as step
-    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     articles = step.rename(store, old, new)

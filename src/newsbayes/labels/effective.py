@@ -6,6 +6,7 @@ from newsbayes.labels.classes import ClassList
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.manifest import Manifest
+from newsbayes.workspace.rows import rows
 
 _COLUMNS = ("article_id", "label", "file", "position", "kind", "file_id", "sequence")
 
@@ -85,3 +86,14 @@ def standing_events(
         .select(*_COLUMNS, "is_outvoted")
         .collect()
     )
+
+
+def unlabelled(
+    workspace: Workspace, manifest: Manifest, articles: pl.DataFrame, labels: pl.DataFrame
+) -> pl.LazyFrame:
+    """The articles that have none of these effective labels, and are not withdrawn."""
+    found = articles.lazy().join(labels.lazy(), on="article_id", how="anti")
+    if not manifest.withdrawn:
+        return found
+    is_withdrawn = pl.col("file_id").is_in(manifest.withdrawn).all().over("article_id")
+    return found.join(rows(workspace, manifest).filter(is_withdrawn), on="article_id", how="anti")

@@ -29,5 +29,5 @@ def rename(workspace: Workspace, old: str, new: str) -> int:
     # The mapping is applied once, so whatever led to the old name must now lead to the new.
     leading = [label for label, target in mapping.items() if class_key(target) == class_key(old)]
     for label in leading if class_key(old) in targets else [*leading, old]:
-        change_setting(workspace, ("labels", "map", label), new)
+        change_setting(workspace.settings_file, ("labels", "map", label), new)
     return int(articles)

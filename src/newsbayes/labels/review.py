@@ -47,7 +47,7 @@ def review_to_learn(
     workspace: Workspace, settings: Settings, count: int, output: Path | None = None
 ) -> ReviewResult:
     """Writes the articles whose labels would teach most, and suggests keywords."""
-    from newsbayes.training.choose import choose_for_learning
+    from newsbayes.labels.choose import choose_for_learning  # `status` does without the models
 
     path = _free_path(workspace, "learn", output)
     classes = ClassList.of(workspace, settings)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.labels.classes import ClassList
-from newsbayes.labels.effective import effective_labels
+from newsbayes.labels.effective import effective_labels, unlabelled
 from newsbayes.models.keywords import listed_classes
 from newsbayes.models.pool import Keywords, choose_pool
 from newsbayes.models.recipes import Recipe
@@ -23,7 +23,6 @@ from newsbayes.workspace import tables
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.manifest import Manifest, Shard
-from newsbayes.workspace.rows import rows
 from newsbayes.workspace.text_settings import text_spec
 
 
@@ -94,14 +93,3 @@ class Plan:
         """Those that hold a labelled article or one of the pool."""
         names = {*self.labels["shard"].unique(), *self.pool["shard"].unique()}
         return [shard for shard in self.manifest.articles if shard.name in names]
-
-
-def unlabelled(
-    workspace: Workspace, manifest: Manifest, articles: pl.DataFrame, labels: pl.DataFrame
-) -> pl.LazyFrame:
-    """The articles that have none of these effective labels, and are not withdrawn."""
-    found = articles.lazy().join(labels.lazy(), on="article_id", how="anti")
-    if not manifest.withdrawn:
-        return found
-    is_withdrawn = pl.col("file_id").is_in(manifest.withdrawn).all().over("article_id")
-    return found.join(rows(workspace, manifest).filter(is_withdrawn), on="article_id", how="anti")

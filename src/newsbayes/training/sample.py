@@ -2,16 +2,13 @@
 
 import polars as pl
 
-from newsbayes.features.sketches import BINS
 from newsbayes.labels.draws import FAIR, chosen
 from newsbayes.models.folds import assign_folds
 from newsbayes.models.pool import distinct_pool
 from newsbayes.training.plan import Plan
 from newsbayes.workspace import tables
-from newsbayes.workspace.cache.segment import shard_sketches, with_tokens
+from newsbayes.workspace.cache.segment import with_sketches, with_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
-
-_NO_SKETCHES = pl.Schema({"chars": pl.UInt32(), "sketch": pl.Array(pl.UInt16, BINS)})
 
 
 def training_index(plan: Plan) -> pl.DataFrame:
@@ -30,18 +27,6 @@ def pool_tokens(plan: Plan, index: pl.DataFrame) -> pl.DataFrame:
     """The plan's pool, less copies and within its bounds, with its tokens."""
     pool = distinct_pool(with_sketches(plan.token_cache, plan.pool), index, plan.recipe)
     return with_tokens(plan.token_cache, pool.drop("sketch"))
-
-
-def with_sketches(tokens: TokenCache, rows: pl.DataFrame) -> pl.DataFrame:
-    """`rows`, which has `article_id` and `shard`, in its order, with `chars` and `sketch`."""
-    if rows.is_empty():
-        return rows.hstack(_NO_SKETCHES.to_frame())
-    parts = rows.partition_by("shard", as_dict=True).items()
-    sketches = pl.concat(
-        shard_sketches(tokens, [shard]).join(part, on="article_id", how="semi")
-        for (shard,), part in parts
-    )
-    return rows.join(sketches, on="article_id", maintain_order="left")
 
 
 def _hard(plan: Plan) -> pl.Series:

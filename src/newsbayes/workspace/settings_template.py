@@ -1,6 +1,7 @@
 """Writing newsbayes.toml: the commented file of a new workspace, and changes that keep comments."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import tomlkit
 from pydantic import BaseModel
@@ -8,7 +9,6 @@ from pydantic import BaseModel
 from newsbayes import atomic
 from newsbayes.i18n import _, mark
 from newsbayes.settings import Settings
-from newsbayes.workspace.folder import Workspace
 
 _HEADER = mark(
     "Settings of this workspace. Each line shows a default or, marked so, an example; remove its "
@@ -59,9 +59,9 @@ def settings_template() -> str:
     return "".join(f"# {line}\n" if line else "\n" for line in lines)
 
 
-def change_setting(workspace: Workspace, keys: tuple[str, ...], value: object) -> None:
+def change_setting(file: Path, keys: tuple[str, ...], value: object) -> None:
     """Sets one key, given with the tables that it lies in. The rest of the file stays as it is."""
-    file = workspace.settings_file.resolve()
+    file = file.resolve()
     document = tomlkit.parse(file.read_text("utf-8-sig") if file.exists() else "")
     table: dict[str, object] = document
     for key in keys[:-1]:

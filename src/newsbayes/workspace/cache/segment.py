@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from newsbayes.features.sketches import sketched
+from newsbayes.features.sketches import BINS, sketched
 from newsbayes.text import tokens
 from newsbayes.workspace import parquet, tables
 from newsbayes.workspace.cache.token_cache import SAMPLE, TOKEN_COLUMNS, TokenCache
 from newsbayes.workspace.manifest import Shard
 
 _SKETCH_COLUMNS = ("article_id", "chars", "sketch")
+_NO_SKETCHES = pl.Schema({"chars": pl.UInt32(), "sketch": pl.Array(pl.UInt16, BINS)})
 _NO_TOKENS = pl.DataFrame(schema={"article_id": pl.String, **tokens.TOKENS})
 
 
@@ -67,3 +68,15 @@ def _segment(cache: TokenCache, shard: str) -> pl.DataFrame:
     table = sketched(tokens.segment(texts, cache.spec)).with_columns(articles["article_id"])
     cache.save(shard, table)
     return table
+
+
+def with_sketches(tokens: TokenCache, rows: pl.DataFrame) -> pl.DataFrame:
+    """`rows`, which has `article_id` and `shard`, in its order, with `chars` and `sketch`."""
+    if rows.is_empty():
+        return rows.hstack(_NO_SKETCHES.to_frame())
+    parts = rows.partition_by("shard", as_dict=True).items()
+    sketches = pl.concat(
+        shard_sketches(tokens, [shard]).join(part, on="article_id", how="semi")
+        for (shard,), part in parts
+    )
+    return rows.join(sketches, on="article_id", maintain_order="left")

@@ -5,15 +5,13 @@ import polars as pl
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.labels.classes import ClassList
-from newsbayes.labels.effective import effective_labels
+from newsbayes.labels.effective import effective_labels, unlabelled
 from newsbayes.models.keywords import listed_classes
 from newsbayes.models.pool import distinct_pool
 from newsbayes.models.selection import CANDIDATES, choose_articles, words_to_confirm
 from newsbayes.settings import Settings
-from newsbayes.training.plan import unlabelled
-from newsbayes.training.sample import with_sketches
 from newsbayes.workspace import tables
-from newsbayes.workspace.cache.segment import with_tokens
+from newsbayes.workspace.cache.segment import with_sketches, with_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import open_model
