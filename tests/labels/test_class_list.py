@@ -7,7 +7,7 @@ from support import command, command_json, configure, invented, train, write_jso
 
 from newsbayes import load_model
 from newsbayes.labels.audit import audit_population
-from newsbayes.training.choose import choose_for_learning
+from newsbayes.labels.choose import choose_for_learning
 from newsbayes.training.plan import Plan
 
 FIVE = ("汽车", "娱乐", "军事", "体育", "科技")
