@@ -1,4 +1,4 @@
-"""ingest -> plan -> score -> drift -> feed"""
+"""ingest -> plan -> score -> drift -> stories -> feed"""
 
 import datetime
 from pathlib import Path
@@ -57,6 +57,7 @@ def score(
             observed = tasks.score.map(waiting, store, card.version, day).result()
             rescored = tasks.score_again.map(outdated, store, card.version).result()
         drift = tasks.drift(store, card, observed, settings.drift, day)
+        tasks.stories(store, card)
         delivery = tasks.feed(store, settings)
     done = (ingested, observed, drift, rescored if again else None, delivery)
     result = score_result(store, settings, day, card, *done)

@@ -5,5 +5,6 @@ from newsbayes.tasks.scoring.feed import feed
 from newsbayes.tasks.scoring.plan import plan
 from newsbayes.tasks.scoring.score import score
 from newsbayes.tasks.scoring.score_again import score_again
+from newsbayes.tasks.scoring.stories import stories
 
-__all__ = ["drift", "feed", "plan", "score", "score_again"]
+__all__ = ["drift", "feed", "plan", "score", "score_again", "stories"]

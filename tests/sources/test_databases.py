@@ -639,3 +639,17 @@ def test_a_sink_that_is_down_is_a_problem_and_the_next_night_catches_up(crawler,
     run("score", trained)
     assert "feed_undelivered" not in kinds(trained)
     assert len(crawler.feed()) == read_feed(Workspace.at(trained), ClassList()).table.height > 0
+
+
+def test_the_table_of_an_earlier_release_gains_the_new_columns(crawler, workspace):
+    configure(workspace, crawler.settings(more=crawler.feed_settings()))
+    crawler.add([1, 2], "体育")
+    run("ingest", workspace)
+    added = feed.FEED.names()[feed.FEED.names().index("erased") + 1 :]
+    for column in added:
+        crawler.execute(sa.text(f"ALTER TABLE newsbayes_feed DROP COLUMN {column}"))
+    crawler.add([3], "体育")
+    run("ingest", workspace)
+    query = f"SELECT story_id, {', '.join(added)} FROM newsbayes_feed ORDER BY source_id"
+    stories = [row[0] for row in crawler.execute(sa.text(query))]
+    assert stories == [None, None, feed_of(workspace).filter(source_id="3")["story_id"].item()]

@@ -1,4 +1,7 @@
-"""Find copies and near-copies: MinHash sketches, and groups in about linear time."""
+"""Find copies and near-copies: MinHash sketches, and groups in about linear time.
+
+A workspace's stories are found by stored sketches, so a text's sketch must stay as it is.
+"""
 
 import numpy as np
 import polars as pl
@@ -15,7 +18,7 @@ _BAND = 4  # bins that must all agree for two articles to be compared at all
 _SHINGLE = 4  # letters in a row
 # Two headlines can differ in one character and be different news. Below this many letters, only
 # the same letters in the same order make a copy.
-_SHORTEST = 50
+SHORTEST = 50
 _AGREEMENT = 0.55  # the share of bins, which estimates the share of shingles in common
 _NEIGHBOURS = 3  # how many others in its bucket an article is compared with
 _BATCH_CHARS = 100_000  # which stay in the processor's cache
@@ -49,7 +52,7 @@ def _sketch(texts: pl.Series) -> Sketches:
     least = np.full((len(texts), BINS), empty, np.uint64)
     np.minimum.at(least.ravel(), bins, shingles)
 
-    short = lengths < _SHORTEST
+    short = lengths < SHORTEST
     whole = hash_spans(letters[np.repeat(short, lengths)], bounds_of(lengths[short]))
     least[short] = mix(np.add.outer(whole, np.arange(BINS, dtype=np.uint64)))
     # An empty bin borrows from a fixed other one. The steps are far apart, so that the bins of

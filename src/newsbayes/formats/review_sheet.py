@@ -28,6 +28,7 @@ def write_review(table: pl.DataFrame, classes: Sequence[str], path: Path) -> Non
         _("If it is right, choose ✓ in {confirmed}. To mark many rows, fill the ✓ down."),
         _("A class in {corrected_label} counts even where the row has a ✓."),
         _("A row with neither counts as not looked at, and may come again."),
+        _("An answer also covers the article's reprints, unless they have a label of their own."),
         _("You may sort and filter. Leave the headers and the column {article_id} as they are."),
         _("Save the file, and put it into the inbox or give it to `newsbayes ingest`."),
     ]

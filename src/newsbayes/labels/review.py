@@ -11,23 +11,29 @@ from newsbayes.labels.audit import audit_population, draw_audit
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import new_workbook, record_draw
 from newsbayes.labels.effective import effective_labels
+from newsbayes.labels.stories import covering_labels, one_a_story
 from newsbayes.results.score import ReviewResult
 from newsbayes.settings import Settings
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.registry import open_card, open_model
+from newsbayes.workspace.stories import assign_stories
 
 _EXCERPT_CHARS = 1_000
 
 
 def review_queue(workspace: Workspace, classes: ClassList) -> pl.DataFrame:
-    """The predictions that need review and that nobody has labelled, least confident first."""
+    """The predictions that need review and that nobody has labelled, least confident first.
+
+    Of a story it holds one, with the number of its `reprints` that wait too.
+    """
     doubtful = predictions(workspace).filter("needs_review").collect()
-    labelled = effective_labels(
+    labelled = covering_labels(
         workspace, workspace.manifest(), classes, among=doubtful["article_id"]
     )
-    return doubtful.join(labelled, on="article_id", how="anti").sort("confidence", "article_id")
+    waiting = doubtful.join(labelled, on="article_id", how="anti")
+    return one_a_story(workspace, waiting.sort("confidence", "article_id"))
 
 
 def review(
@@ -36,8 +42,9 @@ def review(
     """Writes the least sure articles of the queue, with the live model's guesses."""
     path = _free_path(workspace, "review", output)
     classes = ClassList.of(workspace, settings)
+    assign_stories(workspace)
     queue = review_queue(workspace, classes)
-    drawn = queue.head(limit).select("article_id", chosen=pl.lit("unsure"))
+    drawn = queue.head(limit).select("article_id", "reprints", chosen=pl.lit("unsure"))
     rows = _with_guesses(workspace, drawn).sort("confidence", "article_id")
     _write(workspace, classes, rows, path)
     return ReviewResult(exported=rows.height, waiting=queue.height, output=str(path))
@@ -121,6 +128,7 @@ def _write(workspace: Workspace, classes: ClassList, rows: pl.DataFrame, path: P
         pl.col("title").replace("", None),
         pl.col("body").str.head(_EXCERPT_CHARS),
         "url",
+        pl.col("^reprints$"),
         "article_id",
         "model_version",
     )

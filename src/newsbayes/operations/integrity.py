@@ -21,6 +21,7 @@ from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.migrations import FORMAT_VERSION
 from newsbayes.workspace.migrations.schema import stamp_text, write_stamp
 from newsbayes.workspace.registry import editing_registry, read_registry
+from newsbayes.workspace.stories import story_files
 from newsbayes.workspace.writing import set_aside
 
 Role = Literal["stamp", "table", "model", "predictions", "feed", "record", "cache"]
@@ -74,6 +75,8 @@ def stored_files(workspace: Workspace) -> Iterator[StoredFile]:
     for path in predictions.prediction_files(workspace):
         yield StoredFile(path, "predictions", mend=partial(set_aside, workspace, path))
     yield from (StoredFile(path, "record") for path in predictions.history_files(workspace))
+    for path in story_files(workspace):
+        yield StoredFile(path, "cache", mend=partial(atomic.remove, path))
     notes = sorted(workspace.feed.glob("outputs/[0-9a-f]*.parquet"))
     yield from (StoredFile(path, "feed") for path in (*feed.journal_files(workspace), *notes))
     caches: list[tuple[Iterable[Path], Callable[[Path], object]]] = [

@@ -15,7 +15,7 @@ def tidy(plan: Plan, settings: Settings) -> None:
     The caller holds the "train" lock.
     """
     workspace = plan.workspace
-    with workspace.lock_if_free("study", "score", "feed") as free:
+    with workspace.lock_if_free("study", "score", "feed", "stories") as free:
         if free:
             retain(workspace, settings)
             live = [open_card(workspace).text] if read_registry(workspace).live else []

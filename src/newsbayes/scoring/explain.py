@@ -7,7 +7,7 @@ import polars as pl
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.labels.classes import ClassList
-from newsbayes.labels.effective import effective_labels
+from newsbayes.labels.stories import covering_labels
 from newsbayes.results.explain import StoredArticle
 from newsbayes.scoring.feed import with_final_label
 from newsbayes.settings import Settings
@@ -53,7 +53,7 @@ def _describe(
     made = all_predictions(workspace, pl.Series([article])).collect()
     final = with_final_label(
         tables.articles(workspace, manifest).filter(article_id=article),
-        effective_labels(workspace, manifest, classes, among=pl.Series([article])),
+        covering_labels(workspace, manifest, classes, among=pl.Series([article])),
         made.lazy().select("article_id", "predicted").tail(1),
         classes,
     )

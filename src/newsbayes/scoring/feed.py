@@ -9,7 +9,7 @@ from newsbayes.errors import UserError
 from newsbayes.formats.writing import cells_frame, check_output_path, giving_way, write_table
 from newsbayes.i18n import _
 from newsbayes.labels.classes import ClassList
-from newsbayes.labels.effective import effective_labels
+from newsbayes.labels.stories import covering_labels
 from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
 from newsbayes.results.score import Delivery, FeedResult
@@ -23,6 +23,7 @@ from newsbayes.workspace.news_paths import check_not_ingested, local_path
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.problems import note_problems
 from newsbayes.workspace.rows import own_columns, rows
+from newsbayes.workspace.stories import assign_stories, stories
 
 FEED = pl.Schema(
     {
@@ -40,6 +41,7 @@ FEED = pl.Schema(
         "runner_up_confidence": pl.Float64(),
         "predicted_on": pl.Date(),
         "erased": pl.Boolean(),
+        "story_id": pl.String(),
     }
 )
 """The feed's first columns. The rows' own follow."""
@@ -65,6 +67,7 @@ def read_feed(workspace: Workspace, classes: ClassList, since: str | None = None
                 ).format(cursor=since)
             )
         manifest = workspace.manifest()
+        assign_stories(workspace)
         found = _classified_rows(workspace, manifest, classes)
         cursor = journal.advance(workspace, found)
         gone = journal.JOURNAL.to_frame()
@@ -156,7 +159,7 @@ def _send(workspace: Workspace, settings: Settings, address: Address, destinatio
 def _check_place(workspace: Workspace, address: Address) -> None:
     """In the inbox, each run would ingest the feed of the run before."""
     taken = [workspace.inbox, workspace.feed, workspace.cache, workspace.models]
-    taken += [workspace.predictions, *map(workspace.inside, TABLES)]
+    taken += [workspace.predictions, workspace.stories, *map(workspace.inside, TABLES)]
     place = local_path(address)
     for folder in taken:
         if place and place.is_relative_to(folder.resolve()):
@@ -197,8 +200,10 @@ def with_final_label(
 def _classified_rows(workspace: Workspace, manifest: Manifest, classes: ClassList) -> pl.DataFrame:
     made = predictions(workspace).drop("title", "url", "scored_at").rename({"date": "predicted_on"})
     return with_final_label(
-        rows(workspace, manifest).rename({"source": "source_name"}),
-        effective_labels(workspace, manifest, classes),
+        rows(workspace, manifest)
+        .rename({"source": "source_name"})
+        .join(stories(workspace).lazy(), on="article_id", how="left", maintain_order="left"),
+        covering_labels(workspace, manifest, classes),
         # A file from a backup may repeat an article.
         made.unique("article_id", keep="last", maintain_order=True),
         classes,

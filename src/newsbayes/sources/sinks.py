@@ -21,6 +21,8 @@ from newsbayes.text.json_text import cells_json
 _ROWS_AT_ONCE = 500
 _KEY, _ERASED = "row_id", "erased"
 _KEY_CHARS = 64
+_ALWAYS = (_KEY, "source_name", "source_id", "final_label", "final_label_from", "own_columns")
+"""Columns that every release gave the table, and by which it is known as ours."""
 _UNFINISHED = "_unfinished"
 _LONGEST_PAUSE_SECONDS = 0.2
 # A binary collation can be compared with any other, so a join to the crawler's table just works.
@@ -136,7 +138,7 @@ def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
 
 
 def _own_table(connection: sa.Connection, name: str, schema: pl.Schema) -> sa.Table:
-    """The feed's table, made if it is missing. Any other table of that name is refused."""
+    """The feed's table, made or widened as needed. Any other table of that name is refused."""
     columns = [
         sa.Column(column, sa.Unicode(_KEY_CHARS), primary_key=True, quote=True)
         if column == _KEY
@@ -150,13 +152,19 @@ def _own_table(connection: sa.Connection, name: str, schema: pl.Schema) -> sa.Ta
     found = {
         column["name"] for column in sa.inspect(connection).get_columns(table.name, table.schema)
     }
-    if missing := [column for column in schema if column not in found]:
+    if missing := [column for column in _ALWAYS if column not in found]:
         raise RemoteError(
             _(
                 "The table {table} is not the feed's own: it has no column {column}. "
                 "Under [feed], name a table that does not exist yet."
             ).format(table=name, column=missing[0])
         )
+    for column in columns:
+        if column.name not in found:
+            definition = sa.schema.CreateColumn(column).compile(connection)
+            quoted = connection.dialect.identifier_preparer.format_table(table)
+            connection.exec_driver_sql(f"ALTER TABLE {quoted} ADD {definition}")
+            connection.commit()  # or PostgreSQL would keep readers out for the whole delivery
     return table
 
 

@@ -38,6 +38,7 @@ REVIEW_HEADERS = {
     "body": "正文",
     "excerpt": "正文摘录",
     "url": "链接",
+    "reprints": "转载篇数",
     "published_at": "发布时间",
     "source_id": "来源编号",
     "file": "文件",

@@ -30,6 +30,7 @@ JOURNAL = pl.Schema(
         # With the article, these two settle the prediction's other columns.
         "model_version": pl.String(),
         "predicted_on": pl.Date(),
+        "story_id": pl.String(),  # null in the entries of earlier releases
     }
 )
 
@@ -55,6 +56,11 @@ def advance(workspace: Workspace, rows: pl.DataFrame) -> str:
     files = journal_files(workspace)
     before = _latest(files).drop_nulls("article_id")
     now = rows.select(JOURNAL.names())
+    # A column that an upgrade added is no change.
+    today = now.select("row_id", story="story_id")
+    before = before.join(today, on="row_id", how="left", maintain_order="left").with_columns(
+        pl.col("story_id").fill_null(pl.col("story"))
+    )
     new = now.join(before, on=JOURNAL.names(), how="anti", nulls_equal=True)
     gone = before.join(now, on="row_id", how="anti").select("row_id", "source_name", "source_id")
     changes = pl.concat([new, gone], how="diagonal")

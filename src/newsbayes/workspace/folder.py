@@ -23,7 +23,7 @@ from newsbayes.workspace.migrations.schema import new_database, write_stamp
 logger = logging.getLogger(__name__)
 
 # Runs take turns by these, in this order. "store" is for whoever writes parts of the tables.
-Lock = Literal["serve", "train", "study", "score", "feed", "store"]
+Lock = Literal["serve", "train", "study", "score", "feed", "stories", "store"]
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,10 @@ class Workspace:
     @property
     def feed(self) -> Path:
         return self.root / "feed"
+
+    @property
+    def stories(self) -> Path:
+        return self.root / "stories"
 
     @property
     def locks(self) -> Path:

@@ -22,12 +22,13 @@ from newsbayes.workspace.feed import delivered
 from newsbayes.workspace.folder import Lock, Workspace
 from newsbayes.workspace.manifest import Manifest
 from newsbayes.workspace.predictions import erase_predictions
+from newsbayes.workspace.stories import erase_stories
 from newsbayes.workspace.tables import ARTICLE_TEXT, stored, stored_name
 from newsbayes.workspace.writing import commit, writing
 
 _SHOWN = 10
 _OPENING_CHARS = 40
-_LOCKS: tuple[Lock, ...] = ("train", "study", "score", "feed")
+_LOCKS: tuple[Lock, ...] = ("train", "study", "score", "feed", "stories")
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ def erase(
         found = _find(workspace, before, chosen)
         ids, quotations = found.articles["article_id"], found.quotations
         erase_predictions(workspace, ids)
+        erase_stories(workspace, ids)
         if elsewhere:
             elsewhere(workspace, quotations)
         for folder in found.reports:

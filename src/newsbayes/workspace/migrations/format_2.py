@@ -123,6 +123,7 @@ def _tables(root: Path, old: _Json, database: Database) -> None:
     write("repeats", again.select(row_id="row_id_row", sequence="sequence").unique().sort(pl.all()))
 
     batches, files = _batches(ledger)
+    database.set_state("batches_before_stories", ledger["sequence"].max())
     kept = {table: old.get(table, ()) for table in ("articles", "rejected", "erased")}
     manifest = Manifest.model_validate({**kept, **names, "batches": batches})
     write_manifest(database, Manifest(), manifest)
