@@ -56,7 +56,7 @@ def test_drift_is_flagged_with_its_new_words_and_an_ordinary_day_is_not(tmp_path
 
     def day(name, articles):
         write_jsonl(workspace / "inbox" / name, without_labels(articles))
-        return run("score", workspace)
+        return run("score", workspace, date=date(2026, 3, 1 + "abc".index(name[0])))
 
     ordinary = day("a.jsonl", invented(200, seed=1))
     assert ordinary.state == "Scored"

@@ -109,7 +109,7 @@ def test_a_shortfall_lasts_until_a_better_audit(trained):
 def test_an_audit_of_corrections_alone_is_not_counted(room):
     rows = draw(room, 100)
     answer(room, rows.filter(~is_right(room, rows)))
-    assert measured(room).audit is None and measured(room).unconfirmed_audit.endswith(".xlsx")
+    assert measured(room).audit is None and measured(room).unconfirmed_audit
     answer(room, rows)
     assert measured(room).audit.all.articles == 100 and not measured(room).unconfirmed_audit
 
@@ -147,3 +147,21 @@ def test_a_day_scored_by_a_clock_that_was_ahead_does_not_stay_the_latest(room):
         room.arrive(crawl(10, seed=seed))
         room.score(day)
     assert set(draw(room, 1000)["date"]) == {today}
+
+
+def test_corrections_with_one_tick_are_not_counted_but_a_fair_start_is(room):
+    rows = draw(room, 100)
+    right = is_right(room, rows)
+    answer(room, pl.concat([rows.filter(~right), rows.filter(right).head(1)]))
+    found = measured(room)
+    assert found.audit is None and found.unconfirmed_audit and not found.falls_short
+
+    rows = draw(room, 100, seed=1)
+    answer(room, pl.concat([rows[:20], rows[23:50]]))
+    assert measured(room).audit.all.articles == 47 and not measured(room).unconfirmed_audit
+
+
+def test_an_audit_that_cannot_be_counted_is_named_as_it_came_back(room):
+    rows = draw(room, 100)
+    returned = answer(room, rows.filter(~is_right(room, rows)))
+    assert measured(room).unconfirmed_audit == str(returned)

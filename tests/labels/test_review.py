@@ -1,3 +1,5 @@
+import shlex
+
 import openpyxl
 import pytest
 from newsroom import Newsroom, crawl, publish_another
@@ -99,7 +101,11 @@ def test_a_selection_for_learning_is_recorded_and_its_words_are_valid_settings(r
         {"random", "typical"} <= set(chosen(room.store)["chosen"]) <= {"random", "typical", "thin"}
     )
 
-    text = command("review", "--learn", "-w", room.store.root)[1]
-    configure(room.store.root, "[classes]" + text.partition("newsbayes.toml:")[2])
-    assert room.settings.classes.keys() == set(load_model(room.store.root).classes)
-    assert all(room.settings.classes.values())
+    for toml in ("", '[classes]\n"体育" = ["女排"]\n[labels]', 'classes = { "体育" = ["女排"] }'):
+        configure(room.store.root, toml)
+        lines = command("review", "--learn", "-w", room.store.root)[1].partition("[classes]:\n")[2]
+        for line in lines.splitlines():
+            assert command(*shlex.split(line)[1:])[0] == 0
+        classes = room.settings.classes
+        assert classes.keys() == set(load_model(room.store.root).classes) and all(classes.values())
+        assert not toml or (classes["体育"][0] == "女排" and classes["体育"][1:])

@@ -1,3 +1,5 @@
+from datetime import date, timedelta
+
 import polars as pl
 import pytest
 from support import (
@@ -141,7 +143,8 @@ def test_a_silent_crawler_and_drift_last_until_a_usual_day(workspace, alerts):
     configure(workspace, "[storage]\nsettle_seconds = 0\n[drift]\nunseen_words = 9.0")
     usual = [{"body": row["body"][:-1], "title": row["title"]} for row in sample()]
     write_jsonl(workspace / "inbox" / "b.jsonl", usual)
-    assert (run("score", workspace).state, problems(workspace)) == ("Scored", [])
+    later = run("score", workspace, date=date.today() + timedelta(2))
+    assert (later.state, problems(workspace)) == ("Scored", [])
 
 
 def test_a_failed_night_stays_a_problem_until_one_ends_well(workspace, alerts):

@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 
 from newsbayes.cli import (
     check,
+    classes,
     demo,
     erase,
     explain,
@@ -56,13 +57,15 @@ _GROUPS = {
     "Start": ("demo", "init", "serve"),
     "Train and classify": ("ingest", "train", "score", "feed", "explain"),
     "Watch over it": ("status", "dismiss", "models", "test-alert"),
-    "Correct the labels": ("review", "rename", "files", "withdraw", "restore", "authoritative"),
+    "Choose the classes": ("keywords", "map", "rename"),
+    "Correct the labels": ("review", "files", "withdraw", "restore", "authoritative"),
     "Measure and improve": ("evaluate", "try", "study"),
     "Look after the data": ("check", "erase"),
 }
 
 for module in (
     check,
+    classes,
     demo,
     erase,
     explain,

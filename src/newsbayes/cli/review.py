@@ -45,7 +45,7 @@ def review(
         emit(as_json, result, audit_text(result, store.root))
     elif learn:
         result = steps.review_to_learn(store, settings, limit or 100, output)
-        emit(as_json, result, learning_text(result, store.root, settings.classes))
+        emit(as_json, result, learning_text(result, store.root))
     else:
         result = steps.review(store, settings, limit or 1000, output)
         emit(as_json, result, review_text(result, store.root))

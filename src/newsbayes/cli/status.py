@@ -55,21 +55,3 @@ def dismiss(
     dismissed = problems.dismiss(store, names)
     lines = [_("Dismissed {kind}: {subject}").format(**dict(problem)) for problem in dismissed]
     emit(as_json, {"dismissed": [problem.id for problem in dismissed]}, "\n".join(lines))
-
-
-@commands.command()
-def rename(
-    old: Annotated[str, typer.Argument(help="A class, or a mistyped label.")],
-    new: Annotated[str, typer.Argument(help='Its new name, or "" to drop its labels.')],
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    as_json: JsonOption = False,
-) -> None:
-    """Rename a class, or merge it into another. This writes labels.map in the settings."""
-    from newsbayes.labels import rename as step
-
-    store = Workspace.at(workspace)
-    articles = step.rename(store, old, new)
-    text = _("From the next training on, the label {old} counts as {new}.")
-    if not new:
-        text = _("From the next training on, the label {old} does not count.")
-    emit(as_json, {"articles": articles}, text.format(old=old, new=new))

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
 from newsbayes.features.keys import locate
 from newsbayes.features.terms import TermFinder, batches
@@ -61,23 +63,73 @@ def observe(model: Model, tokens: pl.DataFrame, decisions: Decisions) -> Observe
     )
 
 
-def measure_drift(card: ModelCard, shards: Sequence[Observed], limits: DriftOptions) -> Drift:
-    predicted, confidence, words, unseen = (
-        np.concatenate([getattr(shard, name) for shard in shards])
-        for name in ("predicted", "confidence", "words", "unseen")
-    )
-    count, baseline = len(predicted), card.baseline
-    # A larger training set has seen more, so the share of unseen words alone would point the
-    # wrong way. It is held against the share that this training set predicts.
-    scale = max(words.sum(), 1) * max(baseline.unseen_words, 1e-3)
-    ratio = unseen.sum() / scale
-    ratio_error = np.linalg.norm(unseen - words * unseen.sum() / max(words.sum(), 1)) / scale
-    expected = np.array(baseline.class_shares)
-    shares = np.bincount(predicted, minlength=len(expected)) / count
+class Totals(BaseModel):
+    """Sums over articles, each held against the model that scored it, so that any two add up."""
+
+    runs: float = 0
+    sums: dict[str, float] = {}
+    predicted: dict[str, float] = {}
+    expected: dict[str, float] = {}
+    """By class, as `predicted` is."""
+
+    @classmethod
+    def of(cls, card: ModelCard, shards: Sequence[Observed]) -> Self:
+        predicted, confidence, words, unseen = (
+            np.concatenate([getattr(shard, name) for shard in shards])
+            for name in ("predicted", "confidence", "words", "unseen")
+        )
+        count, baseline = len(predicted), card.baseline
+        # A larger training set has seen more, so the share of unseen words alone would point the
+        # wrong way. It is held against the share that this training set predicts.
+        due = words * max(baseline.unseen_words, 1e-3)
+        sums = {
+            "articles": count,
+            "confidence": confidence.sum(),
+            "confidence_squared": confidence @ confidence,
+            "expected_confidence": count * baseline.mean_confidence,
+            "unseen": unseen.sum(),
+            "unseen_squared": unseen @ unseen,
+            "due": due.sum(),
+            "due_squared": due @ due,
+            "unseen_by_due": unseen @ due,
+        }
+        counts = np.bincount(predicted, minlength=len(card.classes)).tolist()
+        usual = [count * share for share in baseline.class_shares]
+        by_class = [dict(zip(card.classes, each, strict=True)) for each in (counts, usual)]
+        return cls(runs=1, sums=sums, predicted=by_class[0], expected=by_class[1])
+
+    @property
+    def articles(self) -> float:
+        return self.sums.get("articles", 0)
+
+    def plus(self, other: Self, weight: float = 1) -> Self:
+        added = {}
+        for name in ("sums", "predicted", "expected"):
+            ours, theirs = getattr(self, name), getattr(other, name)
+            added[name] = {k: ours.get(k, 0) + weight * theirs.get(k, 0) for k in ours | theirs}
+        return self.model_copy(update={"runs": self.runs + other.runs, **added})
+
+    def filled_from(self, day_before: Self) -> Self:
+        """A day that is scored in many runs may have only begun. The last makes up what it lacks."""
+        if day_before.runs < 2 or self.articles >= day_before.articles:
+            return self
+        return self.plus(day_before, 1 - self.articles / day_before.articles)
+
+
+def measure_drift(totals: Totals, shards: Sequence[Observed], limits: DriftOptions) -> Drift:
+    """The drift of a day's `totals`, with the new words of its latest `shards`."""
+    count, sums, classes = totals.articles, totals.sums, list(totals.expected)
+    scale = max(sums["due"], 1e-3)
+    ratio = sums["unseen"] / scale
+    squares = sums["unseen_squared"] - 2 * ratio * sums["unseen_by_due"]
+    ratio_error = np.sqrt(max(squares + ratio**2 * sums["due_squared"], 0)) / scale
+    expected = np.array([totals.expected[name] for name in classes]) / count
+    shares = np.array([totals.predicted[name] for name in classes]) / count
     shift = np.abs(shares - expected).sum() / 2
-    shift_error = np.sqrt(expected * (1 - expected) / count).sum() / 2
-    drop = baseline.mean_confidence - confidence.mean()
-    drop_error = confidence.std() / np.sqrt(count)
+    shift_error = np.sqrt(np.abs(expected * (1 - expected)) / count).sum() / 2
+    confidence, usual_confidence = sums["confidence"] / count, sums["expected_confidence"] / count
+    drop = usual_confidence - confidence
+    drop_error = np.sqrt(max(sums["confidence_squared"] / count - confidence**2, 0) / count)
     most_moved = int(np.abs(shares - expected).argmax())
 
     checks = {
@@ -86,12 +138,12 @@ def measure_drift(card: ModelCard, shards: Sequence[Observed], limits: DriftOpti
         ): (ratio, ratio_error, limits.unseen_words),
         _("Class shares moved by {shift:.0%}; {name} went from {usual:.0%} to {now:.0%}.").format(
             shift=shift,
-            name=card.classes[most_moved],
+            name=classes[most_moved],
             usual=expected[most_moved],
             now=shares[most_moved],
         ): (shift, shift_error, limits.class_shift),
         _("Mean confidence fell from {usual:.2f} to {now:.2f}.").format(
-            usual=baseline.mean_confidence, now=confidence.mean()
+            usual=usual_confidence, now=confidence
         ): (drop, drop_error, limits.confidence_drop),
     }
     new_words: Counter[str] = Counter()
@@ -101,11 +153,11 @@ def measure_drift(card: ModelCard, shards: Sequence[Observed], limits: DriftOpti
     return Drift(
         unseen_words=ratio,
         class_shift=shift,
-        mean_confidence=confidence.mean(),
-        expected_confidence=baseline.mean_confidence,
+        mean_confidence=confidence,
+        expected_confidence=usual_confidence,
         class_shares=tuple(
             ClassShare(label=label, share=share, expected=usual)
-            for label, share, usual in zip(card.classes, shares, expected, strict=True)
+            for label, share, usual in zip(classes, shares, expected, strict=True)
         ),
         new_words=tuple(
             NewWord(word=w, articles=n) for w, n in new_words.most_common(_LISTED_WORDS)

@@ -17,6 +17,7 @@ from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import all_predictions
 
 RECENT_DAYS = 7
+_SKIPPED = 0.2  # the share of rows that an editor may pass over, as too hard or not to be read
 _JUDGED_DAYS = 60  # later labels are followed this far back, so that the cost stays level
 
 
@@ -58,7 +59,8 @@ def production_accuracy(
 
 def _audits(workspace: Workspace, settings: Settings) -> tuple[list[Audit], str | None]:
     """The audits that count, oldest first, and the workbook of a later one that does not."""
-    sizes = dict(draws(workspace).filter(chosen="audit").group_by("drawn_at").len().iter_rows())
+    drawn = draws(workspace).filter(chosen="audit")
+    sizes = dict(drawn.group_by("drawn_at").len().iter_rows())
     audits: list[Audit] = []
     unconfirmed = None
     if not sizes:
@@ -68,14 +70,32 @@ def _audits(workspace: Workspace, settings: Settings) -> tuple[list[Audit], str 
     judged = _judge(given.unique(["drawn_at", "article_id"], keep="last"), classes)
     for rows in judged.sort("drawn_at").partition_by("drawn_at"):
         drawn_at = rows["drawn_at"][0]
-        # Whoever corrects the wrong rows and leaves the right ones blank would measure zero.
-        if rows.height < sizes[drawn_at] and not rows["is_right"].any():
-            unconfirmed = str(workspace.inside(rows["workbook"][0]))
+        if not _is_fair(rows, drawn.filter(drawn_at=drawn_at)["article_id"]):
+            unconfirmed = _returned_as(workspace, rows)
         else:
             day = drawn_at.astimezone(ZoneInfo(settings.schedule.timezone)).date()
             audits.append(Audit(**_measure(rows, day), drawn=sizes[drawn_at]))
             unconfirmed = None
     return audits, unconfirmed
+
+
+def _is_fair(answered: pl.DataFrame, drawn: pl.Series) -> bool:
+    """Whether these answers to a draw, which is in random order, are a random sample too.
+
+    They are if the editor stopped early, and not if the editor picked rows. Whoever corrects the
+    wrong rows and leaves the right ones blank would measure zero.
+    """
+    if answered.height == len(drawn):
+        return True
+    reached = drawn.is_in(answered["article_id"].implode()).arg_true()[-1] + 1
+    return bool(answered["is_right"].any() and answered.height >= (1 - _SKIPPED) * reached)
+
+
+def _returned_as(workspace: Workspace, answered: pl.DataFrame) -> str:
+    """The file that brought the latest of these answers."""
+    ledger = tables.ledger(workspace, workspace.manifest())
+    files = ledger.filter(pl.col("sequence") <= answered["sequence"].max()).select("file")
+    return str(files.last().collect().item())
 
 
 def _later_labels(workspace: Workspace, settings: Settings) -> pl.DataFrame:

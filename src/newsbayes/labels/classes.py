@@ -72,7 +72,7 @@ class ClassList:
         return {name: classes.get(renamed.get(name, "")) for name in predicted}
 
     def classify(self, events: pl.DataFrame) -> pl.DataFrame:
-        """Label events (`label`, `file`, `kind`) with their `class`, and whether it `is_unknown`.
+        """Label events (`label`, `file`, `kind`) with their `class`, or else the `unknown` label.
 
         The class is null for a label that is unknown, and for one that a map drops. But an editor
         who names a dropped class has said that the article is none of the others.
@@ -90,7 +90,7 @@ class ClassList:
         is_none = is_answer & pl.col("label").is_not_null() & pl.lit(named.is_null())
         return events.with_columns(
             pl.when(is_none).then(pl.lit(self.none)).otherwise(found).alias("class"),
-            is_unknown=named.is_not_null() & found.is_null(),
+            unknown=pl.when(named.is_not_null() & found.is_null()).then(mapped),
         )
 
     def key_of(self, label: str, file: str = "") -> str:

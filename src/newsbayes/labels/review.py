@@ -61,13 +61,16 @@ def review_to_learn(
     drawn, words = choose_for_learning(workspace, settings, count)
     rows = _with_guesses(workspace, drawn.select("article_id", "chosen"))
     _write(workspace, classes, rows, path)
+    by_class = words.group_by("class", maintain_order=True).agg("word").rows()
+    today = classes.today(name for name, _words in by_class)
+    offered = [(today[name], own) for name, own in by_class]
     manifest = workspace.manifest()
     labelled = effective_labels(workspace, manifest, classes).height
     return ReviewResult(
         exported=rows.height,
         waiting=sum(shard.articles for shard in manifest.articles) - labelled,
         output=str(path),
-        words=dict(words.group_by("class", maintain_order=True).agg("word").iter_rows()),
+        words={name: own for name, own in offered if name and not classes.is_none(name)},
     )
 
 

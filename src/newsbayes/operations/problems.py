@@ -9,7 +9,10 @@ import polars as pl
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.labels.audit import production_accuracy
+from newsbayes.labels.channels import unknown_labels
+from newsbayes.labels.classes import ClassList
 from newsbayes.operations.service import missed_schedules
+from newsbayes.reports import classes as class_words
 from newsbayes.reports import problems as words
 from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
@@ -79,6 +82,7 @@ def _found(workspace: Workspace, log: ProblemLog) -> list[Problem]:
         *_rejected_files(workspace, ledger),
         *_held_back(workspace, ledger),
         *_damaged_models(workspace),
+        *_outside_the_list(workspace, settings),
         *_audits(workspace, settings),
         *_set_aside(workspace),
         *missed_schedules(workspace, datetime.now(UTC)),
@@ -154,6 +158,14 @@ def _damaged_models(workspace: Workspace) -> Iterator[Problem]:
     for version in dict.fromkeys(filter(None, (registry.live, reference))):
         if file := unreadable_file(workspace, version):
             yield words.damaged_model(workspace.root, version, file)
+
+
+def _outside_the_list(workspace: Workspace, settings: Settings) -> Iterator[Problem]:
+    classes = ClassList.of(workspace, settings)
+    if unknown := unknown_labels(workspace, classes):
+        yield class_words.unknown_labels(workspace.root, unknown)
+    if classes.unlisted:
+        yield class_words.unlisted_classes(classes.unlisted)
 
 
 def _are_withdrawn(names: list[str], ledger: pl.DataFrame) -> bool:

@@ -28,6 +28,8 @@ _TITLES = {
     "silent_crawler": mark("No article has arrived"),
     "thin_class": mark("A class found too little"),
     "unconfirmed_audit": mark("An audit cannot be counted"),
+    "unknown_labels": mark("Labels are not on the list of classes"),
+    "unlisted_classes": mark("Live classes are not on the list"),
     "unread_file": mark("A file cannot be read"),
     "unread_source": mark("A source cannot be read"),
     "waiting_class": mark("A new class waits"),
@@ -168,8 +170,9 @@ def low_accuracy(workspace: Path, audit: Audit, target: float) -> Problem:
 
 def unconfirmed_audit(workspace: Path, file: str) -> Problem:
     message = _(
-        "The audit {file} cannot be counted, since only corrections were filled in. Mark the right "
-        "rows as confirmed, and read it again:"
+        "The audit {file} cannot be counted, since rows were left blank between its answers, or "
+        "only corrections were filled in. Answer the blank rows, the right ones too, and read it "
+        "again:"
     )
     return Problem(
         kind="unconfirmed_audit",

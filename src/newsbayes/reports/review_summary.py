@@ -1,7 +1,5 @@
 """Review workbooks, and the accuracy that they show, in an operator's words."""
 
-import json
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from newsbayes.i18n import _
@@ -15,22 +13,18 @@ def review_text(result: ReviewResult, workspace: Path) -> str:
     return "\n".join([wrote.format(**dict(result)), *_instructions(result, workspace)])
 
 
-def learning_text(
-    result: ReviewResult, workspace: Path, keywords: Mapping[str, Sequence[str]]
-) -> str:
-    """The suggested words follow the `keywords` that a class has, in a line to paste."""
+def learning_text(result: ReviewResult, workspace: Path) -> str:
+    """The suggested words come as commands, which suit any settings file."""
     wrote = _("The {exported:,} articles that would teach the model most are in {output}")
     lines = [wrote.format(**dict(result)), *_instructions(result, workspace, "train")]
     if result.words:
         offer = _(
             "These words could be keywords. Strike out those that do not mark their class, and "
-            "put the lines under [classes] in newsbayes.toml:"
+            "run the lines, which add the rest under [classes]:"
         )
         lines += ["", offer]
     for label, words in result.words.items():
-        listed = list(dict.fromkeys([*keywords.get(label, ()), *words]))
-        name, value = (json.dumps(part, ensure_ascii=False) for part in (label, listed))
-        lines.append(f"  {name} = {value}")
+        lines.append(f"  {command(workspace, 'keywords', names=[label, *words])}")
     return "\n".join(lines)
 
 

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Final
 
 import polars as pl
 
 from newsbayes.errors import UserError
-from newsbayes.evaluation.drift import Observed, measure_drift, observe
+from newsbayes.evaluation.drift import Observed, Totals, measure_drift, observe
 from newsbayes.i18n import _
 from newsbayes.models.card import ModelCard
 from newsbayes.models.model import Model
@@ -34,6 +34,8 @@ from newsbayes.workspace.predictions import (
     write_predictions,
 )
 from newsbayes.workspace.registry import open_model
+
+_DRIFT_DAYS = 7  # whose totals are kept
 
 
 @dataclass(frozen=True)
@@ -126,11 +128,18 @@ def record_drift(
     limits: DriftOptions,
     day: date,
 ) -> Drift | None:
-    """How the newly scored articles differ from the training data. It is kept with the reports."""
+    """How the day's articles so far differ from the training data. It is kept with the reports."""
     if not observed:
         return None
-    drift = measure_drift(card, observed, limits)
+    with workspace.database() as database:
+        days = database.state("drift") or {}
+    so_far, before = (Totals(**days.get(str(day - timedelta(back)), {})) for back in (0, 1))
+    totals = Totals.of(card, observed).plus(so_far)
+    drift = measure_drift(totals.filled_from(before), observed, limits)
     write_drift(workspace, day, drift)
+    with workspace.database(write=True) as database:  # last, so that a retry adds nothing twice
+        latest = [*days.items(), (str(day), totals.model_dump())][-_DRIFT_DAYS:]
+        database.set_state("drift", dict(latest))
     return drift
 
 

@@ -2,7 +2,10 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+
+_ALIKE = 0.5  # one character of two
 
 
 def class_key(label: str) -> str:
@@ -45,6 +48,13 @@ def todays_names(
     former = {old: new for old, new in mapping.items() if class_key(old) not in current}
     names = respell(predicted, [*current.values(), *classes], former)
     return {old: new for old, new in names.items() if new}
+
+
+def spelled_like(name: str, classes: Sequence[str], reads_like: str) -> str | None:
+    """The class that `name` may be a slip for. Among equals, the one that its articles suggest."""
+    likeness = {c: SequenceMatcher(None, class_key(name), class_key(c)).ratio() for c in classes}
+    best = max(classes, key=lambda other: (likeness[other], other == reads_like))
+    return best if likeness[best] >= _ALIKE else None
 
 
 def _by_key(spellings: Iterable[str]) -> dict[str, str]:

@@ -1,16 +1,11 @@
 """The classes that the live model lacks, and that have too few articles to join it."""
 
-from collections.abc import Sequence
-from difflib import SequenceMatcher
-
 import polars as pl
 
 from newsbayes.settings import Settings
 from newsbayes.text.class_names import class_key
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import open_card, read_registry
-
-_ALIKE = 0.5  # one character of two
 
 
 def waiting_classes(workspace: Workspace, labels: pl.Series, settings: Settings) -> dict[str, int]:
@@ -21,10 +16,3 @@ def waiting_classes(workspace: Workspace, labels: pl.Series, settings: Settings)
     asked = (*settings.labels.map.values(), *settings.classes)
     known = set(map(class_key, (*open_card(workspace).classes, *asked)))
     return {name: n for name, n in small.sort("label").iter_rows() if class_key(name) not in known}
-
-
-def spelled_like(name: str, classes: Sequence[str], reads_like: str) -> str | None:
-    """The class that `name` may be a slip for. Among equals, the one that its articles suggest."""
-    likeness = {c: SequenceMatcher(None, class_key(name), class_key(c)).ratio() for c in classes}
-    best = max(classes, key=lambda other: (likeness[other], other == reads_like))
-    return best if likeness[best] >= _ALIKE else None

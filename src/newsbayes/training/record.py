@@ -14,7 +14,7 @@ from newsbayes.results.ingest import IngestResult
 from newsbayes.results.problems import Problem
 from newsbayes.results.train import TrainResult
 from newsbayes.settings import Settings
-from newsbayes.training.new_classes import spelled_like
+from newsbayes.text.class_names import spelled_like
 from newsbayes.training.plan import Plan
 from newsbayes.training.report import Report
 from newsbayes.workspace import tables

@@ -1,0 +1,13 @@
+"""What lies outside the list of classes."""
+
+from newsbayes.results import Result
+
+
+class UnknownLabel(Result):
+    label: str
+    articles: int
+    mostly: str | None = None
+    """The class in which the live model files most of them, if there is a model."""
+    share: float | None = None
+    proposal: str | None = None
+    """What to map it to: a class, none, or "" for nothing."""
