@@ -110,7 +110,7 @@ class Totals(BaseModel):
         return self.model_copy(update={"runs": self.runs + other.runs, **added})
 
     def filled_from(self, day_before: Self) -> Self:
-        """A day that is scored in many runs may have only begun. The last makes up what it lacks."""
+        """A day that is scored in many runs may have only begun. The one before fills it up."""
         if day_before.runs < 2 or self.articles >= day_before.articles:
             return self
         return self.plus(day_before, 1 - self.articles / day_before.articles)
