@@ -102,6 +102,6 @@ def _train(workspace: Workspace, file: Path) -> GateResult | None:
     plan = Plan.of(workspace, workspace.manifest(), settings)
     candidate = estimate(plan, 1)
     verdict = gate(candidate, settings.gate)
-    publish(candidate, Report(workspace.reports / "none", (), "", {}), verdict)
+    publish(candidate, Report(workspace.reports / "none", (), (), "", {}), verdict)
     tidy(plan, settings)
     return verdict.result

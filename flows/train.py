@@ -18,6 +18,7 @@ from newsbayes.training.counting.plan_counts import archive_totals
 from newsbayes.training.gate import lost_plan
 from newsbayes.training.plan import Plan
 from newsbayes.training.record import Work
+from newsbayes.training.report import lists_checked_labels
 from newsbayes.workspace.cache.segment import to_segment
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import read_registry
@@ -64,7 +65,7 @@ def train(
         plan = plans[-1]
 
         is_new = not read_registry(store).is_decided(plan.version)
-        if is_new or (baseline and plan.version not in done):
+        if is_new or (plan.version not in done and (baseline or lists_checked_labels(plan))):
             with workers_for(store, settings):
                 shards = to_segment(plan.token_cache, plan.shards)
                 segmented = tasks.segment.map(shards, plan.token_cache).result()

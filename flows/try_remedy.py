@@ -1,4 +1,4 @@
-"""live model's settings, and a snippet over them -> a model each -> unseen articles -> gain"""
+"""a model's settings, and a snippet over them -> a model each -> unseen articles -> gain"""
 
 from pathlib import Path
 
@@ -11,7 +11,13 @@ from newsbayes.orchestration.ending import FLOW, Ending, reported
 from newsbayes.orchestration.task_runner import workers_for
 from newsbayes.reports.trial_summary import narrate_trial
 from newsbayes.settings import load_settings
-from newsbayes.study.remedy import check_differs, file_to_train_with, is_stored, trial_settings
+from newsbayes.study.remedy import (
+    check_differs,
+    file_to_train_with,
+    is_stored,
+    remedied_model,
+    trial_settings,
+)
 from newsbayes.tasks import training as tasks
 from newsbayes.tasks.alert import alert
 from newsbayes.tasks.study import predict, read_files
@@ -33,20 +39,22 @@ def try_remedy(
 
     Args:
         workspace: The workspace's folder, as an absolute path.
-        settings_file: A TOML file whose settings win over the live model's.
+        settings_file: A TOML file whose settings win over those of the model whose report
+            offered it, or else of the live one.
         paths: Labelled files to measure on. Without any, the folds that suggest no remedies.
         read: Columns and encoding, where the files do not make them plain.
         workers: How many processes to use.
     """
     store = Workspace.at(workspace)
-    before, after = trial_settings(store, settings_file)
+    version = remedied_model(store, settings_file)
+    before, after = trial_settings(store, version, settings_file)
     both = [load_settings(store.root, flags={**own, "workers": workers}) for own in (before, after)]
     given = read_files(paths, both[0], read) if paths else None
     # A night would share the totals' cache, and clear what this run is counting.
     with store.lock("train"), store.lock("study"):
         manifest = store.manifest()
         plans = [tasks.plan(store, manifest, settings) for settings in both]
-        check_differs(plans[0], plans[1], settings_file)
+        check_differs(plans[0], plans[1], version, settings_file)
         predictions = []
         for plan, settings in zip(plans, both, strict=True):
             counted = None
@@ -59,7 +67,9 @@ def try_remedy(
             predictions.append(predict(plan, settings, counted, given))
     file = file_to_train_with(store, settings_file, after)
     told = {"files_failed": given.faults, "notices": given.notices} if given else {}
-    result = measure_gain(*predictions).model_copy(update={"settings": str(file), **told})
+    result = measure_gain(*predictions).model_copy(
+        update={"model_version": version, "settings": str(file), **told}
+    )
     return Ending(
         result, alert("try", store, result, narrate_trial(result, store.root, settings_file))
     )

@@ -149,3 +149,35 @@ def test_a_chinese_page_has_no_english_prose(page, sites, kind):
     text = "\n".join([page.title(), page.inner_text("body"), *chart_texts(page)])
     words = set(re.findall(r"(?<![\w./`\[-])[A-Za-z]{3,}(?![\w./\]-])", text, re.ASCII))
     assert words <= {"IDF", "bayes", "paper", "rjieba", "workspace"}
+
+
+def test_a_second_click_on_a_cell_leads_to_its_errors_again(page, many_errors):
+    page.set_viewport_size(PHONE)
+    page.goto(many_errors.as_uri())
+    for _ in range(2):
+        page.locator("#confusion").evaluate("e => e.scrollIntoView()")
+        expect(page.locator("#errors")).not_to_be_in_viewport()
+        page.click(".matrix a[href='#pair-0']")
+        expect(page.locator("#errors")).to_be_in_viewport()
+
+
+# Brings a table's last cell into view, and names the headers of it that cannot be seen then.
+LOST_HEADERS = """table => {
+  const row = table.rows[table.rows.length - 1], cell = row.lastElementChild;
+  (cell.offsetParent ? cell : row).scrollIntoView({block: "end", inline: "end"});
+  const head = [...table.rows[0].cells].findLast(each => each.offsetParent);
+  return [head, row.cells[0]].filter(each => {
+    const box = each.getBoundingClientRect();
+    const x = each === head ? Math.min(box.right, innerWidth) - 3 : box.left + 3;
+    return !each.contains(document.elementFromPoint(x, box.top + box.height / 2));
+  }).map(each => `${table.id}.${table.className}: ${each.textContent}`);
+}"""
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_headers_and_the_first_column_stay_in_view_on_a_phone(page, sites, kind):
+    page.set_viewport_size(PHONE)
+    open_all(page, sites["en"][kind])
+    tables = page.locator("table").all()
+    assert len(tables) > 3
+    assert [lost for table in tables for lost in table.evaluate(LOST_HEADERS)] == []

@@ -1,14 +1,16 @@
 import shutil
-from datetime import date
+from datetime import date, timedelta
 
 import lxml.html
 import openpyxl
 import polars as pl
 from markdown_it import MarkdownIt
+from newsroom import Newsroom
 from reports.history import add_days, add_nights, night
 from support import command, invented, run, without_labels, write_jsonl
 
 from newsbayes.labels.classes import ClassList
+from newsbayes.labels.rename import rename
 from newsbayes.operations.overview import overview_markdown, write_overview
 from newsbayes.reports.overview import ModelRow, Overview, overview_page
 from newsbayes.results.audit import Accuracy, Audit, ProductionAccuracy
@@ -148,3 +150,38 @@ def test_hostile_names_stay_text(trained):
     assert attack in digest.xpath("//p/text()")[1] and f"{attack}\n" in digest.xpath(
         "//code/text()"
     )
+
+
+def counts_shown(root):
+    page = page_of(root)
+    labels = page.xpath("//table[@class='counts']//th/text()")[1:]
+    return {
+        day: {label: int(n) for label, n in zip(labels, counts, strict=True) if int(n)}
+        for day, *counts in rows(page, "@class='counts'")
+    }
+
+
+def test_earlier_days_are_counted_under_todays_names(trained):
+    room = Newsroom(trained)
+    for day in (1, 2):
+        room.arrive(without_labels(invented(40, day)))
+        room.score(date(2025, 6, day))
+    before = counts_shown(trained)
+    rename(room.store, "体育", "运动")
+    rename(room.store, "军事", "科技")
+    for counts in before.values():
+        counts |= {"运动": counts.pop("体育"), "科技": counts["科技"] + counts.pop("军事")}
+    assert counts_shown(trained) == before
+
+
+def test_labelled_articles_count_on_the_day_that_they_came_and_on_no_other(trained):
+    room = Newsroom(trained)
+    file = room.arrive(invented(30, 1, ["体育", "军事"], noise=0))
+    ((day, counts),) = counts_shown(trained).items()
+    assert counts == {"体育": 15, "军事": 15}
+
+    room.withdraw(file)
+    room.withdraw("sample.jsonl")  # what the first model was trained on
+    room.arrive(without_labels(invented(7, 2)))
+    room.score(date.fromisoformat(day) + timedelta(1))
+    assert [sum(counts.values()) for counts in counts_shown(trained).values()] == [7, 30]

@@ -22,11 +22,11 @@ from support import (
 from newsbayes import UserError, load_model
 from newsbayes.labels.classes import ClassList
 from newsbayes.operations.problems import open_problems
+from newsbayes.scoring.day_counts import daily_counts
 from newsbayes.scoring.feed import FEED, deliver, read_feed, write_feed
 from newsbayes.settings import load_settings
 from newsbayes.workspace.feed import delivered, journal_files
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.predictions import daily_counts
 
 
 def applied(table, rows):
@@ -176,7 +176,7 @@ def test_daily_counts_equal_those_of_the_feed(trained):
         pl.col("predicted_on").str.to_date(), "predicted"
     )
     counts = groups.agg(pl.len(), pl.col("needs_review").sum())
-    assert daily_counts(room.store).rows() == sorted(counts.rows())
+    assert daily_counts(room.store, room.settings).rows() == sorted(counts.rows())
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])

@@ -81,7 +81,7 @@ def is_contradicted(probabilities: Values, true: NDArray[np.integer]) -> NDArray
 
 
 def conflicts(articles: pl.DataFrame) -> pl.DataFrame:
-    """The rows whose exact or near copies have `other_labels`, group by group."""
+    """The unchecked rows whose exact or near copies have `other_labels`, group by group."""
     disputed = (pl.col("label").n_unique().over("group") > 1) | (
         pl.col("rivals").list.len().max().over("group") > 0
     )
@@ -93,7 +93,8 @@ def conflicts(articles: pl.DataFrame) -> pl.DataFrame:
         .agg(pl.col("given").unique())
     )
     return (
-        rows.join(given, on="group")
+        rows.filter(~pl.col("is_checked"))
+        .join(given, on="group")
         .with_columns(
             other_labels=pl.col("given").list.set_difference(pl.concat_list("label")).list.sort(),
             copies=pl.when(pl.col("rivals").list.len() > 0)
@@ -112,7 +113,9 @@ def doubtful_label(
     has_copy = pl.col("row").is_in(copied["row"].implode())
     contradicted = pl.lit(pl.Series(is_contradicted(judged.decisions.probabilities, judged.true)))
     blamed = articles.filter(
-        IS_WRONG, has_copy | (contradicted & ~pl.col("label").is_in(list(thin)))
+        IS_WRONG,
+        ~pl.col("is_checked"),
+        has_copy | (contradicted & ~pl.col("label").is_in(list(thin))),
     )
     return blamed.select("row", detail=pl.when(has_copy).then("predicted"))
 

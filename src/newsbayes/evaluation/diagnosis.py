@@ -151,6 +151,7 @@ def _articles(judged: Judged) -> pl.DataFrame:
         "rivals",
         row=pl.int_range(pl.len()),
         is_copy=is_copy,
+        is_checked=pl.col("is_checked") if "is_checked" in judged.table else pl.lit(False),
         predicted=pl.Series(judged.classes).gather(judged.predicted),
         confidence=judged.confidence,
         chars=pl.col("text").str.len_chars(),

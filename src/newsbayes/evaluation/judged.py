@@ -21,8 +21,8 @@ class Judged:
 
     Its columns: `article_id`; the tokens (`text`, `lengths`, `tags`); `label`, and the `file` and
     `position` that gave it; `rivals`, the labels that exact copies had instead; `group`, shared
-    by near-copies; `fold`; in training, `is_hard` for labels that were asked for as hard; and in
-    `evaluate`, `is_copy` for copies of training articles.
+    by near-copies; `fold`; in training, `is_hard` for labels that were asked for as hard, and
+    `is_checked` for those that a person has checked; in `evaluate`, `is_copy` for copies of training articles.
     """
 
     kind: Literal["train", "evaluate"]
@@ -46,10 +46,13 @@ class Judged:
 
     @cached_property
     def predicted(self) -> NDArray[np.intp]:
-        """What scores are taken from. Training leaves out recall targets, which saw the rows."""
-        if self.kind == "train":
-            return np.asarray(self.decisions.probabilities.argmax(axis=1))
+        """What scores are taken from, with the articles that recall targets claim."""
         return self.decisions.predicted
+
+    @cached_property
+    def likeliest(self) -> NDArray[np.intp]:
+        """What the gate compares: a target's cost was asked for, and is no harm."""
+        return np.asarray(self.decisions.probabilities.argmax(axis=1))
 
     @cached_property
     def runner_up(self) -> NDArray[np.intp]:

@@ -14,14 +14,16 @@ _RIGHT = "✓"
 
 
 def write_review(table: pl.DataFrame, classes: Sequence[str], path: Path) -> None:
-    """Writes `table`, which has `article_id` and `predicted`, after two columns to fill in.
+    """Writes `table`, which has `article_id`, after two columns to fill in.
 
+    A tick confirms the class in `predicted` or, in a table without that, the label in `given`.
     A workbook is for people, so its headers and instructions are in the workspace's language.
     """
     blanks = (pl.lit(None, pl.String).alias(name) for name in ("corrected_label", "confirmed"))
     table = table.select(*blanks, pl.all())
     is_chinese = language() == "zh" and path.suffix.lower() == ".xlsx"
     headers = {name: REVIEW_HEADERS[name] if is_chinese else name for name in REVIEW_HEADERS}
+    ticked = headers["predicted" if "predicted" in table else "given"]
     lines = [
         _("Read each row's text, and look at the class in {predicted}."),
         _("If it is wrong, choose the right class in {corrected_label}."),
@@ -36,7 +38,10 @@ def write_review(table: pl.DataFrame, classes: Sequence[str], path: Path) -> Non
         table.rename(headers, strict=False),
         path,
         choices={headers["corrected_label"]: classes, headers["confirmed"]: [_RIGHT]},
-        guide=Guide(GUIDE_SHEETS[language()], [line.format(**headers) for line in lines]),
+        guide=Guide(
+            GUIDE_SHEETS[language()],
+            [line.format_map(headers | {"predicted": ticked}) for line in lines],
+        ),
     )
 
 

@@ -40,7 +40,7 @@ class ScorerCard(_Part):
 
 
 class Scores(_Part):
-    """Scores on real labels: in training, out of fold and before any recall target.
+    """Scores on real labels: in training, out of fold and with the recall targets.
 
     With no `articles`, no accuracy is known, and the figures are zero.
     """

@@ -72,7 +72,7 @@ def fit(training: Training, *, workers: int) -> Fit:
         calibration=result.calibration,
         thresholds=thresholds,
         scores=Scores.of(
-            true[fair], probabilities[fair].argmax(1), probabilities[fair].max(1), len(classes)
+            true[fair], decisions.predicted[fair], decisions.confidence[fair], len(classes)
         ),
         baseline=pooled.baseline if pooled else _baseline(training, decisions),
         pool=pooled.card if pooled else None,

@@ -86,6 +86,7 @@ def version_of(
         text.token_fingerprint(),
         text.stop_words,
         *pooled,
+        *(["scored with recall targets"] if recipe.targets.recall else []),
     )
     return f"{recipe.name}-{inputs[:10]}"
 

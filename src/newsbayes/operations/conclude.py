@@ -21,12 +21,14 @@ from newsbayes.operations.problems import (
     refresh_problems,
 )
 from newsbayes.reports import problems as words
+from newsbayes.reports.in_force import differences, in_force_lines
 from newsbayes.reports.summary import Link, Step, Summary, command
 from newsbayes.results import Result
 from newsbayes.results.ingest import IngestResult
 from newsbayes.results.problems import Problem
 from newsbayes.results.score import ScoreResult
 from newsbayes.results.train import TrainResult
+from newsbayes.training.in_force import in_force
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.problems import editing_problem_log, note_problems, read_problem_log
 from newsbayes.workspace.registry import read_registry
@@ -45,6 +47,7 @@ def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) 
     problems = local_problems(workspace, refresh_problems(workspace))
     settings = readable_settings(workspace)
     refresh_overview(workspace, problems)
+    summary = _with_settings(flow, workspace, summary)
     summary = replace(summary, problems=problems, links=_links(workspace, summary))
     alerted = read_problem_log(workspace).alerted
     if any(problem.id not in alerted for problem in problems):
@@ -126,6 +129,19 @@ def describe_failure(error: BaseException) -> str:
     if error_number(error) == errno.ENOSPC:
         return _("The disk is full. Free some space; the workspace's cache/ is safe to delete.")
     return f"{type(error).__name__}: {error}"
+
+
+def _with_settings(flow: str, workspace: Workspace, summary: Summary) -> Summary:
+    """A training says what is in force. A scoring does where newsbayes.toml says otherwise."""
+    if flow not in _SCHEDULED or (found := in_force(workspace)) is None:
+        return summary
+    title, lines = _("In force"), in_force_lines(found) if flow == "train" else differences(found)
+    keep = Step(_("To keep the live model's settings:"), command(workspace.root, "models", "keep"))
+    return replace(
+        summary,
+        sections=summary.sections | {title: [*lines, *summary.sections.get(title, ())]},
+        steps=[*summary.steps, keep] if found.once else summary.steps,
+    )
 
 
 def _note(flow: str, workspace: Workspace, result: Result) -> None:

@@ -11,9 +11,9 @@ from newsbayes.labels.classes import ClassList
 from newsbayes.labels.review import review_queue
 from newsbayes.operations.alert import alert
 from newsbayes.reports.summary import Summary
+from newsbayes.scoring.day_counts import daily_counts
 from newsbayes.settings import Settings
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.predictions import daily_counts
 from newsbayes.workspace.service import last_time, note_time
 
 
@@ -23,7 +23,7 @@ def send_digest(workspace: Workspace, settings: Settings, scoring: Summary) -> N
     today = datetime.now(zone).date()
     if not settings.alerts.digest or (last and last.astimezone(zone).date() == today):
         return
-    counts = daily_counts(workspace).sort("articles", "label", descending=[True, False])
+    counts = daily_counts(workspace, settings).sort("articles", "label", descending=[True, False])
     headline = _("Articles labelled on {day}: {articles:,}. Waiting for review: {queue:,}.").format(
         day=today,
         articles=counts.filter(date=today)["articles"].sum(),

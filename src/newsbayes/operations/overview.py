@@ -14,11 +14,12 @@ from newsbayes.labels.audit import production_accuracy
 from newsbayes.models.intervals import Estimate
 from newsbayes.reports.overview import ModelRow, Overview, overview_digest, overview_page
 from newsbayes.results.problems import Problem
+from newsbayes.scoring.day_counts import daily_counts
 from newsbayes.scoring.trends import latest_rising_words
 from newsbayes.settings import Settings
+from newsbayes.training.in_force import in_force
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.nights import read_nights
-from newsbayes.workspace.predictions import daily_counts
 from newsbayes.workspace.registry import open_card, read_registry
 from newsbayes.workspace.report_folders import overview_file, overview_stamp, report_link
 
@@ -28,7 +29,9 @@ _SHOWN = {"version", "articles", "accuracy", "macro_f1"}
 def write_overview(workspace: Workspace, settings: Settings, problems: Sequence[Problem]) -> Path:
     """The page's path. What cannot be read is named on the page, and the rest is shown."""
     overview = _nights_and_days(workspace, settings, problems)
-    overview = replace(overview, rising=latest_rising_words(workspace))
+    classes = [] if overview.counts is None else overview.counts["label"].unique().to_list()
+    rising = latest_rising_words(workspace, classes, settings.labels.map)
+    overview = replace(overview, rising=rising, in_force=in_force(workspace))
     try:
         overview = replace(overview, production=production_accuracy(workspace, settings))
     except (UserError, pl.exceptions.PolarsError) as error:
@@ -60,7 +63,7 @@ def _nights_and_days(
     except UserError as error:
         overview = replace(overview, unread=(str(error),))
     try:
-        return replace(overview, counts=daily_counts(workspace))
+        return replace(overview, counts=daily_counts(workspace, settings))
     except (UserError, pl.exceptions.PolarsError) as error:
         return replace(overview, unread=(*overview.unread, str(error)))
 

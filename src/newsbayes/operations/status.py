@@ -11,6 +11,7 @@ from newsbayes.operations.conclude import local_problems
 from newsbayes.results.status import LiveModel, Status
 from newsbayes.scoring.waiting import without_class
 from newsbayes.settings import Settings
+from newsbayes.training.in_force import in_force
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.registry import read_registry
@@ -37,5 +38,6 @@ def read_status(workspace: Workspace, settings: Settings, *, must_exist: bool = 
         predictions=predictions(workspace).select(pl.len()).collect().item(),
         needs_review=review_queue(workspace, classes).height,
         live_model=LiveModel(**dict(registry.entry(registry.live))) if registry.live else None,
+        in_force=in_force(workspace),
         held_back=registry.versions[-1].held_back if registry.versions else (),
     )

@@ -21,6 +21,9 @@ from newsbayes.reports.summary import command
 from newsbayes.reports.wording import series
 from newsbayes.settings.overrides import merged
 
+REMEDY_FOR = "# model: "
+"""Starts the line that names a snippet's model, which `try` then compares it with."""
+
 _ARTICLE = ("article_id", "file", "position", "label", "predicted", "confidence", "excerpt")
 _TITLES = {
     "review": mark("Review labels"),
@@ -51,12 +54,14 @@ class Destination:
     workspace: Path
     folder: Path
     draft: Path
+    version: str
     overrides: Mapping[str, Any]
     """What the model was trained with in place of the workspace's settings."""
 
     def write_settings(self, name: str, change: Mapping[str, Any]) -> str:
         """The file's text: the model's own settings, with the change."""
         text = tomlkit.dumps(merged(self.overrides, change))
+        text = f"{REMEDY_FOR}{self.version}\n{text}" if change else text
         (self.draft / name).write_text(text, encoding="utf-8")
         return text
 
@@ -133,9 +138,12 @@ def _write_review(rows: pl.DataFrame, classes: Sequence[str], path: Path) -> Non
         else _("Doubtful label")
         for others in rows["other_labels"].to_list()
     ]
-    columns = ("predicted", pl.col("confidence").round(2), "excerpt", "file", "position")
     table = rows.select(
-        pl.col("label").alias("given"), pl.Series("why", why), *columns, "article_id"
+        pl.col("label").alias("given"),
+        pl.Series("why", why),
+        pl.col("predicted").alias("suggested"),
+        pl.col("confidence").round(2),
+        *("excerpt", "file", "position", "article_id"),
     )
     write_review(table, classes, path)
 

@@ -11,11 +11,13 @@ from newsbayes.i18n import _, mark
 from newsbayes.models.intervals import Estimate
 from newsbayes.reports.charts import Chart, run_chart, sparkline, stacked_chart, time_chart
 from newsbayes.reports.escaping import markdown_text
+from newsbayes.reports.in_force import in_force_lines
 from newsbayes.reports.markdown_tables import markdown_charts, markdown_table
 from newsbayes.reports.pages import render_page
 from newsbayes.reports.summary import problem_blocks
 from newsbayes.reports.wording import count, score, share, with_interval
 from newsbayes.results.audit import Measurement, ProductionAccuracy
+from newsbayes.results.models import InForce
 from newsbayes.results.problems import Problem
 
 _X = TypeVar("_X")
@@ -65,6 +67,7 @@ class Overview:
     production: ProductionAccuracy | None = None
     rising: tuple[date, pl.DataFrame] | None = None  # label, word, articles
     unread: Sequence[str] = ()  # why a part is missing
+    in_force: InForce | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ def overview_page(overview: Overview) -> str:
     return render_page(
         "overview.html",
         o=overview,
+        in_force=in_force_lines(overview.in_force),
         days=days,
         classes=_class_rows(days, overview.rising[1] if overview.rising else None),
         day_charts=_day_charts(days),

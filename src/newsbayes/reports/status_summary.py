@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from newsbayes.i18n import _
+from newsbayes.reports.in_force import in_force_lines
 from newsbayes.reports.review_summary import accuracy_lines
 from newsbayes.reports.summary import problem_lines
 from newsbayes.results.status import Status
@@ -44,4 +45,5 @@ def narrate_status(status: Status, workspace: Path) -> str:
     else:
         line = _("Live model   {version}: accuracy {accuracy:.3f}, macro F1 {macro_f1:.3f}")
         lines.append(line.format(**dict(live)))
+    lines += in_force_lines(status.in_force)
     return "\n".join([*lines, *accuracy_lines(status.production)])

@@ -49,7 +49,9 @@ def narrate_study(result: StudyResult) -> Summary:
             line.format(name=name_of(name), **dict(scores)) for name, scores in final.items()
         ],
     }
-    train = Step(_("The live model is unchanged. To train with these settings:"), result.command)
+    train = Step(
+        _("The live model is unchanged. To train with these settings once:"), result.command
+    )
     page = Link(_("The study's curves and tables"), result.report)
     return Summary("Studied", describe_best(result.best), sections, [train], links=[page])
 

@@ -33,7 +33,8 @@ def narrate_train(result: TrainResult, workspace: Path) -> Summary:
         **arrivals(result.ingest),
         _("The model"): [*_scores(result), *_comparison(result), *_work(result)],
         _("What each class has drawn from the crawl"): _drawn(result),
-        _("Findings"): list(result.findings) if is_live else [],
+        _("Findings"): [f for f in result.findings if is_live and f not in result.targets],
+        _("In force"): list(result.targets) if is_live else [],
     }
     link = Link(_("Where and why the model errs"), result.report)
     return Summary(result.state, _headline(result), sections, steps, links=[link])

@@ -23,9 +23,9 @@ def narrate_trial(result: TrialResult, workspace: Path, snippet: Path) -> Summar
         command(workspace, "train", "--settings", result.settings or str(snippet)),
     )
     headline = _(
-        "{file} was compared with the live model's settings on {articles:,} articles. "
+        "{file} was compared with the settings of {version} on {articles:,} articles. "
         "The live model is unchanged."
-    ).format(file=snippet.name, articles=result.articles)
+    ).format(file=snippet.name, version=result.model_version, articles=result.articles)
     steps = [keep] if result.state == "Gain" else []
     sections = {
         _("Not read"): fault_lines(result.files_failed),

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from newsbayes.models.recipes import Targets
 from newsbayes.results import Result
 
 
@@ -25,3 +26,13 @@ class ModelList(Result):
     reference_version: str | None
     common_articles: int
     models: tuple[ListedModel, ...]
+
+
+class InForce(Result):
+    """What the live model's predictions follow. Settings are lines of TOML."""
+
+    targets: Targets
+    once: tuple[str, ...]
+    """It was trained with these, and newsbayes.toml lacks them."""
+    waiting: tuple[str, ...]
+    """newsbayes.toml has these, and it was trained without them."""

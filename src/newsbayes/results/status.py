@@ -4,6 +4,7 @@ from datetime import datetime
 
 from newsbayes.results import Result
 from newsbayes.results.audit import ProductionAccuracy
+from newsbayes.results.models import InForce
 from newsbayes.results.problems import Problem
 
 
@@ -30,6 +31,7 @@ class Status(Result):
     predictions: int
     needs_review: int
     live_model: LiveModel | None
+    in_force: InForce | None = None
     held_back: tuple[str, ...]
     """Why the latest candidate is not live, if the gate refused it."""
     production: ProductionAccuracy

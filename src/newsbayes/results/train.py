@@ -64,6 +64,8 @@ class TrainResult(Result):
     macro_f1: float | None
     report: str
     findings: tuple[str, ...]
+    targets: tuple[str, ...] = ()
+    """What each class's target achieves and costs, out of fold."""
     gate: GateResult | None
     pool: PoolCard | None = None
     ingest: IngestResult

@@ -24,7 +24,9 @@ class TrialResult(Result):
     macro_f1: Gain
     relabelled: int
     """Articles that have another label, or none, under the new settings."""
+    model_version: str | None = None
+    """The model whose settings the snippet was laid over."""
     settings: str | None = None
-    """The file for `train --settings`: the snippet, with the live model's own settings."""
+    """The file for `train --settings`: the snippet, with that model's own settings."""
     files_failed: tuple[FileFault, ...] = ()
     notices: tuple[Notice, ...] = ()

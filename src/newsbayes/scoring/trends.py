@@ -1,6 +1,6 @@
 """The rising words of each class. Scoring counts the words, so that no article is read again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -10,6 +10,7 @@ import polars as pl
 from newsbayes.errors import DamagedFileError
 from newsbayes.evaluation.trends import WORD_COUNTS, count_words, rising_words
 from newsbayes.fingerprint import fingerprint
+from newsbayes.text.class_names import todays_names
 from newsbayes.workspace import parquet
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import latest_day
@@ -33,14 +34,18 @@ def record_words(
         parquet.write(counts, word_counts_file(workspace, day, name))
 
 
-def latest_rising_words(workspace: Workspace) -> tuple[date, pl.DataFrame] | None:
+def latest_rising_words(
+    workspace: Workspace, classes: Sequence[str], label_map: Mapping[str, str]
+) -> tuple[date, pl.DataFrame] | None:
     """The latest day that was scored and its rising words, once there is a day before it."""
     files = word_count_files(workspace, latest_day(workspace))
     if len(files) < 2:
         return None
     day, latest = files.popitem()
-    earlier = _read(path for paths in files.values() for path in paths)
-    return day, rising_words(_read(latest), earlier, top=_WORDS_A_CLASS)
+    both = [_read(latest), _read(path for paths in files.values() for path in paths)]
+    names = todays_names(pl.concat(both)["label"].unique(), classes, label_map)
+    now, earlier = (counts.with_columns(pl.col("label").replace(names)) for counts in both)
+    return day, rising_words(now, earlier, top=_WORDS_A_CLASS)
 
 
 def _read(paths: Iterable[Path]) -> pl.DataFrame:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import tomlkit
+
 from newsbayes.settings import Settings
 
 # The settings that decide a model. The others, such as alerts' URLs, are never recorded.
@@ -11,8 +13,27 @@ _OF_A_MODEL = {"recipe", "classes", "text", "labels", "targets", "bayes", "paper
 
 def overrides(settings: Settings, usual: Settings) -> dict[str, Any]:
     """What has to be laid over `usual` to train the model that `settings` trains."""
-    return _differences(
-        *(s.model_dump(mode="json", include=_OF_A_MODEL) for s in (settings, usual))
+    return _differences(of_a_model(settings), of_a_model(usual))
+
+
+def of_a_model(settings: Settings) -> dict[str, Any]:
+    return settings.model_dump(mode="json", include=_OF_A_MODEL)
+
+
+def flattened(tables: Mapping[str, Any]) -> dict[tuple[str, ...], Any]:
+    """Each value, by its key and those of the tables that it lies in."""
+    flat: dict[tuple[str, ...], Any] = {}
+    for key, value in tables.items():
+        inner = flattened(value) if isinstance(value, Mapping) else {(): value}
+        flat |= {(key, *keys): each for keys, each in inner.items()}
+    return flat
+
+
+def as_lines(flat: Mapping[tuple[str, ...], Any]) -> tuple[str, ...]:
+    """As TOML with dotted keys."""
+    return tuple(
+        f"{tomlkit.key(keys).as_string()} = {tomlkit.item(value).as_string()}"
+        for keys, value in sorted(flat.items())
     )
 
 

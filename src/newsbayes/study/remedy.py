@@ -1,5 +1,6 @@
 """A trial of settings: what their model predicts for articles that suggested no remedy."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from newsbayes.features.sketches import groups_after, sketch_column
 from newsbayes.features.terms import batches
 from newsbayes.i18n import _
 from newsbayes.models.model import Model
+from newsbayes.reports.error_files import REMEDY_FOR
 from newsbayes.scoring.evaluate import labelled_rows
 from newsbayes.scoring.predict import GivenRows
 from newsbayes.settings import Settings, load_settings, read_toml
@@ -22,27 +24,44 @@ from newsbayes.settings.overrides import merged, overrides
 from newsbayes.text.tokens import segment
 from newsbayes.training.counting.plan_counts import Counted
 from newsbayes.training.estimate import estimate
+from newsbayes.training.in_force import model_settings
 from newsbayes.training.plan import Plan
-from newsbayes.training.report import live_settings
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.registry import live_version, read_registry
 from newsbayes.workspace.report_folders import new_report_folder
 from newsbayes.workspace.versions import read_out_of_fold, read_sketches
 
 
-def trial_settings(workspace: Workspace, snippet: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What the live model lays over the workspace's settings, and the same under the snippet."""
+def remedied_model(workspace: Workspace, snippet: Path) -> str:
+    """The version whose report offered the snippet, or else the live one."""
     load_settings(workspace.root, snippet=snippet)  # a slip is told with the snippet's name
-    own = overrides(live_settings(workspace), load_settings(workspace.root))
+    named = re.search(rf"^{REMEDY_FOR}(\w+-\w+)$", snippet.read_text("utf-8-sig"), re.MULTILINE)
+    if not named:
+        return live_version(workspace)
+    if all(entry.version != named[1] for entry in read_registry(workspace).versions):
+        message = _(
+            "{file} is a remedy for {version}, which this workspace does not keep.\n"
+            "To try it on the live model, delete the line that names {version}."
+        )
+        raise UserError(message.format(file=snippet, version=named[1]))
+    return named[1]
+
+
+def trial_settings(
+    workspace: Workspace, version: str, snippet: Path
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the version lays over the workspace's settings, and the same under the snippet."""
+    own = overrides(model_settings(workspace, version), load_settings(workspace.root))
     return own, merged(own, read_toml(snippet))
 
 
-def check_differs(before: Plan, after: Plan, snippet: Path) -> None:
+def check_differs(before: Plan, after: Plan, version: str, snippet: Path) -> None:
     if before.version == after.version:
         raise UserError(
             _(
-                "{file} gives the same model as the live model's settings do.\n"
+                "{file} gives the same model as the settings of {version} do.\n"
                 "Try a snippet before you put it in newsbayes.toml."
-            ).format(file=snippet)
+            ).format(file=snippet, version=version)
         )
 
 

@@ -32,6 +32,7 @@ REVIEW_HEADERS = {
     "confidence": "置信度",
     "runner_up": "次选类别",
     "given": "原标签",
+    "suggested": "模型建议",
     "label": "现有标签",
     "why": "原因",
     "title": "标题",

@@ -88,7 +88,7 @@ def _side_by_side(
     plan, judged, classes = candidate.plan, candidate.judged, candidate.model.classes
     known = [name for name in classes if name in today.values()]
     stored = read_out_of_fold(plan.workspace, model.version)
-    stored = stored.select("article_id", "fold", before="predicted")
+    stored = stored.select("article_id", "fold", before="likeliest")
     seen_groups = candidate.index.join(trained, on="article_id", how="semi")["group"].implode()
 
     # A new class takes articles from the old ones, rightly. So both choose among the old ones.
@@ -96,7 +96,7 @@ def _side_by_side(
     names = pl.Series(classes)
     rows = (
         judged.table.with_columns(
-            after=names[among_known.argmax(axis=1)], among_all=names[judged.predicted]
+            after=names[among_known.argmax(axis=1)], among_all=names[judged.likeliest]
         )
         .filter(pl.col("label").is_in(known))
         .join(trained.select("article_id", "was"), "article_id", "left", maintain_order="left")

@@ -34,6 +34,7 @@ class Candidate:
         out_of_fold = judged.table.select("article_id", "fold", "label").with_columns(
             predicted=pl.Series(judged.classes).gather(judged.predicted),
             confidence=judged.confidence,
+            likeliest=pl.Series(judged.classes).gather(judged.likeliest),
         )
         files = {
             VOCABULARY: self.terms,

@@ -20,7 +20,13 @@ from newsbayes.training.report import Report
 from newsbayes.workspace import tables
 from newsbayes.workspace.nights import Night, read_nights, record_night
 from newsbayes.workspace.problems import note_problems
-from newsbayes.workspace.registry import note_repeat, open_card, open_model, read_registry
+from newsbayes.workspace.registry import (
+    editing_registry,
+    note_repeat,
+    open_card,
+    open_model,
+    read_registry,
+)
 from newsbayes.workspace.text_settings import dictionary_notices
 
 
@@ -38,6 +44,9 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
     """The caller holds the "train" lock, and has published the candidate if there is one."""
     workspace, version = plan.workspace, plan.version
     note_repeat(workspace, version)
+    if work.report and not work.is_new:
+        with editing_registry(workspace) as registry:
+            registry.entry(version).report = workspace.relative(work.report.page)
     registry, card = read_registry(workspace), open_card(workspace, version)
     entry = registry.entry(version)
     nights = read_nights(workspace)
@@ -64,6 +73,7 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
         macro_f1=entry.macro_f1,
         report=str(work.report.page if work.report else workspace.inside(entry.report)),
         findings=work.report.findings if work.report else (),
+        targets=work.report.targets if work.report else (),
         gate=entry.gate if work.is_new or (entry.held_back and version != registry.live) else None,
         pool=card.pool,
         ingest=ingested.model_copy(update={"notices": notices}),

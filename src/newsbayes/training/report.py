@@ -15,6 +15,7 @@ from newsbayes.evaluation.diagnosis import diagnose, fair_part
 from newsbayes.evaluation.judged import Judged
 from newsbayes.evaluation.remedies import suggest_remedies
 from newsbayes.formats.records.options import ReadOptions
+from newsbayes.labels.checked import checked_articles
 from newsbayes.models.card import ModelCard
 from newsbayes.reports.error_digest import digest
 from newsbayes.reports.error_files import (
@@ -33,6 +34,8 @@ from newsbayes.results.train import GateResult
 from newsbayes.settings import Settings, load_settings
 from newsbayes.settings.overrides import overrides
 from newsbayes.training.baselines import baseline_predictions
+from newsbayes.training.in_force import model_settings
+from newsbayes.training.plan import Plan
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import read_registry
@@ -45,6 +48,7 @@ _EXAMPLE_CHARS = 80
 class Report:
     page: Path
     findings: tuple[str, ...]  # plain text
+    targets: tuple[str, ...]  # what those of the classes achieve and cost
     markdown: str  # safe to show in the Prefect UI
     overrides: dict[str, Any]  # the model's settings that are not the workspace's
 
@@ -59,7 +63,10 @@ def report(
     """The error report of `train` or `evaluate`. Its remedies build on the model's own settings."""
     card, fair = judged.card, fair_part(judged)
     if judged.kind == "evaluate":
-        settings = live_settings(workspace)
+        settings = model_settings(workspace, card.version)
+    else:
+        is_checked = pl.col("article_id").is_in(checked_articles(workspace, fair.table).implode())
+        fair = replace(fair, table=fair.table.with_columns(is_checked=is_checked))
     own = overrides(settings, load_settings(workspace.root))
     shown = ErrorReport(
         card,
@@ -76,7 +83,7 @@ def report(
     with atomic.publishing(folder) as draft:
         draft.mkdir()
         if fair.table.height:
-            destination = Destination(workspace.root, folder, draft, own)
+            destination = Destination(workspace.root, folder, draft, card.version, own)
             shown = _diagnosed(shown, fair, settings, destination, with_baseline)
         else:
             write_metrics({"model_version": card.version, "articles": 0}, draft)
@@ -85,7 +92,10 @@ def report(
         if shown.examples:
             write_examples(shown.examples, draft)
         (draft / "report.html").write_text(error_page(shown), encoding="utf-8")
-    return Report(folder / "report.html", tuple(map(say, shown.findings)), digest(shown), own)
+    outcomes = shown.diagnosis.targets if shown.diagnosis else ()
+    targets = tuple(say(findings.target_finding(outcome)) for outcome in outcomes if outcome.label)
+    leading = tuple(map(say, shown.findings))
+    return Report(folder / "report.html", leading, targets, digest(shown), own)
 
 
 def report_study(
@@ -100,13 +110,18 @@ def report_study(
     return write_study_report(study, folder, workspace.root, [*map(str, paths), *flags])
 
 
-def live_settings(workspace: Workspace) -> Settings:
-    """The workspace's settings, under those that the live model was trained with instead."""
-    registry = read_registry(workspace)
-    if registry.live is None:
-        return load_settings(workspace.root)
-    entry = registry.entry(registry.live)
-    return load_settings(workspace.root, flags={**entry.overrides, "recipe": entry.recipe})
+def lists_checked_labels(plan: Plan) -> bool:
+    """Whether the report of the plan's model, which exists, doubts what a person has since checked."""
+    page = plan.workspace.inside(read_registry(plan.workspace).entry(plan.version).report)
+    files = [page.with_name(f"{name}.parquet") for name in ("doubtful", "conflicts")]
+    try:
+        listed = pl.concat(
+            pl.read_parquet(file, columns=["article_id"], glob=False) for file in files
+        )
+    except (OSError, pl.exceptions.PolarsError):  # it had no labels, or has been deleted
+        return False
+    labels = plan.labels.join(listed, on="article_id", how="semi")
+    return not checked_articles(plan.workspace, labels).is_empty()
 
 
 def _diagnosed(

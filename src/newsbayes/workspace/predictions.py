@@ -1,11 +1,9 @@
 """Stored predictions: each article's current one, and those that a re-score replaced.
 
 predictions/date=YYYY-MM-DD/*.parquet holds an article once, under the day of its first prediction.
-The time of scoring and a tally are in a file's metadata, so that old and new files read as
-one table.
+The time of scoring is in a file's metadata, so that old and new files read as one table.
 """
 
-import json
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -35,7 +33,6 @@ PREDICTIONS = pl.Schema(
 
 _FILES = "date=*/" + "[0-9a-f]" * 16 + ".parquet"
 _SCORED_AT = "newsbayes.scored_at"
-_COUNTS = "newsbayes.counts"
 _INSTANT = pl.Datetime("us", "UTC")
 
 
@@ -110,18 +107,6 @@ def scan_predictions(files: Sequence[Path]) -> pl.LazyFrame:
     ).drop("file")
 
 
-def daily_counts(workspace: Workspace) -> pl.DataFrame:
-    """A row for each `date` and predicted `label`: its `articles`, and how many `needs_review`."""
-    counts = []
-    for file in prediction_files(workspace):
-        stored = parquet.read_metadata(file).get(_COUNTS)  # format 1 has none
-        tally = json.loads(stored) if stored else _tally(parquet.read(file))
-        counts += [(day_of(file), *row) for row in tally]
-    schema = {"date": pl.Date, "label": pl.String, "articles": pl.Int64, "needs_review": pl.Int64}
-    groups = pl.DataFrame(counts, schema, orient="row").group_by("date", "label")
-    return groups.sum().sort("date", "label")
-
-
 def write_predictions(workspace: Workspace, day: date, table: pl.DataFrame) -> None:
     """Stores articles' first predictions. The same articles give the same file."""
     name = fingerprint(table["article_id"].str.join().item())
@@ -161,17 +146,8 @@ def _history(workspace: Workspace) -> Path:
 
 
 def _write(table: pl.DataFrame, file: Path, scored_at: datetime | None) -> None:
-    metadata = {_COUNTS: json.dumps(_tally(table))}
-    if scored_at:
-        metadata[_SCORED_AT] = scored_at.isoformat()
+    metadata = {_SCORED_AT: scored_at.isoformat()} if scored_at else {}
     parquet.write(table.select(PREDICTIONS.names()), file, metadata)
-
-
-def _tally(table: pl.DataFrame) -> list[tuple[object, ...]]:
-    """Each class, its articles, and how many of them need review."""
-    return (
-        table.group_by("predicted").agg(pl.len(), pl.sum("needs_review")).sort("predicted").rows()
-    )
 
 
 def _scored_at(file: Path) -> datetime | None:

@@ -10,7 +10,7 @@ from newsbayes.workspace.folder import Workspace
 
 VOCABULARY = "vocabulary.parquet"  # view, term, df, count, key
 TRAINING = "training.parquet"  # article_id, label, file_id, sketch
-OUT_OF_FOLD = "out_of_fold.parquet"  # article_id, fold, label, predicted, confidence
+OUT_OF_FOLD = "out_of_fold.parquet"  # article_id, fold, label, predicted, confidence, likeliest
 TABLES = (VOCABULARY, TRAINING, OUT_OF_FOLD)
 
 
@@ -21,7 +21,8 @@ def read_training(workspace: Workspace, version: str) -> pl.DataFrame:
 
 
 def read_out_of_fold(workspace: Workspace, version: str) -> pl.DataFrame:
-    return parquet.read(workspace.model_folder(version) / OUT_OF_FOLD)
+    rows = parquet.read(workspace.model_folder(version) / OUT_OF_FOLD)
+    return rows if "likeliest" in rows else rows.with_columns(likeliest="predicted")
 
 
 def read_sketches(folder: Path) -> pl.Series:

@@ -110,7 +110,7 @@ def review_names(names: Sequence[str], is_review: bool = False) -> list[str]:
         new = english.get(key) or next(alike, name)
         renamed.append(name if new in renamed or new in names else new)
     has_verdict = not {"corrected_label", "confirmed"}.isdisjoint(renamed)
-    is_review = is_review or (has_verdict and "predicted" in renamed)
+    is_review = is_review or (has_verdict and not {"predicted", "suggested"}.isdisjoint(renamed))
     # A crawler's table may have a 文章编号 and a 正确类别, but not the header that we write.
     is_ours = "article_id" in renamed and REVIEW_HEADERS["corrected_label"] in names
     is_renamed = "article_id" in names and "corrected_label" in renamed
@@ -146,6 +146,7 @@ def assign_roles(names: Sequence[str], options: ReadOptions) -> Roles:
         roles[role] = next(filter(None, found), ())
     if is_review:
         roles |= {"label": (by_key["correctedlabel"],), "reviewed_id": (by_key["articleid"],)}
+        roles |= {"predicted": (by_key["given"],)} if "given" in by_key else {}
         roles |= {key: (by_key[key],) for key in ("confirmed", "predicted") if key in by_key}
         roles["editor"] = tuple(by_key[key] for key in _EDITOR_NAMES if key in by_key)
     elif options.label_from in ("folder", "file", "none"):
@@ -207,7 +208,8 @@ def check_columns(
 def check_review(sample: Mapping[str, object]) -> None:
     """Refuses a review that lacks a column without which the reviewer's work would be lost."""
     keys = set(map(name_key, sample))
-    for name in ("corrected_label", "article_id", *["predicted"] * ("confirmed" in keys)):
+    ticked = "given" if keys & {"given", "suggested"} else "predicted"
+    for name in ("corrected_label", "article_id", *[ticked] * ("confirmed" in keys)):
         if name_key(name) not in keys:
             raise missing_in_review(name, sample)
 
