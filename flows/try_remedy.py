@@ -17,6 +17,7 @@ from newsbayes.study.remedy import (
     is_stored,
     remedied_model,
     trial_settings,
+    without_suggesting,
 )
 from newsbayes.tasks import training as tasks
 from newsbayes.tasks.alert import alert
@@ -54,6 +55,7 @@ def try_remedy(
     with store.lock("train"), store.lock("study"):
         manifest = store.manifest()
         plans = [tasks.plan(store, manifest, settings) for settings in both]
+        version = version or plans[0].version
         check_differs(plans[0], plans[1], version, settings_file)
         predictions = []
         for plan, settings in zip(plans, both, strict=True):
@@ -64,7 +66,8 @@ def try_remedy(
                     index = tasks.group(plan)
                     totals = archive_totals(plan, index, tasks.count.map, tasks.merge.map)
                 counted = tasks.count_sample(plan, index, totals, settings)
-            predictions.append(predict(plan, settings, counted, given))
+            made = predict(plan, settings, counted, given)
+            predictions.append(without_suggesting(store, both[1], made))
     file = file_to_train_with(store, settings_file, after)
     told = {"files_failed": given.faults, "notices": given.notices} if given else {}
     result = measure_gain(*predictions).model_copy(

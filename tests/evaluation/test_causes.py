@@ -100,11 +100,20 @@ def test_a_word_cut_apart_and_its_dictionary(tmp_path):
     desk = Desk(
         tmp_path, CONTROL + planted + news(30, ["科技"], seed=3, extra=["云", "云"]), WORDS_ONLY
     )
-    desk.report()
+    desk.train()
     assert "cut_word" in found(desk)
     assert blamed(desk, "cut_word")["excerpt"].str.contains("云芯片").all()
     assert (desk.out / "dictionary.txt").read_text("utf-8") == "云芯片 nz\n"
     assert desk.trial("dictionary.toml").state == "Gain"
+
+    # The files that suggested a dictionary cannot vouch for it.
+    def unseen(seed):
+        cut = news(25, ["科技"], seed=seed, on_topic=0, neutral=14, extra=["云芯片"])
+        return [row | {"label": "财经"} for row in cut] + news(15, seed=seed + 1)
+
+    desk.evaluate(unseen(10))
+    paths = [desk.given(unseen(10) + unseen(20)[:20])]
+    assert desk.trial("dictionary.toml", paths=paths).articles == 20
 
 
 def test_a_cut_word_that_causes_no_error_gets_no_dictionary(tmp_path):

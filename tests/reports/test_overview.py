@@ -10,7 +10,7 @@ from reports.history import add_days, add_nights, night
 from support import command, invented, run, without_labels, write_jsonl
 
 from newsbayes.labels.classes import ClassList
-from newsbayes.labels.rename import rename
+from newsbayes.labels.editing import rename
 from newsbayes.operations.overview import overview_markdown, write_overview
 from newsbayes.reports.overview import ModelRow, Overview, overview_page
 from newsbayes.results.audit import Accuracy, Audit, ProductionAccuracy

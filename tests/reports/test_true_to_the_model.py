@@ -10,7 +10,6 @@ from evaluation.judging import Desk, news, vague
 from support import command, configure, ending, invented, train, write_jsonl
 
 from newsbayes.errors import UserError
-from newsbayes.labels.effective import effective_labels
 from newsbayes.workspace.versions import read_out_of_fold
 
 RECALL = '[targets]\nrecall = { "财经" = 0.95 }\n'
@@ -69,7 +68,7 @@ def test_a_tick_upholds_a_doubtful_label_which_then_leaves_the_list(tmp_path, la
     desk.train()
 
     def labels():
-        return effective_labels(desk.workspace, desk.workspace.manifest(), {})["label"].to_list()
+        return desk.plan().labels["label"].to_list()
 
     before, doubtful = labels(), desk.table("doubtful")["article_id"].to_list()
     assert len(doubtful) >= 2

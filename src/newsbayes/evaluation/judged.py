@@ -22,7 +22,8 @@ class Judged:
     Its columns: `article_id`; the tokens (`text`, `lengths`, `tags`); `label`, and the `file` and
     `position` that gave it; `rivals`, the labels that exact copies had instead; `group`, shared
     by near-copies; `fold`; in training, `is_hard` for labels that were asked for as hard, and
-    `is_checked` for those that a person has checked; in `evaluate`, `is_copy` for copies of training articles.
+    `is_checked` for those that a person has checked; in `evaluate`, `is_copy` for copies of
+    training articles.
     """
 
     kind: Literal["train", "evaluate"]

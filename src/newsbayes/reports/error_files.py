@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import tomlkit
 
-from newsbayes.evaluation.diagnosis import Diagnosis
+from newsbayes.evaluation.diagnosis import Diagnosis, suggesting
 from newsbayes.evaluation.remedies import Remedy
 from newsbayes.evaluation.scores import Scorecard
 from newsbayes.formats.review_sheet import write_review
@@ -23,6 +23,8 @@ from newsbayes.settings.overrides import merged
 
 REMEDY_FOR = "# model: "
 """Starts the line that names a snippet's model, which `try` then compares it with."""
+DRAWN_FROM = "dictionary-drawn-from.parquet"
+"""The ids of the articles that suggested the dictionary beside it, which `try` leaves out."""
 
 _ARTICLE = ("article_id", "file", "position", "label", "predicted", "confidence", "excerpt")
 _TITLES = {
@@ -125,6 +127,7 @@ def write_remedy(remedy: Remedy, diagnosis: Diagnosis, to: Destination) -> Remed
     if remedy.rows is not None:
         lines = remedy.rows.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True))
         (to.draft / "dictionary.txt").write_text("\n".join([*lines.to_series(), ""]), "utf-8")
+        suggesting(diagnosis.articles).select("article_id").write_parquet(to.draft / DRAWN_FROM)
         change = {"text": {"dictionary": str(to.folder / "dictionary.txt")}}
     file = f"{remedy.name}.toml"
     trial = command(to.workspace, "try", str(to.folder / file))

@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.settings import Settings
-from newsbayes.text.class_names import todays_names
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.manifest import Manifest
@@ -20,15 +20,15 @@ def daily_counts(workspace: Workspace, settings: Settings) -> pl.DataFrame:
     and was scored later. Any other counts on the day of its first prediction. What the first model
     was trained on is an archive, and no day's news.
     """
-    manifest, label_map = workspace.manifest(), settings.labels.map
+    manifest, classes = workspace.manifest(), ClassList.of(workspace, settings)
     came = _came_with_labels(workspace, manifest)
     made = predictions(workspace).select("article_id", "date", "predicted", "needs_review")
     scored = made.join(came.lazy(), on="article_id", how="anti")
 
-    times = [night.time for night in read_nights(workspace)]
+    times = [night.time for night in read_nights(workspace)[:1]]
     times += [entry.created_at for entry in read_registry(workspace).versions]
     came = came.filter(pl.col("ingested_at") > min(times)) if times else came.clear()
-    labels = effective_labels(workspace, manifest, label_map, among=came["article_id"])
+    labels = effective_labels(workspace, manifest, classes, among=came["article_id"])
     labelled = (
         came.lazy()
         .join(labels.lazy().select("article_id", "label"), on="article_id", how="left")
@@ -45,8 +45,8 @@ def daily_counts(workspace: Workspace, settings: Settings) -> pl.DataFrame:
         .collect(engine="streaming")
         .sort("date", "predicted", descending=True)
     )
-    latest_first = counts["predicted"].drop_nulls()
-    names = todays_names(latest_first, [*counts["label"].drop_nulls(), *latest_first], label_map)
+    today = classes.today(counts["predicted"].drop_nulls(), counts["label"].drop_nulls())
+    names = {old: new for old, new in today.items() if new}  # a dropped class keeps its past
     return (
         counts.group_by("date", pl.col("label").fill_null(pl.col("predicted").replace(names)))
         .agg(pl.sum("articles", "needs_review"))

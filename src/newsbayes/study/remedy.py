@@ -16,7 +16,7 @@ from newsbayes.features.sketches import groups_after, sketch_column
 from newsbayes.features.terms import batches
 from newsbayes.i18n import _
 from newsbayes.models.model import Model
-from newsbayes.reports.error_files import REMEDY_FOR
+from newsbayes.reports.error_files import DRAWN_FROM, REMEDY_FOR
 from newsbayes.scoring.evaluate import labelled_rows
 from newsbayes.scoring.predict import GivenRows
 from newsbayes.settings import Settings, load_settings, read_toml
@@ -27,18 +27,19 @@ from newsbayes.training.estimate import estimate
 from newsbayes.training.in_force import model_settings
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.registry import live_version, read_registry
+from newsbayes.workspace.registry import read_registry
 from newsbayes.workspace.report_folders import new_report_folder
 from newsbayes.workspace.versions import read_out_of_fold, read_sketches
 
 
-def remedied_model(workspace: Workspace, snippet: Path) -> str:
-    """The version whose report offered the snippet, or else the live one."""
+def remedied_model(workspace: Workspace, snippet: Path) -> str | None:
+    """The version whose report offered the snippet, or else the live one, if there is any."""
     load_settings(workspace.root, snippet=snippet)  # a slip is told with the snippet's name
     named = re.search(rf"^{REMEDY_FOR}(\w+-\w+)$", snippet.read_text("utf-8-sig"), re.MULTILINE)
-    if not named:
-        return live_version(workspace)
-    if all(entry.version != named[1] for entry in read_registry(workspace).versions):
+    registry = read_registry(workspace)
+    if not named or not registry.versions:
+        return registry.live
+    if all(entry.version != named[1] for entry in registry.versions):
         message = _(
             "{file} is a remedy for {version}, which this workspace does not keep.\n"
             "To try it on the live model, delete the line that names {version}."
@@ -48,10 +49,11 @@ def remedied_model(workspace: Workspace, snippet: Path) -> str:
 
 
 def trial_settings(
-    workspace: Workspace, version: str, snippet: Path
+    workspace: Workspace, version: str | None, snippet: Path
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """What the version lays over the workspace's settings, and the same under the snippet."""
-    own = overrides(model_settings(workspace, version), load_settings(workspace.root))
+    usual = load_settings(workspace.root)
+    own = overrides(model_settings(workspace, version), usual) if version else {}
     return own, merged(own, read_toml(snippet))
 
 
@@ -82,7 +84,7 @@ def is_stored(plan: Plan) -> bool:
 def predict_unseen(
     plan: Plan, settings: Settings, counted: Counted | None, given: GivenRows | None
 ) -> pl.DataFrame:
-    """`key`, `label` and `predicted` of the given rows or, without any, of the trial's folds."""
+    """`key`, `article_id`, `label` and `predicted` of the given rows, or of the trial's folds."""
     folder = plan.workspace.model_folder(plan.version)
     candidate = None if is_stored(plan) else estimate(plan, settings.worker_count(), counted)
     if given and candidate:
@@ -95,7 +97,17 @@ def predict_unseen(
     else:
         rows = read_out_of_fold(plan.workspace, plan.version)
     rows = rows.filter(pl.col("fold") >= FIRST_TRIAL_FOLD)
-    return rows.select("label", "predicted", key="article_id")
+    return rows.select("article_id", "label", "predicted", key="article_id")
+
+
+def without_suggesting(workspace: Workspace, tried: Settings, rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows, less the articles that a report drew the tried dictionary from."""
+    if tried.text.dictionary is None:
+        return rows
+    file = (workspace.root / tried.text.dictionary.expanduser()).with_name(DRAWN_FROM)
+    if not file.is_file():
+        return rows
+    return rows.join(pl.read_parquet(file, glob=False), on="article_id", how="anti")
 
 
 def _on_files(
@@ -110,4 +122,6 @@ def _on_files(
         sketches.append(sketch_column(tokens).to_numpy())
         predicted.append(model.table(model.classify(tokens))["predicted"])
     is_copy = groups_after(trained.to_numpy(), np.vstack(sketches)) < 0
-    return rows.select("key", "label", predicted=pl.concat(predicted)).filter(~is_copy)
+    return rows.select("key", "article_id", "label", predicted=pl.concat(predicted)).filter(
+        ~is_copy
+    )

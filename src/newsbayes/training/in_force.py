@@ -38,7 +38,7 @@ def keep_settings(workspace: Workspace) -> tuple[str, ...]:
     """Writes what the live model was given for one training into newsbayes.toml, and returns it."""
     once = _once(workspace)
     for keys, value in once.items():
-        change_setting(workspace, keys, value)
+        change_setting(workspace.settings_file, keys, value)
     return as_lines(once)
 
 

@@ -111,7 +111,7 @@ def report_study(
 
 
 def lists_checked_labels(plan: Plan) -> bool:
-    """Whether the report of the plan's model, which exists, doubts what a person has since checked."""
+    """Whether the stored model's report doubts a label that a person has since checked."""
     page = plan.workspace.inside(read_registry(plan.workspace).entry(plan.version).report)
     files = [page.with_name(f"{name}.parquet") for name in ("doubtful", "conflicts")]
     try:
