@@ -48,7 +48,7 @@ from newsbayes.operations.erasing.erase import erase
 from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.settings import load_settings
 from newsbayes.workspace import folder as folders
-from newsbayes.workspace import parquet, tables
+from newsbayes.workspace import tables
 from newsbayes.workspace.database import Database, transaction
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.migrations import migrate
@@ -294,7 +294,7 @@ def repeat_chore(name: str, root: Path) -> dict[str, object]:
         "rows": rows(workspace, manifest).collect().rows(),
         "labels": effective_labels(workspace, manifest, ClassList()).rows(),
         "predictions": predicted(workspace),
-        "tables' sizes": sorted((path.parent.name, parquet.read(path).height) for path in found),
+        "tables' sizes": sorted((path.parent.name, pl.read_parquet(path).height) for path in found),
         "reports": sorted(path.name for path in workspace.reports.glob("*/*")),
     }
 
