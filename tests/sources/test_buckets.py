@@ -165,6 +165,17 @@ def test_a_withdrawal_outlasts_new_versions_until_it_is_restored(store, workspac
     assert labels(workspace) == [(str(n), "错的") for n in ids]
 
 
+def test_a_renamed_object_doubles_no_row_and_stays_withdrawn(store, workspace):
+    configure(workspace, store.settings())
+    store.add("a.jsonl", [1, 2], label="错的")
+    run("ingest", workspace)
+    command("withdraw", f"{store.url}/crawl/a.jsonl", "-w", workspace)
+    store.add("b.jsonl", [1, 2], label="错的")
+    store.add("a.jsonl", [3], label="体育")
+    assert [fetched_by_an_ingest(workspace) for _ in range(2)] == [["a.jsonl", "b.jsonl"], []]
+    assert labels(workspace) == [("1", None), ("2", None), ("3", "体育")]
+
+
 def test_an_object_that_is_overwritten_each_day_keeps_its_earlier_rows(store, workspace):
     configure(workspace, store.settings())
     for ids in ([1, 2], [3]):

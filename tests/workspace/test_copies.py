@@ -4,12 +4,13 @@ import gzip
 import json
 import os
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
 from support import write_jsonl
 
-from newsbayes.labels.withdrawal import set_withdrawn
+from newsbayes.labels.withdrawal import set_authoritative, set_withdrawn
 
 
 def lines(label, start=0, end=20):
@@ -23,6 +24,12 @@ def state(desk):
 
 def compress(path, to):
     to.with_suffix(".jsonl.gz").write_bytes(gzip.compress(path.read_bytes()))
+
+
+def pack(to, *paths):
+    with zipfile.ZipFile(to.with_suffix(".zip"), "w") as archive:
+        for path in paths:
+            archive.write(path, path.name)
 
 
 @pytest.fixture
@@ -101,3 +108,47 @@ def test_a_new_file_is_not_held_against_every_known_one(desk, monkeypatch):
     opened, real = [], Path.open
     monkeypatch.setattr(Path, "open", lambda p, *a, **k: opened.append(p) or real(p, *a, **k))
     assert deliver(0) * 1.2 > deliver(40)
+
+
+def test_an_archive_of_files_that_overlap_changes_nothing(desk, first):
+    second = desk.append("b.jsonl", *lines("甲", 10, 30))
+    desk.read()
+    set_withdrawn(desk.workspace, "a.jsonl", "b.jsonl", withdrawn=True)
+    pack(first, first, second)
+    assert state(desk) == (30, [])
+
+
+def test_an_archive_whose_members_disagree_is_read_again_in_the_same_way(desk):
+    members = {"a.jsonl": lines("甲"), "b.jsonl": lines("乙", 10)}
+    pack(desk.workspace.inbox / "c", *(write_jsonl(desk.folder / n, r) for n, r in members.items()))
+    before = state(desk)
+    desk.read(again=True)
+    assert state(desk) == before
+
+
+@pytest.mark.parametrize("duplicate", [compress, lambda path, to: pack(to, path)])
+def test_a_file_keeps_its_flags_when_it_is_packed_under_another_name(desk, duplicate):
+    path = desk.append("a.jsonl", *(line | {"right": "乙"} for line in lines("甲")))
+    desk.read(path, label_column="right")
+    desk.append("a.jsonl", *(line | {"right": "乙"} for line in lines("甲", 20, 21)))
+    duplicate(path, path.with_stem("b"))
+    path.unlink()
+    assert state(desk) == (21, ["乙"] * 21)
+
+
+def test_a_renamed_file_stops_being_authoritative_in_all_its_versions(desk, first):
+    set_authoritative(desk.workspace, "a.jsonl", authoritative=True)
+    write_jsonl(first, lines("乙"))
+    desk.read()
+    first.rename(first.with_stem("b"))
+    set_authoritative(desk.workspace, "b.jsonl", authoritative=False)
+    assert state(desk) == (20, ["乙"] * 20)
+
+
+def test_two_corrections_of_one_text_without_ids_each_keep_their_row(desk):
+    for label in "甲乙":
+        for site in "东西":
+            desk.append(f"{label}{site}.jsonl", {"text": "球队夺冠", "site": site, "label": label})
+        desk.append(f"{label}西.jsonl", {"text": "股市上涨", "label": label})
+        desk.read()
+    assert sorted(desk.rows("label")) == [("乙",)] * 3

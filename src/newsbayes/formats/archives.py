@@ -7,10 +7,10 @@ import re
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, Any, cast
 
@@ -24,6 +24,7 @@ from newsbayes.i18n import _
 _COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ")
 _OPENERS: dict[int, Callable[..., Any]] = {0x1F: gzip.open, ord("B"): bz2.open, 0xFD: lzma.open}
 _CHUNK_BYTES = 1 << 20
+_OPENING_BYTES = 1 << 16
 _HAS_PASSWORD = 0x1
 _NAME_IS_UTF8 = 0x800
 
@@ -64,6 +65,18 @@ def uncompressed(
                 copy.write(chunk)
             chunk = content.read(_CHUNK_BYTES)
         yield copy if is_copied else content, content.tell()
+
+
+def opening_inside(path: Path) -> bytes:
+    """The first bytes of what a file holds compressed, or of a zip's first member, or none."""
+    with suppress(Exception), path.open("rb") as stream:  # its reader will say what is wrong
+        magic = stream.peek()
+        if is_compressed(magic):
+            return bytes(_OPENERS[magic[0]](stream).read(_OPENING_BYTES))
+        if magic.startswith(b"PK"):
+            with zip_members(zipfile.ZipFile(stream), ReadOptions())[0].open() as member:
+                return member.read(_OPENING_BYTES)
+    return b""
 
 
 def zip_members(archive: zipfile.ZipFile, options: ReadOptions) -> list[Member]:

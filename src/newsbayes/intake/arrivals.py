@@ -3,9 +3,11 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from newsbayes.fingerprint import fingerprint
+from newsbayes.formats.archives import opening_inside
 from newsbayes.formats.files import SourceFile
 from newsbayes.formats.records.growing import Bookmark
 from newsbayes.formats.records.options import ReadOptions
@@ -14,11 +16,12 @@ from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
 from newsbayes.workspace.digests import Digest, Stamp, byte_at, checksum, digest, stamp_of
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.known_files import KnownFile, KnownFiles, heads
+from newsbayes.workspace.known_files import KnownFile, KnownFiles, heads, opening
 from newsbayes.workspace.tables import ledger_name
 
 _LINE_ENDS = (b"\n", b"\r")
 _UNFINISHED_LINE_SECONDS = 3600
+_UNREAD = Digest("", 0)
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,15 @@ class Arrival:
     flags: ReadOptions
     options: ReadOptions
     article_chars: int
-    is_settled: bool
+    is_settled: bool = True
+    held: KnownFile | None = None
+    """The known file that it begins with."""
+    has_moved: bool = False
+    """Whether that had another name, where it no longer is."""
     earlier: KnownFile | None = None
     """What it begins with or, if it is "rewritten", what it held before."""
     how: How = "new"
-    digest: Digest = field(default=Digest("", 0))
+    digest: Digest = _UNREAD
     """Of the bytes that are to be read."""
 
     @property
@@ -76,7 +83,9 @@ class Arrival:
             size_bytes=self.stamp.size_bytes if is_whole else end,
             modified_ns=self.stamp.modified_ns,
             content=read.content,
-            head=heads(self.source.path, end)[-1] if reached and reached.position else None,
+            head=heads(opening(self.source.path)[:end])[-1]
+            if reached and reached.position
+            else None,
             crc=read.checksum,
             bookmark=reached,
             flags=self.flags.model_dump_json(exclude_unset=True, exclude_none=True),
@@ -111,101 +120,86 @@ def find_arrivals(
     known, arrivals = KnownFiles(workspace), Arrivals()
     stamps = {file.path: stamp_of(file.path) for file in files}
     _wait_until_settled(stamps.values(), 0 if are_named else settings.storage.settle_seconds)
-    sights = list(_sights(workspace, known, files, settings.limits.file_bytes))
-    moved = {sight.held.name for sight in sights if sight.held and sight.has_moved}
-    present = {sight.name for sight in sights}
+    seen = list(sighted(workspace, known, files, settings, flags, are_named=are_named))
+    moved = {arrival.held.name for arrival in seen if arrival.held and arrival.has_moved}
+    present = {arrival.name for arrival in seen}
     for name, last in known.by_name.items():
         is_missed = not are_named and name.startswith("inbox/") and name not in present
         if not last.is_gone and (is_missed or name in moved):
             arrivals.noted[name] = last.model_copy(update={"is_gone": True})
-    for sight in sorted(sights, key=lambda sight: sight.stamp.modified_ns):
-        file, own_flags = sight.recalled(flags, are_named=are_named)
-        if _has_any(flags) and own_flags != flags:
-            arrivals.kept_own_flags.append(file.path)
-        options = options_for(file.path, settings.read, settings.sources, own_flags)
-        arrival = Arrival(
-            *(file, sight.name, sight.stamp, own_flags, options, settings.limits.article_chars),
-            is_settled=sight.stamp == stamps[file.path],
-        )
-        own = known.by_name.get(sight.name)
-        if own and not (own.is_gone or own.name in moved):
+    for arrival in sorted(seen, key=lambda arrival: arrival.stamp.modified_ns):
+        name, stamp, path = arrival.name, arrival.stamp, arrival.source.path
+        if _has_any(flags) and arrival.flags != flags:
+            arrivals.kept_own_flags.append(path)
+        arrival = replace(arrival, is_settled=stamp == stamps[path])
+        own = known.by_name.get(name)
+        if own and not (own.is_gone or name in moved):
             arrival = replace(arrival, earlier=own, how="rewritten")
-        if held := sight.held:
-            found = _continued(arrival, held, again=again)
-            if held is own or sight.has_moved or not (found or arrival.earlier):
-                state = {"name": sight.name, "is_gone": False}
-                state |= {} if found else sight.stamp._asdict()
-                if (noted := held.model_copy(update=state)) != own or sight.name in moved:
-                    arrivals.noted[sight.name] = noted
-                if not found:
+        if held := arrival.held:
+            more = _continued(arrival, held, again=again)
+            # A copy that has more, or that overwrote a file, is read as any other file is.
+            if held is own or arrival.has_moved or not (more or arrival.earlier):
+                state = {"name": name, "is_gone": False, **({} if more else stamp._asdict())}
+                if (noted := held.model_copy(update=state)) != own or name in moved:
+                    arrivals.noted[name] = noted
+                if not more:
                     arrivals.known += 1
                     continue
-                arrival = found
+                arrival = more
         start = arrival.start.offset if arrival.start else 0
-        if sight.stamp.size_bytes - start <= settings.limits.file_bytes:  # or the reader refuses
-            whole = None if start else sight.digest
-            arrival = replace(arrival, digest=whole or arrival.digest_to(sight.stamp.size_bytes))
+        is_readable = stamp.size_bytes - start <= settings.limits.file_bytes
+        if is_readable and (start or not arrival.digest.content):
+            arrival = replace(arrival, digest=arrival.digest_to(stamp.size_bytes))
         arrivals.new.append(arrival)
     return arrivals
 
 
-def with_own_flags(
+def sighted(
     workspace: Workspace,
-    files: Sequence[SourceFile],
+    known: KnownFiles,
+    files: Iterable[SourceFile],
     settings: Settings,
     flags: ReadOptions,
     *,
     are_named: bool,
-) -> Iterator[tuple[SourceFile, ReadOptions]]:
-    """Each file, and the flags that an ingest would read it with."""
-    for sight in _sights(workspace, KnownFiles(workspace), files, settings.limits.file_bytes):
-        yield sight.recalled(flags, are_named=are_named)
+) -> Iterator[Arrival]:
+    """Each file, with the known one that it holds, and the flags to read it with."""
 
+    @cache
+    def has_left(name: str) -> bool:
+        other = known.by_name[name]
+        return not (other.is_gone or other.is_in(workspace.inside(name)))
 
-@dataclass(frozen=True)
-class _Sight:
-    """A file, and what is known of its bytes and of its name."""
-
-    file: SourceFile
-    name: str
-    stamp: Stamp
-    namesake: KnownFile | None
-    held: KnownFile | None
-    """The known file that it begins with."""
-    has_moved: bool = False
-    """Whether that had another name, where it no longer is."""
-    digest: Digest | None = None
-
-    def recalled(self, flags: ReadOptions, *, are_named: bool) -> tuple[SourceFile, ReadOptions]:
-        """The file with its folder's label, and its flags."""
-        if not (last := self.held or self.namesake):
-            return self.file, flags
-        file = replace(self.file, folder_label=self.file.folder_label or last.folder_label)
-        is_overruled = are_named and _has_any(flags)
-        return file, flags if is_overruled else ReadOptions.model_validate_json(last.flags)
-
-
-def _sights(
-    workspace: Workspace, known: KnownFiles, files: Iterable[SourceFile], most_bytes: int
-) -> Iterator[_Sight]:
     for file in files:
         if not (stamp := stamp_of(file.path)):
             continue
         name = ledger_name(workspace, file.path)
-        own = known.by_name.get(name)
+        own, held, moved, whole = known.by_name.get(name), None, None, _UNREAD
         if own and own.is_in(file.path):
-            yield _Sight(file, name, stamp, own, own)
-            continue
-        whole = digest(file.path, 0, stamp.size_bytes) if stamp.size_bytes <= most_bytes else None
-        others = list(known.held_by(file.path, stamp, whole.content)) if whole else []
-        others.sort(key=lambda other: other.offset, reverse=True)
-        moved = next(
-            (o for o in others if not (o.is_gone or o.is_in(workspace.inside(o.name)))), None
+            held = own
+        elif stamp.size_bytes <= settings.limits.file_bytes:
+            whole = digest(file.path, 0, stamp.size_bytes)
+            others = sorted(known.held_by(file.path, whole.content), key=lambda o: -o.offset)
+            moved = next((other for other in others if has_left(other.name)), None)
+            held = moved or next(iter(others), None)
+        own_flags = flags
+        if last := held or own or _unpacked(known, name, file.path):
+            file = replace(file, folder_label=file.folder_label or last.folder_label)
+            if not (are_named and _has_any(flags)):
+                own_flags = ReadOptions.model_validate_json(last.flags)
+        options = options_for(file.path, settings.read, settings.sources, own_flags)
+        yield Arrival(
+            *(file, name, stamp, own_flags, options, settings.limits.article_chars),
+            held=held,
+            has_moved=bool(moved),
+            digest=whole,
         )
-        # news.csv.gz is read with the flags of news.csv.
-        namesake = own or known.by_name.get(name.removesuffix(PurePosixPath(name).suffix))
-        held = moved or next(iter(others), None)
-        yield _Sight(file, name, stamp, namesake, held, bool(moved), whole)
+
+
+def _unpacked(known: KnownFiles, name: str, path: Path) -> KnownFile | None:
+    """The known file that this one holds in packed form, by its name or by its first lines."""
+    namesake = known.by_name.get(name.removesuffix(PurePosixPath(name).suffix))
+    return namesake or next(reversed(known.beginning_as(opening_inside(path))), None)
 
 
 def _has_any(flags: ReadOptions) -> bool:

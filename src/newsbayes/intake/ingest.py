@@ -66,7 +66,8 @@ def ingest(
         arrivals = find_arrivals(
             workspace, files, settings, flags, are_named=bool(paths), again=again
         )
-        staging = Staging(scratch(workspace), settings.storage.shard_chars)
+        erased = set(tables.stored(workspace, before, "erased").collect()["hash"])
+        staging = Staging(scratch(workspace), settings.storage.shard_chars, erased)
         limit = ClassLimit(workspace, before, settings)
         run = _Run(before, settings, staging, limit, before.last_sequence, arrivals.noted)
         for arrival in arrivals.new:

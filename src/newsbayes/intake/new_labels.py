@@ -18,17 +18,17 @@ _OF_ROW = ["reading", "key"]
 class NewLabels:
     records: pl.DataFrame
     """The `index` of each staged row that gets a record, its `is_repeat` and its `replaces`."""
-    correcting: set[int]
+    correcting: pl.Series
     """The readings that speak anew."""
-    rotated: set[int]
-    """Those whose file's earlier content has arrived under another name."""
+    previous: pl.DataFrame
+    """The earlier batches of each reading, unless they have arrived under another name."""
     stale: dict[int, int]
     """By batch, how many of its labels were corrected by another before it came."""
 
 
 def classes_of(labels: pl.Series) -> pl.Series:
-    """A number for each list of labels, the same however they are spelled. It is never stored."""
-    joined = labels.list.join("\0").replace("", None)
+    """A number for each label or list of them, however they are spelled. It is never stored."""
+    joined = labels.list.join("\0").replace("", None) if labels.dtype == pl.List else labels
     keys = {text: class_key(text) for text in joined.drop_nulls().unique()}
     return pl.select(classes=pl.when(joined.is_not_null()).then(joined.replace(keys).hash()))[:, 0]
 
@@ -42,7 +42,7 @@ def new_labels(said: pl.DataFrame, stored: pl.LazyFrame, previous: pl.DataFrame)
     known = old.select("key", "labels", "sequence", "position", "kind", "is_repeat").collect(
         engine="streaming"
     )
-    known = known.with_columns(classes_of(known["labels"])).sort("sequence", "position")
+    known = known.with_columns(classes_of(known["labels"])).sort("sequence", maintain_order=True)
     # A label that went with its row, which a record without a position says, is new again.
     went = pl.col("sequence").filter(pl.col("position").is_null(), pl.col("classes").is_null())
     known = known.filter(pl.col("sequence") > went.max().over("key").fill_null(0))
@@ -52,7 +52,8 @@ def new_labels(said: pl.DataFrame, stored: pl.LazyFrame, previous: pl.DataFrame)
     whole = own.drop_nulls("classes").join(said.filter(how="rewritten"), "reading", how="semi")
     copies = _repeated_whole(whole.select(*_PAIR, group="reading"), stated)
     rotated = copies.filter(pl.col("group") != pl.col("reading"))["group"]
-    own = own.filter(~pl.col("reading").is_in(rotated.implode()))
+    stays = ~pl.col("reading").is_in(rotated.implode())
+    own, previous = own.filter(stays), previous.filter(stays)
     last = said.sort(pl.col("classes").is_not_null(), "index").unique(_OF_ROW, keep="last")
     # What the same file said of the row before, which may be that it has no label.
     again = last.join(own.unique(_OF_ROW, keep="last").select(*_OF_ROW, was="classes"), _OF_ROW)
@@ -65,8 +66,8 @@ def new_labels(said: pl.DataFrame, stored: pl.LazyFrame, previous: pl.DataFrame)
     correcting = pl.concat(
         rows.select("reading", "how") for rows in (stated.filter(contradicts), changed)
     )
-    anew = correcting.filter(~pl.col("how").is_in(["appended", "again"]))["reading"].implode()
-    speaks = pl.col("reading").is_in(anew)
+    anew = correcting.filter(~pl.col("how").is_in(["appended", "again"]))["reading"]
+    speaks = pl.col("reading").is_in(anew.implode())
     has_changed = pl.col("index").is_in(changed["index"].implode())
     records = pl.concat([stated, again.filter(pl.col("classes").is_null())], how="diagonal")
     records = records.with_columns(
@@ -84,8 +85,8 @@ def new_labels(said: pl.DataFrame, stored: pl.LazyFrame, previous: pl.DataFrame)
     )
     return NewLabels(
         records.select("index", "is_repeat", "replaces"),
-        set(anew[0]),
-        set(rotated),
+        anew,
+        previous,
         dict(stale.group_by("sequence").len().rows()),
     )
 

@@ -1,14 +1,14 @@
 """Which stored row each incoming row is, if any. A row is known by what it holds."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import count, groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import polars as pl
 
 from newsbayes.intake.new_labels import NewLabels, classes_of
-from newsbayes.intake.readings import Reading
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.manifest import Manifest
@@ -32,7 +32,7 @@ def stored_rows(workspace: Workspace, manifest: Manifest, is_wanted: pl.Expr) ->
     records = tables.stored(workspace, manifest, "rows")
     records = records.join(sources, on="sequence", maintain_order="left")
     ids = records.filter(is_wanted).select("row_id").collect(engine="streaming").to_series()
-    columns = ("row_id", "key", "article_id", "source", "source_id", "sequence", "labels")
+    columns = ("row_id", "key", "article_id", "source", "source_id", "member", "labels")
     found = records.filter(pl.col("row_id").is_in(ids.implode())).select(*columns, digest=DIGEST)
     table = (found if len(ids) else found.clear()).collect(engine="streaming")
     return table.with_columns(classes_of(table["labels"])).drop("labels")
@@ -77,51 +77,49 @@ def file_rows(
     workspace: Workspace,
     manifest: Manifest,
     said: pl.DataFrame,
-    readings: Sequence[Reading],
     labels: NewLabels,
     databases: Collection[str],
 ) -> pl.DataFrame:
     """The `row_id` of each row without a key, and whether it `is_changed` or `is_new`."""
     stored = stored_rows(workspace, manifest, pl.col("key").is_in(said["key"].implode()))
     is_alone = pl.col("key").is_unique() & ~pl.col("key").is_in(stored["key"].implode())
-    placed = [said.filter(is_alone).select("index", row_id="key", is_changed=True, is_new=True)]
-    if (others := said.filter(~is_alone)).height:
-        previous = {n for reading in readings for n in reading.previous}
-        held = held_by(workspace, manifest, previous).join(stored.lazy(), "row_id", how="semi")
-        holders = held.group_by("row_id").agg(holders="sequence").collect()
-        stored = stored.with_columns(
-            owner=pl.when(pl.col("source").is_in(list(databases))).then("source"),
-        ).join(holders, on="row_id", how="left", maintain_order="left")
-        both = pl.concat([stored, others.drop("row_id")], how="diagonal")
-        matcher = _Matcher(
-            {r.number: set(() if r.number in labels.rotated else r.previous) for r in readings},
-            labels.correcting,
-        )
-        records = map(
-            _Record._make, both.sort("key", maintain_order=True).select(_Record._fields).iter_rows()
-        )
-        found = (
-            row
-            for key, alike in groupby(records, lambda r: r.key)
-            for row in matcher.match(key, alike)
-        )
-        placed.append(pl.DataFrame(found, _PLACED, orient="row"))
-    return pl.concat(placed)
+    alone = said.filter(is_alone).select("index", row_id="key", is_changed=True, is_new=True)
+    held = held_by(workspace, manifest, labels.previous["sequence"].to_list())
+    held = held.join(stored.lazy(), "row_id", "semi").join(labels.previous.lazy(), "sequence")
+    stored = stored.with_columns(owner=pl.when(pl.col("source").is_in(databases)).then("source"))
+    stored = stored.join(
+        held.group_by("row_id").agg(holders="reading").collect(),
+        on="row_id",
+        how="left",
+        maintain_order="left",
+    )
+    corrects = pl.col("reading").is_in(labels.correcting.implode())
+    both = pl.concat(
+        [stored, said.filter(~is_alone).with_columns(corrects=corrects)], how="diagonal"
+    )
+    records = both.sort("key", maintain_order=True).select(_Record._fields).iter_rows()
+    by_key = groupby(map(_Record._make, records), attrgetter("key"))
+    placed = (row for key, alike in by_key for row in _placed(key, alike))
+    return pl.concat([alone, pl.DataFrame(placed, _PLACED, orient="row")])
 
 
 class _Record(NamedTuple):
-    """A stored record, which has a `row_id`, or an incoming row."""
+    """A stored record, which has a `row_id`, or an incoming row, which has a `reading`."""
 
     key: str
     digest: int
     classes: int | None
     source: str
-    row_id: str | None
+    member: str | None
+    row_id: str
     owner: str | None
+    """The database that alone may change it."""
     holders: list[int] | None
+    """The readings whose file held it before."""
     index: int  # type: ignore[assignment]
     reading: int | None
     how: str
+    corrects: bool
     is_named: bool
 
 
@@ -129,85 +127,74 @@ class _Record(NamedTuple):
 class _Row:
     row_id: str
     latest: _Record
-    digests: set[int]
+    holders: Collection[int | None] = ()
+    digests: set[int] = field(default_factory=set)
     """Of every form in which it has come."""
 
+    def take(self, record: _Record) -> None:
+        self.latest = record
+        self.digests.add(record.digest)
 
-@dataclass(frozen=True)
-class _Matcher:
-    previous: dict[int, set[int]]
-    correcting: set[int]
+    def may_become(self, record: _Record) -> bool:
+        """Without an id or URL, other columns make another row, unless a label or file changed."""
+        latest = self.latest
+        if latest.owner not in (None, record.source) or latest.reading == record.reading:
+            return False
+        is_edited = record.corrects or record.reading in self.holders
+        is_apart = latest.member and record.member and latest.member != record.member
+        return record.is_named or latest.classes != record.classes or (is_edited and not is_apart)
 
-    def match(self, key: str, records: Iterator[_Record]) -> Iterator[tuple[int, str, bool, bool]]:
-        """Places the incoming rows that share a key. The stored records come first.
 
-        Equal lines of one file are as many rows. So each row is taken once in a reading, and
-        appended lines take none that their file holds already.
-        """
-        rows: dict[str, _Row] = {}
-        for reading, group in groupby(records, lambda record: record.reading):
-            if reading is None:
-                for record in group:
-                    name = str(record.row_id)
-                    digests = rows[name].digests if name in rows else set()
-                    rows[name] = _Row(name, record, digests | {record.digest})
-                continue
-            incoming, previous = list(group), self.previous[reading]
-            own = {
-                name
-                for name, row in rows.items()
-                if previous.intersection(row.latest.holders or ())
-            }
-            is_appended = incoming[0].how == "appended"
-            free = [row for name, row in rows.items() if not (is_appended and name in own)]
-            free.sort(key=lambda row: row.row_id not in own)
-            for record, row in self._pairs(incoming, free, own, reading in self.correcting):
-                if row is None:
-                    number = len(rows)
-                    while (name := f"{key}-{number}" if number else key) in rows:
-                        number += 1
-                    rows[name] = _Row(name, record, {record.digest})
-                    yield record.index, name, True, True
-                    continue
-                is_new = record.digest not in row.digests
-                goes_back = reading in self.correcting and record.digest != row.latest.digest
-                goes_back &= row.latest.owner in (None, record.source)
-                if is_new or goes_back:
-                    row.latest = record._replace(holders=row.latest.holders)
-                    row.digests.add(record.digest)
-                yield record.index, row.row_id, is_new or goes_back, False
+def _placed(key: str, records: Iterable[_Record]) -> Iterator[tuple[int, str, bool, bool]]:
+    """Places the incoming rows that share a key. The stored records come first.
 
-    @staticmethod
-    def _pairs(
-        incoming: list[_Record], free: list[_Row], own: set[str], corrects: bool
-    ) -> Iterator[tuple[_Record, _Row | None]]:
-        """Each incoming row with one that has come in its form, or else with one that it changes.
+    A member of an archive counts as a file of its own.
+    """
+    rows: dict[str, _Row] = {}
+    names = (name for n in count() if (name := f"{key}-{n}" if n else key) not in rows)
+    for (reading, _member), group in groupby(records, attrgetter("reading", "member")):
+        if reading is None:
+            for record in group:
+                row = _Row(record.row_id, record, record.holders or ())
+                rows.setdefault(row.row_id, row).take(record)
+            continue
+        for record, found in _pairs(list(group), rows.values()):
+            row = found or _Row(next(names), record)
+            goes_back = record.corrects and record.digest != row.latest.digest
+            goes_back &= row.latest.owner in (None, record.source)
+            if is_changed := record.digest not in row.digests or goes_back:
+                rows.setdefault(row.row_id, row).take(record)
+            yield record.index, row.row_id, is_changed, not found
 
-        Without an id or a URL, other columns make another row, unless a label or the file changed.
-        """
-        by_digest: dict[int, list[_Row]] = {}
-        for row in reversed(free):
-            for digest in row.digests:
-                by_digest.setdefault(digest, []).append(row)
-        left, unmatched = {row.row_id: row for row in free}, []
-        for record in incoming:
-            alike = by_digest.get(record.digest, [])
-            while alike and alike[-1].row_id not in left:
-                alike.pop()
-            if alike:
-                yield record, left.pop(alike.pop().row_id)
-            else:
-                unmatched.append(record)
-        for record in unmatched:
-            changed = (
-                name
-                for name, row in left.items()
-                if row.latest.owner in (None, record.source)
-                and (
-                    record.is_named
-                    or corrects
-                    or name in own
-                    or row.latest.classes != record.classes
-                )
-            )
-            yield record, left.pop(next(changed, ""), None)
+
+def _pairs(lines: list[_Record], rows: Iterable[_Row]) -> Iterator[tuple[_Record, _Row | None]]:
+    """Each line of a file with a row that has come in its form, or else with one that it changes.
+
+    Equal lines are as many rows. So each row is taken once, and appended lines take none that
+    their file holds already. The file's own rows go first, and those that this run changed last.
+    """
+    reading, member, is_appended = lines[0].reading, lines[0].member, lines[0].how == "appended"
+    ranked = sorted(
+        (row for row in rows if not (is_appended and reading in row.holders)),
+        key=lambda r: (reading not in r.holders, r.latest.member != member, r.latest.reading or 0),
+    )
+    free = {row.row_id: row for row in ranked}
+    by_digest: dict[int, list[_Row]] = {}
+    for row in reversed(ranked):
+        for digest in row.digests:
+            by_digest.setdefault(digest, []).append(row)
+    unmatched = []
+    for line in lines:
+        alike = by_digest.get(line.digest, [])
+        while alike and alike[-1].row_id not in free:
+            alike.pop()
+        if alike:
+            yield line, free.pop(alike.pop().row_id)
+        else:
+            unmatched.append(line)
+    # Lines of one kind may change the same rows, so they share one pass over them.
+    passes: dict[object, Iterator[_Row]] = {}
+    for line in unmatched:
+        rest = passes.setdefault((line.classes, line.is_named), iter(ranked))
+        name = next((row.row_id for row in rest if row.row_id in free and row.may_become(line)), "")
+        yield line, free.pop(name, None)

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from newsbayes.features.keys import ID_NUMBER
 from newsbayes.fingerprint import fingerprint
+from newsbayes.i18n import _
 from newsbayes.intake.new_labels import classes_of, new_labels
 from newsbayes.intake.new_rows import DIGEST, file_rows, keyed_rows
-from newsbayes.intake.outcomes import Outcomes
+from newsbayes.intake.outcomes import outcomes
 from newsbayes.intake.readings import Reading, previous_table, readings_table
 from newsbayes.intake.staging import Staging
 from newsbayes.workspace import parquet, tables
@@ -34,7 +36,7 @@ class Intake:
         if rows.height:
             names = self.manifest.names(table)
             name = fingerprint(self.manifest.last_sequence, len(names))
-            parquet.write(rows.select(tables.SCHEMAS[table].names()), workspace.part(table, name))
+            parquet.write(tables.conformed(rows, table), workspace.part(table, name))
             self.update(**{table: (*names, name)})
 
     def update(self, **changes: object) -> None:
@@ -61,13 +63,14 @@ def store_staged(
         **dict.fromkeys(("ingested_at", "recorded_at", "rejected_at"), new[0].ingested_at)
     )
     verdicts, intake.stale = _verdicts(workspace, before, staging, readings, databases)
-    outcomes, counts = Outcomes.against(workspace, before), Counter[tuple[int, str]]()
+    unknown = pl.lit(_("not in this workspace: no stored article has this article_id"))
+    counts = Counter[tuple[int, str]]()
     for staged in staging.batches():
         own = verdicts.filter(
             pl.col("index").is_between(staged["index"].min(), staged["index"].max())
         )
         rows = staged.rename({"row_id": "keyed"}).join(own, "index", "left", maintain_order="left")
-        rows = outcomes.of(rows.with_columns(pl.col("is_repeat").fill_null(True)))
+        rows = rows.with_columns(pl.col("outcome").fill_null("rejected"))
         rows = rows.join(about, on="sequence", maintain_order="left")
         good, bad = rows.filter(pl.col("outcome") != "rejected"), rows.filter(outcome="rejected")
         if (added := good.filter(outcome="added")).height:
@@ -82,6 +85,7 @@ def store_staged(
             is_outvoted=False,
         )
         intake.add(workspace, "labels", labels)
+        bad = bad.with_columns(pl.col("reason").fill_null(unknown))
         intake.add(workspace, "rejected", bad)
         for table, name in ((rows, "rows_read"), (good.drop_nulls("label"), "labelled")):
             counts += _counts(table.with_columns(outcome=pl.lit(name)), "outcome")
@@ -99,9 +103,7 @@ def store_staged(
     intake.update(batches=(*olds, *new), withdrawn=withdrawn)
     if replacing:
         taken_back = _taken_back(workspace, intake.manifest, replacing).join(about, on="sequence")
-        intake.add(
-            workspace, "labels", pl.concat([tables.LABELS.to_frame(), taken_back], how="diagonal")
-        )
+        intake.add(workspace, "labels", taken_back)
     return intake
 
 
@@ -112,27 +114,29 @@ def _verdicts(
     readings: Sequence[Reading],
     databases: Collection[str],
 ) -> tuple[pl.DataFrame, dict[int, int]]:
-    """By its `index`, what each staged row does to the rows and to the labels."""
+    """By its `index`, what each staged row does to the articles, the rows and the labels."""
     is_keyed = pl.col("row_id").is_not_null()
     said = (
         staging.scan()
         .drop_nulls("key")
         .select(
-            *("index", "sequence", "row_id", "key", "labels", "is_review"),
+            *("index", "sequence", "row_id", "key", "member", "label", "labels", "is_review"),
             pl.when(is_keyed).then(pl.col("source_id", "article_id")),
+            article=ID_NUMBER,
             digest=DIGEST,
             is_named=pl.coalesce("source_id", "url").is_not_null() & ~pl.col("is_review"),
         )
         .collect(engine="streaming")
     )
-    said = said.with_columns(classes_of(said["labels"])).drop("labels")
+    said = said.with_columns(classes_of(said["labels"]), main=classes_of(said["label"]))
+    said = said.drop("label", "labels")
     said = said.join(readings_table(readings), on="sequence", maintain_order="left")
     stored = tables.stored(workspace, before, "labels")
     of_files = said.filter(~is_keyed)
     previous = previous_table(readings).join(of_files, on="reading", how="semi")
     labels = new_labels(of_files, stored, previous)
     of_files = of_files.filter(~pl.col("is_review"))
-    rows = file_rows(workspace, before, of_files, readings, labels, databases)
+    rows = file_rows(workspace, before, of_files, labels, databases)
     rows = rows.join(labels.records, on="index", how="full", coalesce=True)
     # One more row with the same text and label, such as an appended line, has a label of its own.
     found = [rows.with_columns(pl.col("is_repeat") & ~pl.col("is_new").fill_null(False))]
@@ -142,7 +146,12 @@ def _verdicts(
             .with_columns(is_repeat=~pl.col("relabels"), replaces=pl.when("relabels").then(True))
             .drop("relabels")
         )
-    return pl.concat(found, how="diagonal"), labels.stale
+    verdicts = said.select("index", "article", "main", "is_review").join(
+        pl.concat(found, how="diagonal"), on="index", how="left", maintain_order="left"
+    )
+    verdicts = verdicts.with_columns(pl.col("is_repeat").fill_null(True))
+    verdicts = verdicts.with_columns(outcomes(workspace, before, verdicts))
+    return verdicts.drop("article", "main", "is_review"), labels.stale
 
 
 def _taken_back(workspace: Workspace, after: Manifest, readings: Sequence[Reading]) -> pl.DataFrame:

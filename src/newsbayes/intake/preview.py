@@ -7,12 +7,12 @@ from newsbayes.errors import UserError
 from newsbayes.formats.files import discover
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake import sources
-from newsbayes.intake.arrivals import with_own_flags
+from newsbayes.intake.arrivals import sighted
 from newsbayes.labels.effective import recorded_labels
 from newsbayes.settings import Settings
-from newsbayes.settings.sources import options_for
 from newsbayes.sources.preview import Preview, previews
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.known_files import KnownFiles
 
 
 def preview_ingest(
@@ -22,12 +22,8 @@ def preview_ingest(
     known = recorded_labels(workspace, workspace.manifest())
     remote = [] if paths else sources.previews(workspace, settings, known)
     files = [] if remote and not workspace.inbox.exists() else discover(paths or [workspace.inbox])
-    read = (
-        (file, options_for(file.path, settings.read, settings.sources, own_flags))
-        for file, own_flags in with_own_flags(
-            workspace, files, settings, flags, are_named=bool(paths)
-        )
-    )
+    seen = sighted(workspace, KnownFiles(workspace), files, settings, flags, are_named=bool(paths))
+    read = ((arrival.source, arrival.options) for arrival in seen)
     shown = [*previews(read, settings.limits, known), *remote]
     if shown and all(one.error for one in shown):
         raise UserError(shown[0].error)

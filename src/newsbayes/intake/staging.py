@@ -1,17 +1,20 @@
 """Rows on their way into the store, in batches on disk, so that a file of any size fits."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import polars as pl
 
-from newsbayes.fingerprint import article_id, row_key
+from newsbayes.fingerprint import article_id, row_key, url_hash
 from newsbayes.formats.records.rows import Row
+from newsbayes.i18n import _
 from newsbayes.workspace import tables
 from newsbayes.workspace.packing import content_key, packed_cells
 from newsbayes.workspace.tables import BATCH_ROWS
 
 _LONG_CELLS = 1_000
+_ARTICLE_ID = re.compile("[0-9a-f]{32}")
 
 STAGED = pl.Schema(
     {
@@ -31,7 +34,8 @@ STAGED = pl.Schema(
 class Staging:
     """A batch becomes one shard. A file that fails midway can still be taken out again."""
 
-    def __init__(self, folder: Path, batch_chars: int) -> None:
+    def __init__(self, folder: Path, batch_chars: int, erased: Collection[str]) -> None:
+        self._erased = erased
         self._folder = folder
         self._batch_chars = batch_chars
         self._rows: list[tuple[object, ...]] = []
@@ -41,15 +45,18 @@ class Staging:
 
     def add(self, sequence: int, row: Row, database: str | None = None) -> None:
         """Stages a row. In a `database` its id alone says which row it is."""
-        row_id = key = article = excerpt = cells = title_cell = body_cell = None
-        title = body = ""
-        if row.reason:
-            excerpt = _excerpt(row)
+        row_id = key = excerpt = cells = title_cell = body_cell = None
+        title, body, reason = "", "", row.reason
+        article = None if reason else row.reviewed_id or article_id(row.title, row.body)
+        erased = self._erased
+        if erased and (article in erased or (row.url and url_hash(row.url) in erased)):
+            reason = _("erased: this article was erased from the workspace")
+        elif not article:
+            excerpt = None if article_id("", text := _excerpt(row)) in erased else text
         elif row.reviewed_id:
-            key = article = row.reviewed_id
+            key, article = article, article if _ARTICLE_ID.fullmatch(article) else None
         else:
             title, body = row.title, row.body
-            article = article_id(title, body)
             key = content_key(row.source_id, row.url, row.published_at, article)
             if database and row.source_id is not None:
                 row_id = row_key(database, row.source_id)
@@ -60,7 +67,7 @@ class Staging:
                 *(row_id, article, sequence, row.member, row.position, row.source_id, row.url),
                 *(row.published_at, row.label, cells, title_cell, body_cell),
                 *("\0".join(row.labels) or None, key, title, body),
-                *(row.reviewed_id is not None, row.editor, self._count, row.reason, excerpt),
+                *(row.reviewed_id is not None, row.editor, self._count, reason, excerpt),
             )
         )
         self._chars += len(title) + len(body)

@@ -30,7 +30,7 @@ def effective_labels(
         events.with_columns(label="class")
         # A person's label that is no class still overrules the files.
         .filter(overrules | pl.col("label").is_not_null())
-        .sort(overrules, ~pl.col("is_outvoted"), "sequence", "position")
+        .sort(overrules, ~pl.col("is_outvoted"), "sequence", "position", maintain_order=True)
     )
     winners = events.unique("article_id", keep="last").drop_nulls("label").select(_COLUMNS)
     rivals = (

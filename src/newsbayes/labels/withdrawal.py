@@ -42,8 +42,10 @@ def set_withdrawn(workspace: Workspace, *names: str, withdrawn: bool) -> list[st
 
 def set_authoritative(workspace: Workspace, *names: str, authoritative: bool) -> list[str]:
     """The files concerned, once their labels overrule earlier ones, or no longer do."""
-    found = set(named_batches(workspace, names)["sequence"])
-    return _decide(workspace, workspace.manifest(), found, "authoritative", authoritative)
+    manifest, found = workspace.manifest(), set(named_batches(workspace, names)["sequence"])
+    if not authoritative:  # or an earlier version, under an earlier name, would overrule this one
+        found |= _earlier_versions(workspace, manifest, found)
+    return _decide(workspace, manifest, found, "authoritative", authoritative)
 
 
 def named_batches(workspace: Workspace, names: Sequence[str]) -> pl.DataFrame:

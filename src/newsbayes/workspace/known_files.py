@@ -8,10 +8,11 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from newsbayes.formats.records.growing import Bookmark
-from newsbayes.workspace.digests import Stamp, checksum, digest, stamp_of
+from newsbayes.workspace.digests import checksum, digest, stamp_of
 from newsbayes.workspace.folder import Workspace
 
 _HEAD_BYTES = 4_096
+_MOST_ALIKE = 20  # files that begin alike are too many to try them all
 
 
 class KnownFile(BaseModel):
@@ -63,27 +64,33 @@ class KnownFiles:
             for key in (file.content, file.head):
                 self._by_content.setdefault(key, []).append(file)
 
-    def held_by(self, path: Path, stamp: Stamp, content: str) -> Iterator[KnownFile]:
+    def held_by(self, path: Path, content: str) -> Iterator[KnownFile]:
         """The known files that this one is, or begins with, whatever they were called."""
         yield from self._by_content.get(content, ())
-        for head in set(heads(path, stamp.size_bytes)):
-            # Files that begin alike and are not the same are too many to try them all.
-            alike = self._by_content.get(head, [])[-20:]
-            yield from (file for file in alike if file.is_in(path, by_stamp=False))
+        yield from (f for f in self.beginning_as(opening(path)) if f.is_in(path, by_stamp=False))
+
+    def beginning_as(self, start: bytes) -> list[KnownFile]:
+        """The latest files of lines whose first two are those of these bytes."""
+        alike = (self._by_content.get(head, []) for head in dict.fromkeys(heads(start)) if start)
+        return [file for files in alike for file in files[-_MOST_ALIKE:]]
 
     def batches_in(self, paths: Iterable[Path]) -> dict[Path, set[int]]:
         """The batches that each of these files holds, also one that was not read under its name."""
         found: dict[Path, set[int]] = {}
         for path in paths:
             if (stamp := stamp_of(path)) and stamp.size_bytes:
-                held = self.held_by(path, stamp, digest(path, 0, stamp.size_bytes).content)
+                held = self.held_by(path, digest(path, 0, stamp.size_bytes).content)
                 found[path] = {sequence for file in held for sequence in file.batches}
         return found
 
 
-def heads(path: Path, size_bytes: int) -> list[int]:
-    """Checksums of the first line and of the first two, which appending does not change."""
-    lines = []
+def opening(path: Path) -> bytes:
     with suppress(OSError), path.open("rb") as stream:
-        lines = stream.read(min(size_bytes, _HEAD_BYTES)).splitlines()
+        return stream.read(_HEAD_BYTES)
+    return b""
+
+
+def heads(start: bytes) -> list[int]:
+    """Checksums of the first line and of the first two, which appending does not change."""
+    lines = start[:_HEAD_BYTES].splitlines()
     return [zlib.crc32(b"".join(lines[:count])) for count in (1, 2)]

@@ -148,6 +148,12 @@ def stored(workspace: Workspace, manifest: Manifest, table: Table) -> pl.LazyFra
     return scan_parts(workspace, table, manifest.names(table))
 
 
+def conformed(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """The rows with this table's columns. One that they lack is null."""
+    schema = SCHEMAS[table]
+    return rows.match_to_schema(schema, missing_columns="insert", extra_columns="ignore")
+
+
 def scan_parts(workspace: Workspace, table: Table, names: Sequence[str]) -> pl.LazyFrame:
     return scan([workspace.part(table, name) for name in names], SCHEMAS[table])
 
