@@ -14,9 +14,9 @@ from newsbayes.errors import DamagedFileError, UserError
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
 from newsbayes.settings import load_settings
-from newsbayes.workspace import checksums, parquet
+from newsbayes.workspace import checksums, parquet, tables
 from newsbayes.workspace.database import Database, transaction
-from newsbayes.workspace.manifest import Batch, Manifest, write_manifest
+from newsbayes.workspace.manifest import Batch, Manifest, Table, write_manifest
 from newsbayes.workspace.migrations.old_labels import IS_LATEST, as_events
 from newsbayes.workspace.migrations.old_tables import part, parts, read_part, read_table
 from newsbayes.workspace.migrations.schema import new_database, write_stamp
@@ -34,22 +34,9 @@ _GONE = (
     *("feed/delivered.json", f"draws/{_OURS}", f"ledger/{_OURS}"),
     *(".locks/registry", ".locks/problems"),
 )
-_COLUMNS = [
-    "row_id",
-    "article_id",
-    "sequence",
-    "member",
-    "position",
-    "source_id",
-    "url",
-    "published_at",
-    "label",
-    "cells",
-    "title_cell",
-    "body_cell",
-    "labels",
-    "key",
-]
+_KEYS = pl.Schema(
+    {name: tables.ROWS[name] for name in ("sequence", "position", "row_id", "article_id", "key")}
+)
 
 
 def move_into_database(root: Path, path: Path) -> None:
@@ -95,13 +82,13 @@ def _tables(root: Path, old: _Json, database: Database) -> None:
 
     like = next(iter(parts(root, old, "articles")), None)
 
-    def write(table: str, rows: pl.DataFrame) -> None:
+    def write(table: Table, rows: pl.DataFrame) -> None:
         if rows.height:
             names[table].append(fingerprint("format 3", len(names[table])))
-            parquet.write(rows, part(root, table, names[table][-1]), like=like)
+            path = part(root, table, names[table][-1])
+            parquet.write(tables.conformed(rows, table), path, like=like)
 
-    found = [pl.DataFrame(schema={"sequence": pl.Int64, "position": pl.Int64})]
-    found[0] = found[0].with_columns(**dict.fromkeys(("row_id", "article_id", "key"), pl.lit("")))
+    found = [_KEYS.to_frame()]
     for file in parts(root, old, "rows"):
         rows = read_part(file).filter(pl.col("sequence").is_in(standing))
         held = rows.select("source_id", "url", "published_at", "article_id").iter_rows()
@@ -109,8 +96,8 @@ def _tables(root: Path, old: _Json, database: Database) -> None:
             labels=pl.when(pl.col("label").is_not_null()).then(pl.concat_list("label")),
             key=pl.Series([content_key(*row) for row in held], dtype=pl.String),
         )
-        write("rows", rows.select(_COLUMNS))
-        found.append(rows.select(found[0].columns))
+        write("rows", rows)
+        found.append(rows.select(_KEYS.names()))
     keys = pl.concat(found).join(ledger.select("sequence", "source", "origin"), on="sequence")
     labels = read_table(root, old, "labels")
     events = as_events(labels, ledger, keys, load_settings(root).labels.map)

@@ -14,25 +14,6 @@ from newsbayes.text.class_names import class_key, class_names
 # Of ledger entries. When the same bytes are read again, the earlier reading was a misreading.
 IS_LATEST = pl.col("sequence") == pl.col("sequence").max().over("source", "content")
 
-_COLUMNS = [
-    "article_id",
-    "label",
-    "file",
-    "member",
-    "position",
-    "kind",
-    "recorded_at",
-    "file_id",
-    "sequence",
-    "row_id",
-    "labels",
-    "editor",
-    "key",
-    "replaces",
-    "is_repeat",
-    "is_outvoted",
-]
-
 
 def as_events(
     labels: pl.DataFrame, ledger: pl.DataFrame, rows: pl.DataFrame, mapping: Mapping[str, str]
@@ -77,9 +58,7 @@ def as_events(
         .with_columns(
             is_outvoted=pl.col("is_repeat") | (is_current & ~pl.col("index").is_in(won.implode())),
             labels=pl.when(has_label).then(pl.concat_list("label")),
-            editor=pl.lit(None, pl.String),
         )
-        .select(_COLUMNS)
     )
 
 
@@ -89,6 +68,7 @@ def _readings(ledger: pl.DataFrame) -> pl.DataFrame:
     ends_line = (was_rotated & pl.col("version").is_last_distinct()).cast(pl.Int64)
     # When a later reading of the same bytes was withdrawn, the one before it counted again.
     standing = pl.when(~pl.col("withdrawn")).then("sequence").max().over("source", "content")
+    of_file = ("source", "line", "origin", "voter")
     return (
         ledger.with_columns(
             voter=pl.col("file_id").first().over("origin"),
@@ -99,16 +79,7 @@ def _readings(ledger: pl.DataFrame) -> pl.DataFrame:
         .with_columns(ends_line=ends_line)
         .with_columns(line=pl.col("ends_line").cum_sum().over("source") - pl.col("ends_line"))
         .filter(pl.col("is_latest") | (pl.col("sequence") == standing))
-        .select(
-            "sequence",
-            "source",
-            "line",
-            "origin",
-            "voter",
-            "first_read",
-            "authoritative",
-            "withdrawn",
-        )
+        .select(*of_file, "sequence", "first_read", "authoritative", "withdrawn")
     )
 
 
