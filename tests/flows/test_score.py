@@ -190,7 +190,7 @@ def test_score_again_replaces_a_range_of_days_and_keeps_the_history(trained):
         zip(ids, expected, strict=True)
     )
     history = all_predictions(store).collect().select(before.columns)
-    assert history.height == 60 and set(history.head(30).rows()) == set(before.rows())
+    assert history.height == 60 and sorted(history.head(30).rows()) == sorted(before.rows())
 
 
 def test_a_rescore_that_was_killed_loses_and_repeats_nothing(trained):

@@ -653,3 +653,9 @@ def test_the_table_of_an_earlier_release_gains_the_new_columns(crawler, workspac
     query = f"SELECT story_id, {', '.join(added)} FROM newsbayes_feed ORDER BY source_id"
     stories = [row[0] for row in crawler.execute(sa.text(query))]
     assert stories == [None, None, feed_of(workspace).filter(source_id="3")["story_id"].item()]
+
+
+def test_keywords_reach_a_table_as_json(crawler):
+    send(crawler, changes((1, "体育")).with_columns(keywords=pl.lit(["球队", "NBA"])))
+    ((stored,),) = crawler.execute(sa.text("SELECT keywords FROM newsbayes_feed"))
+    assert json.loads(stored) == ["球队", "NBA"] and "球队" in stored

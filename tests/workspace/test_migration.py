@@ -26,6 +26,7 @@ from newsbayes.scoring.feed import deliver, read_feed
 from newsbayes.workspace import tables
 from newsbayes.workspace.migrations import migrate
 from newsbayes.workspace.nights import read_nights
+from newsbayes.workspace.predictions import PREDICTIONS
 
 LABELS = {
     "球队夺冠": "体育",
@@ -80,6 +81,14 @@ def test_format_2_comes_over_whole_and_its_consumers_go_on(tmp_path):
         desk.read(again=True)
     assert check(workspace).ok and not workspace.set_aside.exists()
     assert [path.name for path in workspace.root.glob("*.json")] == ["manifest.json"]
+
+
+def test_old_predictions_gain_the_new_columns_so_that_the_folder_reads_as_one_table(tmp_path):
+    workspace = format_2(tmp_path).workspace
+    before = pl.read_parquet(workspace.predictions / "*/*.parquet")
+    migrate(workspace.root)
+    after = pl.read_parquet(workspace.predictions / "*/*.parquet")
+    assert after.schema == PREDICTIONS and after.select(before.columns).equals(before)
 
 
 def test_rows_get_their_ids_and_columns_back(tmp_path):

@@ -128,6 +128,11 @@ class TermFinder:
         """The hash of each word that counts, in order, and its article."""
         return self._words.hashes, self._words.units.article.astype(np.int32)
 
+    @property
+    def tags(self) -> NDArray[np.uint8]:
+        """The tag of each of `words`."""
+        return self._words.tags
+
     @cached_property
     def spellings(self) -> Spellings:
         return Spellings(self._text[0], self._words.starts, self._words.lengths)

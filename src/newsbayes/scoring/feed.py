@@ -42,6 +42,7 @@ FEED = pl.Schema(
         "predicted_on": pl.Date(),
         "erased": pl.Boolean(),
         "story_id": pl.String(),
+        "keywords": pl.List(pl.String),
     }
 )
 """The feed's first columns. The rows' own follow."""

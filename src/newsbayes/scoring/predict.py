@@ -21,6 +21,7 @@ from newsbayes.models.model import Model
 from newsbayes.models.thresholds import Decisions
 from newsbayes.results.ingest import FileFault
 from newsbayes.results.score import EvaluateResult, ScoreResult
+from newsbayes.scoring.keywords import keywords_of
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
 from newsbayes.sources.reading import FileError, read_rows
@@ -81,6 +82,7 @@ class Labelled:
 
     tokens: pl.DataFrame
     decisions: Decisions
+    keywords: pl.Series
 
 
 def read_given(paths: Sequence[Path], settings: Settings, flags: ReadOptions) -> GivenRows:
@@ -131,14 +133,16 @@ def label(item: Piece, model_folder: Path) -> Labelled:
     """The piece as the model in that folder segments and classifies it."""
     model = Model.load(model_folder)
     tokens = segment(item.texts["text"].to_list(), model.card.text)
-    return Labelled(tokens, model.classify(tokens))
+    return Labelled(tokens, model.classify(tokens), keywords_of(model, tokens, item.texts["text"]))
 
 
 def write_output(
     given: GivenRows, model: Model, parts: Sequence[Labelled], output: Path
 ) -> ScoreResult:
     """Writes a row for each given row, with its prediction or the reason that it has none."""
-    predictions = pl.concat(model.table(part.decisions) for part in parts)
+    predictions = pl.concat(
+        model.table(part.decisions).with_columns(part.keywords) for part in parts
+    )
     write_table(_output_table(given, predictions), output)
     return ScoreResult(
         state="Scored",

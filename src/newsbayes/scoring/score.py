@@ -16,6 +16,7 @@ from newsbayes.models.card import ModelCard
 from newsbayes.models.model import Model
 from newsbayes.results.ingest import IngestResult
 from newsbayes.results.score import Delivery, Drift, ScoreResult
+from newsbayes.scoring.keywords import keywords_of
 from newsbayes.scoring.trends import record_words
 from newsbayes.scoring.waiting import Waiting
 from newsbayes.settings import Settings
@@ -93,7 +94,7 @@ def score(item: Waiting, workspace: Workspace, version: str, day: date) -> Obser
     table = model.table(decisions)
     stop_words = model.card.text.stop_words
     record_words(workspace, day, item.shard.name, tokens, table["predicted"], stop_words)
-    write_predictions(workspace, day, tokens.hstack(table))
+    write_predictions(workspace, day, _with_keywords(model, tokens).hstack(table))
     return observe(model, tokens, decisions)
 
 
@@ -105,7 +106,7 @@ def score_again(item: Outdated, workspace: Workspace, version: str) -> Rescored:
     for (shard,), ids in item.ids.group_by("shard", maintain_order=True):
         tokens = _tokens(workspace, model, str(shard), ids)
         decided = model.table(model.classify(tokens))
-        parts.append(tokens.select("article_id", "title", "url").hstack(decided))
+        parts.append(_with_keywords(model, tokens).hstack(decided))
     table = pl.concat(parts)
     replace_predictions(workspace, item.file, table)
     changed = table.join(before, on=["article_id", "predicted"], how="anti")
@@ -114,11 +115,17 @@ def score_again(item: Outdated, workspace: Workspace, version: str) -> Rescored:
 
 
 def _tokens(workspace: Workspace, model: Model, shard: str, ids: pl.DataFrame) -> pl.DataFrame:
-    """The tokens of some of a shard's articles, with their `title` and `url`."""
+    """The tokens of some of a shard's articles, with their `title`, `body` and `url`."""
     tokens = shard_tokens(TokenCache.of(workspace, model.card.text), shard)
-    articles = parquet.read(workspace.part("articles", shard), ["title", "url"])
+    articles = parquet.read(workspace.part("articles", shard), ["title", "body", "url"])
     is_wanted = pl.col("article_id").is_in(ids["article_id"].implode())
     return tokens.hstack(articles).filter(is_wanted)
+
+
+def _with_keywords(model: Model, tokens: pl.DataFrame) -> pl.DataFrame:
+    """The columns of a prediction that describe its article."""
+    keywords = keywords_of(model, tokens, tokens.select(tables.ARTICLE_TEXT).to_series())
+    return tokens.select("article_id", "title", "url", keywords)
 
 
 def record_drift(

@@ -19,15 +19,16 @@ from newsbayes.workspace.report_folders import new_report_folder
 
 PREDICTIONS = pl.Schema(
     {
-        "article_id": pl.String,
-        "predicted": pl.String,
-        "confidence": pl.Float64,
-        "needs_review": pl.Boolean,
-        "model_version": pl.String,
-        "runner_up": pl.String,
-        "runner_up_confidence": pl.Float64,
-        "title": pl.String,
-        "url": pl.String,
+        "article_id": pl.String(),
+        "predicted": pl.String(),
+        "confidence": pl.Float64(),
+        "needs_review": pl.Boolean(),
+        "model_version": pl.String(),
+        "runner_up": pl.String(),
+        "runner_up_confidence": pl.Float64(),
+        "title": pl.String(),
+        "url": pl.String(),
+        "keywords": pl.List(pl.String),
     }
 )
 
@@ -141,13 +142,20 @@ def erase_predictions(workspace: Workspace, ids: pl.Series) -> None:
             atomic.remove(file)
 
 
+def with_all_columns(table: pl.DataFrame) -> pl.DataFrame:
+    """The columns of `PREDICTIONS`, with nulls for those that an earlier release did not write."""
+    return pl.concat([PREDICTIONS.to_frame(), table], how="diagonal_relaxed").select(
+        PREDICTIONS.names()
+    )
+
+
 def _history(workspace: Workspace) -> Path:
     return workspace.root / "prediction-history"
 
 
 def _write(table: pl.DataFrame, file: Path, scored_at: datetime | None) -> None:
     metadata = {_SCORED_AT: scored_at.isoformat()} if scored_at else {}
-    parquet.write(table.select(PREDICTIONS.names()), file, metadata)
+    parquet.write(with_all_columns(table), file, metadata)
 
 
 def _scored_at(file: Path) -> datetime | None:

@@ -21,6 +21,7 @@ from newsbayes.workspace.migrations.old_labels import IS_LATEST, as_events
 from newsbayes.workspace.migrations.old_tables import part, parts, read_part, read_table
 from newsbayes.workspace.migrations.schema import new_database, write_stamp
 from newsbayes.workspace.packing import content_key
+from newsbayes.workspace.predictions import with_all_columns
 
 _Json = dict[str, Any]
 _OURS = "[0-9a-f]" * 16 + ".parquet"
@@ -188,6 +189,8 @@ def _add_checksums(root: Path, old: _Json) -> None:
         with suppress(*(() if file in listed else (UserError,))):
             table, footer = read_part(file), pl.read_parquet_metadata(file.read_bytes())
             ours = {key: value for key, value in footer.items() if key.startswith("newsbayes.")}
+            if file.parent.name.startswith("date="):  # so that the folder reads as one table
+                table = with_all_columns(table)
             parquet.write(table, file, ours)
     for card in root.glob("models/*-*/model.json"):
         checksums.write_list(card.parent)
