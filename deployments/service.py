@@ -21,6 +21,7 @@ from prefect.settings import get_current_settings
 from prefect.states import Crashed
 
 from newsbayes.deployments.client import is_answering, shown_url, without_retries
+from newsbayes.deployments.desk import serving_desk
 from newsbayes.deployments.hosting import Hosting, hosting
 from newsbayes.deployments.schedules import coming_times, deployments, schedules
 from newsbayes.errors import UserError
@@ -57,7 +58,11 @@ def run_service(workspace: Workspace, settings: Settings) -> None:
 
 def _host_and_run(workspace: Workspace, settings: Settings) -> None:
     ours = schedules(workspace, settings)
-    with hosting(workspace, settings.server) as host:
+    with (
+        hosting(workspace, settings.server) as host,
+        serving_desk(workspace, settings, or_any_port=True) as desk,
+    ):
+        logger.info(_("The editors' desk is at {url}/").format(url=desk))
         earlier = read_service(workspace)
         record = ServiceRecord(
             machine=socket.gethostname(),

@@ -2,7 +2,7 @@ import re
 
 from support import ROOT
 
-PAGES = [*ROOT.glob("README*.md"), *(ROOT / "docs").glob("*.md")]
+PAGES = [*ROOT.glob("README*.md"), *(ROOT / "docs").rglob("*.md")]
 
 
 def anchors(page):

@@ -16,6 +16,7 @@ from newsbayes.cli import (
     check,
     classes,
     demo,
+    desk,
     erase,
     explain,
     feed,
@@ -59,6 +60,7 @@ _GROUPS = {
     "Watch over it": ("status", "dismiss", "models", "test-alert"),
     "Choose the classes": ("keywords", "map", "rename"),
     "Correct the labels": ("review", "files", "withdraw", "restore", "authoritative"),
+    "Work with editors": ("desk", "editors"),
     "Measure and improve": ("evaluate", "try", "study"),
     "Look after the data": ("check", "erase"),
 }
@@ -67,6 +69,7 @@ for module in (
     check,
     classes,
     demo,
+    desk,
     erase,
     explain,
     feed,

@@ -28,6 +28,7 @@ def demo(workspace: WorkspaceOption = Path("demo-workspace"), as_json: JsonOptio
     """Run the whole pipeline on a small bundled sample, which a model wrote."""
     from newsbayes.demo.first_day import first_day
     from newsbayes.reports.score_summary import narrate_score
+    from newsbayes.reports.summary import command
     from newsbayes.reports.train_summary import narrate_train
     from newsbayes.results.train import DemoResult
 
@@ -55,6 +56,8 @@ def demo(workspace: WorkspaceOption = Path("demo-workspace"), as_json: JsonOptio
         narrate_score(scored, store.root).text(),
         _("The sample is small and model-written, so its score says nothing of real accuracy."),
         _("Report: {page}").format(page=trained.report),
+        _("To review its articles at the editors' desk, run these and open the link:")
+        + f"\n  {command(store.root, 'editors', 'add', 'me')}\n  {command(store.root, 'desk')}",
     )
     emit(
         as_json, DemoResult(report=trained.report, train=trained, score=scored), "\n\n".join(texts)

@@ -54,7 +54,7 @@ def withdraw(
     from newsbayes.labels.withdrawal import set_withdrawn
 
     found = set_withdrawn(Workspace.at(workspace), *names, withdrawn=True)
-    _tell(as_json, "withdrawn", found, _("{file}: withdrawn."))
+    tell_decided(as_json, "withdrawn", found, _("{file}: withdrawn."))
 
 
 @commands.command()
@@ -65,7 +65,7 @@ def restore(
     from newsbayes.labels.withdrawal import set_withdrawn
 
     found = set_withdrawn(Workspace.at(workspace), *names, withdrawn=False)
-    _tell(as_json, "restored", found, _("{file}: restored."))
+    tell_decided(as_json, "restored", found, _("{file}: restored."))
 
 
 @commands.command()
@@ -80,9 +80,9 @@ def authoritative(
 
     found = set_authoritative(Workspace.at(workspace), *names, authoritative=not undo)
     if undo:
-        _tell(as_json, "ordinary", found, _("{file}: no longer authoritative."))
+        tell_decided(as_json, "ordinary", found, _("{file}: no longer authoritative."))
     else:
-        _tell(as_json, "authoritative", found, _("{file}: authoritative."))
+        tell_decided(as_json, "authoritative", found, _("{file}: authoritative."))
 
 
 def _file_line(entry: dict[str, Any]) -> str:
@@ -93,7 +93,7 @@ def _file_line(entry: dict[str, Any]) -> str:
     return "  ".join([line, *marks])
 
 
-def _tell(as_json: bool, key: str, found: Sequence[str], sentence: str) -> None:
+def tell_decided(as_json: bool, key: str, found: Sequence[str], sentence: str) -> None:
     lines = [sentence.format(file=file) for file in found[:10]]
     if more := len(found) - len(lines):
         rest = ngettext("So is {count:,} more file.", "So are {count:,} more files.", more)

@@ -67,7 +67,18 @@ def likeliest(sources: pl.DataFrame, accuracy: float) -> pl.DataFrame:
     """The one source that disagrees most, if that is beyond chance; else the new reviews."""
     noise = (max(accuracy * (1 - accuracy), 0.05) * pl.col("articles")).sqrt()
     first = sources.filter(~pl.col("is_review"), pl.col("excess") > 3 * noise).head(1)
-    return first if first.height else sources.filter("is_review", pl.col("excess") > 0)
+    return first if first.height else _outlying(sources.filter("is_review"))
+
+
+def _outlying(reviews: pl.DataFrame) -> pl.DataFrame:
+    """The reviews of whoever disagrees clearly more than the other people do; else all that do."""
+    articles, against = pl.col("articles"), pl.col("articles") * pl.col("disagreement")
+    own, own_against = articles.sum().over("source"), against.sum().over("source")
+    rest, rest_against = articles.sum() - own, against.sum() - own_against
+    lead = own_against / own - rest_against / rest
+    is_excess = pl.col("excess") > 0
+    outliers = reviews.filter(is_excess, rest > 0, lead > 2 * (0.25 / own + 0.25 / rest).sqrt())
+    return outliers if outliers.height else reviews.filter(is_excess)
 
 
 def dispute(rows: pl.DataFrame, name: str) -> Dispute | None:

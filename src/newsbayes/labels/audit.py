@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from newsbayes.labels.classes import ClassList
-from newsbayes.labels.draws import answers, draws
+from newsbayes.labels.draws import answers, desk_draws, draws
 from newsbayes.labels.effective import effective_labels
 from newsbayes.models.intervals import Estimate
 from newsbayes.results.audit import Accuracy, Audit, Measurement, ProductionAccuracy
@@ -44,6 +44,7 @@ def production_accuracy(
     Only the later labels need the stored predictions to be read.
     """
     audits, unconfirmed = _audits(workspace, settings)
+    audits = _with_the_desks(audits, _desk_audits(workspace, settings))
     accepted = audits[-1].accepted if audits else None
     later = _later_labels(workspace, settings) if with_later_labels else pl.DataFrame()
     days = later.sort("date").partition_by("date") if later.height else []
@@ -96,6 +97,49 @@ def _returned_as(workspace: Workspace, answered: pl.DataFrame) -> str:
     ledger = tables.ledger(workspace, workspace.manifest())
     files = ledger.filter(pl.col("sequence") <= answered["sequence"].max()).select("file")
     return str(files.last().collect().item())
+
+
+def desk_accuracy(workspace: Workspace, settings: Settings) -> Audit | None:
+    """What the desk's draws from the latest week show."""
+    return next(reversed(_desk_audits(workspace, settings)), None)
+
+
+def desk_weeks(workspace: Workspace, settings: Settings) -> list[pl.DataFrame]:
+    """The desk's draws, by the week of their predictions, oldest first.
+
+    `is_right` is null for a draw that was skipped or still waits. One that an editor is
+    reading for the first time is left out.
+    """
+    if (drawn := desk_draws(workspace)).is_empty():
+        return []
+    latest = answers(workspace).unique("article_id", keep="last")
+    given = drawn.join(latest.select("article_id", "label"), on="article_id")
+    judged = _judge(given, ClassList.of(workspace, settings)).select("article_id", "is_right")
+    week = (pl.col("date") - pl.col("date").max()).dt.total_days().abs() // RECENT_DAYS
+    rows = drawn.with_columns(week=week).join(judged, on="article_id", how="left")
+    rows = rows.filter(pl.col("is_right").is_not_null() | ~pl.col("is_open"))
+    return rows.sort("week", descending=True).partition_by("week")
+
+
+def _desk_audits(workspace: Workspace, settings: Settings) -> list[Audit]:
+    day = pl.col("drawn_at").dt.convert_time_zone(settings.schedule.timezone).dt.date().max()
+    return [
+        Audit(
+            **_measure(rows, rows.select(day).item()),
+            drawn=rows.height,
+            unanswered=rows["is_right"].null_count(),
+        )
+        for rows in desk_weeks(workspace, settings)
+        if rows["is_right"].count()
+    ]
+
+
+def _with_the_desks(workbooks: list[Audit], desks: list[Audit]) -> list[Audit]:
+    """All in order. The desk's first few draws do not displace a larger workbook of that week."""
+    if workbooks and desks and desks[-1].all.articles < workbooks[-1].all.articles:
+        is_same_week = abs((desks[-1].date - workbooks[-1].date).days) < RECENT_DAYS
+        desks = desks[:-1] if is_same_week else desks
+    return sorted([*workbooks, *desks], key=lambda audit: audit.date)
 
 
 def _later_labels(workspace: Workspace, settings: Settings) -> pl.DataFrame:
@@ -162,5 +206,8 @@ def _measure(judged: pl.DataFrame, day: date) -> dict[str, Any]:
 
 
 def _accuracy(judged: pl.DataFrame) -> Accuracy:
-    share = Estimate.of_mask(judged["is_right"].to_numpy())
-    return Accuracy(articles=judged.height, accuracy=share.value, low=share.low, high=share.high)
+    """An unanswered draw counts as wrong, and for the interval's upper end as right."""
+    worst, best = (
+        Estimate.of_mask(judged["is_right"].fill_null(guess).to_numpy()) for guess in (False, True)
+    )
+    return Accuracy(articles=judged.height, accuracy=worst.value, low=worst.low, high=best.high)

@@ -1,10 +1,10 @@
-"""Which articles each review workbook drew, and how each was chosen.
+"""Which articles each review workbook and the desk drew, and how each was chosen.
 
 Labels of articles that were chosen for being hard are no fair sample, so whoever counts or judges
 labels needs to tell them from the others.
 """
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import chain, count
 from pathlib import Path
 
@@ -28,6 +28,7 @@ DRAWS = pl.Schema(
         "model_version": pl.String(),
     }
 )
+_IS_FROM_DESK = pl.col("file_id").str.starts_with(tables.EDITOR)
 
 
 def new_workbook(workspace: Workspace, kind: str) -> Path:
@@ -56,6 +57,27 @@ def draws(workspace: Workspace) -> pl.DataFrame:
     return pl.DataFrame(rows, {**DRAWS, "needs_review": pl.Int64}).cast(DRAWS)
 
 
+def desk_draws(workspace: Workspace) -> pl.DataFrame:
+    """The desk's random draws, each with the `date` of its prediction. They have no workbook.
+
+    One `is_open` while it lies before the first editor who got it.
+    """
+    query = (
+        "SELECT article_id FROM turns WHERE article_id IN (SELECT article_id FROM turns WHERE "
+        "state = 'open' AND expires_at > ?) GROUP BY article_id HAVING count(*) = 1"
+    )
+    with workspace.database() as database:
+        rows = database.rows("desk_draws")
+        held = {
+            row[0] for row in database.connection.execute(query, [datetime.now(UTC).isoformat()])
+        }
+    for row in rows:
+        row |= {"drawn_at": datetime.fromisoformat(row["drawn_at"]), "chosen": "audit"}
+        row |= {"date": date.fromisoformat(row["day"]), "is_open": row["article_id"] in held}
+    own = {"needs_review": pl.Int64(), "date": pl.Date(), "is_open": pl.Boolean()}
+    return pl.DataFrame(rows, pl.Schema({**DRAWS, **own})).cast(DRAWS)
+
+
 def workbooks(workspace: Workspace) -> list[Path]:
     """Where each workbook was written. A person may have moved it since."""
     return [workspace.root / name for name in draws(workspace)["workbook"].unique().sort()]
@@ -66,7 +88,8 @@ def answers(workspace: Workspace) -> pl.DataFrame:
 
     A filled-in file may have any name, and an article may be in several workbooks. So a label
     answers the earlier draw that has most articles in common with its file. Where no draw is
-    known, as in format 1, it was chosen as unsure.
+    known, as in format 1, it was chosen as unsure. An answer at the desk answers no workbook: the
+    desk serves the doubtful articles first, which would bias the workbook's audit.
     """
     manifest = workspace.manifest()
     reviews = (
@@ -74,18 +97,20 @@ def answers(workspace: Workspace) -> pl.DataFrame:
         .filter(pl.col("kind") == "review", ~pl.col("file_id").is_in(manifest.withdrawn))
         .drop_nulls("label")
         .sort("sequence", "position")
-        .select("article_id", "label", "sequence", "recorded_at")
+        .select("article_id", "label", "sequence", "recorded_at", is_from_desk=_IS_FROM_DESK)
         .collect()
     )
     answered = (
-        reviews.join(draws(workspace), on="article_id")
+        reviews.filter(~pl.col("is_from_desk"))
+        .join(draws(workspace), on="article_id")
         .filter(pl.col("drawn_at") <= pl.col("recorded_at"))
         .with_columns(shared=pl.len().over("sequence", "drawn_at"))
         .sort("shared", "drawn_at")
         .unique(["sequence", "article_id"], keep="last")
-        .select("sequence", *DRAWS.names())
+        .select("sequence", "is_from_desk", *DRAWS.names())
     )
-    found = reviews.join(answered, on=["sequence", "article_id"], how="left", maintain_order="left")
+    same = ["sequence", "is_from_desk", "article_id"]
+    found = reviews.join(answered, on=same, how="left", maintain_order="left")
     return found.with_columns(pl.col("chosen").fill_null("unsure"))
 
 
@@ -94,7 +119,10 @@ def chosen(workspace: Workspace) -> pl.DataFrame:
 
     An article that chance chose is fair, even if it was also chosen for being hard.
     """
-    ranked = answers(workspace).sort(pl.col("chosen").is_in(FAIR), maintain_order=True)
+    ranked = answers(workspace).update(
+        desk_draws(workspace).select("article_id", "chosen"), on="article_id"
+    )
+    ranked = ranked.sort(pl.col("chosen").is_in(FAIR), maintain_order=True)
     return (
         ranked.unique("article_id", keep="last").select("article_id", "chosen").sort("article_id")
     )

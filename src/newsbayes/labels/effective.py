@@ -8,7 +8,7 @@ from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.manifest import Manifest
 from newsbayes.workspace.rows import rows
 
-_COLUMNS = ("article_id", "label", "file", "position", "kind", "file_id", "sequence")
+_COLUMNS = ("article_id", "label", "file", "position", "kind", "file_id", "sequence", "editor")
 
 
 def effective_labels(
@@ -22,7 +22,8 @@ def effective_labels(
 
     It is the latest that a person or an authoritative file gave, or else the latest from a source.
     Beside the `label` are that event's `kind` ("source", "review" or "authoritative"), `file`,
-    `file_id`, `position` and `sequence`, and the other sources' labels that it beat, as `rivals`.
+    `file_id`, `position`, `sequence` and `editor`, and the other sources' labels that it beat, as
+    `rivals`.
     """
     events = classes.classify(standing_events(workspace, manifest, among))
     overrules = pl.col("kind") != "source"

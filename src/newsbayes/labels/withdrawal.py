@@ -1,6 +1,7 @@
 """A person's decisions about batches that were read: withdrawn, restored or authoritative."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -8,6 +9,7 @@ import polars as pl
 from newsbayes.errors import UserError
 from newsbayes.formats.files import discover
 from newsbayes.i18n import _
+from newsbayes.labels.answers import set_answers_withdrawn
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.known_files import KnownFiles
@@ -28,16 +30,19 @@ def set_withdrawn(workspace: Workspace, *names: str, withdrawn: bool) -> list[st
 
     A file_id names one batch. A path, or the end of one, names all that the file has held so far,
     or every file under that folder. A copy names the batches whose labels it repeats.
+    editor://NAME names an editor's answers.
     """
     manifest, found = workspace.manifest(), set[int]()
-    for name in names:
+    editors = [name for name in names if name.startswith(tables.EDITOR)]
+    for name in (name for name in names if name not in editors):
         named = _named(workspace, manifest, name)
         named |= _originals(workspace, manifest, named)
         is_id = any(batch.file_id == name for batch in manifest.batches)
         found |= named if is_id else named | _earlier_versions(workspace, manifest, named)
     ids = {batch.file_id for batch in manifest.batches if batch.sequence in found}
     found = {batch.sequence for batch in manifest.batches if batch.file_id in ids}
-    return _decide(workspace, manifest, found, "withdrawn", withdrawn)
+    days = [set_answers_withdrawn(workspace, name, withdrawn=withdrawn) for name in editors]
+    return [*_decide(workspace, manifest, found, "withdrawn", withdrawn), *chain(*days)]
 
 
 def set_authoritative(workspace: Workspace, *names: str, authoritative: bool) -> list[str]:

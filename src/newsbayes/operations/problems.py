@@ -138,7 +138,8 @@ def _held_back(workspace: Workspace, ledger: pl.DataFrame) -> Iterator[Problem]:
     if not registry.versions or not (entry := registry.versions[-1]).held_back:
         return
     blamed = list(entry.gate.to_withdraw) if entry.gate else []
-    if blamed and _are_withdrawn(blamed, ledger):
+    standing = [name for name in blamed if name not in workspace.manifest().withdrawn]
+    if blamed and (not standing or _are_withdrawn(standing, ledger)):
         return
     since = entry.created_at
     for night in reversed(read_nights(workspace)):
@@ -173,7 +174,8 @@ def _are_withdrawn(names: list[str], ledger: pl.DataFrame) -> bool:
     file = pl.col("file")
     in_folder = file.str.find_many([f"{name}/" for name in names]).list.contains(0)
     named = ledger.filter(pl.col("file_id").is_in(names) | file.is_in(names) | in_folder)
-    return bool(named.height and named["withdrawn"].all())
+    is_editors = any(name.startswith(tables.EDITOR) for name in names)
+    return bool(named.height and named["withdrawn"].all()) and not is_editors
 
 
 def _audits(workspace: Workspace, settings: Settings) -> Iterator[Problem]:

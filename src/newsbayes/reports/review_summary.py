@@ -54,7 +54,8 @@ def accuracy_lines(measured: ProductionAccuracy) -> list[str]:
     lines = []
     if audit := measured.audit:
         title = _("Accuracy by the audit of {date}, with {answered:,} of {drawn:,} rows answered:")
-        lines.append(title.format(date=audit.date, answered=audit.all.articles, drawn=audit.drawn))
+        answered = audit.all.articles - audit.unanswered
+        lines.append(title.format(date=audit.date, answered=answered, drawn=audit.drawn))
         lines += _figures(audit)
     if later := measured.later_labels:
         title = _("Accuracy against the sources' later labels, which are no random sample:")

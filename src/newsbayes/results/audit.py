@@ -24,7 +24,9 @@ class Measurement(Result):
 
 class Audit(Measurement):
     drawn: int
-    """The workbook's rows. Those that were filled in are `all.articles`."""
+    """The workbook's rows, or the desk's draws of a week. Those that count are `all.articles`."""
+    unanswered: int = 0
+    """The desk's draws that were skipped or still wait. They count, as wrong."""
 
 
 class ProductionAccuracy(Result):

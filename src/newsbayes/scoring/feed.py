@@ -43,6 +43,7 @@ FEED = pl.Schema(
         "erased": pl.Boolean(),
         "story_id": pl.String(),
         "keywords": pl.List(pl.String),
+        "reviewed_by": pl.String(),
     }
 )
 """The feed's first columns. The rows' own follow."""
@@ -181,6 +182,7 @@ def with_final_label(
     given = labels.lazy().select(
         "article_id",
         final_label="label",
+        reviewed_by="editor",
         final_label_from=pl.when(pl.col("kind") == "review")
         .then(pl.lit("review"))
         .otherwise(pl.lit("source")),

@@ -27,7 +27,14 @@ from newsbayes.models.recipes import (
     Recipe,
     Targets,
 )
-from newsbayes.settings.service import AlertOptions, DaskOptions, Retention, Schedule, ServerOptions
+from newsbayes.settings.service import (
+    AlertOptions,
+    DaskOptions,
+    DeskOptions,
+    Retention,
+    Schedule,
+    ServerOptions,
+)
 from newsbayes.settings.sources import FeedOptions, Source
 from newsbayes.settings.storage import StorageOptions
 from newsbayes.settings.training import DriftOptions, GateOptions, LabelOptions, TextOptions
@@ -64,6 +71,7 @@ class Settings(BaseSettings):
     drift: DriftOptions = DriftOptions()
     schedule: Schedule = Schedule()
     server: ServerOptions = ServerOptions()
+    desk: DeskOptions = DeskOptions()
     alerts: AlertOptions = AlertOptions()
     retention: Retention = Retention()
     storage: StorageOptions = StorageOptions()

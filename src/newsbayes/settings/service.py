@@ -48,6 +48,24 @@ class ServerOptions(Section):
     )
 
 
+class DeskOptions(Section):
+    """The editors' desk."""
+
+    host: str = Field("127.0.0.1", description=mark("Beyond loopback, put a TLS proxy before it."))
+    port: int = Field(4300, ge=1, le=65535, description=mark("The port of the editors' desk."))
+    public_url: str | None = Field(
+        None,
+        pattern=r"^https?://[^\s@?#/]+/?$",
+        description=mark("How editors reach the desk, if through a proxy."),
+    )
+    audit_share: float = Field(
+        0.1, ge=0, le=1, description=mark("The share of the queue that is drawn at random.")
+    )
+    second_opinion_share: float = Field(
+        0.05, ge=0, le=1, description=mark("The share that another editor has answered already.")
+    )
+
+
 class AlertOptions(Section):
     """Who hears of a failed run or a new problem."""
 

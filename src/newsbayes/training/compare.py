@@ -151,7 +151,7 @@ def _with_sources(plan: Plan, new: pl.DataFrame) -> pl.DataFrame:
     files = ledger.select("sequence", "file", "rows_read", is_only=is_only_version).collect()
     # An editor's answers are in no batch.
     new = new.join(files.drop("file"), on="sequence", how="left").with_columns(
-        pl.col("is_only").fill_null(False) & ~pl.col("file").str.starts_with("editor://")
+        pl.col("is_only").fill_null(False) & ~pl.col("file").str.starts_with(tables.EDITOR)
     )
     # A folder a class is thousands of files. Only a folder that is all new can stand for them.
     is_one_article = (pl.col("rows_read") == 1) & pl.col("is_only")

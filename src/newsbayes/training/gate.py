@@ -99,7 +99,11 @@ def _uncompared(plan: Plan, registry: Registry) -> GateResult | None:
     blamed = tuple(
         name
         for name in (earlier.to_withdraw if earlier else ())
-        if not named_batches(plan.workspace, [name])["withdrawn"].all()
+        if name not in plan.manifest.withdrawn
+        and (
+            name.startswith(tables.EDITOR)
+            or not named_batches(plan.workspace, [name])["withdrawn"].all()
+        )
     )
     return GateResult(
         live_version=lost.version,

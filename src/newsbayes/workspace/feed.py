@@ -27,6 +27,7 @@ JOURNAL = pl.Schema(
         "sequence": pl.Int64(),  # stands for the row's own columns
         "final_label": pl.String(),
         "final_label_from": pl.String(),
+        "reviewed_by": pl.String(),
         # With the article, these two settle the prediction's other columns.
         "model_version": pl.String(),
         "predicted_on": pl.Date(),

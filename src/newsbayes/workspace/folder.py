@@ -23,7 +23,7 @@ from newsbayes.workspace.migrations.schema import new_database, write_stamp
 logger = logging.getLogger(__name__)
 
 # Runs take turns by these, in this order. "store" is for whoever writes parts of the tables.
-Lock = Literal["serve", "train", "study", "score", "feed", "stories", "store"]
+Lock = Literal["serve", "train", "study", "score", "feed", "stories", "desk", "store"]
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class Manifest(BaseModel):
     erased: tuple[str, ...] = ()
     batches: tuple[Batch, ...] = ()
     withdrawn: tuple[str, ...] = ()
-    """The file_id of each withdrawn batch."""
+    """The file_id of each withdrawn batch, and of editors' withdrawn answers."""
     last_answer: int = 0
 
     @property
@@ -91,11 +91,18 @@ def read_manifest(database: Database) -> Manifest:
         for part in database.rows("parts"):
             parts[part["kind"]].append(part if part["kind"] == "articles" else part["name"])
         batches = database.rows("batches")
-        withdrawn = sorted({batch["file_id"] for batch in batches if batch["withdrawn"]})
+        ids = {batch["file_id"] for batch in batches if batch["withdrawn"]}
+        withdrawn = sorted(ids | withdrawn_answers(database))
         manifest = Manifest.model_validate({**parts, "batches": batches, "withdrawn": withdrawn})
         _latest.clear()
         _latest[revision] = manifest
     return manifest.model_copy(update={"last_answer": database.last_rowid("answers")})
+
+
+def withdrawn_answers(database: Database) -> set[str]:
+    """Their file_ids."""
+    found = database.connection.execute("SELECT DISTINCT file_id FROM answers WHERE withdrawn")
+    return {name for (name,) in found}
 
 
 def write_manifest(database: Database, before: Manifest, after: Manifest) -> None:

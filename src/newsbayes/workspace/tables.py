@@ -14,6 +14,10 @@ from newsbayes.workspace.parquet import scan, write
 
 _INSTANT = pl.Datetime("us", "UTC")
 _AFTER_ALL_ROWS = 2**48
+_ANSWERS_AT_ONCE = 1_000  # in one transaction, for which a new answer would have to wait
+
+EDITOR = "editor://"
+"""With an editor's name, the `file` of the answers that they gave at the desk."""
 
 BATCH_ROWS = 25_000
 """The most rows that an ingest writes into one part."""
@@ -160,12 +164,15 @@ def scan_parts(workspace: Workspace, table: Table, names: Sequence[str]) -> pl.L
 
 def labels(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
     """Every label event, withdrawn or not: those of the batches, then the editors' answers."""
-    with workspace.database() as database:
-        given = database.rows("answers", "id <= ?", manifest.last_answer)
+    given = []
+    for start in range(0, manifest.last_answer, _ANSWERS_AT_ONCE):
+        end = min(start + _ANSWERS_AT_ONCE, manifest.last_answer)
+        with workspace.database() as database:
+            given += database.rows("answers", "id > ? AND id <= ? AND NOT is_undone", start, end)
     answers = [
         {
             **answer,
-            **dict.fromkeys(("file", "file_id"), f"editor://{answer['editor']}"),
+            "file": EDITOR + answer["editor"],
             "label": answer["labels"][0],
             "position": _AFTER_ALL_ROWS + answer["id"],
             "kind": "review",

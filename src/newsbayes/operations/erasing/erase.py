@@ -28,7 +28,7 @@ from newsbayes.workspace.writing import commit, writing
 
 _SHOWN = 10
 _OPENING_CHARS = 40
-_LOCKS: tuple[Lock, ...] = ("train", "study", "score", "feed", "stories")
+_LOCKS: tuple[Lock, ...] = ("train", "study", "score", "feed", "stories", "desk")
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,7 @@ def erase(
         texts = [normalise(text) for text in found.articles.select(ARTICLE_TEXT).to_series()]
         traces.erase_from_models(workspace, ids, pl.Series(texts, dtype=pl.String), quotations)
         traces.erase_from_caches(workspace, erasure.surviving_shards(workspace, before, ids))
+        traces.erase_from_desk(workspace, ids)
         refresh_overview(workspace)
         commit(workspace, before, erasure.without(workspace, before, ids, chosen.urls, quotations))
     refresh_overview(workspace)

@@ -1,5 +1,6 @@
 """Where an article's text gets to outside the tables: caches, models, reports and workbooks."""
 
+import json
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -74,6 +75,14 @@ def erase_from_caches(workspace: Workspace, kept_shards: Collection[str]) -> Non
         for path in [top, *top.rglob(f"{atomic.UNFINISHED}*")]:
             if path.name.startswith(atomic.UNFINISHED):
                 atomic.remove(path)
+
+
+def erase_from_desk(workspace: Workspace, ids: pl.Series) -> None:
+    """The articles' answers, turns and draws. The desk's index goes with the caches."""
+    where = "article_id IN (SELECT value FROM json_each(?))"
+    with workspace.database(write=True) as database:
+        for table in ("answers", "turns", "desk_draws"):
+            database.delete(table, where, json.dumps(ids.to_list()))
 
 
 def _loose_tables(workspace: Workspace) -> Iterator[tuple[Path, pl.DataFrame | None]]:

@@ -24,10 +24,41 @@ CREATE TABLE files (
 CREATE TABLE cursors (source TEXT PRIMARY KEY, cursor JSON TEXT, seen TEXT, checksum INTEGER);
 
 -- Labels that editors gave one at a time. Each follows the batch `sequence`.
+-- `day` is in the workspace's time zone.
 CREATE TABLE answers (
     id INTEGER PRIMARY KEY, article_id TEXT, labels JSON TEXT, editor TEXT, recorded_at TEXT,
-    sequence INTEGER, checksum INTEGER
+    day TEXT, file_id TEXT, sequence INTEGER, turn INTEGER, is_undone INTEGER, withdrawn INTEGER,
+    checksum INTEGER
 );
+CREATE INDEX answers_by_article ON answers (article_id);
+CREATE INDEX answers_by_day ON answers (day, editor);
+CREATE INDEX answers_by_turn ON answers (turn);
+CREATE INDEX withdrawn_answers ON answers (file_id) WHERE withdrawn;
+CREATE INDEX undone_answers ON answers (id) WHERE is_undone;
+
+-- The desk's editors, and the SHA-256 of each sign-in link's and each session's token.
+CREATE TABLE editors (name TEXT PRIMARY KEY, added_at TEXT, classes JSON TEXT, checksum INTEGER);
+CREATE TABLE tokens (
+    hash TEXT PRIMARY KEY, editor TEXT, kind TEXT, expires_at TEXT, checksum INTEGER
+);
+
+-- Each time that the desk put an article before an editor.
+CREATE TABLE turns (
+    id INTEGER PRIMARY KEY, article_id TEXT, editor TEXT, chosen TEXT, state TEXT, expires_at TEXT,
+    checksum INTEGER
+);
+CREATE INDEX turns_by_article ON turns (article_id);
+CREATE INDEX turns_by_editor ON turns (editor);
+CREATE INDEX open_turns ON turns (editor, state) WHERE state = 'open';
+CREATE INDEX second_turns ON turns (id) WHERE chosen = 'second';
+
+-- The predictions that the desk drew at random, each as it was made on `day`.
+CREATE TABLE desk_draws (
+    article_id TEXT PRIMARY KEY, day TEXT, predicted TEXT, needs_review INTEGER,
+    model_version TEXT, drawn_at TEXT, checksum INTEGER
+);
+CREATE INDEX desk_draws_by_day ON desk_draws (day, article_id);
+CREATE INDEX desk_draws_by_time ON desk_draws (drawn_at);
 
 -- The articles that were put before editors, and how each was chosen.
 CREATE TABLE draws (

@@ -1,0 +1,1 @@
+"""The editors' desk in the browser: routes and templates. `labels/desk` decides."""

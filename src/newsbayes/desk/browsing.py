@@ -1,0 +1,54 @@
+"""The routes that show many articles or answers: the search, the team, and what is to settle."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from newsbayes.desk.context import Visiting
+from newsbayes.desk.pages import page
+from newsbayes.labels.audit import desk_accuracy
+from newsbayes.labels.desk import search as index
+from newsbayes.labels.desk.team import disagreements, team
+
+routes = APIRouter()
+
+
+@routes.get("/find")
+def find(
+    visit: Visiting,
+    q: str = "",
+    label: str = "",
+    day: str = "",
+    source: str = "",
+    before: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
+) -> Response:
+    wanted, workspace = index.Search(q, label, day, source, before), visit.workspace
+    found = index.search(workspace, wanted)
+    return page(
+        "find.html",
+        visit=visit,
+        wanted=wanted,
+        found=found,
+        has_more=len(found) == index.PAGE,
+        sources=index.source_names(workspace),
+        is_complete=index.is_complete(workspace),
+    )
+
+
+@routes.get("/team")
+def work(visit: Visiting) -> Response:
+    workspace, settings = visit.workspace, visit.current.settings
+    audit = desk_accuracy(workspace, settings)
+    return page("team.html", visit=visit, team=team(workspace, visit.queue.today), audit=audit)
+
+
+@routes.get("/settle")
+def settle(visit: Visiting) -> Response:
+    pairs = {pair.article_id: pair for pair in disagreements(visit.workspace)[: index.PAGE]}
+    disputed = index.articles_of(visit.workspace, list(pairs))
+    return page(
+        "settle.html",
+        visit=visit,
+        disputed=[(article, pairs[article.article_id]) for article in disputed],
+        doubted=index.doubtful_labels(visit.workspace),
+    )
