@@ -1,6 +1,6 @@
 import pytest
 from desks import Desk, card, listed, tree
-from support import configure, sample, train, write_jsonl
+from support import configure, invented, sample, train, write_jsonl
 
 from newsbayes.desk.pages import spellings
 from newsbayes.fingerprint import article_id
@@ -102,6 +102,25 @@ def test_a_doubtful_label_is_settled(tmp_path):
     assert article in listed(client.get("/settle"))
     client.post("/answer", json={"article": article, "labels": [rows[0]["label"]]})
     assert article not in listed(client.get("/settle"))
+
+
+def test_an_unknown_channel_is_settled_and_no_other_label(desk):
+    configure(desk.store.root, '[classes]\n"体育" = []\n')
+    rows = [row | {"label": "英超"} for row in invented(20, seed=5, labels=["体育"], noise=0)]
+    desk.arrive(rows)
+    client = desk.index().sign_in()
+    page = tree(client.get("/settle"))
+    assert page.xpath("//form[@data-post='/settle/channel']//option[@selected]/@value") == ["体育"]
+    for label, target, status in (
+        ("汽车", "体育", 409),
+        ("英超", "新类", 422),
+        ("英超", "体育", 204),
+    ):
+        reply = client.post("/settle/channel", json={"label": label, "target": target})
+        assert reply.status_code == status
+    assert desk.settings.labels.map == {"英超": "体育"}
+    assert desk.fed()[article_id("", rows[0]["body"])]["final_label"] == "体育"
+    assert "英超" not in tree(client.get("/settle")).xpath("string(//main)")
 
 
 @pytest.mark.parametrize(

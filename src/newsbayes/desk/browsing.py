@@ -1,16 +1,28 @@
 """The routes that show many articles or answers: the search, the team, and what is to settle."""
 
+import threading
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
 
+from newsbayes.desk.answering import checked
 from newsbayes.desk.context import Visiting
 from newsbayes.desk.pages import page
 from newsbayes.labels.audit import desk_accuracy
+from newsbayes.labels.channels import unknown_labels
 from newsbayes.labels.desk import search as index
 from newsbayes.labels.desk.team import disagreements, team
+from newsbayes.labels.editing import map_unknown
 
 routes = APIRouter()
+_changing_settings = threading.Lock()
+
+
+class Channel(BaseModel):
+    label: str
+    target: str
+    """A class, or "" for nothing."""
 
 
 @routes.get("/find")
@@ -51,4 +63,13 @@ def settle(visit: Visiting) -> Response:
         visit=visit,
         disputed=[(article, pairs[article.article_id]) for article in disputed],
         doubted=index.doubtful_labels(visit.workspace),
+        channels=unknown_labels(visit.workspace, visit.current.classes)[: index.PAGE],
     )
+
+
+@routes.post("/settle/channel")
+def settle_channel(visit: Visiting, given: Channel) -> Response:
+    checked(visit, [given.target] if given.target else [])
+    with _changing_settings:
+        map_unknown(visit.workspace, visit.current.classes, given.label, given.target)
+    return Response(status_code=204)

@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.middleware.base import RequestResponseEndpoint
 
 from newsbayes.desk.pages import policy, refusal
-from newsbayes.errors import UserError
+from newsbayes.errors import DamagedFileError, UserError
 from newsbayes.i18n import _
 from newsbayes.labels.desk.editors import signed_in
 from newsbayes.operations.conclude import describe_failure
@@ -52,7 +52,9 @@ class Guard:
         try:
             response = await run_in_threadpool(self._refusal, request) or await proceed(request)
         except (UserError, OSError) as error:
-            response = refusal(request, 503, describe_failure(error))
+            # The page sends an answer again after a 503, which helps once a fault is mended.
+            is_fault = isinstance(error, DamagedFileError | OSError)
+            response = refusal(request, 503 if is_fault else 409, describe_failure(error))
         is_report = request.scope["path"].startswith(f"{REPORTS}/") and response.status_code == 200
         response.headers.update(_HEADERS)
         response.headers["Content-Security-Policy"] = _REPORTS_POLICY if is_report else policy()

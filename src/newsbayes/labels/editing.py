@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.labels.channels import unknown_labels
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels, standing_events
 from newsbayes.settings import Settings, load_settings
@@ -59,6 +60,13 @@ def map_label(
     number = source_number(settings, source)
     key = _spelled_as_in(settings.sources[number].map, label)
     change_setting(workspace.settings_file, ("sources", number, "map", key), target, note)
+
+
+def map_unknown(workspace: Workspace, classes: ClassList, label: str, target: str) -> None:
+    """`map_label` for an editor, who may settle an unknown label and change nothing else."""
+    if label not in (each.label for each in unknown_labels(workspace, classes)):
+        raise UserError(_("The label {name} is settled already.").format(name=label))
+    map_label(workspace, label, target)
 
 
 def source_number(settings: Settings, name: str) -> int:

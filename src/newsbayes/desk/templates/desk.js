@@ -146,13 +146,23 @@ addEventListener("keydown", event => {
 
 addEventListener("input", event => event.target.id === "typed" && offer());
 
-addEventListener("click", async event => {
+addEventListener("click", event => {
   const button = event.target.closest("button");
   if (!button || event.detail > 1) return; // the second of a double click would hit the next article
   if (button.dataset.class) pick(button, event.shiftKey);
-  else if (button.dataset.post) {
-    if (await post(button.dataset.post, JSON.parse(button.dataset.body)) !== null) location.reload();
-  } else if (!isBusy) actions[button.id]?.();
+  else if (button.dataset.post) send(button);
+  else if (!isBusy) actions[button.id]?.();
+});
+
+async function send({ dataset }, fields) {
+  const body = { ...JSON.parse(dataset.body), ...fields };
+  if (await post(dataset.post, body) !== null) location.reload();
+}
+
+addEventListener("submit", event => {
+  if (!event.target.dataset.post) return;
+  event.preventDefault();
+  send(event.target, Object.fromEntries(new FormData(event.target)));
 });
 
 $("#own")?.addEventListener("submit", async event => {
