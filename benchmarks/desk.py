@@ -31,7 +31,7 @@ from newsbayes.operations.desk.indexing import Indexer
 from newsbayes.results.desk import Editor
 from newsbayes.settings import load_settings
 from newsbayes.workspace import tables
-from newsbayes.workspace.cache.desk_index import index_file, writing_index
+from newsbayes.workspace.cache.desk_index import index_file
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import open_card
 
@@ -183,8 +183,7 @@ def desk_audit(corpora: Path) -> str:
                 for name in ("answers", "turns", "desk_draws"):
                     database.delete(name)
                 database.set_state("lots", seed)
-            with writing_index(store) as index:
-                index.execute("DELETE FROM made_from WHERE name = 'stored'")
+                database.set_state("revision", f"replay {seed}")
             indexer.catch_up(settings)
             editor = Editor(name="editor", added_at=datetime.now(UTC))
             queue = Queue(store, settings, editor, random.Random(seed))

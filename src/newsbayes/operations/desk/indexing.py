@@ -21,9 +21,15 @@ from newsbayes.scoring.feed import with_final_label
 from newsbayes.settings import Settings
 from newsbayes.text.normalise import article_text
 from newsbayes.workspace import tables
-from newsbayes.workspace.cache.desk_index import drop_index, is_damage, searchable, writing_index
+from newsbayes.workspace.cache.desk_index import (
+    drop_index,
+    index_file,
+    is_damage,
+    searchable,
+    writing_index,
+)
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
+from newsbayes.workspace.manifest import Manifest, read_manifest
 from newsbayes.workspace.predictions import prediction_files, predictions
 from newsbayes.workspace.registry import open_model, read_registry
 from newsbayes.workspace.rows import rows
@@ -60,36 +66,44 @@ class Indexer:
     state: pl.DataFrame | None = None
     """Each article's source and class, as the index has them."""
     state_from: str = ""
+    is_whole: bool = False
 
     def catch_up(self, settings: Settings) -> None:
         while self.step(settings):
-            pass
+            time.sleep(0.1)  # for an erasure that waits for the lock
 
     def step(self, settings: Settings) -> bool:
         """Whether there is more to do. The latest articles go first, so that work can start."""
-        with self.workspace.lock("desk"):
+        workspace = self.workspace
+        with workspace.lock("desk"):
+            classes, live = ClassList.of(workspace, settings), read_registry(workspace).live
+            paths = (*prediction_files(workspace), *story_files(workspace))
+            files = [(path.name, path.stat().st_mtime_ns) for path in paths]
+            with workspace.database() as database:
+                manifest = read_manifest(database)
+                stored = fingerprint(files, database.state("revision"), live, repr(classes))
+                answered = fingerprint(stored, answers_state(database))
+            if self.is_whole and answered == self.state_from and index_file(workspace).exists():
+                return False
+            self.is_whole = False
             try:
-                manifest = self.workspace.manifest()
-                self._follow(manifest, settings)
+                self._follow(manifest, classes, live, stored, answered)
                 has_more = self._add_parts(manifest, settings)
-                self._guess_ahead()
-                return has_more
+                if live:
+                    self._guess_ahead(live)
             except sqlite3.DatabaseError as error:
                 if not is_damage(error):
                     raise
-                drop_index(self.workspace)
+                drop_index(workspace)
                 return True
+            self.is_whole = not has_more
+            return has_more
 
-    def _follow(self, manifest: Manifest, settings: Settings) -> None:
-        """Makes anew what follows from the labels and the predictions, if those have changed."""
-        workspace, classes = self.workspace, ClassList.of(self.workspace, settings)
-        paths = (*prediction_files(workspace), *story_files(workspace))
-        files = [(path.name, path.stat().st_mtime_ns) for path in paths]
-        live = read_registry(workspace).live
-        with workspace.database() as database:
-            stored = fingerprint(files, manifest.model_dump_json(exclude={"last_answer"}))
-            stored = fingerprint(stored, live, repr(classes))
-            answered = fingerprint(stored, manifest.last_answer, answers_state(database))
+    def _follow(
+        self, manifest: Manifest, classes: ClassList, live: str | None, stored: str, answered: str
+    ) -> None:
+        """Makes anew what follows from the store and the answers, whose fingerprints are given."""
+        workspace = self.workspace
         with writing_index(workspace) as index:
             made = dict(index.execute("SELECT * FROM made_from"))
             if made.get("stored") != stored:
@@ -199,10 +213,8 @@ class Indexer:
         names = pl.concat(found.select("article_id", name=name) for name in ("url", "source_id"))
         _insert(index, "names", names.drop_nulls().sort("name").collect(), "OR IGNORE")
 
-    def _guess_ahead(self) -> None:
+    def _guess_ahead(self, live: str) -> None:
         """Guesses for the front of the queue, of each class in it, and of the lots."""
-        if not (live := read_registry(self.workspace).live):
-            return
         with self.workspace.database() as database:
             drawn = database.connection.execute(
                 "SELECT json_group_array(article_id) FROM desk_draws"
