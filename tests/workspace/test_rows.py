@@ -7,6 +7,7 @@ import pytest
 from support import configure, invented, write_jsonl
 from workspace.desk import A, B, C, counts
 
+from newsbayes.intake import new_rows
 from newsbayes.labels.withdrawal import ingested_files, set_withdrawn
 from newsbayes.workspace import tables
 
@@ -119,3 +120,12 @@ def test_a_batch_is_withdrawn_like_a_file(desk, sql):
     assert desk.labels() == {A: "甲", B: "乙"}
     set_withdrawn(desk.workspace, batches["file"][0], withdrawn=True)
     assert desk.labels() == {}
+
+
+def test_rows_with_one_text_are_not_each_held_against_all_the_others(desk, monkeypatch):
+    looks, real = [], new_rows._Row.may_become
+    monkeypatch.setattr(new_rows._Row, "may_become", lambda *a: looks.append(a) or real(*a))
+    for name in "ab":
+        desk.append(f"{name}.jsonl", *({"text": A, "site": f"{name}{n}"} for n in range(200)))
+    desk.read()
+    assert len(desk.rows("row_id")) == 400 and len(looks) <= 400
