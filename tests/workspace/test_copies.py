@@ -152,3 +152,17 @@ def test_two_corrections_of_one_text_without_ids_each_keep_their_row(desk):
         desk.append(f"{label}西.jsonl", {"text": "股市上涨", "label": label})
         desk.read()
     assert sorted(desk.rows("label")) == [("乙",)] * 3
+
+
+def test_a_person_may_go_back_to_an_answer_and_a_mere_copy_is_named(desk, first):
+    one, two = "第1条新闻", "第2条新闻"
+    desk.review("r1.jsonl", (one, "乙"))
+    desk.review("r2.jsonl", (one, "丙"))
+    [notice] = desk.review("copy.jsonl", (one, "乙"), (two, None)).notices
+    assert "old copy" in notice.message and desk.labels()[one] == "丙"
+    set_authoritative(desk.workspace, "copy.jsonl", authoritative=True)
+    assert desk.labels()[one] == "乙"
+    set_authoritative(desk.workspace, "copy.jsonl", authoritative=False)
+    assert desk.labels()[one] == "丙"
+    desk.review("r3.jsonl", (one, "乙"), (two, "丙"))
+    assert desk.labels()[one] == "乙"

@@ -70,19 +70,20 @@ def new_labels(said: pl.DataFrame, stored: pl.LazyFrame, previous: pl.DataFrame)
     speaks = pl.col("reading").is_in(anew.implode())
     has_changed = pl.col("index").is_in(changed["index"].implode())
     records = pl.concat([stated, again.filter(pl.col("classes").is_null())], how="diagonal")
+    latest = known.filter(~pl.col("is_repeat")).unique("key", keep="last")
+    records = records.join(latest.select("key", now="classes"), on="key", how="left")
+    is_outdated = pl.col("classes").ne_missing(pl.col("now"))
+    # A review that also gives new answers is no copy: its author has gone back to an earlier one.
+    goes_back = is_outdated & pl.col("is_review") & (pl.col("how") == "new")
+    goes_back &= pl.col("is_new").any().over("reading")
     records = records.with_columns(
-        is_repeat=~(pl.col("is_new").fill_null(False) | has_changed)
+        is_repeat=~(pl.col("is_new").fill_null(False) | has_changed | goes_back)
         & ~(speaks & pl.col("classes").is_not_null()),
         # Without an id, the same text under another label may be another site's row.
         replaces=(has_changed & (pl.col("how") != "appended")) | (speaks & pl.col("is_named")),
     )
-    latest = known.filter(~pl.col("is_repeat")).unique("key", keep="last")
-    stale = (
-        records.filter("is_repeat", ~pl.col("is_review"), pl.col("how").is_in(["new", "rewritten"]))
-        .join(last, on="index", how="semi")
-        .join(latest.select("key", now="classes"), on="key")
-        .filter(pl.col("classes").ne_missing(pl.col("now")))
-    )
+    stale = records.filter("is_repeat", is_outdated, pl.col("how").is_in(["new", "rewritten"]))
+    stale = stale.join(last, on="index", how="semi")
     return NewLabels(
         records.select("index", "is_repeat", "replaces"),
         anew,

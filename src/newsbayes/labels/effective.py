@@ -56,12 +56,13 @@ def standing_events(
     """The labels that are not withdrawn, and that no later event has taken back."""
     events = tables.labels(workspace, manifest)
     if trusted := [batch.sequence for batch in manifest.batches if batch.authoritative]:
-        is_trusted = pl.col("sequence").is_in(trusted) & (pl.col("kind") == "source")
+        is_trusted = pl.col("sequence").is_in(trusted)
         # An authoritative file also speaks where it only repeats another, once.
         said = tables.stored(workspace, manifest, "labels").filter(is_trusted)
         is_first = pl.struct("key", "label").is_first_distinct()
         repeats = said.filter(is_first & pl.col("is_repeat") & ~pl.col("is_outvoted"))
         events = pl.concat([events, repeats.with_columns(tables.whole_path(workspace, "file"))])
+        is_trusted &= pl.col("kind") == "source"
         events = events.with_columns(
             kind=pl.when(is_trusted).then(pl.lit("authoritative")).otherwise("kind")
         )
