@@ -509,7 +509,8 @@ def test_the_manuals_join_matches_a_uuid(crawler, workspace):
     configure(workspace, crawler.settings("day", more=crawler.feed_settings()))
     run("ingest", workspace)
     delivered(workspace)
-    join = re.search(r"```sql\n(.*?)```", (ROOT / "docs/sources.md").read_text("utf-8"), re.S)
+    guide = (ROOT / "docs/guides/deliver.md").read_text("utf-8")
+    join = re.search(r"```sql\n(.*?)```", guide, re.S)
     assert len(crawler.sql(join[1])) == 1
 
 

@@ -29,12 +29,15 @@ from newsbayes.settings.sources import Source
 from newsbayes.sources.remote import Address, RemoteError
 from newsbayes.workspace.folder import Workspace
 
-BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/sources.md").read_text("utf-8"), re.S)
 TABLE = 'table = "articles"\ncursor_column = "id"\nretry_seconds = []\n'
 
 
+def blocks(page):
+    return re.findall(r"```\w+\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
+
+
 def test_the_manual_leads_from_a_scrapy_pipeline_to_a_table_of_classes(tmp_path, monkeypatch):
-    python, toml, shell, sql = (code for _language, code in BLOCKS[:4])
+    python, toml, shell, sql = blocks("guides/deliver.md")[:4]
     monkeypatch.chdir(tmp_path)
     exec(python, names := {})
     pipeline = names["ArticlePipeline"]()
@@ -58,7 +61,7 @@ def test_the_manual_leads_from_a_scrapy_pipeline_to_a_table_of_classes(tmp_path,
 def test_the_manuals_bucket_settings_reach_the_client(monkeypatch):
     monkeypatch.setenv("BUCKET_KEY", "a-key")
     monkeypatch.setenv("BUCKET_SECRET", "a-secret")
-    source = Source(**tomllib.loads(BLOCKS[4][1])["sources"][0])
+    source = Source(**tomllib.loads(blocks("sources.md")[0])["sources"][0])
     system, prefix = source.address(Path()).file_system()  # which connects to nothing yet
     assert (prefix, system.key, system.secret) == ("my-bucket/crawl", "a-key", "a-secret")
     assert system.config_kwargs["s3"] == {"addressing_style": "virtual"}
