@@ -30,7 +30,7 @@ def table_modules() -> dict[str, str]:
 
 def write_table(name: str, text: str) -> None:
     block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- /{name} -->)", re.DOTALL)
-    [page] = [page for page in DOCS.glob("*.md") if block.search(page.read_text("utf-8"))]
+    [page] = [page for page in DOCS.rglob("*.md") if block.search(page.read_text("utf-8"))]
     page.write_text(block.sub(lambda _: f"\n{text.strip()}\n\n", page.read_text("utf-8")), "utf-8")
 
 
