@@ -54,7 +54,7 @@ def replay(corpus: Path, kind: str) -> list[object]:
         workspace.create()
         for number, news in enumerate(_nights(corpus, kind, harmed, other)):
             news.write_parquet(file := folder / f"night-{number:02}.parquet")
-            verdict = _train(workspace, file)
+            verdict = train_on(workspace, file)
             waited = waited + 1 if verdict and verdict.reasons else 0
             if waited:
                 held.append(number)
@@ -96,9 +96,10 @@ def _nights(corpus: Path, kind: str, harmed: str, other: str) -> Iterator[pl.Dat
         yield news.with_columns(label=pl.Series(labels.tolist()))
 
 
-def _train(workspace: Workspace, file: Path) -> GateResult | None:
+def train_on(workspace: Workspace, *files: Path) -> GateResult | None:
+    """One night, after these files or the inbox are read."""
     settings = load_settings(workspace.root)
-    ingest(workspace, [file], settings, ReadOptions())
+    ingest(workspace, files, settings, ReadOptions())
     plan = Plan.of(workspace, workspace.manifest(), settings)
     candidate = estimate(plan, 1)
     verdict = gate(candidate, settings.gate)

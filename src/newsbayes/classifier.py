@@ -25,7 +25,7 @@ from newsbayes.i18n import _
 from newsbayes.models import portable
 from newsbayes.models.in_memory import fit_texts
 from newsbayes.models.model import Explanation, Model
-from newsbayes.models.recipes import RECIPES, Recipe
+from newsbayes.models.recipes import NONE, RECIPES, Recipe
 from newsbayes.models.thresholds import Decisions
 from newsbayes.text.class_names import class_key, class_names
 from newsbayes.text.normalise import article_text, normalise
@@ -52,6 +52,7 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Args:
         recipe: bayes, nbsvm or paper.
         keywords: The classes by name, each with its keywords, as under [classes]; or only names.
+        none: The label that means "none of these", as under [labels].
         word_ngrams: For bayes and nbsvm, count runs of up to this many words.
         char_ngrams: For bayes and nbsvm, count runs of up to this many characters.
         paper: The keys under [paper].
@@ -71,6 +72,7 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     recipe: str = "bayes"
     _keywords_only: KW_ONLY
     keywords: Mapping[Any, Sequence[str]] | Sequence[str] | None = None
+    none: Label = NONE
     word_ngrams: int = 2
     char_ngrams: int = 2
     paper: Mapping[str, Any] | None = None
@@ -82,11 +84,13 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     keep_words: Sequence[str] = ()
     workers: int | None = None
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, audited: Any = None) -> Self:
         """The classifier, fitted. A label of None marks an unlabelled row, which may help too.
 
         Labels are strings or integers. With `keywords`, there need be none. Rows that an ingest
-        would reject, such as empty ones, are left out.
+        would reject, such as empty ones, are left out. The unlabelled rows stand for the crawl, on
+        which the targets are to hold. `audited` is True for the labelled rows that were drawn from
+        that crawl at random.
         """
         articles, keywords = _articles(X), self._keywords()
         if y is None and not keywords:
@@ -97,18 +101,20 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names, given = _class_names([*keywords, *labels])
         given |= {names[name]: number for number, name in numbered.items() if number is not None}
         longest = Limits().article_chars
+        is_audited = _mask(audited, len(articles))
         usable = [
-            (article, label)
-            for article, label in zip(articles, labels, strict=True)
-            if not rejection("".join(article), longest)
+            row for row, parts in enumerate(articles) if not rejection("".join(parts), longest)
         ]
         try:
             self.model_: Model = fit_texts(
-                [article_text(*article) for article, label in usable],
-                [names.get(label) for article, label in usable],
+                [article_text(*articles[row]) for row in usable],
+                [names.get(labels[row]) for row in usable],
                 self._recipe(),
                 self._text_spec(),
-                ids=[article_id(*article) for article, label in usable],
+                ids=[article_id(*articles[row]) for row in usable],
+                titles=[articles[row][0] for row in usable],
+                audited=[is_audited[row] for row in usable],
+                none=str(numbered.get(self.none, self.none)),
                 keywords={names[label] or "": words for label, words in keywords.items()},
                 workers=max(self.workers or 0, 0) or os.cpu_count() or 1,
             ).model
@@ -120,7 +126,7 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each text: the likeliest, unless a recall target claims it for another."""
+        """The class of each text: the likeliest, but for recall targets and a doubtful none."""
         predicted = self._classify(X).predicted
         labels: NDArray[Any] = self.classes_[np.argsort(self._columns)[predicted]]
         return labels
@@ -254,6 +260,14 @@ def _labels(y: Any, count: int) -> list[Label | None]:
         message = _("y must hold one label for each of the {count:,} texts; its shape is {shape}.")
         raise InputError(message.format(count=count, shape=column.shape))
     return [_label(value) for value in column.ravel().tolist()]
+
+
+def _mask(audited: Any, count: int) -> list[bool]:
+    column = np.zeros(count, np.bool_) if audited is None else np.array(_array(audited).tolist())
+    if column.shape != (count,) or (count and column.dtype != np.bool_):
+        message = _("`audited` must hold True or False for each of the {count:,} texts.")
+        raise InputError(message.format(count=count))
+    return list(column.tolist())
 
 
 def _label(value: object) -> Label | None:

@@ -104,3 +104,9 @@ def test_the_gate_names_an_editor_whose_answers_do_harm(desk):
     assert command(*shlex.split(problem["command"])[1:])[0] == 0
     assert "held_back" not in [p["kind"] for p in problems(desk.store.root)]
     assert {row["reviewed_by"] for row in desk.fed().values()} == {"甲", None}
+
+
+def test_the_threshold_follows_the_desks_draws(desk):
+    configure(desk.store.root, DRAWS_ONLY)
+    desk.work("甲", 20)
+    assert "20 answers from audits" in train(desk.store.root).basis

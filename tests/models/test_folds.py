@@ -4,6 +4,7 @@ import polars as pl
 from support import invented, sample
 from tokens import labelled_tokens
 
+from newsbayes.models.folds import assign_folds, with_links
 from newsbayes.models.recipes import Bounds, Recipe
 
 STORIES = [
@@ -48,3 +49,28 @@ def test_the_sample_is_bounded_and_a_larger_archive_only_displaces_members():
     assert before["in_sample"].sum() == after["in_sample"].sum() == 100
     outside = before.filter(~pl.col("in_sample"))["article_id"]
     assert not after.filter("in_sample")["article_id"].is_in(outside.implode()).any()
+
+
+def test_articles_that_share_an_address_or_a_title_share_a_fold():
+    table = labelled_tokens(invented(100, seed=0)).drop("group", "fold", "in_sample")
+    number = pl.int_range(pl.len())
+    rows = table.select(
+        "article_id",
+        url=pl.when(number < 20).then(number // 2).cast(pl.String),
+        # The second and third share a title, which joins two addresses. Fifty have a site's name.
+        title=pl.when(number.is_in([1, 2]))
+        .then(pl.lit("题"))
+        .when(number >= 50)
+        .then(pl.lit("新闻网"))
+        .otherwise(pl.lit("")),
+    )
+    index = assign_folds(with_links(table, rows), Recipe())
+    groups = index.group_by("group").agg(pl.len(), pl.col("fold").n_unique())
+    assert sorted(groups["len"]) == [*[1] * 80, *[2] * 8, 4] and set(groups["fold"]) == {1}
+
+
+def test_an_audits_answers_enter_a_bounded_sample_first():
+    table = labelled_tokens(invented(100, seed=0)).drop("group", "fold", "in_sample")
+    table = table.with_columns(audit_weight=(pl.int_range(pl.len()) % 10 == 0) * 1.0)
+    index = assign_folds(table, Recipe(bounds=Bounds(sample_articles=20)))
+    assert index["in_sample"].sum() == 20 and index.filter(audit_weight=1)["in_sample"].all()

@@ -6,6 +6,7 @@ import pytest
 from support import sample
 
 from newsbayes import UserError, load_model
+from newsbayes.workspace import checksums
 
 TEXTS = [f"{row['title']}\n{row['body']}" for row in sample("unlabelled")]
 
@@ -55,6 +56,7 @@ def test_a_model_is_data_and_needs_no_prefect(trained):
 def test_a_later_format_is_refused_not_misread(trained):
     card = trained / "models" / load_model(trained).version / "model.json"
     card.write_text(json.dumps({**json.loads(card.read_text("utf-8")), "format_version": 99}))
+    checksums.write_list(card.parent)
     with pytest.raises(UserError, match="Upgrade newsbayes"):
         load_model(trained)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from newsbayes.models.card import ModelCard, Scores
 from newsbayes.models.linear import LinearModel
-from newsbayes.models.thresholds import Decisions
+from newsbayes.models.thresholds import Decisions, Threshold
 from newsbayes.models.training import is_fair
 
 
@@ -30,9 +30,14 @@ class Judged:
     card: ModelCard
     table: pl.DataFrame
     decisions: Decisions
-    """With the model's thresholds. In training, those were chosen on these same rows."""
+    """With `thresholds`. In training, those were chosen on these same rows."""
     model_for: Callable[[int, NDArray[np.intp]], LinearModel]
     """The model that scored a fold, good for the given rows of `table` only."""
+
+    @property
+    def thresholds(self) -> tuple[Threshold, ...]:
+        """Training judges the labels alone, at the folds' thresholds, whatever the crawl needs."""
+        return self.card.thresholds if self.kind == "train" else self.card.live_thresholds
 
     @cached_property
     def classes(self) -> tuple[str, ...]:

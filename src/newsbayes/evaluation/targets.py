@@ -37,7 +37,7 @@ class Outcome:
 
 
 def target_outcomes(judged: Judged) -> tuple[Outcome, ...]:
-    return tuple(_outcome(rule, judged) for rule in judged.card.thresholds)
+    return tuple(_outcome(rule, judged) for rule in judged.thresholds)
 
 
 def _outcome(rule: Threshold, judged: Judged) -> Outcome:
@@ -47,12 +47,12 @@ def _outcome(rule: Threshold, judged: Judged) -> Outcome:
         before = decisions.predicted == true
         after, cost = before[accepted], ("share accepted", np.ones_like(accepted), accepted)
     else:
-        others = [other for other in card.thresholds if other != rule]
+        others = [other for other in judged.thresholds if other != rule]
         without = decide(decisions.probabilities, decisions.unfamiliar, card.classes, others)
         index = card.classes.index(rule.label)
         member, was, now = true == index, without.predicted == index, decisions.predicted == index
         if rule.measure == "precision":
-            needed = float(confidence_needed(card.classes, card.thresholds)[index])
+            needed = float(confidence_needed(card.classes, judged.thresholds)[index])
             threshold = needed if np.isfinite(needed) else None
             was, now = was & ~without.needs_review, now & accepted
             before, after, cost = member[was], member[now], ("recall", was[member], now[member])

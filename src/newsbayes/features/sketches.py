@@ -21,6 +21,7 @@ _SHINGLE = 4  # letters in a row
 SHORTEST = 50
 _AGREEMENT = 0.55  # the share of bins, which estimates the share of shingles in common
 _NEIGHBOURS = 3  # how many others in its bucket an article is compared with
+_OPENING = 200  # characters
 _BATCH_CHARS = 100_000  # which stay in the processor's cache
 
 
@@ -34,6 +35,12 @@ def sketch_column(tokens: pl.DataFrame) -> pl.Series:
     parts = [_sketch(batch["text"]) for batch in batches(tokens, _BATCH_CHARS)]
     rows = np.concatenate([np.empty((0, BINS), np.uint16), *parts])
     return pl.Series("sketch", rows, pl.Array(pl.UInt16, BINS))
+
+
+def opening_keys(tokens: pl.DataFrame) -> NDArray[np.uint32]:
+    """A hash of how each `text` opens, which its near-copies often share."""
+    bins = sketch_column(tokens.with_columns(pl.col("text").str.head(_OPENING))).to_numpy()
+    return np.asarray(bins[:, 0].astype(np.uint32) << 16 | bins[:, 1])
 
 
 def _sketch(texts: pl.Series) -> Sketches:
@@ -76,9 +83,6 @@ def copy_groups(sketches: Sketches) -> NDArray[np.intp]:
 
     With rows in the order of their ids, the groups do not depend on the order of arrival.
     """
-    from scipy import sparse
-    from scipy.sparse.csgraph import connected_components
-
     count = len(sketches)
     bands = np.ascontiguousarray(sketches).view(np.uint64)
     links = np.empty(0, np.int64)
@@ -91,7 +95,15 @@ def copy_groups(sketches: Sketches) -> NDArray[np.intp]:
             first, second = order[same], order[same + distance]
             alike = (sketches[first] == sketches[second]).mean(axis=1) >= _AGREEMENT
             links = np.union1d(links, first[alike] * count + second[alike])
-    graph = sparse.coo_array((np.ones(len(links), bool), divmod(links, count)), (count, count))
+    return connected(*divmod(links, count), count)
+
+
+def connected(one: NDArray[np.integer], other: NDArray[np.integer], count: int) -> NDArray[np.intp]:
+    """For each of `count` rows, the first row that these pairs of rows connect it with."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    graph = sparse.coo_array((np.ones(len(one), bool), (one, other)), (count, count))
     component = connected_components(graph, directed=False)[1]
     order = np.argsort(component, kind="stable")
     firsts: NDArray[np.intp] = order[run_bounds(component[order])[:-1]][component]

@@ -14,11 +14,19 @@ from newsbayes.results.audit import Accuracy, Audit, Measurement, ProductionAccu
 from newsbayes.settings import Settings
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest
 from newsbayes.workspace.predictions import all_predictions
 
 RECENT_DAYS = 7
 _SKIPPED = 0.2  # the share of rows that an editor may pass over, as too hard or not to be read
 _JUDGED_DAYS = 60  # later labels are followed this far back, so that the cost stays level
+_ANSWERS = pl.Schema(
+    {
+        **dict.fromkeys(("article_id", "label", "predicted"), pl.String()),
+        "needs_review": pl.Boolean(),
+        **dict.fromkeys(("drawn_at", "recorded_at"), pl.Datetime("us", "UTC")),
+    }
+)
 
 
 def audit_population(workspace: Workspace, classes: ClassList) -> pl.DataFrame:
@@ -43,7 +51,8 @@ def production_accuracy(
 
     Only the later labels need the stored predictions to be read.
     """
-    audits, unconfirmed = _audits(workspace, settings)
+    counted, unconfirmed = _counted_audits(workspace, settings)
+    audits = [_audit(rows, settings) for rows in counted]
     audits = _with_the_desks(audits, _desk_audits(workspace, settings))
     accepted = audits[-1].accepted if audits else None
     later = _later_labels(workspace, settings) if with_later_labels else pl.DataFrame()
@@ -58,26 +67,35 @@ def production_accuracy(
     )
 
 
-def _audits(workspace: Workspace, settings: Settings) -> tuple[list[Audit], str | None]:
-    """The audits that count, oldest first, and the workbook of a later one that does not."""
+def _counted_audits(
+    workspace: Workspace, settings: Settings, manifest: Manifest | None = None
+) -> tuple[list[pl.DataFrame], str | None]:
+    """The answers of each audit that counts, and the workbook of a later one that does not.
+
+    The oldest is first. Each has the columns of `answers`, `is_right`, and how many were `drawn`.
+    """
     drawn = draws(workspace).filter(chosen="audit")
     sizes = dict(drawn.group_by("drawn_at").len().iter_rows())
-    audits: list[Audit] = []
+    audits: list[pl.DataFrame] = []
     unconfirmed = None
     if not sizes:
         return audits, unconfirmed
     classes = ClassList.of(workspace, settings)
-    given = answers(workspace).filter(chosen="audit")
+    given = answers(workspace, manifest).filter(chosen="audit")
     judged = _judge(given.unique(["drawn_at", "article_id"], keep="last"), classes)
     for rows in judged.sort("drawn_at").partition_by("drawn_at"):
         drawn_at = rows["drawn_at"][0]
         if not _is_fair(rows, drawn.filter(drawn_at=drawn_at)["article_id"]):
             unconfirmed = _returned_as(workspace, rows)
         else:
-            day = drawn_at.astimezone(ZoneInfo(settings.schedule.timezone)).date()
-            audits.append(Audit(**_measure(rows, day), drawn=sizes[drawn_at]))
+            audits.append(rows.with_columns(drawn=sizes[drawn_at]))
             unconfirmed = None
     return audits, unconfirmed
+
+
+def _audit(rows: pl.DataFrame, settings: Settings) -> Audit:
+    day = rows["drawn_at"][0].astimezone(ZoneInfo(settings.schedule.timezone)).date()
+    return Audit(**_measure(rows, day), drawn=rows["drawn"][0])
 
 
 def _is_fair(answered: pl.DataFrame, drawn: pl.Series) -> bool:
@@ -104,7 +122,9 @@ def desk_accuracy(workspace: Workspace, settings: Settings) -> Audit | None:
     return next(reversed(_desk_audits(workspace, settings)), None)
 
 
-def desk_weeks(workspace: Workspace, settings: Settings) -> list[pl.DataFrame]:
+def desk_weeks(
+    workspace: Workspace, settings: Settings, manifest: Manifest | None = None
+) -> list[pl.DataFrame]:
     """The desk's draws, by the week of their predictions, oldest first.
 
     `is_right` is null for a draw that was skipped or still waits. One that an editor is
@@ -112,13 +132,29 @@ def desk_weeks(workspace: Workspace, settings: Settings) -> list[pl.DataFrame]:
     """
     if (drawn := desk_draws(workspace)).is_empty():
         return []
-    latest = answers(workspace).unique("article_id", keep="last")
-    given = drawn.join(latest.select("article_id", "label"), on="article_id")
-    judged = _judge(given, ClassList.of(workspace, settings)).select("article_id", "is_right")
+    latest = answers(workspace, manifest).unique("article_id", keep="last")
+    given = drawn.join(latest.select("article_id", "label", "recorded_at"), on="article_id")
+    judged = _judge(given, ClassList.of(workspace, settings))
+    judged = judged.select("article_id", "label", "recorded_at", "is_right")
     week = (pl.col("date") - pl.col("date").max()).dt.total_days().abs() // RECENT_DAYS
     rows = drawn.with_columns(week=week).join(judged, on="article_id", how="left")
     rows = rows.filter(pl.col("is_right").is_not_null() | ~pl.col("is_open"))
     return rows.sort("week", descending=True).partition_by("week")
+
+
+def random_answers(
+    workspace: Workspace, settings: Settings, manifest: Manifest | None = None
+) -> pl.DataFrame:
+    """The answers that are a fair sample of the crawl, from workbooks and from the desk."""
+    weeks = [
+        rows.drop_nulls("is_right")
+        for rows in desk_weeks(workspace, settings, manifest)
+        if rows["is_right"].null_count() <= _SKIPPED * rows.height
+    ]
+    parts = (*_counted_audits(workspace, settings, manifest)[0], *weeks)
+    return pl.concat(
+        [_ANSWERS.to_frame(), *(rows.select(_ANSWERS.names()).cast(_ANSWERS) for rows in parts)]
+    )
 
 
 def _desk_audits(workspace: Workspace, settings: Settings) -> list[Audit]:
@@ -200,9 +236,15 @@ def _measure(judged: pl.DataFrame, day: date) -> dict[str, Any]:
     accepted = judged.filter(~pl.col("needs_review"))
     return {
         "date": day,
+        "model_versions": _by_count(judged["model_version"].drop_nulls()),
         "all": _accuracy(judged),
         "accepted": _accuracy(accepted) if accepted.height else None,
     }
+
+
+def _by_count(values: pl.Series) -> list[str]:
+    counts = values.value_counts().sort("count", values.name, descending=[True, False])
+    return counts[values.name].to_list()
 
 
 def _accuracy(judged: pl.DataFrame) -> Accuracy:

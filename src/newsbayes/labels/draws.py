@@ -12,6 +12,7 @@ import polars as pl
 
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.manifest import Manifest
 
 FAIR = ("audit", "random")
 """The values of `chosen` that mean by chance alone. The others are unsure, typical and thin."""
@@ -83,7 +84,7 @@ def workbooks(workspace: Workspace) -> list[Path]:
     return [workspace.root / name for name in draws(workspace)["workbook"].unique().sort()]
 
 
-def answers(workspace: Workspace) -> pl.DataFrame:
+def answers(workspace: Workspace, manifest: Manifest | None = None) -> pl.DataFrame:
     """Each review's `article_id` and `label`, oldest first, with the columns of its draw.
 
     A filled-in file may have any name, and an article may be in several workbooks. So a label
@@ -91,7 +92,7 @@ def answers(workspace: Workspace) -> pl.DataFrame:
     known, as in format 1, it was chosen as unsure. An answer at the desk answers no workbook: the
     desk serves the doubtful articles first, which would bias the workbook's audit.
     """
-    manifest = workspace.manifest()
+    manifest = manifest or workspace.manifest()
     reviews = (
         tables.labels(workspace, manifest)
         .filter(pl.col("kind") == "review", ~pl.col("file_id").is_in(manifest.withdrawn))

@@ -14,10 +14,12 @@ from newsbayes.models.familiar import Familiar
 from newsbayes.models.intervals import Estimate
 from newsbayes.models.metrics import Metrics, calibration_error, confusion
 from newsbayes.models.recipes import Recipe
+from newsbayes.models.seen import Seen
 from newsbayes.models.thresholds import Threshold
 from newsbayes.text.spec import TextSpec
 
-MODEL_FORMAT_VERSION = 1
+MODEL_FORMAT_VERSION = 2
+SETTLING_ANSWERS = 50
 
 
 class _Part(BaseModel):
@@ -106,8 +108,58 @@ class Baseline(_Part):
     class_shares: tuple[float, ...]
 
 
+class ForeignCard(_Part):
+    """The detector of subjects that the labels lack."""
+
+    views: tuple[ViewCard, ...]
+    articles: int
+    intercept: float
+    slopes: tuple[float, float]
+    """Of the log odds of the labels' confidence, and of their none."""
+    is_checked: tuple[bool, ...]
+    """For each class, whether it has labels enough to tell what is unlike them."""
+    confirmed: float
+    """How far audits have shown that what looks foreign is none, from 0 to 1."""
+
+
+class CrawlCard(_Part):
+    """What the crawl and its audits showed, and the thresholds that follow."""
+
+    articles: int
+    """The recent unlabelled articles that training read."""
+    answers: int
+    """The audits' answers that count."""
+    answers_weight: float
+    """Their number, with older ones counting for less."""
+    none: str | None
+    """The class that means "none of these", if the model has it."""
+    thresholds: tuple[Threshold, ...]
+    none_threshold: float | None = None
+    """The least confidence at which none is accepted. None accepts it never."""
+    foreign: ForeignCard | None = None
+    foreign_share: float = 0
+    """Of the crawl. Without answers it is what the thresholds allow for, and no measurement."""
+    review_share: float | None = None
+    """Of the crawl, where it or an audit moved the thresholds."""
+
+    @property
+    def is_applied(self) -> bool:
+        """Whether it changes any decision. It does not where the crawl is like the labels."""
+        return self.review_share is not None
+
+    @property
+    def is_audited(self) -> bool:
+        return self.answers_weight >= SETTLING_ANSWERS
+
+    @property
+    def needs_audit(self) -> bool:
+        """Whether articles go to review on a guess, which an audit would settle."""
+        return self.foreign is not None and not self.is_audited
+
+
 class ModelCard(_Part):
-    format_version: int = MODEL_FORMAT_VERSION
+    format_version: int = 1
+    """The earliest that can predict as this model does. Version 2 brought `seen` and `crawl`."""
     version: str
     created_at: datetime
     libraries: dict[str, str]
@@ -123,7 +175,19 @@ class ModelCard(_Part):
     bias: tuple[float, ...]
     calibration: Calibration
     thresholds: tuple[Threshold, ...]
+    """Those that the folds call for, on articles like the labelled ones."""
     scores: Scores
     baseline: Baseline
     pool: PoolCard | None = None
     familiar: Familiar = Familiar()
+    seen: Seen | None = None
+    crawl: CrawlCard | None = None
+
+    @property
+    def live_thresholds(self) -> tuple[Threshold, ...]:
+        """Those that predictions meet."""
+        return self.crawl.thresholds if self.crawl else self.thresholds
+
+    @property
+    def foreign(self) -> ForeignCard | None:
+        return self.crawl.foreign if self.crawl else None

@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from newsbayes.features.views import WORDS
-from newsbayes.models.card import Baseline, ModelCard, ScorerCard, Scores, ViewCard
+from newsbayes.models.card import (
+    MODEL_FORMAT_VERSION,
+    Baseline,
+    ModelCard,
+    ScorerCard,
+    Scores,
+    ViewCard,
+)
+from newsbayes.models.crawl.fit import for_the_crawl
 from newsbayes.models.cross_validation import CrossValidation, cross_validate
 from newsbayes.models.familiar import Familiar
 from newsbayes.models.linear import LinearModel, ViewWeights
@@ -25,7 +33,10 @@ from newsbayes.models.with_pool import WithPool, with_pool
 
 @dataclass(frozen=True)
 class Fit:
-    """A model, and its `decisions` for a `sample` whose labels played no part in their own."""
+    """A model, and its `decisions` for a `sample` whose labels played no part in their own.
+
+    Those are the labels' own decisions, at the folds' thresholds: the crawl has no part in a score.
+    """
 
     model: Model
     sample: pl.DataFrame
@@ -37,7 +48,7 @@ class Fit:
 
 
 def fit(training: Training, *, workers: int) -> Fit:
-    """The model of the labels and, if there is one, the pool."""
+    """The model of the labels and, where there are any, the pool, the crawl and the audits."""
     classes, sample, true = training.all_classes, training.sample, training.true
     check_classes(classes, training.keywords, training.recipe)
     result: CrossValidation | WithPool
@@ -56,7 +67,9 @@ def fit(training: Training, *, workers: int) -> Fit:
     unfamiliar = familiar.unfamiliar(sample["text"], result.familiarity)
     decisions = decide(probabilities, unfamiliar, classes, thresholds)
     fair = is_fair(sample)
+    seen = pooled.seen if pooled else None
     card = ModelCard(
+        format_version=MODEL_FORMAT_VERSION if seen else 1,
         version=training.version,
         created_at=datetime.now(UTC),
         libraries={name: version(name) for name in ("newsbayes", training.text.engine, "opencc")},
@@ -77,9 +90,12 @@ def fit(training: Training, *, workers: int) -> Fit:
         baseline=pooled.baseline if pooled else _baseline(training, decisions),
         pool=pooled.card if pooled else None,
         familiar=familiar,
+        seen=seen,
     )
     sample = sample.with_columns(pl.Series("class", true))
-    return Fit(Model(card, linear), sample, decisions, result.held_out_model, validation)
+    with threadpool_limits(1):
+        model = for_the_crawl(Model(card, linear), training, decisions)
+    return Fit(model, sample, decisions, result.held_out_model, validation)
 
 
 def _view_card(training: Training, part: ViewWeights) -> ViewCard:

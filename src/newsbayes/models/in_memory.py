@@ -10,12 +10,13 @@ from newsbayes.features.sample_counts import count_sample, count_totals
 from newsbayes.features.sketches import sketched
 from newsbayes.features.views import View
 from newsbayes.features.vocabulary import Vocabulary
-from newsbayes.fingerprint import article_id, fingerprint
+from newsbayes.fingerprint import article_id
+from newsbayes.models.crawl.evidence import choose_crawl, with_audit_weights
 from newsbayes.models.fit import Fit, fit
-from newsbayes.models.folds import FOLDS, assign_folds
+from newsbayes.models.folds import FOLDS, assign_folds, with_links
 from newsbayes.models.keywords import listed_classes
 from newsbayes.models.pool import Keywords, choose_pool, distinct_pool
-from newsbayes.models.recipes import Recipe
+from newsbayes.models.recipes import NONE, Recipe
 from newsbayes.models.training import (
     Training,
     check_classes,
@@ -23,7 +24,6 @@ from newsbayes.models.training import (
     model_classes,
     version_of,
 )
-from newsbayes.text.class_names import class_key
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
 
@@ -36,12 +36,27 @@ def fit_texts(
     *,
     keywords: Keywords | None = None,
     ids: Sequence[str] | None = None,
+    titles: Sequence[str] | None = None,
+    audited: Sequence[bool] | None = None,
+    none: str = NONE,
     workers: int = 1,
 ) -> Fit:
-    """The fit of a workspace that holds these texts as one file. None is no label."""
-    return fit_tokens(
-        article_tokens(texts, labels, text, ids), recipe, text, keywords=keywords, workers=workers
+    """The fit of a workspace that holds these texts as one file. None is no label.
+
+    `audited` marks the rows whose labels are a fresh audit's answers.
+    """
+    ids = list(ids or (article_id("", body) for body in texts))
+    articles, rows = (
+        article_tokens(texts, labels, text, ids),
+        pl.DataFrame({"article_id": ids}, {"article_id": pl.String}),
     )
+    labelled = articles.drop_nulls("label").select("article_id")
+    if titles:
+        labelled = with_links(labelled, rows.with_columns(title=pl.Series(titles)))
+    if audited:
+        labelled = with_audit_weights(labelled, rows.filter(pl.Series(audited)).with_columns(age=0))
+    articles = articles.join(labelled, on="article_id", how="left", maintain_order="left")
+    return fit_tokens(articles, recipe, text, keywords=keywords, none=none, workers=workers)
 
 
 def article_tokens(
@@ -52,18 +67,14 @@ def article_tokens(
 ) -> pl.DataFrame:
     """A row a distinct text: its tokens, `article_id`, `label`, `chars` and `sketch`.
 
-    Where copies disagree, a fixed hash chooses among their labels, as in a workspace. `ids` are
-    for texts that a workspace would store as a title and a body.
+    Where copies disagree, the last label counts, as in a workspace. `ids` are for texts that a
+    workspace would store as a title and a body.
     """
     ids = list(ids or (article_id("", body) for body in texts))
-    lots = [
-        None if label is None else fingerprint(article, class_key(label))
-        for article, label in zip(ids, labels, strict=True)
-    ]
-    columns = {"article_id": ids, "body": list(texts), "label": list(labels), "lot": lots}
+    columns = {"article_id": ids, "body": list(texts), "label": list(labels)}
     rows = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
-    rows = rows.sort("article_id", "lot", nulls_last=True)
-    rows = rows.unique("article_id", keep="first", maintain_order=True)
+    rows = rows.sort("article_id", pl.col("label").is_not_null(), maintain_order=True)
+    rows = rows.unique("article_id", keep="last", maintain_order=True)
     return sketched(segment(rows["body"], text)).with_columns(rows["article_id"], rows["label"])
 
 
@@ -73,13 +84,18 @@ def fit_tokens(
     text: TextSpec,
     *,
     keywords: Keywords | None = None,
+    none: str = NONE,
     workers: int = 1,
 ) -> Fit:
-    """The fit of a table from `article_tokens`. One that has a `fold` is its own sample."""
+    """The fit of a table from `article_tokens`. One that has a `fold` is its own sample.
+
+    Its labelled rows may have a `link` and an `audit_weight`, and the others an `age`.
+    """
     labelled = articles.drop_nulls("label").sort("article_id")
     sizes = dict(labelled["label"].value_counts().sort("label").iter_rows())
     classes, keywords = tuple(sizes), listed_classes(keywords or {}, list(sizes))
-    pool = choose_pool(articles.lazy().filter(pl.col("label").is_null()), sizes, keywords, recipe)
+    unlabelled = articles.filter(pl.col("label").is_null())
+    pool, crawl = choose_pool(unlabelled.lazy(), sizes, keywords, recipe), choose_crawl(unlabelled)
     check_classes(model_classes(classes, keywords, pool), keywords, recipe)
     sample = labelled
     if "fold" not in labelled.columns:
@@ -101,9 +117,9 @@ def fit_tokens(
         parts_of_speech=recipe.options.parts_of_speech,
         workers=workers,
     )
-    version = version_of(recipe, text, labelled, pool, keywords)
-    pool = distinct_pool(pool, labelled, recipe)
-    training = Training(version, recipe, text, classes, counts, sample, pool, keywords)
+    version = version_of(recipe, text, labelled, pool, keywords, crawl, none)
+    pool, crawl = (distinct_pool(rows, labelled, recipe) for rows in (pool, crawl))
+    training = Training(version, recipe, text, classes, counts, sample, pool, keywords, crawl, none)
     return fit(training, workers=workers)
 
 

@@ -2,23 +2,30 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product, starmap
 from pathlib import Path
 from tokenize import TokenError
 from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
+from newsbayes.features.views import View
 from newsbayes.i18n import _
 from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard
+from newsbayes.models.crawl.foreign import allow_for, detector_of, foreign_mass, held_out_scores
+from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel, ViewWeights
+from newsbayes.models.naive_bayes import Floats
 from newsbayes.models.thresholds import Decisions, decide
 from newsbayes.text.tokens import segment
 from newsbayes.versioned import read_versioned
 
 _ARRAYS = ("keys", "idf", "weights")
 _CARD = "model.json"
+_FOREIGN = "foreign."  # begins the names of the detector's arrays
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +58,8 @@ class Model:
 
     card: ModelCard
     linear: LinearModel
+    detector: LinearModel | None = None
+    """Of foreign subjects, where `card.foreign` describes one."""
 
     @property
     def version(self) -> str:
@@ -59,6 +68,12 @@ class Model:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.card.classes
+
+    @property
+    def none(self) -> int | None:
+        """The place of "none of these" among the classes, once a crawl or an audit was read."""
+        crawl = self.card.crawl
+        return self.classes.index(crawl.none) if crawl and crawl.none else None
 
     def predict(self, texts: Iterable[str]) -> list[Prediction]:
         """A prediction a text, in order. Give a title and a body as one text, title first."""
@@ -76,10 +91,31 @@ class Model:
 
     def classify(self, tokens: pl.DataFrame) -> Decisions:
         """For texts that were segmented as `card.text` says."""
+        (probabilities, unfamiliar), crawl = self.by_labels(tokens), self.card.crawl
+        if not (crawl and crawl.is_applied):
+            return decide(probabilities, unfamiliar, self.classes, self.card.thresholds)
+        if crawl.foreign:
+            lost = self.foreign_mass(tokens, probabilities)
+            probabilities = allow_for(crawl.foreign, self.none, probabilities, lost)
+        rules = crawl.thresholds
+        return decide(
+            probabilities, unfamiliar, self.classes, rules, self.none, crawl.none_threshold
+        )
+
+    def by_labels(self, tokens: pl.DataFrame) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """The probabilities by the labels alone, and which texts are unfamiliar."""
         logits, familiarity = self.linear.logits(tokens)
+        if self.card.seen:
+            logits = logits * self.card.seen.factors(tokens)
         probabilities = self.card.calibration.probabilities(logits, familiarity)
-        unfamiliar = self.card.familiar.unfamiliar(tokens["text"], familiarity)
-        return decide(probabilities, unfamiliar, self.classes, self.card.thresholds)
+        return probabilities, self.card.familiar.unfamiliar(tokens["text"], familiarity)
+
+    def foreign_mass(self, tokens: pl.DataFrame, by_labels: Floats) -> Floats:
+        """(n_articles, n_classes) How much of those probabilities belongs to foreign subjects."""
+        if not (self.card.foreign and self.detector):
+            return np.zeros_like(by_labels)
+        scores = held_out_scores(self.detector, tokens)
+        return foreign_mass(self.card.foreign, self.none, by_labels, scores)
 
     def table(self, decisions: Decisions) -> pl.DataFrame:
         """The fields of `Prediction` as columns."""
@@ -101,13 +137,15 @@ class Model:
     def save(self, folder: Path) -> None:
         folder.mkdir()
         (folder / _CARD).write_text(self.card.model_dump_json(indent=1), encoding="utf-8")
-        for part in self.linear.views:
-            for name in _ARRAYS:
-                np.save(folder / f"{part.view.name}.{name}.npy", getattr(part, name))
+        for prefix, linear in (("", self.linear), (_FOREIGN, self.detector)):
+            for part, name in product(linear.views if linear else (), _ARRAYS):
+                np.save(folder / f"{prefix}{part.view.name}.{name}.npy", getattr(part, name))
 
     @classmethod
-    def of(cls, card: ModelCard, views: Sequence[ViewWeights]) -> Self:
-        """The model of a card and its arrays."""
+    def of(
+        cls, card: ModelCard, views: Sequence[ViewWeights], foreign: Sequence[ViewWeights]
+    ) -> Self:
+        """The model of a card and its arrays: the classes', and the detector's if it has one."""
         linear = LinearModel(
             views,
             np.array(card.bias, np.float32),
@@ -116,7 +154,10 @@ class Model:
             card.parts_of_speech,
             card.text.stop_words,
         )
-        return cls(card, linear)
+        detector = (
+            detector_of(card.foreign, foreign, card.text.stop_words) if card.foreign else None
+        )
+        return cls(card, linear, detector)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -124,12 +165,27 @@ class Model:
         if not (folder / _CARD).is_file():
             raise _damaged(folder / _CARD)
         card = read_versioned(folder / _CARD, ModelCard, MODEL_FORMAT_VERSION)
-        views = []
-        for entry in card.views:
-            shapes = ((entry.terms,), (entry.terms,), (entry.terms, len(card.classes)))
-            paths = (folder / f"{entry.view.name}.{name}.npy" for name in _ARRAYS)
-            views.append(ViewWeights(entry.view, *map(_mapped, paths, shapes)))
-        return cls.of(card, views)
+
+        views = [
+            ViewWeights(view, *starmap(_mapped, shapes.items()))
+            for view, shapes in _array_files(folder, card)
+        ]
+        return cls.of(card, views[: len(card.views)], views[len(card.views) :])
+
+
+def _array_files(folder: Path, card: ModelCard) -> list[tuple[View, dict[Path, tuple[int, ...]]]]:
+    """Each view of the classes and then of the detector, with its arrays' paths and shapes."""
+    foreign = card.foreign.views if card.foreign else ()
+    found = []
+    for prefix, entries, columns in (
+        ("", card.views, len(card.classes)),
+        (_FOREIGN, foreign, FOLDS),
+    ):
+        for entry in entries:
+            paths = (folder / f"{prefix}{entry.view.name}.{name}.npy" for name in _ARRAYS)
+            shapes = ((entry.terms,), (entry.terms,), (entry.terms, columns))
+            found.append((entry.view, dict(zip(paths, shapes, strict=True))))
+    return found
 
 
 def _mapped(path: Path, shape: tuple[int, ...]) -> np.ndarray:

@@ -29,12 +29,21 @@ _OPENINGS = {
 _END_LENGTH = 0.4  # of a view of the text's first few characters, beside the others' unit length
 
 
+def _opening(view: View) -> View:
+    return view.model_copy(update={"first": _OPENINGS[view]})
+
+
 @dataclass(frozen=True)
 class PoolView:
     view: View
     keys: Hashes  # (n_terms,) sorted
     df: NDArray[np.int64]
     idf: NDArray[np.float32]
+
+    @property
+    def opening(self) -> View:
+        """The view as it was read."""
+        return _opening(self.view)
 
     @property
     def length(self) -> float:
@@ -57,7 +66,7 @@ class PoolTerms:
         finders = [TermFinder(batch, stop_words) for batch in batches(tokens)]
         found, blocks, words = [], [], pl.Series(dtype=pl.String)
         for view in (view for view in views if view in _OPENINGS):
-            opening = view.model_copy(update={"first": _OPENINGS[view]})
+            opening = _opening(view)
             parts = [finder.find(opening) for finder in finders]
             keys, firsts, places = np.unique(
                 np.concatenate([part.keys for part in parts]),

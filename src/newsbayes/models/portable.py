@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -18,7 +19,8 @@ from newsbayes import atomic
 from newsbayes.errors import UserError
 from newsbayes.features.keys import LOW_BITS
 from newsbayes.i18n import _, os_error_text
-from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard
+from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard, ViewCard
+from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import ViewWeights
 from newsbayes.models.model import Model
 
@@ -28,6 +30,7 @@ _HEADER = "newsbayes.json"
 _MOST_BYTES = 4_000_000_000  # of the arrays, unpacked
 _MOST_HEADER_BYTES = 200_000_000  # a user dictionary is part of it
 _STEP = 0.03  # between quantised weights, in standard deviations of a term's weights
+_FOREIGN_STEP = 0.05  # in log odds
 _SHARE = 0.25  # of the arrays' size, which the file is pruned to fit
 _SMALL_BYTES = 1_000_000  # below this, pruning would cost accuracy and save nothing that matters
 # zipfile takes a changed bit for a password or an unknown method, which are RuntimeErrors.
@@ -48,6 +51,8 @@ class _Header(BaseModel):
     format_version: int = FILE_FORMAT_VERSION
     step: float | None = Field(gt=0, allow_inf_nan=False)
     """The unit of the weights, which are then whole numbers. None if they are exact."""
+    foreign_step: float | None = Field(None, gt=0, allow_inf_nan=False)
+    """The same for the detector of foreign subjects."""
     idf_values: tuple[float, ...]
     card: ModelCard
 
@@ -83,29 +88,36 @@ def to_bytes(model: Model, *, exact: bool = False, most_bytes: int | None = None
 
     The terms that say least go until it fits `most_bytes`, by default a quarter of the arrays.
     """
+    foreign = list(model.detector.views if model.detector else ())
     if exact:
-        return _packed(model.card, model.linear.views, None)
+        return _packed(model.card, model.linear.views, foreign, None)
     budget = most_bytes or max(int(_SHARE * array_bytes(model)), _SMALL_BYTES)
     views = [_kept(part, part.idf > 0) for part in model.linear.views]
     variances = np.concatenate([part.weights.var(axis=1) for part in views])
     step = _STEP * math.sqrt(variances.sum(dtype=np.float64) / max(len(variances), 1)) or 1.0
-    while len(data := _packed(_card_for(model, views), views, step)) > budget:
+    while len(data := _packed(_card_for(model, views), views, foreign, step)) > budget:
         if not any(len(part.keys) for part in views):
             message = _("This model cannot be made as small as {size:,} bytes. Allow it more.")
             raise UserError(message.format(size=budget))
-        views = _pruned(views, 0.98 * budget / len(data))
+        share = 0.98 * budget / len(data)
+        views = _pruned(views, [part.weights.std(axis=1) for part in views], share)
+        if foreign:
+            foreign = _pruned(foreign, [np.abs(p.weights).mean(axis=1) for p in foreign], share)
     return data
 
 
 def array_bytes(model: Model) -> int:
     """The size of the model's arrays, as its folder holds them."""
-    parts = model.linear.views
+    parts = [*model.linear.views, *(model.detector.views if model.detector else ())]
     return sum(part.keys.nbytes + part.idf.nbytes + part.weights.nbytes for part in parts)
 
 
-def _pruned(views: Sequence[ViewWeights], share: float) -> list[ViewWeights]:
-    """That share of the terms which does most to tell the classes apart."""
-    worth = np.concatenate([np.sqrt(p.weights.std(axis=1)) * p.idf * _frequency(p) for p in views])
+def _pruned(
+    views: Sequence[ViewWeights], says: Sequence[NDArray[np.float32]], share: float
+) -> list[ViewWeights]:
+    """That share of the terms which does most, by how much each `says` and how often."""
+    pairs = zip(views, says, strict=True)
+    worth = np.concatenate([np.sqrt(size) * part.idf * _frequency(part) for part, size in pairs])
     is_kept = np.zeros(len(worth), np.bool_)
     is_kept[np.argsort(-worth, kind="stable")[: int(share * len(worth))]] = True
     ends = np.cumsum([len(part.keys) for part in views])
@@ -137,21 +149,38 @@ def _kept(part: ViewWeights, mask: NDArray[np.bool_]) -> ViewWeights:
     return replace(part, keys=part.keys[mask], idf=part.idf[mask], weights=part.weights[mask])
 
 
-def _packed(card: ModelCard, views: Sequence[ViewWeights], step: float | None) -> bytes:
-    entries = (
-        entry.model_copy(update={"terms": len(part.keys)})
-        for entry, part in zip(card.views, views, strict=True)
-    )
-    idf_values = np.unique(np.concatenate([part.idf for part in views]))
+def _counted(entries: Sequence[ViewCard], views: Sequence[ViewWeights]) -> dict[str, object]:
+    pairs = zip(entries, views, strict=True)
+    return {"views": tuple(entry.model_copy(update={"terms": len(p.keys)}) for entry, p in pairs)}
+
+
+def _packed(
+    card: ModelCard,
+    views: Sequence[ViewWeights],
+    foreign: Sequence[ViewWeights],
+    step: float | None,
+) -> bytes:
+    card = card.model_copy(update=_counted(card.views, views))
+    if card.crawl and card.foreign:
+        detector = card.foreign.model_copy(update=_counted(card.foreign.views, foreign))
+        card = card.model_copy(
+            update={"crawl": card.crawl.model_copy(update={"foreign": detector})}
+        )
+    idf_values = np.unique(np.concatenate([part.idf for part in (*views, *foreign)]))
     header = _Header(
         step=step,
+        foreign_step=_FOREIGN_STEP if step and foreign else None,
         idf_values=idf_values.tolist(),
-        card=card.model_copy(update={"views": tuple(entries)}),
+        card=card,
     )
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         _add(archive, {_HEADER: header.model_dump_json().encode()})
-        for number, part in enumerate(views):
-            weights = _quantised(part.weights, step) if step else part.weights
+        for number, part in enumerate((*views, *foreign)):
+            weights: NDArray[Any] = part.weights
+            if step and number < len(views):
+                weights = _quantised(_from_median(weights), step)
+            elif step:
+                weights = _quantised(weights, _FOREIGN_STEP)
             gaps = np.diff(part.keys >> LOW_BITS, prepend=np.uint64(0))
             arrays = {
                 f"{number}.keys": _planes(gaps, "<u8"),
@@ -168,14 +197,15 @@ def _add(archive: zipfile.ZipFile, members: dict[str, bytes]) -> None:
         archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=4)
 
 
-def _quantised(weights: NDArray[np.float32], step: float) -> NDArray[np.int32]:
-    """Steps from each term's median weight, with 0, -1, 1, -2, ... numbered 0, 1, 2, 3, ...
-
-    Adding one number to all of a term's weights changes no probability, and most become zero.
-    """
+def _from_median(weights: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Adding one number to all of a term's weights changes no probability, and most become zero."""
     middle = weights.shape[1] // 2
-    median = np.partition(weights, middle, axis=1)[:, [middle]]
-    steps: NDArray[np.int32] = np.rint((weights - median) / step).astype(np.int32)
+    return np.asarray(weights - np.partition(weights, middle, axis=1)[:, [middle]])
+
+
+def _quantised(weights: NDArray[np.float32], step: float) -> NDArray[np.int32]:
+    """Whole steps, with 0, -1, 1, -2, ... numbered 0, 1, 2, 3, ..."""
+    steps: NDArray[np.int32] = np.rint(weights / step).astype(np.int32)
     return (steps << 1) ^ (steps >> 31)
 
 
@@ -186,14 +216,17 @@ def _planes(values: NDArray[Any], kind: str) -> bytes:
 
 
 def _read(stream: IO[bytes], name: str) -> Model:
-    foreign = _("{file} is not a newsbayes model. Make one with `newsbayes models export`.")
+    not_ours = _("{file} is not a newsbayes model. Make one with `newsbayes models export`.")
     if _HEADER.encode() not in stream.read(64):
-        raise UserError(foreign.format(file=name))
+        raise UserError(not_ours.format(file=name))
     try:
         with zipfile.ZipFile(stream) as archive:
             header = _read_header(archive, name)
-            views = [_read_view(archive, header, n) for n in range(len(header.card.views))]
-        return Model.of(header.card, views)
+            card, read = header.card, partial(_read_view, archive, header)
+            views = [read(*view, len(card.classes), header.step) for view in enumerate(card.views)]
+            entries = enumerate(card.foreign.views if card.foreign else (), start=len(views))
+            foreign = [read(*view, FOLDS, header.foreign_step) for view in entries]
+        return Model.of(card, views, foreign)
     except _DAMAGE:
         message = _("The model file {file} is damaged or cut off. Copy or export it again.")
         raise UserError(message.format(file=name)) from None
@@ -222,9 +255,14 @@ def _read_header(archive: zipfile.ZipFile, name: str) -> _Header:
     return header
 
 
-def _read_view(archive: zipfile.ZipFile, header: _Header, number: int) -> ViewWeights:
-    entry, n_classes = header.card.views[number], len(header.card.classes)
-
+def _read_view(
+    archive: zipfile.ZipFile,
+    header: _Header,
+    number: int,
+    entry: ViewCard,
+    columns: int,
+    step: float | None,
+) -> ViewWeights:
     def array(name: str, kind: str, count: int) -> NDArray[Any]:
         width = np.dtype(kind).itemsize
         planes = np.frombuffer(_member(archive, f"{number}.{name}", count * width), np.uint8)
@@ -232,12 +270,12 @@ def _read_view(archive: zipfile.ZipFile, header: _Header, number: int) -> ViewWe
 
     keys = array("keys", "<u8", entry.terms).cumsum() << LOW_BITS
     idf = np.array(header.idf_values, np.float32)[array("idf", "<u4", entry.terms)]
-    weights = array("weights", "<i4" if header.step else "<f4", entry.terms * n_classes)
-    if header.step:
-        weights = ((weights >> 1) ^ -(weights & 1)).astype(np.float32) * np.float32(header.step)
+    weights = array("weights", "<i4" if step else "<f4", entry.terms * columns)
+    if step:
+        weights = ((weights >> 1) ^ -(weights & 1)).astype(np.float32) * np.float32(step)
     if (keys[1:] <= keys[:-1]).any() or not (np.isfinite(weights).all() and np.isfinite(idf).all()):
         raise ValueError
-    return ViewWeights(entry.view, keys, idf, weights.reshape(entry.terms, n_classes))
+    return ViewWeights(entry.view, keys, idf, weights.reshape(entry.terms, columns))
 
 
 def _member(archive: zipfile.ZipFile, name: str, size_bytes: int) -> bytes:

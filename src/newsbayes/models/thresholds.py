@@ -16,7 +16,7 @@ from newsbayes.models.recipes import Targets
 from newsbayes.text.class_names import respell
 
 # More likely wrong than right is never accepted, however good the average is.
-_LEAST_CONFIDENCE = 0.5
+LEAST_CONFIDENCE = 0.5
 # A target counts as met when the estimate, less this many standard errors, reaches it. A threshold
 # that only just met it on the training data would miss it on new data half of the time.
 _CAUTION = 1.0
@@ -68,14 +68,23 @@ def decide(
     unfamiliar: NDArray[np.bool_],
     classes: Sequence[str],
     thresholds: Sequence[Threshold],
+    none: int | None = None,
+    none_threshold: float | None = None,
 ) -> Decisions:
-    """The decisions for articles with these probabilities, (n_articles, n_classes)."""
+    """The decisions for articles with these probabilities, (n_articles, n_classes).
+
+    The class `none` must be likelier than all the others together, and has a threshold of its own.
+    """
     claims, accepts = np.full(len(classes), np.inf), confidence_needed(classes, thresholds)
     for rule in thresholds:
         if rule.measure == "recall" and rule.threshold is not None:
             claims[classes.index(str(rule.label))] = rule.threshold
     rows = np.arange(len(probabilities))
-    predicted = (probabilities + (probabilities >= claims)).argmax(axis=1)
+    standing = probabilities.copy()
+    if none is not None:
+        standing[:, none] *= standing[:, none] > 0.5
+        accepts[none] = max(accepts[none], none_threshold or np.inf)
+    predicted = (standing + (probabilities >= claims)).argmax(axis=1)
     others = probabilities.copy()
     others[rows, predicted] = -1
     doubtful = probabilities[rows, predicted] < accepts[predicted]
@@ -88,7 +97,7 @@ def confidence_needed(
     classes: Sequence[str], thresholds: Sequence[Threshold]
 ) -> NDArray[np.float64]:
     """(n_classes,) The confidence that is accepted without review. Infinity accepts nothing."""
-    accepts = np.full(len(classes), _LEAST_CONFIDENCE)
+    accepts = np.full(len(classes), LEAST_CONFIDENCE)
     for rule in thresholds:
         if rule.measure != "recall":
             which = slice(None) if rule.label is None else classes.index(rule.label)
@@ -121,10 +130,7 @@ def choose_thresholds(
 ) -> tuple[Threshold, ...]:
     """From out-of-fold probabilities. Recall goes first, because it changes what is predicted."""
     indices = target_classes(targets, classes)
-    rules = [
-        _recall_rule(probabilities[true == indices[name]], indices[name], classes, target)
-        for name, target in sorted(targets.recall.items())
-    ]
+    rules = recall_rules(probabilities, true, classes, targets)
     decisions = decide(probabilities, np.zeros(len(true), np.bool_), classes, rules)
     confidence, right = decisions.confidence, decisions.predicted == true
     for name, target in sorted(targets.precision.items()):
@@ -136,8 +142,21 @@ def choose_thresholds(
     if has_pool and (len(true) < _FEWEST_LABELS or (len(true) >= _TELLING_LABELS and not is_shown)):
         return (_rule("accuracy", None, targets.accuracy, None, reachable=False), *rules)
     # With too few examples to show the target, the calibrated confidence is the best guide left.
-    threshold = max(_LEAST_CONFIDENCE, targets.accuracy if least is None else least)
+    threshold = max(LEAST_CONFIDENCE, targets.accuracy if least is None else least)
     return (_rule("accuracy", None, targets.accuracy, threshold, least is not None), *rules)
+
+
+def recall_rules(
+    probabilities: NDArray[np.float64],
+    true: NDArray[np.integer],
+    classes: Sequence[str],
+    targets: Targets,
+) -> list[Threshold]:
+    indices = target_classes(targets, classes)
+    return [
+        _recall_rule(probabilities[true == indices[name]], indices[name], classes, target)
+        for name, target in sorted(targets.recall.items())
+    ]
 
 
 def _least_confidence(confidence: Floats, right: NDArray[np.bool_], target: float) -> float | None:

@@ -16,6 +16,7 @@ from newsbayes.i18n import _
 from newsbayes.models.pool import Keywords
 from newsbayes.models.recipes import Recipe
 from newsbayes.models.thresholds import target_classes
+from newsbayes.text.class_names import class_key
 from newsbayes.text.spec import TextSpec
 
 # Raise this when the same data and settings come to give another model, so that the next night
@@ -39,6 +40,16 @@ class Training:
     pool: pl.DataFrame
     """The tokens of the unlabelled articles to learn from, if any, in the order of their ids."""
     keywords: Keywords
+    crawl: pl.DataFrame
+    """The tokens of recent unlabelled articles, if any, to hold the thresholds against."""
+    none: str
+    """The name of "none of these"."""
+
+    @cached_property
+    def none_index(self) -> int | None:
+        """Its place in `all_classes`, where it is one of them."""
+        keys = [class_key(name) for name in self.all_classes]
+        return keys.index(class_key(self.none)) if class_key(self.none) in keys else None
 
     @cached_property
     def all_classes(self) -> tuple[str, ...]:
@@ -73,12 +84,30 @@ def is_fair(rows: pl.DataFrame) -> NDArray[np.bool_]:
     return ~rows["is_hard"].to_numpy() if "is_hard" in rows else np.ones(rows.height, np.bool_)
 
 
+def audit_weights(rows: pl.DataFrame) -> NDArray[np.float64]:
+    """The `audit_weight` of labelled rows, if it is there. It is 0 for all but audits' answers."""
+    return rows["audit_weight"].to_numpy() if "audit_weight" in rows else np.zeros(rows.height)
+
+
 def version_of(
-    recipe: Recipe, text: TextSpec, labels: pl.DataFrame, pool: pl.DataFrame, keywords: Keywords
+    recipe: Recipe,
+    text: TextSpec,
+    labels: pl.DataFrame,
+    pool: pl.DataFrame,
+    keywords: Keywords,
+    crawl: pl.DataFrame,
+    none: str,
 ) -> str:
     """The name of a model. The same articles, labels and settings give the same one."""
     listed = {name: sorted(words) for name, words in keywords.items()}
     pooled = [pool["article_id"].str.join().item(), listed] if pool.height else []
+    weights, links = audit_weights(labels), []
+    answers = [labels["article_id"].filter(weights > 0).to_list(), weights[weights > 0].tolist()]
+    crawled = [crawl["article_id"].str.join().item(), answers, class_key(none)]
+    if "link" in labels and labels["link"].count():
+        links = [
+            labels.drop_nulls("link").select(pl.concat_str("article_id", "link").str.join()).item()
+        ]
     inputs = fingerprint(
         METHOD_VERSION,
         labels_fingerprint(labels),
@@ -87,6 +116,8 @@ def version_of(
         text.stop_words,
         *pooled,
         *(["scored with recall targets"] if recipe.targets.recall else []),
+        *(crawled if crawl.height or weights.any() else []),
+        *links,
     )
     return f"{recipe.name}-{inputs[:10]}"
 

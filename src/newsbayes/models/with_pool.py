@@ -25,6 +25,7 @@ from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.naive_bayes import Floats
 from newsbayes.models.pool import thinness
 from newsbayes.models.pool_terms import PoolTerms
+from newsbayes.models.seen import Seen
 from newsbayes.models.soft_counts import (
     Examples,
     PoolMatrix,
@@ -93,6 +94,7 @@ class WithPool:
     linear: LinearModel
     calibration: Calibration
     familiar: Familiar
+    seen: Seen | None
     probabilities: NDArray[np.float64]
     familiarity: Familiarity
     card: PoolCard
@@ -172,6 +174,7 @@ def with_pool(
         linear,
         calibration,
         Familiar.of(unseen["text"], usual),
+        Seen.of(linear, calibration, pool, training.pool[:aside]) if len(true) else None,
         probabilities,
         familiarity,
         PoolCard(articles=training.pool.height, weight=blends[FOLDS].pool_share, classes=drawn),

@@ -11,8 +11,8 @@ import polars as pl
 from newsbayes import atomic
 from newsbayes.errors import UserError
 from newsbayes.labels.audit import production_accuracy
-from newsbayes.models.intervals import Estimate
 from newsbayes.reports.overview import ModelRow, Overview, overview_digest, overview_page
+from newsbayes.reports.promise import basis
 from newsbayes.results.problems import Problem
 from newsbayes.scoring.day_counts import daily_counts
 from newsbayes.scoring.trends import latest_rising_words
@@ -97,10 +97,9 @@ def _live(workspace: Workspace, zone: ZoneInfo) -> ModelRow | None:
         **entry.model_dump(include=_SHOWN),
     )
     try:
-        scores = open_card(workspace).scores
+        card = open_card(workspace)
     except (UserError, OSError):  # the list of problems names a damaged model
         return live
-    if not scores.articles:
+    if not card.scores.articles:
         return replace(live, accuracy=None, macro_f1=None)
-    right = round(scores.accuracy * scores.articles)
-    return replace(live, interval=Estimate.of_share(right, scores.articles))
+    return replace(live, interval=card.scores.interval, basis=basis(card.crawl))

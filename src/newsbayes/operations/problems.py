@@ -8,9 +8,9 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
-from newsbayes.labels.audit import production_accuracy
 from newsbayes.labels.channels import unknown_labels
 from newsbayes.labels.classes import ClassList
+from newsbayes.operations.audits import audit_problems
 from newsbayes.operations.service import missed_schedules
 from newsbayes.reports import classes as class_words
 from newsbayes.reports import problems as words
@@ -83,7 +83,7 @@ def _found(workspace: Workspace, log: ProblemLog) -> list[Problem]:
         *_held_back(workspace, ledger),
         *_damaged_models(workspace),
         *_outside_the_list(workspace, settings),
-        *_audits(workspace, settings),
+        *audit_problems(workspace, settings),
         *_set_aside(workspace),
         *missed_schedules(workspace, datetime.now(UTC)),
     ]
@@ -176,14 +176,6 @@ def _are_withdrawn(names: list[str], ledger: pl.DataFrame) -> bool:
     named = ledger.filter(pl.col("file_id").is_in(names) | file.is_in(names) | in_folder)
     is_editors = any(name.startswith(tables.EDITOR) for name in names)
     return bool(named.height and named["withdrawn"].all()) and not is_editors
-
-
-def _audits(workspace: Workspace, settings: Settings) -> Iterator[Problem]:
-    found = production_accuracy(workspace, settings, with_later_labels=False)
-    if found.audit and found.falls_short:
-        yield words.low_accuracy(workspace.root, found.audit, settings.targets.accuracy)
-    if found.unconfirmed_audit:
-        yield words.unconfirmed_audit(workspace.root, found.unconfirmed_audit)
 
 
 def _set_aside(workspace: Workspace) -> Iterator[Problem]:

@@ -16,6 +16,7 @@ from newsbayes.reports.charts import Chart, bar_chart, line_chart
 from newsbayes.reports.error_files import RemedyFile
 from newsbayes.reports.findings import BASELINES, QUESTIONS, cause_name, cause_rule, say, say_all
 from newsbayes.reports.pages import render_page
+from newsbayes.reports.promise import basis
 from newsbayes.results.problems import Problem
 
 _MATRIX_CLASSES = 40
@@ -58,6 +59,7 @@ def error_page(report: ErrorReport) -> str:
         r=report,
         d=diagnosis,
         card=report.card,
+        basis=basis,
         is_train=diagnosis.judged.kind == "train",
         say=say,
         say_all=say_all,

@@ -14,8 +14,9 @@ from newsbayes.reports.escaping import markdown_text
 from newsbayes.reports.in_force import in_force_lines
 from newsbayes.reports.markdown_tables import markdown_charts, markdown_table
 from newsbayes.reports.pages import render_page
+from newsbayes.reports.promise import measured_models
 from newsbayes.reports.summary import problem_blocks
-from newsbayes.reports.wording import count, score, share, with_interval
+from newsbayes.reports.wording import count, paragraph, score, share, with_interval
 from newsbayes.results.audit import Measurement, ProductionAccuracy
 from newsbayes.results.models import InForce
 from newsbayes.results.problems import Problem
@@ -47,6 +48,7 @@ class ModelRow:
     state: str = "Promoted"
     reasons: Sequence[str] = ()
     interval: Estimate | None = None  # of the accuracy
+    basis: str = ""  # of its threshold for review
 
     @property
     def verdict(self) -> str:
@@ -95,6 +97,7 @@ def overview_page(overview: Overview) -> str:
         nights=nights[::-1],
         night_charts=_night_charts(nights),
         production=production,
+        measured_models=measured_models,
         production_charts=_production_charts(production, overview.target),
         later_days=production.later_labels_by_day[-_DAYS:][::-1],
     )
@@ -102,7 +105,9 @@ def overview_page(overview: Overview) -> str:
 
 def overview_digest(overview: Overview) -> str:
     days, nights = _days(overview.counts), _recent(overview.nights)
-    blocks = ["## " + _("The live model"), markdown_text(_describe(overview.live))]
+    basis = overview.live.basis if overview.live else ""
+    live = paragraph([_describe(overview.live), basis]).strip()
+    blocks = ["## " + _("The live model"), markdown_text(live)]
     blocks += problem_blocks(overview.problems, _("Open problems"))
     blocks += map(markdown_text, overview.unread)
     blocks.append(markdown_charts([*_night_charts(nights), *_day_charts(days)]))

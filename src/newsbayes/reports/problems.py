@@ -5,13 +5,16 @@ from pathlib import Path
 
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _, lines_of, mark, ngettext
+from newsbayes.models.card import CrawlCard
+from newsbayes.reports.promise import advice, measured_models
 from newsbayes.reports.summary import command
 from newsbayes.results.audit import Audit
 from newsbayes.results.ingest import FileFault
 from newsbayes.results.problems import Problem
-from newsbayes.results.train import GateResult
+from newsbayes.results.train import GateResult, Weakness
 
 _FILES_NAMED = 20
+_AUDIT_SIZE = 300
 _TITLES = {
     "damaged_model": mark("A model is damaged"),
     "dead_service": mark("The service has ended"),
@@ -22,6 +25,7 @@ _TITLES = {
     "held_back": mark("Held back"),
     "low_accuracy": mark("Accuracy is below its target"),
     "missed_schedule": mark("A scheduled run did not start"),
+    "needs_audit": mark("The crawl needs an audit"),
     "rejected_file": mark("A file has no usable row"),
     "server_outage": mark("The Prefect server does not answer"),
     "set_aside": mark("Unknown files were set aside"),
@@ -154,17 +158,44 @@ def thin_class(name: str, articles: int) -> Problem:
     )
 
 
-def low_accuracy(workspace: Path, audit: Audit, target: float) -> Problem:
+def low_accuracy(
+    workspace: Path, audit: Audit, target: float, cause: Weakness | None, *, is_learned: bool
+) -> Problem:
+    """With `is_learned`, the live model was trained on the audit's answers."""
     message = _(
         "In the audit of {date}, {accuracy:.1%} ({low:.1%} to {high:.1%}) of the articles that "
-        "were accepted without review were right, and the target is {target:.1%}.\n"
-        "Label more of the recent news, then audit again:"
+        "{models} accepted without review were right, and the target is {target:.1%}."
+    ).format(
+        date=audit.date,
+        target=target,
+        models=measured_models(audit),
+        **dict(audit.accepted or audit.all),
     )
+    if is_learned:
+        step = _("The live model has moved its threshold by these answers. To see what it holds:")
+        mend = command(workspace, "review", "--audit", str(_AUDIT_SIZE))
+    else:
+        step = _("Training learns from these answers, and moves the threshold by them:")
+        mend = command(workspace, "train")
     return Problem(
         kind="low_accuracy",
         subject=str(audit.date),
-        message=message.format(date=audit.date, target=target, **dict(audit.accepted or audit.all)),
-        command=command(workspace, "review", "--learn"),
+        message="\n".join([message, *([advice(cause)] if cause else []), step]),
+        command=mend,
+    )
+
+
+def needs_audit(workspace: Path, crawl: CrawlCard, none: str) -> Problem:
+    message = _(
+        "The crawl is unlike the labelled articles. It may hold subjects that no class has, or "
+        "only be newer. To be safe, about {share:.0%} of it goes to review.\n"
+        "One audit settles it. Answer {none} for an article that fits no class:"
+    )
+    return Problem(
+        kind="needs_audit",
+        subject="crawl",
+        message=message.format(share=crawl.review_share, none=none),
+        command=command(workspace, "review", "--audit", str(_AUDIT_SIZE)),
     )
 
 

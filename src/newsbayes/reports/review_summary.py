@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from newsbayes.i18n import _
+from newsbayes.reports.promise import measured_models
 from newsbayes.reports.summary import command
 from newsbayes.results.audit import Measurement, ProductionAccuracy
 from newsbayes.results.score import ReviewResult
@@ -73,4 +74,6 @@ def _figures(measurement: Measurement) -> list[str]:
             "(95% interval {low:.3f} to {high:.3f})."
         ): measurement.accepted,
     }
-    return [f"  {line.format(**dict(found))}" for line, found in lines.items() if found]
+    figures = [line.format(**dict(found)) for line, found in lines.items() if found]
+    models = _("The predictions were made by {models}.").format(models=measured_models(measurement))
+    return [f"  {line}" for line in (*figures, models)]

@@ -38,12 +38,17 @@ def narrate_status(status: Status, workspace: Path) -> str:
     elif live.accuracy_interval:
         low, high = live.accuracy_interval
         line = _(
-            "Live model   {version}: accuracy {accuracy:.3f} ({low:.3f} to {high:.3f}), macro F1 "
-            "{macro_f1:.3f}"
+            "Live model   {version}: accuracy {accuracy:.3f} ({low:.3f} to {high:.3f}) and macro "
+            "F1 {macro_f1:.3f}, out of fold on its labels"
         )
         lines.append(line.format(**dict(live), low=low, high=high))
     else:
-        line = _("Live model   {version}: accuracy {accuracy:.3f}, macro F1 {macro_f1:.3f}")
+        line = _(
+            "Live model   {version}: accuracy {accuracy:.3f} and macro F1 {macro_f1:.3f}, out of "
+            "fold on its labels"
+        )
         lines.append(line.format(**dict(live)))
+    if live and live.basis and live.accuracy is not None:
+        lines.append(f"  {live.basis}")
     lines += in_force_lines(status.in_force)
     return "\n".join([*lines, *accuracy_lines(status.production)])

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from newsbayes.i18n import _
 from newsbayes.reports.ingest_summary import arrivals
+from newsbayes.reports.promise import advice
 from newsbayes.reports.summary import Link, Step, Summary, command
+from newsbayes.reports.wording import paragraph
 from newsbayes.results.train import TrainResult
 
 _WEAK = 0.5  # macro F1
@@ -18,8 +20,11 @@ def narrate_train(result: TrainResult, workspace: Path) -> Summary:
     if result.macro_f1 is None:
         ask = _("Label a hundred articles, to measure the model and to improve it:")
         steps.append(Step(ask, command(workspace, "review", "--learn")))
-    elif result.macro_f1 < _WEAK and is_live:
-        steps.append(Step(_("The model is weak. Label more articles, or mend the labels.")))
+    elif result.weakness and is_live:
+        if result.macro_f1 < _WEAK:
+            steps.append(Step(paragraph([_("The model is weak."), advice(result.weakness)])))
+        elif result.weakness.cause == "labels":
+            steps.append(Step(advice(result.weakness)))
     promote = command(workspace, "models", "promote", version)
     if not is_live and result.gate and (files := result.gate.to_withdraw):
         steps.append(Step(_("Withdraw the wrong labels:"), command(workspace, "withdraw", *files)))
@@ -91,7 +96,7 @@ def _scores(result: TrainResult) -> list[str]:
     if result.scored < result.articles:
         part = _("These scores are from a random {scored:,} of the labels.")
         lines.append(part.format(scored=result.scored))
-    return lines
+    return [*lines, result.basis]
 
 
 def _comparison(result: TrainResult) -> list[str]:

@@ -17,6 +17,8 @@ class Accuracy(Result):
 class Measurement(Result):
     date: datetime.date
     """The day of an audit's draw, or the latest day of the predictions that are judged."""
+    model_versions: tuple[str, ...] = ()
+    """The models that made those predictions. The first made the most."""
     all: Accuracy
     accepted: Accuracy | None
     """Of the articles that were accepted without review, if there were any."""

@@ -17,6 +17,8 @@ class LiveModel(Result):
     accuracy_interval: tuple[float, float] | None = None
     macro_f1: float | None
     report: str
+    basis: str = ""
+    """What its threshold for review rests on, in a sentence or two."""
 
 
 class Status(Result):

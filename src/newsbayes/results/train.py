@@ -46,6 +46,18 @@ class Reference(Result):
     """How far each class's recall has stood above the reference's own, in any live model."""
 
 
+class Weakness(Result):
+    """What is behind most of a weak model's errors, or a failed audit's."""
+
+    cause: Literal["labels", "foreign", "few_labels"]
+    """Labels that do not follow from the text, subjects that no class has, or too few labels."""
+    errors: int
+    explained: int
+    """How many of the errors have this cause."""
+    classes: tuple[str, ...] = ()
+    """Those that it touches most."""
+
+
 class TrainResult(Result):
     state: Literal["Promoted", "Held back", "Nothing new"]
     model_version: str
@@ -68,6 +80,10 @@ class TrainResult(Result):
     """What each class's target achieves and costs, out of fold."""
     gate: GateResult | None
     pool: PoolCard | None = None
+    basis: str = ""
+    """What the threshold for review rests on, in a sentence or two."""
+    weakness: Weakness | None = None
+    """The main cause of the errors out of fold."""
     ingest: IngestResult
     seconds: dict[str, float] = {}
 

@@ -112,10 +112,10 @@ def _side_by_side(
 
 
 def _classes(model: Model, tokens: pl.DataFrame, plan: Plan) -> pl.Series:
-    """The likeliest class of each article, whose tokens are the plan's."""
+    """The likeliest class of each article by the labels alone. The tokens are the plan's."""
     if model.card.text.token_fingerprint() != plan.text.token_fingerprint():
         tokens = segment(tokens["text"].to_list(), model.card.text)
-    return pl.Series(model.classes).gather(model.classify(tokens).probabilities.argmax(axis=1))
+    return pl.Series(model.classes).gather(model.by_labels(tokens)[0].argmax(axis=1))
 
 
 def _lost(plan: Plan, trained: pl.DataFrame) -> pl.DataFrame:

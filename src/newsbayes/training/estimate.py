@@ -11,7 +11,7 @@ from newsbayes.models.model import Model
 from newsbayes.models.training import Training
 from newsbayes.training.counting.plan_counts import Counted, count_here
 from newsbayes.training.plan import Plan
-from newsbayes.training.sample import pool_tokens
+from newsbayes.training.sample import unlabelled_tokens
 from newsbayes.workspace import checksums, parquet
 from newsbayes.workspace.versions import OUT_OF_FOLD, TRAINING, VOCABULARY, unreadable_file
 
@@ -61,8 +61,10 @@ def estimate(plan: Plan, workers: int, counted: Counted | None = None) -> Candid
         classes=tuple(plan.classes),
         counts=counted.views,
         sample=counted.sample,
-        pool=pool_tokens(plan, counted.index),
+        pool=unlabelled_tokens(plan, plan.pool, counted.index),
         keywords=plan.keywords,
+        crawl=unlabelled_tokens(plan, plan.crawl, counted.index),
+        none=plan.none,
     )
     fitted = fit(training, workers=workers)
     model = fitted.model

@@ -13,6 +13,6 @@ def waiting_classes(workspace: Workspace, labels: pl.Series, settings: Settings)
     small = labels.value_counts().filter(pl.col("count") < settings.labels.min_articles)
     if not small.height or not read_registry(workspace).live:
         return {}
-    asked = (*settings.labels.map.values(), *settings.classes)
+    asked = (*settings.labels.map.values(), *settings.classes, settings.labels.none)
     known = set(map(class_key, (*open_card(workspace).classes, *asked)))
     return {name: n for name, n in small.sort("label").iter_rows() if class_key(name) not in known}

@@ -18,6 +18,7 @@ from newsbayes.models.recipes import Recipe
 from newsbayes.models.training import check_classes, model_classes, version_of
 from newsbayes.settings import Settings
 from newsbayes.text.spec import TextSpec
+from newsbayes.training.evidence import with_evidence
 from newsbayes.training.new_classes import waiting_classes
 from newsbayes.workspace import tables
 from newsbayes.workspace.cache.token_cache import TokenCache
@@ -38,7 +39,7 @@ class Plan:
     token_cache: TokenCache
     label_map: Mapping[str, str]
     labels: pl.DataFrame
-    """The effective labels, with each article's `shard`."""
+    """The effective labels, with each article's `shard`, `link` and `audit_weight`."""
     classes: list[str]
     """Those that have labels. The model may have more, from `keywords`."""
     class_sizes: NDArray[np.int64]
@@ -47,6 +48,9 @@ class Plan:
     pool: pl.DataFrame
     """The `article_id` and `shard` of the unlabelled articles to learn from, if any."""
     keywords: Keywords
+    crawl: pl.DataFrame
+    """The same columns of the recent unlabelled articles, which the thresholds must suit."""
+    none: str
 
     @classmethod
     def of(cls, workspace: Workspace, manifest: Manifest, settings: Settings) -> Self:
@@ -60,9 +64,8 @@ class Plan:
         labels = labels.filter(~pl.col("label").is_in(list(waiting)))
         sizes = dict(labels["label"].value_counts().sort("label").iter_rows())
         keywords = listed_classes(settings.classes, list(sizes), label_map)
-        pool = choose_pool(
-            unlabelled(workspace, manifest, articles, given), sizes, keywords, recipe
-        )
+        others = unlabelled(workspace, manifest, articles, given).collect()
+        pool = choose_pool(others.lazy(), sizes, keywords, recipe)
         classes = model_classes(list(sizes), keywords, pool)
         check_classes(classes, keywords, recipe)
         if len(classes) > settings.limits.classes:
@@ -72,10 +75,11 @@ class Plan:
                     "Merge some with map under [labels], or raise classes under [limits]."
                 ).format(classes=len(classes), limit=settings.limits.classes)
             )
+        labels, crawl = with_evidence(workspace, manifest, settings, labels, others)
         return cls(
             workspace=workspace,
             manifest=manifest,
-            version=version_of(recipe, text, labels, pool, keywords),
+            version=version_of(recipe, text, labels, pool, keywords, crawl, settings.labels.none),
             recipe=recipe,
             text=text,
             token_cache=TokenCache.of(workspace, text),
@@ -86,10 +90,14 @@ class Plan:
             waiting=waiting,
             pool=pool,
             keywords=keywords,
+            crawl=crawl,
+            none=settings.labels.none,
         )
 
     @property
     def shards(self) -> list[Shard]:
-        """Those that hold a labelled article or one of the pool."""
-        names = {*self.labels["shard"].unique(), *self.pool["shard"].unique()}
+        """Those that hold a labelled article or one of the pool or the crawl."""
+        names = {
+            name for rows in (self.labels, self.pool, self.crawl) for name in rows["shard"].unique()
+        }
         return [shard for shard in self.manifest.articles if shard.name in names]

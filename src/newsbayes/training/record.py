@@ -7,9 +7,11 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from newsbayes.evaluation.weakness import weakness
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.reports import problems as words
+from newsbayes.reports.promise import basis
 from newsbayes.results.ingest import IngestResult
 from newsbayes.results.problems import Problem
 from newsbayes.results.train import TrainResult
@@ -28,6 +30,7 @@ from newsbayes.workspace.registry import (
     read_registry,
 )
 from newsbayes.workspace.text_settings import dictionary_notices
+from newsbayes.workspace.versions import read_out_of_fold
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
         if promoted
         else version == registry.live and bool(nights) and nights[-1].version != version
     )
+    scored = read_out_of_fold(workspace, version)
     notices = (*ingested.notices, *dictionary_notices(workspace, settings.text))
     result = TrainResult(
         state="Promoted" if promoted else "Held back" if work.is_new else "Nothing new",
@@ -76,6 +80,8 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
         targets=work.report.targets if work.report else (),
         gate=entry.gate if work.is_new or (entry.held_back and version != registry.live) else None,
         pool=card.pool,
+        basis=basis(card.crawl),
+        weakness=weakness(scored, scored, plan.none),
         ingest=ingested.model_copy(update={"notices": notices}),
     )
     night = Night(

@@ -23,9 +23,9 @@ def sample_tokens(tokens: TokenCache, index: pl.DataFrame) -> pl.DataFrame:
     return with_tokens(tokens, wanted, keep=wanted.height < index.height)
 
 
-def pool_tokens(plan: Plan, index: pl.DataFrame) -> pl.DataFrame:
-    """The plan's pool, less copies and within its bounds, with its tokens."""
-    pool = distinct_pool(with_sketches(plan.token_cache, plan.pool), index, plan.recipe)
+def unlabelled_tokens(plan: Plan, rows: pl.DataFrame, index: pl.DataFrame) -> pl.DataFrame:
+    """The plan's pool or crawl, less copies and within its bounds, with its tokens."""
+    pool = distinct_pool(with_sketches(plan.token_cache, rows), index, plan.recipe)
     return with_tokens(plan.token_cache, pool.drop("sketch"))
 
 

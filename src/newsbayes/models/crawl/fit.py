@@ -1,0 +1,113 @@
+"""From the model of the labels to the one that keeps its promise on the crawl."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from newsbayes.models.card import MODEL_FORMAT_VERSION, CrawlCard
+from newsbayes.models.crawl.detector import Rows, fit_detector
+from newsbayes.models.crawl.evidence import FEWEST_ARTICLES
+from newsbayes.models.crawl.foreign import allow_for, foreign_mass, logit, sigmoid
+from newsbayes.models.crawl.promise import Predictions, crawl_thresholds
+from newsbayes.models.model import Model
+from newsbayes.models.naive_bayes import Floats
+from newsbayes.models.thresholds import Decisions, decide, recall_rules
+from newsbayes.models.training import Training, audit_weights, is_fair
+
+_MOST_LABELS = 15_000
+_NONE_WORTH = 0.8  # of the log odds of none, which self-training overstates
+
+
+def for_the_crawl(model: Model, training: Training, out_of_fold: Decisions) -> Model:
+    """The model, allowing for the crawl's foreign subjects and following its audits.
+
+    It predicts as before where the crawl is like the labels and there is no audit.
+    """
+    if training.crawl.is_empty() and not audit_weights(training.sample).any():
+        return model
+    card, (rows, unfamiliar) = model.card, _rows(model, training, out_of_fold)
+    detector = None
+    if rows.is_crawl.sum() >= FEWEST_ARTICLES // 2:
+        detector = fit_detector(rows, card.text.stop_words)
+    crawl = CrawlCard(
+        articles=training.crawl.height,
+        answers=int(np.count_nonzero(rows.audit)),
+        answers_weight=float(rows.audit.sum()),
+        none=None if rows.none is None else card.classes[rows.none],
+        thresholds=card.thresholds,
+    )
+    if not detector and not crawl.answers:
+        return replace(model, card=card.model_copy(update={"crawl": crawl}))
+
+    probabilities, rules = rows.probabilities, card.thresholds
+    lost: Floats = np.zeros_like(probabilities)
+    if detector:
+        lost = foreign_mass(detector.card, rows.none, probabilities, detector.scores)
+        probabilities = allow_for(detector.card, rows.none, probabilities, lost)
+        labelled = probabilities[~rows.is_crawl], rows.true[~rows.is_crawl]
+        recalls = recall_rules(*labelled, card.classes, card.recipe.targets)
+        rules = (*(rule for rule in rules if rule.measure != "recall"), *recalls)
+    decisions = decide(probabilities, unfamiliar, card.classes, rules, rows.none)
+    predicted, recent = decisions.predicted, rows.is_crawl + rows.audit
+    is_none = np.asarray(predicted == rows.none)
+    # Doubt that was shared out among the classes makes none of them likelier to be right.
+    kept = (rows.probabilities - lost)[np.arange(len(predicted)), predicted]
+    found = Predictions(
+        decisions.confidence,
+        np.where(is_none, sigmoid(_NONE_WORTH * logit(decisions.confidence, 0.001)), kept),
+        predicted == rows.true,
+        rows.audit,
+        recent * ~unfamiliar,
+        training.sample.height,
+    )
+    thresholds = crawl_thresholds(found, predicted, ~is_none, card.classes, rules)
+    accuracy = rules[0]
+    of_none = found.threshold(is_none, accuracy.target, accuracy.threshold)
+    foreign = lost.sum(axis=1) + (0 if rows.none is None else rows.probabilities[:, rows.none])
+    final = decide(probabilities, unfamiliar, card.classes, thresholds, rows.none, of_none)
+    crawl = crawl.model_copy(
+        update={
+            "foreign": detector.card if detector else None,
+            "foreign_share": float(np.average(foreign, weights=recent)),
+            "review_share": float(np.average(final.needs_review, weights=recent)),
+            "thresholds": thresholds,
+            "none_threshold": of_none,
+        }
+    )
+    changes = {"crawl": crawl, "format_version": MODEL_FORMAT_VERSION}
+    if detector:  # which lowers the confidence of every day, and that is no drift
+        counts = np.bincount(predicted, recent, minlength=len(card.classes))
+        usual = {
+            "mean_confidence": float(np.average(final.confidence, weights=recent)),
+            "class_shares": tuple((counts / counts.sum()).tolist()),
+        }
+        changes["baseline"] = card.baseline.model_copy(update=usual)
+    return Model(
+        card.model_copy(update=changes), model.linear, detector.linear if detector else None
+    )
+
+
+def _rows(
+    model: Model, training: Training, out_of_fold: Decisions
+) -> tuple[Rows, NDArray[np.bool_]]:
+    """The audits' answers, a bounded sample of the labels and the crawl; which are unfamiliar."""
+    audit, crawl = audit_weights(training.sample), training.crawl
+    # One of each group of copies, as in the crawl, or the labels would seem too alike.
+    firsts = pl.when(pl.col("article_id") == pl.col("article_id").min().over("group")).then(
+        "article_id"
+    )
+    is_drawn = training.sample.select((firsts.rank() <= _MOST_LABELS).fill_null(False))
+    is_read = is_drawn.to_series().to_numpy() | (audit > 0)
+    columns = ("text", "lengths", "tags")
+    probabilities, unfamiliar = model.by_labels(crawl)
+    rows = Rows(
+        pl.concat([training.sample.select(columns).filter(is_read), crawl.select(columns)]),
+        np.concatenate([out_of_fold.probabilities[is_read], probabilities]),
+        np.pad(training.true[is_read], (0, crawl.height), constant_values=-1),
+        np.pad(is_fair(training.sample)[is_read], (0, crawl.height)),
+        np.pad(audit[is_read], (0, crawl.height)),
+        training.none_index,
+    )
+    return rows, np.concatenate([out_of_fold.unfamiliar[is_read], unfamiliar])
