@@ -1,4 +1,4 @@
-"""ingest -> plan -> score -> drift -> stories -> feed"""
+"""ingest -> plan -> score -> drift -> stories -> feed -> groups"""
 
 import datetime
 from pathlib import Path
@@ -59,6 +59,7 @@ def score(
         drift = tasks.drift(store, card, observed, settings.drift, day)
         tasks.stories(store, card)
         delivery = tasks.feed(store, settings)
+        tasks.groups(store, settings)
     done = (ingested, observed, drift, rescored if again else None, delivery)
     result = score_result(store, settings, day, card, *done)
     return Ending(result, alert("score", store, result, narrate_score(result, store.root)))

@@ -2,9 +2,10 @@
 
 from newsbayes.tasks.scoring.drift import drift
 from newsbayes.tasks.scoring.feed import feed
+from newsbayes.tasks.scoring.groups import groups
 from newsbayes.tasks.scoring.plan import plan
 from newsbayes.tasks.scoring.score import score
 from newsbayes.tasks.scoring.score_again import score_again
 from newsbayes.tasks.scoring.stories import stories
 
-__all__ = ["drift", "feed", "plan", "score", "score_again", "stories"]
+__all__ = ["drift", "feed", "groups", "plan", "score", "score_again", "stories"]

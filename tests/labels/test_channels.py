@@ -60,6 +60,13 @@ def test_one_problem_lists_the_channels_and_one_command_maps_them(room):
     assert do(room, "status")["classes"] == dict.fromkeys(FIVE, 80) | {"体育": 120, "汽车": 110}
 
 
+def test_a_channel_that_also_holds_another_class_is_left_to_the_model(room):
+    room.arrive([*channel("文体", 80, 5, ["体育"]), *channel("文体", 20, 6, ["娱乐"])])
+    found = do(room, "map")["labels"][0]
+    assert (found["label"], found["mostly"], found["proposal"]) == ("文体", "体育", "")
+    assert found["share"] > 0.7
+
+
 def test_a_few_articles_settle_nothing_unless_the_label_is_named_for_their_class(room):
     room.arrive([*channel("头条", 2, 5, ["体育"]), *channel("体育新闻", 2, 6, ["体育"])])
     proposals = {each["label"]: each["proposal"] for each in do(room, "map")["labels"]}

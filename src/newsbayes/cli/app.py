@@ -58,7 +58,7 @@ _GROUPS = {
     "Start": ("demo", "init", "serve"),
     "Train and classify": ("ingest", "train", "score", "feed", "explain"),
     "Watch over it": ("status", "dismiss", "models", "test-alert"),
-    "Choose the classes": ("keywords", "map", "rename"),
+    "Choose the classes": ("keywords", "map", "rename", "groups", "answer"),
     "Correct the labels": ("review", "files", "withdraw", "restore", "authoritative"),
     "Work with editors": ("desk", "editors"),
     "Measure and improve": ("evaluate", "try", "study"),

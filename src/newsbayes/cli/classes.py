@@ -94,6 +94,36 @@ def rename(
     emit(as_json, {"articles": articles}, _counts_as(old, new))
 
 
+@commands.command()
+def groups(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
+    """Show the recent articles that fit no class, in groups."""
+    from newsbayes.labels.groups import find_groups
+    from newsbayes.reports.classes import groups_text
+
+    store = Workspace.at(workspace)
+    settings = load_settings(store.root)
+    found = find_groups(store, settings)
+    text = groups_text(found, store.root, settings.labels.none)
+    emit(as_json, {"groups": [group.model_dump() for group in found]}, text)
+
+
+@commands.command()
+def answer(
+    group: Annotated[str, typer.Argument(help="Its id, as `groups` and the overview show it.")],
+    name: Annotated[str, typer.Argument(help="A class, or labels.none (其他).")],
+    new: Annotated[bool, typer.Option("--new", help="Make it a new class.")] = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Label a whole group of articles that fit no class."""
+    from newsbayes.labels.groups import answer_group
+    from newsbayes.reports.classes import answer_text
+
+    store = Workspace.at(workspace)
+    given = answer_group(store, load_settings(store.root), group, name, is_new=new)
+    emit(as_json, given, answer_text(given, store.root))
+
+
 def _counts_as(old: str, new: str) -> str:
     text = _("From the next training on, the label {old} counts as {new}.")
     if not new:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -21,7 +22,18 @@ from newsbayes.workspace.registry import live_version, open_model
 _SAMPLE = 100  # articles of each label
 _MOST_LABELS = 200  # more are a column of something else; the largest come first
 _CLEAR = 2 / 3  # of a label's articles. Its rows will be filed unreviewed, so a majority is too few
-_TALLIES = pl.Schema({"sample": pl.String, "predicted": pl.String, "count": pl.UInt32})
+_SURE, _MOST_STRAYS = 0.7, 0.04  # a confidence, and the share that may surely be of other classes
+_TALLIES = pl.Schema(
+    {"sample": pl.String, "predicted": pl.String, "is_sure": pl.Boolean, "count": pl.UInt32}
+)
+
+
+@dataclass
+class _Tally:
+    """A label's articles by class, and those of them that the model is sure of."""
+
+    filed: Counter[str] = field(default_factory=Counter)
+    sure: Counter[str] = field(default_factory=Counter)
 
 
 def unknown_labels(
@@ -48,19 +60,21 @@ def unknown_labels(
         .sort("articles", "label", descending=[True, False])
         .head(_MOST_LABELS)
     )
-    tallies: list[Counter[str]] = [Counter()] * labels.height
+    tallies = [_Tally()] * labels.height
     with suppress(UserError):  # no model yet, or a damaged one
         tallies = _tallies(workspace, classes, labels["ids"].to_list())
     pairs = zip(labels.select("label", "articles").rows(), tallies, strict=True)
     return [_proposal(label, articles, tally, classes) for (label, articles), tally in pairs]
 
 
-def _proposal(label: str, articles: int, tally: Counter[str], classes: ClassList) -> UnknownLabel:
+def _proposal(label: str, articles: int, tally: _Tally, classes: ClassList) -> UnknownLabel:
     """A class where the articles clearly fall in it, or mostly do and the label is named for it."""
-    if not tally:
+    if not tally.filed:
         return UnknownLabel(label=label, articles=articles)
-    mostly, count = min(tally.items(), key=lambda entry: (-entry[1], entry[0]))
-    share = Estimate.of_share(count, tally.total())
+    mostly, count = min(tally.filed.items(), key=lambda entry: (-entry[1], entry[0]))
+    share = Estimate.of_share(count, tally.filed.total())
+    # A front page mostly fits no class where the classes are few, yet it holds their articles too.
+    strays = (tally.sure.total() - tally.sure[mostly]) / tally.filed.total()
     is_clear = share.value >= _CLEAR and share.low > 0.5
     is_named = share.value >= 0.5 and spelled_like(label, classes.names, mostly) == mostly
     return UnknownLabel(
@@ -68,13 +82,11 @@ def _proposal(label: str, articles: int, tally: Counter[str], classes: ClassList
         articles=articles,
         mostly=mostly,
         share=share.value,
-        proposal=mostly if is_clear or is_named else "",
+        proposal=mostly if (is_clear or is_named) and strays <= _MOST_STRAYS else "",
     )
 
 
-def _tallies(
-    workspace: Workspace, classes: ClassList, samples: list[list[str]]
-) -> list[Counter[str]]:
+def _tallies(workspace: Workspace, classes: ClassList, samples: list[list[str]]) -> list[_Tally]:
     """How the live model files each sample. Every list of problems asks, so it is cached."""
     version, file = live_version(workspace), workspace.cache / "unknown-labels.parquet"
     keys = [fingerprint(version, ids) for ids in samples]
@@ -86,18 +98,21 @@ def _tallies(
         wanted = pl.DataFrame({"sample": list(missing), "article_id": list(missing.values())})
         wanted = wanted.explode("article_id")
         filed = wanted.join(_filed(workspace, version, wanted["article_id"]), on="article_id")
-        known = pl.concat([known, filed.group_by("sample", "predicted").len("count")])
+        known = pl.concat([known, filed.group_by("sample", "predicted", "is_sure").len("count")])
         with suppress(OSError):  # whoever asks may only read
             write_table(known, file)
     today = classes.today(known["predicted"].drop_nulls().unique())
-    tallies: dict[str, Counter[str]] = {key: Counter() for key in keys}
-    for key, predicted, count in known.iter_rows():
-        tallies[key][today.get(predicted) or classes.none] += count
+    tallies = {key: _Tally() for key in keys}
+    for key, predicted, is_sure, count in known.iter_rows():
+        name = today.get(predicted) or classes.none
+        tallies[key].filed[name] += count
+        tallies[key].sure[name] += count * is_sure
     return [tallies[key] for key in keys]
 
 
 def _filed(workspace: Workspace, version: str, ids: pl.Series) -> pl.DataFrame:
-    """Each `article_id` and the class `predicted` for it, which is null where it fits none."""
+    """Each `article_id`, its class `predicted` (null where it fits none), and if that `is_sure`."""
+    from newsbayes.models.crawl.groups import fits_no_class
     from newsbayes.text.tokens import segment
 
     model = open_model(workspace, version)
@@ -108,4 +123,10 @@ def _filed(workspace: Workspace, version: str, ids: pl.Series) -> pl.DataFrame:
         .collect(engine="streaming")
     )
     tokens = segment(rows["text"].to_list(), model.card.text)
-    return rows.select("article_id", model.table(model.classify(tokens))["predicted"])
+    made = model.table(model.classify(tokens))
+    fits = pl.Series(~fits_no_class(model, tokens))
+    return rows.select(
+        "article_id",
+        predicted=pl.when(fits).then(made["predicted"]),
+        is_sure=fits & (made["confidence"] >= _SURE),
+    )

@@ -34,6 +34,11 @@ class ClassList:
         live: tuple[str, ...] = ()
         with suppress(UserError):  # no model yet, or a damaged one, which is a problem of its own
             live = open_card(workspace).classes if settings.classes else ()
+        return cls.beside(live, settings)
+
+    @classmethod
+    def beside(cls, live: tuple[str, ...], settings: Settings) -> Self:
+        """The list as it is while a model with these classes is live."""
         sources = tuple(source for source in settings.sources if source.map)
         return cls(
             tuple(settings.classes), live, settings.labels.none, settings.labels.map, sources

@@ -30,7 +30,7 @@ def rename(workspace: Workspace, old: str, new: str) -> int:
             raise UserError(message.format(name=old))
         map_label(workspace, old, new)
         return int(articles)
-    _check_stays(workspace, classes, old, new)
+    check_stays(workspace, classes, old, new)
     _lead_to(workspace, classes.mapping, old, new)
     if classes.is_none(old) and new and not _is_class(workspace, classes, new):
         change_setting(workspace.settings_file, ("labels", "none"), new)
@@ -47,7 +47,7 @@ def map_label(
         raise UserError(_("A label cannot be blank."))
     is_class = class_key(target) in map(class_key, classes.names)
     if source or not is_class:  # a source's map leads into the other
-        _check_stays(workspace, classes, "" if source else label, target)
+        check_stays(workspace, classes, "" if source else label, target)
     if classes.listed and class_key(target) and not is_class:
         message = _(
             "{name} is not under [classes]. Check the spelling, or list it first with "
@@ -93,7 +93,7 @@ def add_keywords(workspace: Workspace, name: str, words: Sequence[str]) -> list[
     if not class_key(name) or classes.is_none(name):
         message = _("{name} cannot be listed: a class needs a name, and none needs no listing.")
         raise UserError(message.format(name=repr(name)))
-    _check_stays(workspace, classes, "", name)
+    check_stays(workspace, classes, "", name)
     listed = dict(settings.classes)
     if not listed:
         for other in _all_classes(workspace, classes):
@@ -119,7 +119,7 @@ def _is_class(workspace: Workspace, classes: ClassList, name: str) -> bool:
     return class_key(name) in map(class_key, _all_classes(workspace, classes))
 
 
-def _check_stays(workspace: Workspace, classes: ClassList, old: str, new: str) -> None:
+def check_stays(workspace: Workspace, classes: ClassList, old: str, new: str) -> None:
     """Refuses a `new` name that the map would at once turn into another."""
     targets = {class_key(label): class_key(target) for label, target in classes.mapping.items()}
     allowed = (None, class_key(new), class_key(old) or None)

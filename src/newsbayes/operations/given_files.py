@@ -64,7 +64,7 @@ def evaluate(
     model = open_model(workspace)
     folder = workspace.model_folder(model.version)
     given = read_given(paths, settings, read or ReadOptions())
-    rows = labelled_rows(given, model, settings.labels.map, settings.limits.classes)
+    rows = labelled_rows(given, model, settings)
     judged = judge(model, folder, rows, label_all(pieces(rows), folder))
     written = report(workspace, settings, judged, baseline)
     return evaluation_result(given, judged, str(written.page), written.findings), written.markdown

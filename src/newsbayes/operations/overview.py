@@ -11,6 +11,8 @@ import polars as pl
 from newsbayes import atomic
 from newsbayes.errors import UserError
 from newsbayes.labels.audit import production_accuracy
+from newsbayes.labels.groups import shown_groups
+from newsbayes.reports.classes import how_to_answer
 from newsbayes.reports.overview import ModelRow, Overview, overview_digest, overview_page
 from newsbayes.reports.promise import basis
 from newsbayes.results.problems import Problem
@@ -36,6 +38,9 @@ def write_overview(workspace: Workspace, settings: Settings, problems: Sequence[
         overview = replace(overview, production=production_accuracy(workspace, settings))
     except (UserError, pl.exceptions.PolarsError) as error:
         overview = replace(overview, unread=(*overview.unread, str(error)))
+    if groups := shown_groups(workspace):
+        advice = how_to_answer(groups[0], workspace.root, settings.labels.none)
+        overview = replace(overview, groups=groups, how_to_answer=advice)
     atomic.write_text(
         overview_file(workspace),
         overview_page(overview) + overview_stamp(problem.id for problem in problems),

@@ -7,7 +7,7 @@ from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _, lines_of
 from newsbayes.reports.summary import command
 from newsbayes.reports.wording import series
-from newsbayes.results.classes import UnknownLabel
+from newsbayes.results.classes import ArticleGroup, GroupAnswer, UnknownLabel
 from newsbayes.results.problems import Problem
 
 _LABELS_NAMED, _LABEL_CHARS = 20, 30
@@ -64,6 +64,33 @@ def proposals_text(labels: Sequence[UnknownLabel], file: Path, *, is_written: bo
         else _("Nothing was written to {file}.")
     )
     return "\n".join([*lines, end.format(file=file)])
+
+
+def groups_text(groups: Sequence[ArticleGroup], workspace: Path, none: str) -> str:
+    if not groups:
+        return _("No group of recent articles lies outside the classes.")
+    lines = []
+    for group in groups:
+        title = _("{id}: {size:,} articles on {words}")
+        lines.append(title.format(id=group.id, size=group.size, words=series(group.words)))
+        lines += [f"  {' '.join(headline.split())}" for headline in group.headlines]
+    advice, example = how_to_answer(groups[0], workspace, none)
+    return "\n".join([*lines, "", advice, f"  {example}"])
+
+
+def how_to_answer(group: ArticleGroup, workspace: Path, none: str) -> tuple[str, str]:
+    """A sentence, and the command that it leads to."""
+    advice = _(
+        "One answer labels a whole group: {none} for none of the classes, a class, or with --new "
+        "a new class. For example:"
+    )
+    return advice.format(none=none), command(workspace, "answer", names=[group.id, none])
+
+
+def answer_text(given: GroupAnswer, workspace: Path) -> str:
+    done = _("Labelled as {label}: {articles:,}. The next training learns from them. To undo it:")
+    undo = command(workspace, "withdraw", given.file_id)
+    return f"{done.format(**dict(given))}\n  {undo}"
 
 
 def _describe(found: UnknownLabel) -> str:

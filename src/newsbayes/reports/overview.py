@@ -18,6 +18,7 @@ from newsbayes.reports.promise import measured_models
 from newsbayes.reports.summary import problem_blocks
 from newsbayes.reports.wording import count, paragraph, score, share, with_interval
 from newsbayes.results.audit import Measurement, ProductionAccuracy
+from newsbayes.results.classes import ArticleGroup
 from newsbayes.results.models import InForce
 from newsbayes.results.problems import Problem
 
@@ -70,6 +71,8 @@ class Overview:
     rising: tuple[date, pl.DataFrame] | None = None  # label, word, articles
     unread: Sequence[str] = ()  # why a part is missing
     in_force: InForce | None = None
+    groups: Sequence[ArticleGroup] = ()  # of what fits no class
+    how_to_answer: tuple[str, str] = ("", "")  # a sentence and a command
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Hold the live model's predictions for given files against their labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
@@ -9,22 +9,26 @@ from newsbayes.errors import UserError
 from newsbayes.evaluation.judged import Judged
 from newsbayes.features.sketches import groups_after, sketch_column
 from newsbayes.i18n import _
+from newsbayes.labels.classes import ClassList
 from newsbayes.models.model import Model
 from newsbayes.models.thresholds import Decisions
 from newsbayes.reports.wording import series
 from newsbayes.scoring.predict import GivenRows, Labelled
+from newsbayes.settings import Settings
 from newsbayes.text.class_names import respell
 from newsbayes.workspace.versions import read_sketches
 
 
-def labelled_rows(
-    given: GivenRows, model: Model, label_map: Mapping[str, str], limit: int
-) -> pl.DataFrame:
+def labelled_rows(given: GivenRows, model: Model, settings: Settings) -> pl.DataFrame:
     """The usable rows that have a label, which is spelled as the model spells it."""
     rows = given.table.filter(pl.col("reason").is_null()).drop_nulls("label")
-    names = respell(rows["label"], model.classes, label_map)
-    rows = rows.with_columns(pl.col("label").replace_strict(names, return_dtype=pl.String))
-    rows = rows.drop_nulls("label")
+    classes = ClassList.beside(model.card.classes, settings)
+    found = classes.classify(rows.select("label", "file", kind=pl.lit("source")))
+    # Labels outside the list are left out, unless they are all there is: the error then names them.
+    labels = found["class" if found["class"].count() else "unknown"]
+    names = respell(labels.drop_nulls(), model.classes)
+    label = labels.replace_strict(names, default=None, return_dtype=pl.String)
+    rows = rows.with_columns(label=label).drop_nulls("label")
     if not rows.height:
         raise UserError(
             _(
@@ -33,7 +37,7 @@ def labelled_rows(
             )
         )
     labels = rows["label"].unique().sort()
-    if len(labels) > limit or not labels.is_in(model.classes).any():
+    if len(labels) > settings.limits.classes or not labels.is_in(model.classes).any():
         raise UserError(
             _(
                 "The labels ({labels} …) are not the model's classes ({classes} …).\nName the "

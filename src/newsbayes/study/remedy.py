@@ -115,7 +115,7 @@ def _on_files(
 ) -> pl.DataFrame:
     """The predictions for the given rows that copy none of the articles with these sketches."""
     numbered = GivenRows(given.table.with_row_index("key"), given.cells, given.faults)
-    rows = labelled_rows(numbered, model, settings.labels.map, settings.limits.classes)
+    rows = labelled_rows(numbered, model, settings)
     sketches, predicted = [], []
     for batch in batches(rows):
         tokens = segment(batch["text"].to_list(), model.card.text)

@@ -119,6 +119,11 @@ class Workspace:
         """The files that the manifest lists of these tables, by default of all."""
         return [self.part(t, name) for t in tables or TABLES for name in manifest.names(t)]
 
+    @property
+    def groups_file(self) -> Path:
+        """What fits no class. It quotes headlines."""
+        return self.cache / "groups.parquet"
+
     def require(self) -> None:
         """Refuses a folder that is no workspace, such as a mistyped path."""
         if not self.manifest_file.exists():

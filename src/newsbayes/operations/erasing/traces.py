@@ -71,6 +71,7 @@ def erase_from_caches(workspace: Workspace, kept_shards: Collection[str]) -> Non
     """Deletes all but these shards' tokens, and the drafts that killed runs left anywhere."""
     cached = {path.stem for path in workspace.cache.glob("tokens/*/*")}
     forget_shards(workspace, cached - set(kept_shards))
+    workspace.groups_file.unlink(missing_ok=True)
     for top in set(workspace.root.glob("*")) - {workspace.inbox, scratch(workspace)}:
         for path in [top, *top.rglob(f"{atomic.UNFINISHED}*")]:
             if path.name.startswith(atomic.UNFINISHED):

@@ -1,0 +1,125 @@
+"""The recent articles that fit no class, in groups, and one answer for a whole group."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from pydantic import BaseModel
+
+from newsbayes.errors import UserError
+from newsbayes.i18n import _
+from newsbayes.labels.answers import put_answer
+from newsbayes.labels.classes import ClassList
+from newsbayes.labels.editing import add_keywords, check_stays
+from newsbayes.labels.effective import effective_labels, unlabelled
+from newsbayes.results.classes import ArticleGroup, GroupAnswer
+from newsbayes.settings import Settings
+from newsbayes.text.class_names import class_key
+from newsbayes.workspace import tables
+from newsbayes.workspace.cache.files import DamagedCache, read_table, write_table
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.registry import live_version, open_card, open_model
+
+_RECENT_ARTICLES = 5_000
+_GROWTH = 0.2  # of the articles that were grouped; a scoring of fewer new ones keeps the groups
+_MOST_EARLIER = 200
+
+
+class _Listing(BaseModel):
+    """The groups that were last shown. Earlier ones stay, so that a late answer finds its group."""
+
+    version: str = ""
+    outdated_at: float = 0  # the number of stored articles
+    groups: list[ArticleGroup] = []
+    earlier: list[ArticleGroup] = []
+
+
+def find_groups(workspace: Workspace, settings: Settings) -> list[ArticleGroup]:
+    """The groups among the latest unlabelled articles, largest first. They are kept for answers."""
+    from newsbayes.models.crawl.groups import misfit_groups
+    from newsbayes.workspace.cache.segment import with_tokens
+    from newsbayes.workspace.cache.token_cache import TokenCache
+
+    model, manifest = open_model(workspace), workspace.manifest()
+    stored = tables.article_shards(workspace, manifest)
+    labels = effective_labels(workspace, manifest, ClassList.of(workspace, settings))
+    others = unlabelled(workspace, manifest, stored, labels).collect()
+    recent = stored.join(others, on="article_id", how="semi", maintain_order="left")
+    recent, groups = recent.tail(_RECENT_ARTICLES), []
+    if recent.height:
+        titles = tables.articles(workspace, manifest).select("article_id", "title")
+        titles = titles.filter(pl.col("article_id").is_in(recent["article_id"].implode()))
+        tokens = with_tokens(TokenCache.of(workspace, model.card.text), recent)
+        found = misfit_groups(model, tokens.join(titles.collect(), on="article_id"))
+        groups = [ArticleGroup(**vars(group), size=group.size) for group in found]
+    before = _read(workspace)
+    earlier = [group for group in (*before.groups, *before.earlier) if group not in groups]
+    listing = _Listing(
+        version=model.version,
+        outdated_at=stored.height + _GROWTH * recent.height,
+        groups=groups,
+        earlier=earlier[:_MOST_EARLIER],
+    )
+    _write(workspace, listing)
+    return groups
+
+
+def refresh_groups(workspace: Workspace, settings: Settings) -> None:
+    """Finds them anew for another model, or once enough articles have arrived."""
+    listing = _read(workspace)
+    articles = sum(shard.articles for shard in workspace.manifest().articles)
+    if listing.version != live_version(workspace) or articles > listing.outdated_at:
+        find_groups(workspace, settings)
+
+
+def shown_groups(workspace: Workspace) -> list[ArticleGroup]:
+    """Those that were last found, and have no answer yet."""
+    return _read(workspace).groups
+
+
+def answer_group(
+    workspace: Workspace, settings: Settings, group_id: str, name: str, *, is_new: bool = False
+) -> GroupAnswer:
+    """Gives an editor's answer to each member that still has no label."""
+    listing, classes = _read(workspace), ClassList.of(workspace, settings)
+    group = next((each for each in listing.groups + listing.earlier if each.id == group_id), None)
+    if not group:
+        message = _("There is no group {id}. `newsbayes groups` lists them.")
+        raise UserError(message.format(id=group_id))
+    choices = classes.choices(open_card(workspace).classes)
+    known = next((each for each in choices if class_key(each) == class_key(name)), None)
+    if not known:
+        if not is_new or not class_key(name):
+            message = _("{name} is not one of {names}. To make it a new class, add --new.")
+            raise UserError(message.format(name=name, names=", ".join(choices)))
+        check_stays(workspace, classes, "", name)
+
+    manifest, members = workspace.manifest(), pl.Series(group.article_ids)
+    labels = effective_labels(workspace, manifest, classes, among=members)
+    stored = tables.article_shards(workspace, manifest)
+    stored = stored.filter(pl.col("article_id").is_in(members.implode()))
+    ids = stored.join(labels, on="article_id", how="anti")["article_id"].to_list()
+    if not ids:
+        raise UserError(_("Every article of the group {id} has a label.").format(id=group_id))
+    if not known and classes.listed:
+        add_keywords(workspace, name, [])
+    now, zone = datetime.now(UTC), ZoneInfo(settings.schedule.timezone)
+    with workspace.database(write=True) as database:
+        for article in ids:
+            put_answer(database, article, [known or name], f"group-{group.id}", now, zone=zone)
+    listing.groups = [each for each in listing.groups if each != group]
+    listing.earlier = [group, *(each for each in listing.earlier if each != group)]
+    _write(workspace, listing)
+    saved = effective_labels(workspace, workspace.manifest(), ClassList(), among=pl.Series(ids[:1]))
+    return GroupAnswer(label=known or name, articles=len(ids), file_id=saved["file_id"][0])
+
+
+def _read(workspace: Workspace) -> _Listing:
+    with suppress(DamagedCache):
+        return _Listing.model_validate_json(read_table(workspace.groups_file, ["listing"]).item())
+    return _Listing()
+
+
+def _write(workspace: Workspace, listing: _Listing) -> None:
+    write_table(pl.DataFrame({"listing": [listing.model_dump_json()]}), workspace.groups_file)
