@@ -3,9 +3,9 @@
 import openpyxl
 import pytest
 from newsroom import Newsroom, crawl
-from support import command, command_json, configure, invented, train, write_jsonl
+from support import command, command_json, configure, invented, run, train, write_jsonl
 
-from newsbayes import load_model
+from newsbayes import UserError, load_model
 from newsbayes.labels.audit import audit_population
 from newsbayes.labels.choose import choose_for_learning
 from newsbayes.training.plan import Plan
@@ -144,3 +144,13 @@ def test_a_sources_map_holds_for_its_own_rows_only(tmp_path):
     assert sizes(room) == {"体育": 2, "时政": 3, "滚动": 1}
     command("rename", "体育", "运动", "-w", root)
     assert sizes(room) == {"运动": 2, "时政": 3, "滚动": 1}
+
+
+def test_an_evaluation_follows_the_list_and_the_sources_map(room):
+    toml = listing(*FIVE) + '[[sources]]\nmatch = "*.jsonl"\nmap = { "英超" = "体育" }'
+    configure(room.store.root, toml)
+    front = labelled("首页", 7, seed=2)
+    both = write_jsonl(room.new_path(".jsonl"), [*labelled("英超", 10, seed=1), *front])
+    assert run("evaluate", room.store.root, paths=[both]).articles == 10
+    with pytest.raises(UserError, match=r"首页 .* are not the model's classes"):
+        run("evaluate", room.store.root, paths=[write_jsonl(room.new_path(".jsonl"), front)])
