@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 from support import command, configure, invented, problems, train, without_labels
 
 from newsbayes.fingerprint import article_id
-from newsbayes.labels.answers import put_answer
+from newsbayes.labels.answers import put_answer, save_group_answer
 from newsbayes.labels.audit import desk_accuracy, production_accuracy
 from newsbayes.labels.draws import chosen, record_draw
 from newsbayes.workspace.cache.desk_index import drop_index
@@ -82,6 +82,15 @@ def test_scoring_again_after_an_answer_does_not_change_the_draw(desk):
     desk.score(again=True)
     assert desk.index().queue("甲").turn() is None
     assert measured(desk).all.accuracy == np.mean([first[id] == desk.truth[id] for id in first])
+
+
+def test_a_groups_answer_judges_no_prediction(desk):
+    configure(desk.store.root, DRAWS_ONLY)
+    save_group_answer(desk.store, list(desk.truth), "其他", "甲", UTC)
+    ids = [turn.article_id for turn in desk.index().work("乙", 10)]
+    desk.work("乙", 1, say=lambda _: None)
+    right, audit = made(desk).filter(pl.col("article_id").is_in(ids))["is_right"], measured(desk)
+    assert (audit.drawn, audit.unanswered, audit.all.accuracy) == (11, 1, right.sum() / 11)
 
 
 def test_answers_at_the_desk_do_not_fill_in_a_workbooks_audit(desk):

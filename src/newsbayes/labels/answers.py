@@ -18,12 +18,24 @@ from newsbayes.workspace.tables import EDITOR
 
 STANDS = "NOT is_undone AND NOT withdrawn"
 """The condition on the table `answers` for those that count."""
+WAS_READ = f"{STANDS} AND NOT in_group"
+"""For those that were given about that very article. Only these can judge a prediction."""
 
 
 def save_answer(workspace: Workspace, article_id: str, labels: Sequence[str], editor: str) -> None:
     """It counts like a review's from now on. It takes no lock, so it waits for no ingest."""
     with workspace.database(write=True) as database:
         put_answer(database, article_id, labels, editor, datetime.now(UTC))
+
+
+def save_group_answer(
+    workspace: Workspace, articles: Sequence[str], label: str, editor: str, zone: tzinfo
+) -> None:
+    """One class for all these articles, or for none of them if it is cut short."""
+    now = datetime.now(UTC)
+    with workspace.database(write=True) as database:
+        for article in articles:
+            put_answer(database, article, [label], editor, now, zone=zone, in_group=True)
 
 
 def put_answer(
@@ -35,6 +47,7 @@ def put_answer(
     *,
     zone: tzinfo = UTC,
     turn: int | None = None,
+    in_group: bool = False,
 ) -> None:
     """The main class is first among the labels."""
     day = now.astimezone(zone).date().isoformat()
@@ -50,6 +63,7 @@ def put_answer(
         "file_id": next(name for name in names if name not in withdrawn),
         "sequence": database.last_rowid("batches"),
         "turn": turn,
+        "in_group": in_group,
         "is_undone": False,
         "withdrawn": False,
     }

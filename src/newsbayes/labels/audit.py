@@ -133,7 +133,8 @@ def desk_weeks(
     if (drawn := desk_draws(workspace)).is_empty():
         return []
     latest = answers(workspace, manifest).unique("article_id", keep="last")
-    given = drawn.join(latest.select("article_id", "label", "recorded_at"), on="article_id")
+    latest = latest.select("article_id", "label", "recorded_at")
+    given = drawn.filter(is_unread=False).join(latest, on="article_id")
     judged = _judge(given, ClassList.of(workspace, settings))
     judged = judged.select("article_id", "label", "recorded_at", "is_right")
     week = (pl.col("date") - pl.col("date").max()).dt.total_days().abs() // RECENT_DAYS

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
+from newsbayes.labels.answers import STANDS
 from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.manifest import Manifest
@@ -61,21 +62,29 @@ def draws(workspace: Workspace) -> pl.DataFrame:
 def desk_draws(workspace: Workspace) -> pl.DataFrame:
     """The desk's random draws, each with the `date` of its prediction. They have no workbook.
 
-    One `is_open` while it lies before the first editor who got it.
+    One `is_open` while it lies before the first editor who got it, and `is_unread` while its
+    only answer is its group's.
     """
+    grouped = (
+        "SELECT article_id FROM desk_draws CROSS JOIN answers USING (article_id) "
+        f"WHERE {STANDS} GROUP BY article_id HAVING min(in_group)"
+    )
     query = (
         "SELECT article_id FROM turns WHERE article_id IN (SELECT article_id FROM turns WHERE "
         "state = 'open' AND expires_at > ?) GROUP BY article_id HAVING count(*) = 1"
     )
     with workspace.database() as database:
         rows = database.rows("desk_draws")
+        unread = {row[0] for row in database.connection.execute(grouped)}
         held = {
             row[0] for row in database.connection.execute(query, [datetime.now(UTC).isoformat()])
         }
     for row in rows:
         row |= {"drawn_at": datetime.fromisoformat(row["drawn_at"]), "chosen": "audit"}
         row |= {"date": date.fromisoformat(row["day"]), "is_open": row["article_id"] in held}
-    own = {"needs_review": pl.Int64(), "date": pl.Date(), "is_open": pl.Boolean()}
+        row |= {"is_unread": row["article_id"] in unread}
+    own = {"needs_review": pl.Int64(), "date": pl.Date()}
+    own |= dict.fromkeys(("is_open", "is_unread"), pl.Boolean())
     return pl.DataFrame(rows, pl.Schema({**DRAWS, **own})).cast(DRAWS)
 
 

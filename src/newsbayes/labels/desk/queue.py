@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
-from newsbayes.labels.answers import STANDS, put_answer, standing_answers
+from newsbayes.labels.answers import STANDS, WAS_READ, put_answer, standing_answers
 from newsbayes.labels.audit import RECENT_DAYS
 from newsbayes.results.desk import Editor
 from newsbayes.settings import Settings
@@ -28,8 +28,9 @@ _DRAWS_WHEN_IDLE = 30  # a day; without them, a short queue would leave accuracy
 _WAITING_DRAWS = 10  # for the editors of other classes; then no more are drawn
 _AT_ONCE = 100
 
-# Of the article `it`: whether it is answered, is before someone, or was skipped by :editor.
+# Of the article `it`. One is taken while it is before someone, or if :editor has skipped it.
 _IS_ANSWERED = f"EXISTS (SELECT 1 FROM answers WHERE article_id = it.article_id AND {STANDS})"
+_IS_READ = f"EXISTS (SELECT 1 FROM answers WHERE article_id = it.article_id AND {WAS_READ})"
 _IS_TAKEN = """EXISTS (SELECT 1 FROM turns WHERE article_id = it.article_id AND (
     state = 'open' AND expires_at > :now OR state = 'skipped' AND editor = :editor))"""
 _GIVEN = "(SELECT value AS article_id, key FROM json_each(:articles)) AS it"
@@ -120,7 +121,7 @@ class Queue:
         return None
 
     def answered_today(self) -> int:
-        query = f"SELECT count(*) FROM answers WHERE day = ? AND editor = ? AND {STANDS}"
+        query = f"SELECT count(*) FROM answers WHERE day = ? AND editor = ? AND {WAS_READ}"
         with self.workspace.database() as database:
             found = database.connection.execute(query, (self.today.isoformat(), self.editor.name))
             return int(found.fetchone()[0])
@@ -173,7 +174,7 @@ class Queue:
             return None
         recent = "SELECT article_id FROM desk_draws AS it WHERE day >= :first"
         waiting = 0
-        unanswered = f"{recent} AND NOT {_IS_ANSWERED} AND NOT {_IS_TAKEN} ORDER BY rowid"
+        unanswered = f"{recent} AND NOT {_IS_READ} AND NOT {_IS_TAKEN} ORDER BY rowid"
         for article in self._select(database, unanswered, first=first[0]):
             if self._lacks_review(index, article):
                 if self._has_own_class(index, article):
@@ -188,7 +189,7 @@ class Queue:
             if waiting >= _WAITING_DRAWS or not _is_indexed(index, article):
                 break
             database.put("desk_draws", [dict(row) | {"drawn_at": self.now.isoformat()}])
-            if self._lacks_review(index, article) and self._free(database, [article]):
+            if self._lacks_review(index, article) and self._free(database, [article], _IS_READ):
                 if self._has_own_class(index, article):
                     return str(article)
                 waiting += 1
@@ -209,8 +210,10 @@ class Queue:
         self.chance.shuffle(articles)
         return next((a for a in articles if self._has_own_class(index, a)), None)
 
-    def _free(self, database: Database, articles: Sequence[str]) -> list[str]:
-        query = f"SELECT article_id FROM {_GIVEN} WHERE NOT ({_IS_ANSWERED} OR {_IS_TAKEN})"
+    def _free(
+        self, database: Database, articles: Sequence[str], done: str = _IS_ANSWERED
+    ) -> list[str]:
+        query = f"SELECT article_id FROM {_GIVEN} WHERE NOT ({done} OR {_IS_TAKEN})"
         return self._select(database, f"{query} ORDER BY key", articles=json.dumps(list(articles)))
 
     def _has_own_class(self, index: sqlite3.Connection, article: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
 
-from newsbayes.labels.answers import STANDS, standing_answers
+from newsbayes.labels.answers import WAS_READ, standing_answers
 from newsbayes.models.intervals import Estimate
 from newsbayes.workspace.folder import Workspace
 
@@ -50,7 +50,7 @@ def team(workspace: Workspace, today: date) -> Team:
     days = [(today - timedelta(days=back)).isoformat() for back in reversed(range(_DAYS))]
     query = (
         "SELECT editor, day, count(*) FROM answers "
-        f"WHERE day >= ? AND {STANDS} GROUP BY editor, day"
+        f"WHERE day >= ? AND {WAS_READ} GROUP BY editor, day"
     )
     with workspace.database() as database:
         work = {row["name"]: Work(row["name"]) for row in database.rows("editors")}

@@ -24,11 +24,11 @@ CREATE TABLE files (
 CREATE TABLE cursors (source TEXT PRIMARY KEY, cursor JSON TEXT, seen TEXT, checksum INTEGER);
 
 -- Labels that editors gave one at a time. Each follows the batch `sequence`.
--- `day` is in the workspace's time zone.
+-- `day` is in the workspace's time zone. One `in_group` was given for many articles at once.
 CREATE TABLE answers (
     id INTEGER PRIMARY KEY, article_id TEXT, labels JSON TEXT, editor TEXT, recorded_at TEXT,
     day TEXT, file_id TEXT, sequence INTEGER, turn INTEGER, is_undone INTEGER, withdrawn INTEGER,
-    checksum INTEGER
+    in_group INTEGER, checksum INTEGER
 );
 CREATE INDEX answers_by_article ON answers (article_id);
 CREATE INDEX answers_by_day ON answers (day, editor);
