@@ -24,6 +24,7 @@ from harness import benchmark, newsbayes, scratch, share, table
 
 from newsbayes.labels.audit import audit_population, desk_accuracy
 from newsbayes.labels.classes import ClassList
+from newsbayes.labels.desk.editors import add_editor
 from newsbayes.labels.desk.queue import Queue
 from newsbayes.labels.desk.search import is_complete
 from newsbayes.labels.review import review_queue
@@ -113,17 +114,14 @@ def _desk(store: Workspace) -> Iterator[list[httpx.Client]]:
         port = listener.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
     options = {"base_url": url, "headers": {"Origin": url}, "timeout": 120, "trust_env": False}
-    links = [
-        newsbayes(store.root, "editors", "add", f"editor {number}").output["link"]
-        for number in range(EDITORS + 1)
-    ]
+    links = [add_editor(store, f"editor {number}") for number in range(EDITORS + 1)]
     command = [sys.executable, "-m", "newsbayes", "desk", "--port", str(port), "-w", store.root]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             process.stdout.readline()
             clients = [httpx.Client(**options) for _ in links]
             for client, link in zip(clients, links, strict=True):
-                client.get(link[link.index("/sign-in") :])
+                client.get("/sign-in", params={"token": link})
             yield clients
         finally:
             process.terminate()

@@ -1,10 +1,12 @@
 """What fits no class: shown in groups, and answered a group at a time."""
 
+import json
 import random
 import shlex
 import shutil
 
 import pytest
+from desks import Desk, tree
 from newsroom import Newsroom, crawl
 from support import command, command_json, configure, invented, run, train, write_jsonl
 
@@ -80,6 +82,24 @@ def test_a_late_answer_finds_its_group_and_leaves_other_answers_alone(room):
     assert group["id"] not in [each["id"] for each in do(room, "groups")["groups"]]
     assert do(room, "answer", group["id"], "其他")["articles"] == group["size"] - 1
     assert do(room, "status")["classes"]["科技"] == 81
+
+
+@pytest.mark.parametrize(("new", "label"), [("", "其他"), ("账户", "账户")])
+def test_an_editor_settles_a_group_at_the_desk(room, new, label):
+    desk = Desk(room.store.root).index()
+    client = desk.sign_in("甲")
+    page = tree(client.get("/settle"))
+    form = page.xpath("//form[@data-post='/settle/group']")[0]
+    assert "1<2 登录" in form.getparent().text_content()
+    given = json.loads(form.get("data-body")) | dict(form.fields) | {"new": new}
+    assert (
+        client.post("/settle/group", json=given | {"label": "错字", "new": ""}).status_code == 422
+    )
+    assert client.post("/settle/group", json=given).status_code == 204
+    settled = [row for row in desk.fed().values() if row["reviewed_by"] == "甲"]
+    assert len(settled) >= 10 and {row["final_label"] for row in settled} == {label}
+    assert given["id"] not in client.get("/settle").text
+    assert label in tree(client.get("/classes")).xpath("//input/@value")
 
 
 def test_an_erased_article_leaves_the_groups(room):

@@ -4,7 +4,7 @@ import threading
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from newsbayes.desk.answering import checked
 from newsbayes.desk.context import Visiting
@@ -14,9 +14,18 @@ from newsbayes.labels.channels import unknown_labels
 from newsbayes.labels.desk import search as index
 from newsbayes.labels.desk.team import disagreements, team
 from newsbayes.labels.editing import map_unknown
+from newsbayes.labels.groups import answer_group, shown_groups
+from newsbayes.reports.promise import measured_models
 
 routes = APIRouter()
 _changing_settings = threading.Lock()
+
+
+class Group(BaseModel):
+    id: str
+    label: str
+    new: str = Field("", max_length=40, pattern=r"^\P{C}*$")
+    """A new class, in place of the label."""
 
 
 class Channel(BaseModel):
@@ -51,7 +60,8 @@ def find(
 def work(visit: Visiting) -> Response:
     workspace, settings = visit.workspace, visit.current.settings
     audit = desk_accuracy(workspace, settings)
-    return page("team.html", visit=visit, team=team(workspace, visit.queue.today), audit=audit)
+    found, models = team(workspace, visit.queue.today), audit and measured_models(audit)
+    return page("team.html", visit=visit, team=found, audit=audit, models=models)
 
 
 @routes.get("/settle")
@@ -63,8 +73,20 @@ def settle(visit: Visiting) -> Response:
         visit=visit,
         disputed=[(article, pairs[article.article_id]) for article in disputed],
         doubted=index.doubtful_labels(visit.workspace),
+        groups=shown_groups(visit.workspace),
         channels=unknown_labels(visit.workspace, visit.current.classes)[: index.PAGE],
     )
+
+
+@routes.post("/settle/group")
+def settle_group(visit: Visiting, given: Group) -> Response:
+    new = given.new.strip()
+    name, settings = new or checked(visit, [given.label])[0], visit.current.settings
+    with _changing_settings:
+        answer_group(
+            visit.workspace, settings, given.id, name, is_new=bool(new), editor=visit.editor.name
+        )
+    return Response(status_code=204)
 
 
 @routes.post("/settle/channel")

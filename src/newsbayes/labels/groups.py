@@ -1,7 +1,6 @@
 """The recent articles that fit no class, in groups, and one answer for a whole group."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -9,7 +8,7 @@ from pydantic import BaseModel
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
-from newsbayes.labels.answers import put_answer
+from newsbayes.labels.answers import save_group_answer
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.editing import add_keywords, check_stays
 from newsbayes.labels.effective import effective_labels, unlabelled
@@ -79,7 +78,13 @@ def shown_groups(workspace: Workspace) -> list[ArticleGroup]:
 
 
 def answer_group(
-    workspace: Workspace, settings: Settings, group_id: str, name: str, *, is_new: bool = False
+    workspace: Workspace,
+    settings: Settings,
+    group_id: str,
+    name: str,
+    *,
+    is_new: bool = False,
+    editor: str | None = None,
 ) -> GroupAnswer:
     """Gives an editor's answer to each member that still has no label."""
     listing, classes = _read(workspace), ClassList.of(workspace, settings)
@@ -104,10 +109,8 @@ def answer_group(
         raise UserError(_("Every article of the group {id} has a label.").format(id=group_id))
     if not known and classes.listed:
         add_keywords(workspace, name, [])
-    now, zone = datetime.now(UTC), ZoneInfo(settings.schedule.timezone)
-    with workspace.database(write=True) as database:
-        for article in ids:
-            put_answer(database, article, [known or name], f"group-{group.id}", now, zone=zone)
+    zone = ZoneInfo(settings.schedule.timezone)
+    save_group_answer(workspace, ids, known or name, editor or f"group-{group.id}", zone)
     listing.groups = [each for each in listing.groups if each != group]
     listing.earlier = [group, *(each for each in listing.earlier if each != group)]
     _write(workspace, listing)
