@@ -10,7 +10,7 @@ import pytest
 from desks import Desk, Served
 from newsroom import crawl
 from playwright.sync_api import expect
-from support import configure
+from support import configure, invented
 
 from newsbayes.labels.desk.editors import remove_editor
 
@@ -143,3 +143,23 @@ def test_every_key(browser, desk):
     with desk.store.database() as database:
         answers = database.rows("answers", "NOT is_undone")
     assert {answer["article_id"]: answer["labels"] for answer in answers} == expected
+
+
+def test_the_forms(browser, desk):
+    desk.arrive([row | {"label": "英超"} for row in invented(20, 5, ["体育"], noise=0)])
+    with Served(desk) as served, editor(browser, served, "小林") as tab:
+        tab.get_by_role("link", name="Settle").click()
+        form = tab.locator("form[data-post='/settle/channel']")
+        form.locator("select").select_option("体育/篮球")
+        form.get_by_role("button").click()
+        expect(form).to_have_count(0)
+        assert desk.settings.labels.map == {"英超": "体育/篮球"}
+
+        tab.get_by_role("link", name="小林").click()
+        tab.get_by_label("军事").check()
+        tab.get_by_role("button", name="Save").click()
+        assert shown(tab)["classes"][0] == "军事"
+
+        tab.get_by_role("link", name="Reports").click()
+        tab.locator("a[href^='train/']").first.click()
+        expect(tab.get_by_role("link", name="Overview")).to_be_visible()

@@ -12,6 +12,7 @@ from newsbayes.fingerprint import article_id
 from newsbayes.labels.answers import put_answer, save_group_answer
 from newsbayes.labels.audit import desk_accuracy, production_accuracy
 from newsbayes.labels.draws import chosen, record_draw
+from newsbayes.training.plan import Plan
 from newsbayes.workspace.cache.desk_index import drop_index
 from newsbayes.workspace.predictions import predictions
 
@@ -73,6 +74,21 @@ def test_skipping_the_errors_does_not_flatter_the_figure(desk):
     assert hits < 60 and (audit.all.accuracy, audit.unanswered) == (hits / 60, 60 - hits)
     desk.work("乙", 60 - hits)
     assert (measured(desk).all.accuracy, measured(desk).unanswered) == (hits / 60, 0)
+
+
+def test_the_night_weighs_the_draws_unless_many_were_skipped(desk):
+    def weighed():
+        labels = Plan.of(desk.store, desk.store.manifest(), desk.settings).labels
+        return set(labels.filter(pl.col("audit_weight") > 0)["article_id"])
+
+    configure(desk.store.root, "[desk]\naudit_share = 0\n")
+    desk.work("甲", 5)
+    assert weighed() == set()
+    configure(desk.store.root, DRAWS_ONLY)
+    turns = desk.work("甲", 10)
+    assert weighed() >= {turn.article_id for turn in turns}
+    desk.work("甲", 5, say=lambda _: None)
+    assert weighed() == set()
 
 
 def test_scoring_again_after_an_answer_does_not_change_the_draw(desk):
