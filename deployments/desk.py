@@ -1,5 +1,6 @@
 """The desk's server: alone for `newsbayes desk`, or in a thread of `serve`."""
 
+import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,8 @@ def serving_desk(
         if not or_any_port or options.model_fields_set & {"host", "port", "public_url"}:
             raise UserError(message) from None
         listener = listen(options.host, 0)
+    # Or each reply's body would wait 40 ms for the browser to acknowledge its head.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
         desk_app(workspace, settings),
         log_config=None,

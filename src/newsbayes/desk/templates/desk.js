@@ -91,7 +91,7 @@ function paint() {
   options().forEach((one, index) => one.classList.toggle("first", index === place && !isSaving));
   for (const one of all("[data-class]")) one.ariaPressed = !!several?.includes(one.dataset.class);
   $("#several").ariaPressed = !!several;
-  $("#save").hidden = !several?.length;
+  $("#save").hidden = !isSaving;
   $("#save span").textContent = several?.join(" + ") ?? "";
 }
 
