@@ -41,11 +41,16 @@ def by_lot(population: pl.DataFrame, seed: int) -> pl.DataFrame:
     )  # fmt: skip
 
 
-def contradicted(out_of_fold: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+def contradicted(
+    out_of_fold: pl.DataFrame, labels: pl.DataFrame, classes: ClassList
+) -> pl.DataFrame:
     """Those of these labels that a model which had not seen them was sure are another `class`."""
+    today = classes.today({*out_of_fold["predicted"].unique(), *out_of_fold["label"].unique()})
+    renamed = pl.col("predicted", "label").replace_strict(today, return_dtype=pl.String)
     is_doubted = (pl.col("predicted") != pl.col("label")) & (pl.col("confidence") >= _SURE)
     return (
-        out_of_fold.filter(is_doubted)
+        out_of_fold.with_columns(renamed)
+        .filter(is_doubted)
         .join(labels, on=["article_id", "label"], how="semi")
         .sort("confidence", "article_id", descending=True)
         .head(_DOUBTS)

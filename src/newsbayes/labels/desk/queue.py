@@ -26,6 +26,7 @@ _LEASE = timedelta(minutes=15)
 _UNDO = timedelta(hours=12)
 _DRAWS_WHEN_IDLE = 30  # a day; without them, a short queue would leave accuracy unmeasured
 _WAITING_DRAWS = 10  # for the editors of other classes; then no more are drawn
+_LATEST_ANSWERS = 2_000  # of which one gets a second opinion
 _AT_ONCE = 100
 
 # Of the article `it`. One is taken while it is before someone, or if :editor has skipped it.
@@ -174,7 +175,7 @@ class Queue:
             return None
         recent = "SELECT article_id FROM desk_draws AS it WHERE day >= :first"
         waiting = 0
-        unanswered = f"{recent} AND NOT {_IS_READ} AND NOT {_IS_TAKEN} ORDER BY rowid"
+        unanswered = f"{recent} AND NOT {_IS_READ} AND NOT {_IS_TAKEN} ORDER BY +rowid"
         for article in self._select(database, unanswered, first=first[0]):
             if self._lacks_review(index, article):
                 if self._has_own_class(index, article):
@@ -200,8 +201,8 @@ class Queue:
         query = f"""
             SELECT article_id FROM (
                 SELECT article_id FROM answers
-                WHERE day >= :since AND editor != :editor AND turn AND {STANDS}
-                ORDER BY id DESC LIMIT {10 * _AT_ONCE}
+                WHERE id > (SELECT max(id) FROM answers) - {_LATEST_ANSWERS}
+                AND +day >= :since AND editor != :editor AND turn AND {STANDS}
             ) AS it
             WHERE (SELECT count(*) FROM answers WHERE article_id = it.article_id AND {STANDS}) = 1
             AND NOT {_IS_TAKEN}"""

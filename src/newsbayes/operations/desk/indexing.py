@@ -125,7 +125,9 @@ class Indexer:
             _fill(index, "queue", by_worth(review_queue(workspace, classes), classes))
             if live and not unreadable_file(workspace, live):
                 given = state.filter(label_from="source")
-                _fill(index, "doubts", contradicted(read_out_of_fold(workspace, live), given))
+                _fill(
+                    index, "doubts", contradicted(read_out_of_fold(workspace, live), given, classes)
+                )
             now = {"stored": stored, "answered": answered, "last_answer": manifest.last_answer}
             index.executemany("REPLACE INTO made_from VALUES (?, ?)", now.items())
         self.state, self.state_from = state, answered
