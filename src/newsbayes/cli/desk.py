@@ -26,9 +26,10 @@ Last = Annotated[datetime | None, typer.Option("--to", help="The last day.", for
 
 @commands.command()
 def desk(
-    host: Annotated[str | None, typer.Option(help="In place of the setting.")] = None,
+    host: Annotated[str | None, typer.Option(help="The address to listen on.")] = None,
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="In place of the setting.")
+        int | None,
+        typer.Option(min=1, max=65535, help="The port, in place of the one in newsbayes.toml."),
     ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Annotated, Any
+from zoneinfo import ZoneInfo
 
 import typer
 
@@ -42,7 +43,8 @@ def files(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = 
         )
         .to_dicts()
     )
-    lines = "\n".join(map(_file_line, rows))
+    zone = ZoneInfo(load_settings(Workspace.at(workspace).root).schedule.timezone)
+    lines = "\n".join(_file_line(row, zone) for row in rows)
     emit(as_json, {"files": rows}, lines or _("No file has been ingested."))
 
 
@@ -85,9 +87,11 @@ def authoritative(
         tell_decided(as_json, "authoritative", found, _("{file}: authoritative."))
 
 
-def _file_line(entry: dict[str, Any]) -> str:
-    line = _("{file_id}  {time} UTC  {rows:>9,} rows  {file}").format(
-        time=f"{entry['ingested_at']:%Y-%m-%d %H:%M}", rows=entry["rows_read"], **entry
+def _file_line(entry: dict[str, Any], zone: ZoneInfo) -> str:
+    line = _("{file_id}  {time}  {rows:>9,} rows  {file}").format(
+        time=f"{entry['ingested_at'].astimezone(zone):%Y-%m-%d %H:%M}",
+        rows=entry["rows_read"],
+        **entry,
     )
     marks = [_(_WITHDRAWN)] * entry["withdrawn"] + [_(_AUTHORITATIVE)] * entry["authoritative"]
     return "  ".join([line, *marks])
@@ -98,4 +102,10 @@ def tell_decided(as_json: bool, key: str, found: Sequence[str], sentence: str) -
     if more := len(found) - len(lines):
         rest = ngettext("So is {count:,} more file.", "So are {count:,} more files.", more)
         lines.append(rest.format(count=more))
-    emit(as_json, {key: found}, "\n".join([*lines, _("The next training follows.")]))
+    emit(
+        as_json,
+        {key: found},
+        "\n".join(
+            [*lines, _("This counts from the next training on: tonight's, or `newsbayes train`.")]
+        ),
+    )

@@ -98,7 +98,8 @@ _LEADING = {
         "each article."
     ),
     "doubtful_label": mark(
-        "In {count:,} of {errors:,} errors the label is doubtful. Review those labels."
+        "In {count:,} of {errors:,} errors the label is doubtful. Review those labels, in the "
+        "report's review.xlsx."
     ),
     "thin_class": mark(
         "In {count:,} of {errors:,} errors the class is thinly covered. Label more articles of "

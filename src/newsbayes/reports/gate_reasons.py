@@ -14,7 +14,7 @@ _MESSAGES: dict[Rule, str] = {
     ),
     "lost_to_files": mark(
         "The class {name} loses {lost:,} of its {had:,} articles, whose labels are now blank or "
-        "different. If it was renamed on purpose, say so with map under [labels]."
+        "different. If it was renamed on purpose, say so with `newsbayes rename OLD NEW`."
     ),
     "lost_to_withdrawal": mark(
         "The class {name} loses {lost:,} of its {had:,} articles, whose files were withdrawn."
@@ -34,7 +34,7 @@ _MESSAGES: dict[Rule, str] = {
     ),
     "unrelated": mark(
         "The new labels of {file} hardly follow from the text: neither model gets over "
-        "{agreement:.0%} of them, against {usual:.0%} elsewhere."
+        "{agreement:.0%} of them right, against {usual:.0%} elsewhere."
     ),
     "slow_macro_f1": mark(
         "Macro F1 has fallen from {before:.3f} to {after:.3f} on the articles of the reference "

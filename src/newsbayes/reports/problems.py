@@ -79,7 +79,9 @@ def held_back(
     mend = None
     if gate and gate.to_withdraw:
         named = [suspect for suspect in gate.suspects if suspect.withdraw_as in gate.to_withdraw]
-        line = _("{file}: {disagreement:.0%} of {articles:,} labels differ from the prediction.")
+        line = _(
+            "{file}: the live model disputes {disagreement:.0%} of its {articles:,} new labels."
+        )
         lines += [line.format(**dict(suspect)) for suspect in named[:_FILES_NAMED]]
         if len(named) > _FILES_NAMED:
             lines.append(_("The command names all {n:,} files.").format(n=len(named)))

@@ -43,7 +43,7 @@ def measured_models(measurement: Measurement) -> str:
 def basis(crawl: CrawlCard | None) -> str:
     """What a model's threshold for review rests on."""
     if crawl is None:
-        return _("The threshold for review rests on the labels alone, out of fold.")
+        return _("What needs review was decided by cross-validation on the labels alone.")
     if not crawl.is_applied:
         message = _(
             "The threshold for review rests on the labels, out of fold. The latest {articles:,} "

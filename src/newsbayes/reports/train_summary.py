@@ -103,8 +103,9 @@ def _comparison(result: TrainResult) -> list[str]:
     gate, lines = result.gate, []
     if gate and gate.live_macro_f1 is not None and gate.candidate_macro_f1 is not None:
         message = _(
-            "On the same {articles:,} articles, macro F1 is {live_macro_f1:.3f} for "
-            "{live_version} and {candidate_macro_f1:.3f} for the new model ({change:+.3f})."
+            "On the same {articles:,} articles, judged by today's labels, right or wrong, macro F1 "
+            "is {live_macro_f1:.3f} for {live_version} and {candidate_macro_f1:.3f} for the new "
+            "model ({change:+.3f})."
         )
         change = gate.candidate_macro_f1 - gate.live_macro_f1
         lines.append(message.format(**dict(gate), change=change))
