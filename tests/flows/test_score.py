@@ -78,7 +78,10 @@ def test_a_correction_in_the_workbook_reaches_the_next_model(trained):
     assert exported["exported"] == doubtful > 1
     workbook = openpyxl.load_workbook(exported["output"])
     sheet = workbook.active
-    assert [cell.value for cell in workbook["choices"]["A"]] == list(load_model(trained).classes)
+    assert [cell.value for cell in workbook["choices"]["A"]] == [
+        *load_model(trained).classes,
+        "其他",
+    ]
     assert sheet["A1"].value == "corrected_label" and sheet.data_validations.count == 2
     sheet["A2"] = "生活"
     corrected = dict(zip((c.value for c in sheet[1]), (c.value for c in sheet[2]), strict=True))
@@ -227,9 +230,9 @@ def test_a_truncated_prediction_file_is_named_and_the_way_out_works(trained, kep
     room.score()
     before, (file,) = stored(trained).drop("date"), prediction_files(room.store)
     file.write_bytes(file.read_bytes()[: int(kept * file.stat().st_size)])
-    with pytest.raises(UserError, match=f"(?s){file.name}.*delete it and run `newsbayes score`"):
+    with pytest.raises(UserError, match=f"(?s){file.name}.*newsbayes check"):
         run("score", trained)
-    file.unlink()
+    assert command("check", "--repair", "-w", trained)[0] == 0
     assert run("score", trained).scored == 10 and stored(trained).drop("date").equals(before)
 
 

@@ -5,7 +5,17 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from support import cli_json, configure, invented, run, sample, snapshot, train, write_jsonl
+from support import (
+    cli_json,
+    command,
+    configure,
+    invented,
+    run,
+    sample,
+    snapshot,
+    train,
+    write_jsonl,
+)
 
 from newsbayes import load_model
 from newsbayes.labels.withdrawal import set_withdrawn
@@ -86,6 +96,7 @@ def test_small_shards_are_compacted_and_stale_cache_is_cleared(trained, tmp_path
     expected = model_of(trained, last.model_version)
     shutil.rmtree(trained / "cache")
     shutil.rmtree(trained / "models")
+    assert command("check", "--repair", "-w", trained)[0] == 0
     assert model_of(trained, train(trained).model_version) == expected
 
 

@@ -142,7 +142,8 @@ def test_a_keyword_inside_a_longer_one_does_not_count():
 def test_a_listed_class_with_no_crawl_to_learn_from_is_a_problem(trained):
     configure(trained, '[classes]\n"财经" = ["股市"]')
     train(trained)
-    assert [(p["kind"], p["subject"]) for p in problems(trained)] == [("thin_class", "财经")]
+    found = {(problem["kind"], problem["subject"]) for problem in problems(trained)}
+    assert found == {("thin_class", "财经"), ("unlisted_classes", "classes")}
 
 
 def test_being_common_in_the_pool_is_only_partly_held_against_a_class():

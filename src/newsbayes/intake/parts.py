@@ -15,6 +15,7 @@ from newsbayes.intake.outcomes import outcomes
 from newsbayes.intake.readings import Reading, previous_table, readings_table
 from newsbayes.intake.staging import Staging
 from newsbayes.workspace import parquet, tables
+from newsbayes.workspace.columns import conformed
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.manifest import Manifest, Table
 from newsbayes.workspace.rows import held_by
@@ -36,7 +37,7 @@ class Intake:
         if rows.height:
             names = self.manifest.names(table)
             name = fingerprint(self.manifest.last_sequence, len(names))
-            parquet.write(tables.conformed(rows, table), workspace.part(table, name))
+            parquet.write(conformed(rows, table), workspace.part(table, name))
             self.update(**{table: (*names, name)})
 
     def update(self, **changes: object) -> None:

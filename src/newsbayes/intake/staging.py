@@ -9,7 +9,7 @@ import polars as pl
 from newsbayes.fingerprint import article_id, row_key, url_hash
 from newsbayes.formats.records.rows import Row
 from newsbayes.i18n import _
-from newsbayes.workspace import tables
+from newsbayes.workspace.columns import ROWS
 from newsbayes.workspace.packing import content_key, packed_cells
 from newsbayes.workspace.tables import BATCH_ROWS
 
@@ -18,7 +18,7 @@ _ARTICLE_ID = re.compile("[0-9a-f]{32}")
 
 STAGED = pl.Schema(
     {
-        **tables.ROWS,
+        **ROWS,
         "title": pl.String(),
         "body": pl.String(),
         "is_review": pl.Boolean(),

@@ -14,23 +14,9 @@ from newsbayes import atomic
 from newsbayes.fingerprint import fingerprint
 from newsbayes.results.score import Drift
 from newsbayes.workspace import parquet
+from newsbayes.workspace.columns import PREDICTIONS, with_all_columns
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.report_folders import new_report_folder
-
-PREDICTIONS = pl.Schema(
-    {
-        "article_id": pl.String(),
-        "predicted": pl.String(),
-        "confidence": pl.Float64(),
-        "needs_review": pl.Boolean(),
-        "model_version": pl.String(),
-        "runner_up": pl.String(),
-        "runner_up_confidence": pl.Float64(),
-        "title": pl.String(),
-        "url": pl.String(),
-        "keywords": pl.List(pl.String),
-    }
-)
 
 _FILES = "date=*/" + "[0-9a-f]" * 16 + ".parquet"
 _SCORED_AT = "newsbayes.scored_at"
@@ -140,13 +126,6 @@ def erase_predictions(workspace: Workspace, ids: pl.Series) -> None:
             _write(kept, file, scored_at)
         else:
             atomic.remove(file)
-
-
-def with_all_columns(table: pl.DataFrame) -> pl.DataFrame:
-    """The columns of `PREDICTIONS`, with nulls for those that an earlier release did not write."""
-    return pl.concat([PREDICTIONS.to_frame(), table], how="diagonal_relaxed").select(
-        PREDICTIONS.names()
-    )
 
 
 def _history(workspace: Workspace) -> Path:

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from newsbayes import atomic
@@ -20,6 +18,8 @@ class DamagedCache(Exception):  # noqa: N818
 
 
 def write_table(table: pl.DataFrame, path: Path) -> None:
+    import pyarrow.parquet as pq
+
     with atomic.publishing(path) as draft, draft.open("wb") as file:
         pq.write_table(
             table.to_arrow(),
@@ -32,6 +32,9 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
 
 
 def read_table(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
         with path.open("rb") as file:
             parquet = pq.ParquetFile(file, page_checksum_verification=True)

@@ -14,14 +14,14 @@ from newsbayes.errors import DamagedFileError, UserError
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
 from newsbayes.settings import load_settings
-from newsbayes.workspace import checksums, parquet, tables
+from newsbayes.workspace import checksums, parquet
+from newsbayes.workspace.columns import ROWS, conformed, with_all_columns
 from newsbayes.workspace.database import Database, transaction
 from newsbayes.workspace.manifest import Batch, Manifest, Table, write_manifest
 from newsbayes.workspace.migrations.old_labels import IS_LATEST, as_events
 from newsbayes.workspace.migrations.old_tables import part, parts, read_part, read_table
 from newsbayes.workspace.migrations.schema import new_database, write_stamp
 from newsbayes.workspace.packing import content_key
-from newsbayes.workspace.predictions import with_all_columns
 
 _Json = dict[str, Any]
 _OURS = "[0-9a-f]" * 16 + ".parquet"
@@ -36,7 +36,7 @@ _GONE = (
     *(".locks/registry", ".locks/problems"),
 )
 _KEYS = pl.Schema(
-    {name: tables.ROWS[name] for name in ("sequence", "position", "row_id", "article_id", "key")}
+    {name: ROWS[name] for name in ("sequence", "position", "row_id", "article_id", "key")}
 )
 
 
@@ -87,7 +87,7 @@ def _tables(root: Path, old: _Json, database: Database) -> None:
         if rows.height:
             names[table].append(fingerprint("format 3", len(names[table])))
             path = part(root, table, names[table][-1])
-            parquet.write(tables.conformed(rows, table), path, like=like)
+            parquet.write(conformed(rows, table), path, like=like)
 
     found = [_KEYS.to_frame()]
     for file in parts(root, old, "rows"):
