@@ -10,13 +10,13 @@ import polars as pl
 from harness import benchmark, corpus_folders, share, table
 from threadpoolctl import threadpool_limits
 
-from newsbayes.models import combiner
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.in_memory import fit_texts
 from newsbayes.models.metrics import calibration_error
-from newsbayes.models.naive_bayes import log_posterior
 from newsbayes.models.recipes import Recipe
-from newsbayes.models.stacked import SMOOTHING
+from newsbayes.models.scorers import combiner
+from newsbayes.models.scorers.naive_bayes import log_posterior
+from newsbayes.models.scorers.stacked import SMOOTHING
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.word_lists import default_stop_words
 

@@ -21,10 +21,10 @@ from newsbayes.models.recipes import NONE
 from newsbayes.scoring.score import score
 from newsbayes.scoring.waiting import waiting_articles
 from newsbayes.settings import load_settings
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.registry import live_version
+from newsbayes.workspace.store import tables
 
 DRAWS, NIGHTS, ARRIVAL, DAILY_ROWS, DAILY_ANSWERS = range(5), 60, 20, 500, 30
 PERIODS = ((1, 6), (7, 19), (20, 20), (21, 22), (23, 24), (25, 26), (27, 28), (29, 40), (41, 60))

@@ -31,10 +31,10 @@ from newsbayes.labels.review import review_queue
 from newsbayes.operations.desk.indexing import Indexer
 from newsbayes.results.desk import Editor
 from newsbayes.settings import load_settings
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache.desk_index import index_file
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import open_card
+from newsbayes.workspace.store import tables
 
 DAYS, EDITORS, ANSWERS, SEARCHES = 10, 10, 60, 100
 REPLAYS, TURNS = 100, 120

@@ -48,13 +48,13 @@ from newsbayes.operations.erasing.erase import erase
 from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.settings import load_settings
 from newsbayes.workspace import folder as folders
-from newsbayes.workspace import tables
-from newsbayes.workspace.database import Database, transaction
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.migrations import migrate
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.registry import read_registry
-from newsbayes.workspace.rows import rows
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.database import Database, transaction
+from newsbayes.workspace.store.rows import rows
 
 SETTINGS = "[retention]\nmodels = 1\nreports = 1\n[storage]\nsettle_seconds = 0\n"
 FORMAT_1 = Path(__file__).parent.parent / "tests" / "workspace" / "format-1-with-inbox.tar.xz"

@@ -15,9 +15,9 @@ from sklearn.svm import LinearSVC
 
 from newsbayes.models.in_memory import article_tokens, fit_tokens
 from newsbayes.models.model import Model
-from newsbayes.models.pool import Keywords, distinct_pool
 from newsbayes.models.recipes import Recipe
-from newsbayes.models.selection import CANDIDATES, choose_articles
+from newsbayes.models.unlabelled.pool import Keywords, distinct_pool
+from newsbayes.models.unlabelled.selection import CANDIDATES, choose_articles
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
 from newsbayes.text.word_lists import default_stop_words

@@ -14,8 +14,8 @@ from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
 from newsbayes.labels.answers import save_answer
 from newsbayes.settings import load_settings
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store import tables
 
 NIGHTS = 150
 COMPARED = (5, NIGHTS)

@@ -6,7 +6,7 @@ from typing import get_args
 
 from harness import benchmark, newsbayes, scratch, share, table
 
-from newsbayes.reports.study_summary import describe_best, name_of
+from newsbayes.reports.summaries.study_summary import describe_best, name_of
 from newsbayes.results.study import Classifier, PaperTrial, Study
 from newsbayes.study.paper_trials import LENGTHS, PARTS_OF_SPEECH
 

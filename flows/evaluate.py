@@ -8,7 +8,7 @@ from pydantic import NonNegativeInt
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.orchestration.ending import FLOW, Ending, reported
 from newsbayes.orchestration.task_runner import workers_for
-from newsbayes.reports.score_summary import narrate_evaluate
+from newsbayes.reports.summaries.score_summary import narrate_evaluate
 from newsbayes.settings import load_settings
 from newsbayes.tasks.alert import alert
 from newsbayes.tasks.scoring.evaluate import evaluate as evaluate_task

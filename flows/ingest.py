@@ -6,7 +6,7 @@ from prefect import flow
 
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.orchestration.ending import FLOW, Ending, reported
-from newsbayes.reports.ingest_summary import narrate_ingest
+from newsbayes.reports.summaries.ingest_summary import narrate_ingest
 from newsbayes.results.score import DeliveredIngest
 from newsbayes.settings import load_settings
 from newsbayes.tasks.alert import alert

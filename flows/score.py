@@ -10,7 +10,7 @@ from pydantic import NonNegativeInt
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.orchestration.ending import FLOW, Ending, reported
 from newsbayes.orchestration.task_runner import workers_for
-from newsbayes.reports.score_summary import narrate_score
+from newsbayes.reports.summaries.score_summary import narrate_score
 from newsbayes.scoring.score import check_days, outdated_files, score_result
 from newsbayes.settings import load_settings
 from newsbayes.tasks import scoring as tasks

@@ -9,7 +9,7 @@ from pydantic import NonNegativeInt
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.orchestration.ending import FLOW, Ending, reported
 from newsbayes.orchestration.task_runner import workers_for
-from newsbayes.reports.study_summary import narrate_study
+from newsbayes.reports.summaries.study_summary import narrate_study
 from newsbayes.results.study import StudyResult
 from newsbayes.settings import load_settings
 from newsbayes.study.plan import scratch_store

@@ -9,7 +9,7 @@ from newsbayes.formats.records.options import ReadOptions
 from newsbayes.models.recipes import RecipeName
 from newsbayes.orchestration.ending import FLOW, Ending, reported
 from newsbayes.orchestration.task_runner import workers_for
-from newsbayes.reports.train_summary import narrate_train
+from newsbayes.reports.summaries.train_summary import narrate_train
 from newsbayes.settings import load_settings
 from newsbayes.tasks import training as tasks
 from newsbayes.tasks.alert import alert

@@ -9,7 +9,7 @@ from newsbayes.evaluation.gain import measure_gain
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.orchestration.ending import FLOW, Ending, reported
 from newsbayes.orchestration.task_runner import workers_for
-from newsbayes.reports.trial_summary import narrate_trial
+from newsbayes.reports.summaries.trial_summary import narrate_trial
 from newsbayes.settings import load_settings
 from newsbayes.study.remedy import (
     check_differs,

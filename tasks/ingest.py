@@ -11,7 +11,7 @@ from newsbayes.results.ingest import IngestResult
 from newsbayes.settings import Settings
 from newsbayes.tasks import TIMED
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
+from newsbayes.workspace.store.manifest import Manifest
 
 
 @task(task_run_name="ingest", **TIMED)

@@ -17,9 +17,9 @@ from newsbayes.scoring.feed import write_feed
 from newsbayes.scoring.score import outdated_files, score, score_again
 from newsbayes.scoring.waiting import waiting_articles
 from newsbayes.settings import load_settings
-from newsbayes.workspace import checksums
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import editing_registry, live_version, open_model
+from newsbayes.workspace.store import checksums
 
 
 def crawl(count, seed, **options):

@@ -6,7 +6,7 @@ from newsbayes.models.card import ModelCard
 from newsbayes.tasks import TIMED
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.stories import assign_stories
+from newsbayes.workspace.store.stories import assign_stories
 
 
 @task(task_run_name="stories", **TIMED)

@@ -7,7 +7,7 @@ from newsbayes.study.plan import plan_study
 from newsbayes.tasks import TIMED
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
+from newsbayes.workspace.store.manifest import Manifest
 
 
 @task(task_run_name="plan", **TIMED)

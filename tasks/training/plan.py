@@ -6,7 +6,7 @@ from newsbayes.settings import Settings
 from newsbayes.tasks import TIMED
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
+from newsbayes.workspace.store.manifest import Manifest
 
 
 @task(task_run_name="plan", **TIMED)

@@ -5,7 +5,7 @@ from prefect import task
 from newsbayes.tasks import TASK
 from newsbayes.workspace.cache import segment as step
 from newsbayes.workspace.cache.token_cache import TokenCache
-from newsbayes.workspace.manifest import Shard
+from newsbayes.workspace.store.manifest import Shard
 
 
 @task(task_run_name="segment {shard.articles:,} articles", **TASK)

@@ -10,7 +10,7 @@ from newsbayes.errors import UserError
 from newsbayes.fingerprint import article_id
 from newsbayes.labels.desk.team import disagreements, team
 from newsbayes.workspace.predictions import predictions
-from newsbayes.workspace.stories import assign_stories
+from newsbayes.workspace.store.stories import assign_stories
 
 PLAIN = "[desk]\naudit_share = 0\nsecond_opinion_share = 0\n"
 

@@ -6,7 +6,7 @@ from newsbayes.desk.pages import spellings
 from newsbayes.fingerprint import article_id
 from newsbayes.labels.desk.search import Search, search
 from newsbayes.workspace.cache.desk_index import drop_index, index_file
-from newsbayes.workspace.compaction import compact
+from newsbayes.workspace.store.compaction import compact
 
 NEWS = [
     {

@@ -6,7 +6,7 @@ from evaluation.judging import Desk, news, vague
 from support import invented, run, sample, snapshot, train, write_jsonl
 
 from newsbayes.errors import UserError
-from newsbayes.reports.trial_summary import narrate_trial
+from newsbayes.reports.summaries.trial_summary import narrate_trial
 from newsbayes.workspace.registry import open_card
 
 

@@ -11,7 +11,7 @@ from newsbayes import load_model
 from newsbayes.fingerprint import article_id
 from newsbayes.labels.audit import audit_population, draw_audit, production_accuracy
 from newsbayes.labels.draws import chosen, record_draw
-from newsbayes.reports.review_summary import accuracy_lines
+from newsbayes.reports.summaries.review_summary import accuracy_lines
 from newsbayes.workspace.predictions import predictions
 
 

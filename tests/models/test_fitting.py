@@ -10,11 +10,11 @@ from newsbayes import load_model
 from newsbayes.features.terms import TermFinder
 from newsbayes.features.vocabulary import Bags
 from newsbayes.features.weighting import weigh
-from newsbayes.models.estimator import score
 from newsbayes.models.in_memory import count_in_memory, fit_texts, fit_tokens
-from newsbayes.models.paper import Paper
 from newsbayes.models.recipes import RECIPES, Method, PaperOptions, Recipe
-from newsbayes.models.stacked import estimate
+from newsbayes.models.scorers.estimator import score
+from newsbayes.models.scorers.paper import Paper
+from newsbayes.models.scorers.stacked import estimate
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
 

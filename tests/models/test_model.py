@@ -6,7 +6,7 @@ import pytest
 from support import sample
 
 from newsbayes import UserError, load_model
-from newsbayes.workspace import checksums
+from newsbayes.workspace.store import checksums
 
 TEXTS = [f"{row['title']}\n{row['body']}" for row in sample("unlabelled")]
 

@@ -6,8 +6,14 @@ import pytest
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 
 from newsbayes.models.in_memory import fit_tokens
-from newsbayes.models.naive_bayes import Margins, complement, log_posterior, log_prior, multinomial
 from newsbayes.models.recipes import PaperOptions, Recipe
+from newsbayes.models.scorers.naive_bayes import (
+    Margins,
+    complement,
+    log_posterior,
+    log_prior,
+    multinomial,
+)
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
 

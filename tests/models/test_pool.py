@@ -6,11 +6,11 @@ from support import configure, invented, problems, sample, train, without_labels
 from newsbayes import UserError, load_model
 from newsbayes.labels.choose import choose_for_learning
 from newsbayes.models.in_memory import article_tokens, fit_texts, fit_tokens
-from newsbayes.models.keywords import keyword_matches
 from newsbayes.models.outlook import next_hundred
-from newsbayes.models.pool import choose_pool
 from newsbayes.models.recipes import Bounds, Recipe
-from newsbayes.models.soft_counts import usual_scores
+from newsbayes.models.unlabelled.keywords import keyword_matches
+from newsbayes.models.unlabelled.pool import choose_pool
+from newsbayes.models.unlabelled.soft_counts import usual_scores
 from newsbayes.settings import load_settings
 from newsbayes.text.spec import TextSpec
 from newsbayes.workspace.folder import Workspace

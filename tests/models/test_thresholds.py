@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from newsbayes import UserError
-from newsbayes.models.calibration import Familiarity, fit_calibration
 from newsbayes.models.metrics import calibration_error
-from newsbayes.models.naive_bayes import log_posterior
 from newsbayes.models.recipes import Targets
+from newsbayes.models.scorers.calibration import Familiarity, fit_calibration
+from newsbayes.models.scorers.naive_bayes import log_posterior
 from newsbayes.models.thresholds import choose_thresholds, decide
 
 CLASSES = ["IT", "体育", "财经"]

@@ -172,7 +172,7 @@ def test_trouble_of_the_machine_is_no_damage(root, monkeypatch, error):
         raise error
 
     before = snapshot(root)
-    monkeypatch.setattr("newsbayes.workspace.checksums._checksum", fail)
+    monkeypatch.setattr("newsbayes.workspace.store.checksums._checksum", fail)
     with pytest.raises(type(error)):
         check(Workspace.at(root), repair=True)
     assert snapshot(root) == before

@@ -30,8 +30,8 @@ from newsbayes.sources import databases
 from newsbayes.sources.databases import Cursor
 from newsbayes.sources.remote import Address, RemoteError
 from newsbayes.sources.sinks import deliver
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store import tables
 
 NOON = datetime(2024, 5, 14, 12)
 BODIES = [article["body"] for article in invented(400, seed=13)]

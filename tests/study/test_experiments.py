@@ -8,8 +8,8 @@ import pytest
 from newsbayes.errors import UserError
 from newsbayes.features.views import WORDS
 from newsbayes.models.in_memory import count_in_memory, fit_tokens
-from newsbayes.models.paper import Paper
 from newsbayes.models.recipes import PaperOptions, Recipe
+from newsbayes.models.scorers.paper import Paper
 from newsbayes.reports.study_report import write_study_report
 from newsbayes.results.study import Study
 from newsbayes.settings import load_settings

@@ -13,7 +13,7 @@ from newsbayes.fingerprint import article_id
 from newsbayes.labels.audit import audit_population, draw_audit
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import record_draw
-from newsbayes.reports.train_summary import narrate_train
+from newsbayes.reports.summaries.train_summary import narrate_train
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.versions import read_out_of_fold
 

@@ -15,12 +15,12 @@ from newsbayes.training.counting import merge as merging
 from newsbayes.training.counting.count import count
 from newsbayes.training.counting.incremental import update_totals
 from newsbayes.training.counting.merge import merge
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache import cell_streams
 from newsbayes.workspace.cache.segment import shard_sketches, shard_tokens, with_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache, drop_stale_tokens, forget_shards
 from newsbayes.workspace.cache.totals_cache import TotalsCache
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store import tables
 
 VIEWS = (WORDS, View(unit="char", n=2))
 

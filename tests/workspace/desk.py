@@ -10,9 +10,9 @@ from newsbayes.intake.ingest import ingest
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.settings import load_settings
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.rows import own_columns, rows
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.rows import own_columns, rows
 
 A, B, C = "球队夺冠", "股市上涨", "新车上市"
 

@@ -20,7 +20,7 @@ from newsbayes.operations.erasing.erase import erase, preview_erasure
 from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.operations.erasing.quotations import Quotations
 from newsbayes.operations.erasing.traces import is_editable
-from newsbayes.reports.erase_summary import narrate_erasure
+from newsbayes.reports.summaries.erase_summary import narrate_erasure
 from newsbayes.scoring.feed import write_feed
 
 

@@ -13,7 +13,7 @@ from workspace.desk import A, B, C, Desk, counts
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.preview import preview_ingest
 from newsbayes.labels.withdrawal import ingested_files, set_withdrawn
-from newsbayes.workspace import tables
+from newsbayes.workspace.store import tables
 
 
 def row(text, label="甲", **others):

@@ -16,8 +16,8 @@ from newsbayes.formats import READER_VERSION
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.labels.withdrawal import ingested_files, set_withdrawn
-from newsbayes.workspace import parquet
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store import parquet
 
 
 def test_every_row_is_accounted_for(desk):

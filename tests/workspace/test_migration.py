@@ -23,10 +23,10 @@ from newsbayes.labels.withdrawal import ingested_files
 from newsbayes.operations.check import check
 from newsbayes.operations.problems import open_problems
 from newsbayes.scoring.feed import deliver, read_feed
-from newsbayes.workspace import tables
 from newsbayes.workspace.migrations import migrate
 from newsbayes.workspace.nights import read_nights
 from newsbayes.workspace.predictions import PREDICTIONS
+from newsbayes.workspace.store import tables
 
 LABELS = {
     "球队夺冠": "体育",

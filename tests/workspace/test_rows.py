@@ -9,7 +9,7 @@ from workspace.desk import A, B, C, counts
 
 from newsbayes.intake import new_rows
 from newsbayes.labels.withdrawal import ingested_files, set_withdrawn
-from newsbayes.workspace import tables
+from newsbayes.workspace.store import tables
 
 
 def test_every_row_keeps_its_own_columns_and_the_text_is_stored_once(desk):

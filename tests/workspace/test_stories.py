@@ -16,10 +16,10 @@ from newsbayes.labels.review import review, review_queue
 from newsbayes.labels.stories import covering_labels
 from newsbayes.operations.check import check
 from newsbayes.scoring.feed import read_feed
-from newsbayes.workspace import stories as index
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.registry import open_card
+from newsbayes.workspace.store import stories as index
+from newsbayes.workspace.store import tables
 
 
 def article(seed):

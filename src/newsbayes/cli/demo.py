@@ -27,9 +27,9 @@ _DEMO_FILES = {"labelled.jsonl": "demo-labelled.jsonl", "unlabelled.jsonl": "dem
 def demo(workspace: WorkspaceOption = Path("demo-workspace"), as_json: JsonOption = False) -> None:
     """Run the whole pipeline on a small bundled sample, which a model wrote."""
     from newsbayes.demo.first_day import first_day
-    from newsbayes.reports.score_summary import narrate_score
+    from newsbayes.reports.summaries.score_summary import narrate_score
+    from newsbayes.reports.summaries.train_summary import narrate_train
     from newsbayes.reports.summary import command
-    from newsbayes.reports.train_summary import narrate_train
     from newsbayes.results.train import DemoResult
 
     store = Workspace.at(workspace)

@@ -109,7 +109,7 @@ def withdraw(
     """Take an editor's answers, of all days or of some, out of the feed and of training."""
     from newsbayes.cli.store import tell_decided
     from newsbayes.labels.answers import set_answers_withdrawn
-    from newsbayes.workspace.tables import EDITOR
+    from newsbayes.workspace.store.tables import EDITOR
 
     (store := Workspace.at(workspace)).require()
     days = (time and time.date() for time in (first, last))

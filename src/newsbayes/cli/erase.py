@@ -12,7 +12,7 @@ from newsbayes.cli.common import (
     update_overview,
 )
 from newsbayes.cli.launch import any_server
-from newsbayes.reports.erase_summary import narrate_erasure
+from newsbayes.reports.summaries.erase_summary import narrate_erasure
 from newsbayes.workspace.folder import Workspace
 
 if TYPE_CHECKING:

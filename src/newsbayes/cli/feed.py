@@ -25,7 +25,7 @@ def feed(
     as_json: JsonOption = False,
 ) -> None:
     """Write every crawled row with its class, and print the cursor for the next time."""
-    from newsbayes.reports.feed_summary import feed_text
+    from newsbayes.reports.summaries.feed_summary import feed_text
     from newsbayes.scoring.feed import write_feed
 
     store = Workspace.at(workspace)

@@ -39,7 +39,7 @@ def ingest(
     as_json: JsonOption = False,
 ) -> None:
     """Read files or folders, by default the inbox and the sources, into the article store."""
-    from newsbayes.reports.ingest_summary import narrate_ingest
+    from newsbayes.reports.summaries.ingest_summary import narrate_ingest
 
     store = Workspace.at(workspace)
     if dry_run:
@@ -51,7 +51,7 @@ def ingest(
 
 def _preview(store: Workspace, paths: list[Path], read: ReadOptions, as_json: bool) -> None:
     from newsbayes.intake.preview import preview_ingest
-    from newsbayes.reports.ingest_summary import render_preview
+    from newsbayes.reports.summaries.ingest_summary import render_preview
 
     previews, count = preview_ingest(store, paths, load_settings(store.root), read)
     data = {"files": count, "previews": [shown.model_dump(mode="json") for shown in previews]}

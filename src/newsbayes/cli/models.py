@@ -5,7 +5,7 @@ import typer
 from newsbayes.cli import export
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
 from newsbayes.i18n import _
-from newsbayes.reports.models_summary import narrate_models
+from newsbayes.reports.summaries.models_summary import narrate_models
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
 

@@ -35,7 +35,7 @@ def try_remedy(
     as_json: JsonOption = False,
 ) -> None:
     """Measure what a snippet of settings gains. The live model stays as it is."""
-    from newsbayes.reports.trial_summary import narrate_trial
+    from newsbayes.reports.summaries.trial_summary import narrate_trial
     from newsbayes.workspace.registry import live_version
 
     store, given, snippet = Workspace.at(workspace), absolute(paths), snippet.expanduser().resolve()

@@ -34,7 +34,7 @@ def review(
 ) -> None:
     """Export the doubtful articles, least sure first. Ingesting the filled-in file labels them."""
     from newsbayes.labels import review as steps
-    from newsbayes.reports.review_summary import audit_text, learning_text, review_text
+    from newsbayes.reports.summaries.review_summary import audit_text, learning_text, review_text
 
     if audit and (learn or limit):
         raise UserError(_("An audit is a random sample of N articles. Drop --learn and --limit."))

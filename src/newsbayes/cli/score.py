@@ -54,7 +54,7 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Label the articles that wait in the workspace or, with --output, the given files."""
-    from newsbayes.reports.score_summary import narrate_score
+    from newsbayes.reports.summaries.score_summary import narrate_score
     from newsbayes.workspace.registry import live_version
 
     store, given = Workspace.at(workspace), absolute(paths)
@@ -102,7 +102,7 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Hold the live model against labelled files, which are not stored."""
-    from newsbayes.reports.score_summary import narrate_evaluate
+    from newsbayes.reports.summaries.score_summary import narrate_evaluate
     from newsbayes.workspace.registry import live_version
 
     store, given = Workspace.at(workspace), absolute(paths)

@@ -31,7 +31,7 @@ def status(
     """The workspace at a glance, and what needs a person."""
     with importing():
         from newsbayes.operations.status import read_status
-        from newsbayes.reports.status_summary import narrate_status
+        from newsbayes.reports.summaries.status_summary import narrate_status
 
     store = Workspace.at(workspace)
     found = read_status(store, load_settings(store.root), must_exist=check)

@@ -35,6 +35,6 @@ def study(
     """
     given = absolute(paths)
     result = launch("study", workspace, paths=given, read=read, workers=workers)
-    from newsbayes.reports.study_summary import narrate_study
+    from newsbayes.reports.summaries.study_summary import narrate_study
 
     emit_run(as_json, result, narrate_study(result), workspace)

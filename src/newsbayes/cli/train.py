@@ -49,6 +49,6 @@ def train(
         workers=workers,
         baseline=baseline,
     )
-    from newsbayes.reports.train_summary import narrate_train
+    from newsbayes.reports.summaries.train_summary import narrate_train
 
     emit_run(as_json, result, narrate_train(result, Workspace.at(workspace).root), workspace)

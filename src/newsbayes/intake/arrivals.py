@@ -14,10 +14,10 @@ from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.readings import How
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
-from newsbayes.workspace.digests import Digest, Stamp, byte_at, checksum, digest, stamp_of
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.known_files import KnownFile, KnownFiles, heads, opening
-from newsbayes.workspace.tables import ledger_name
+from newsbayes.workspace.store.digests import Digest, Stamp, byte_at, checksum, digest, stamp_of
+from newsbayes.workspace.store.known_files import KnownFile, KnownFiles, heads, opening
+from newsbayes.workspace.store.tables import ledger_name
 
 _LINE_ENDS = (b"\n", b"\r")
 _UNFINISHED_LINE_SECONDS = 3600

@@ -14,7 +14,7 @@ from newsbayes.settings import Settings
 from newsbayes.sources.reading import FileError
 from newsbayes.text.class_names import class_key
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
+from newsbayes.workspace.store.manifest import Manifest
 
 
 @dataclass

@@ -11,8 +11,8 @@ import numpy as np
 
 from newsbayes import atomic
 from newsbayes.sources.databases import Cursor, Hashes
-from newsbayes.workspace.database import Database
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store.database import Database
 
 
 def read_cursor(workspace: Workspace, source: str) -> tuple[Cursor, Hashes]:

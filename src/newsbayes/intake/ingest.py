@@ -30,13 +30,13 @@ from newsbayes.reports.summary import command
 from newsbayes.results.ingest import FileFault, FileRead, IngestResult, Rejection
 from newsbayes.settings import Settings
 from newsbayes.sources.reading import FileError, read_rows
-from newsbayes.workspace import tables
-from newsbayes.workspace.compaction import compact
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.known_files import KnownFile
-from newsbayes.workspace.manifest import Batch, Manifest, write_manifest
-from newsbayes.workspace.tables import stored_name
-from newsbayes.workspace.writing import scratch, writing
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.compaction import compact
+from newsbayes.workspace.store.known_files import KnownFile
+from newsbayes.workspace.store.manifest import Batch, Manifest, write_manifest
+from newsbayes.workspace.store.tables import stored_name
+from newsbayes.workspace.store.writing import scratch, writing
 
 logger = logging.getLogger(__name__)
 

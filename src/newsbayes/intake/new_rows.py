@@ -9,10 +9,10 @@ from typing import NamedTuple
 import polars as pl
 
 from newsbayes.intake.new_labels import NewLabels, classes_of
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
-from newsbayes.workspace.rows import held_by
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest
+from newsbayes.workspace.store.rows import held_by
 
 DIGEST = pl.struct("article_id", "source_id", "url", "published_at", "label", "cells").hash()
 """Of all that a row says. It is never stored, so it may change between versions of Polars."""

@@ -6,9 +6,9 @@ from newsbayes.features.keys import ID_NUMBER
 from newsbayes.intake.new_labels import classes_of
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest
 
 
 def outcomes(workspace: Workspace, manifest: Manifest, said: pl.DataFrame) -> pl.Series:

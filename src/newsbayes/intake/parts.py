@@ -14,11 +14,11 @@ from newsbayes.intake.new_rows import DIGEST, file_rows, keyed_rows
 from newsbayes.intake.outcomes import outcomes
 from newsbayes.intake.readings import Reading, previous_table, readings_table
 from newsbayes.intake.staging import Staging
-from newsbayes.workspace import parquet, tables
-from newsbayes.workspace.columns import conformed
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest, Table
-from newsbayes.workspace.rows import held_by
+from newsbayes.workspace.store import parquet, tables
+from newsbayes.workspace.store.columns import conformed
+from newsbayes.workspace.store.manifest import Manifest, Table
+from newsbayes.workspace.store.rows import held_by
 
 COUNTS = ("rows_read", "added", "updated", "duplicates", "rejected", "labelled")
 

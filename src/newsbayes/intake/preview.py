@@ -12,7 +12,7 @@ from newsbayes.labels.effective import recorded_labels
 from newsbayes.settings import Settings
 from newsbayes.sources.preview import Preview, previews
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.known_files import KnownFiles
+from newsbayes.workspace.store.known_files import KnownFiles
 
 
 def preview_ingest(

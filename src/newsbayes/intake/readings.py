@@ -7,8 +7,8 @@ from typing import Literal
 import polars as pl
 
 from newsbayes.formats.records.rows import Row
-from newsbayes.workspace.database import Database
-from newsbayes.workspace.manifest import Batch
+from newsbayes.workspace.store.database import Database
+from newsbayes.workspace.store.manifest import Batch
 
 How = Literal["new", "appended", "rewritten", "replaced", "again"]
 """How a reading stands to the `previous` batches of its file.

@@ -23,12 +23,12 @@ from newsbayes.sources.buckets import Bucket, StoredObject
 from newsbayes.sources.preview import Preview, preview
 from newsbayes.sources.reading import read_rows
 from newsbayes.sources.remote import Address, RemoteError, UnavailableError
-from newsbayes.workspace.database import Database
-from newsbayes.workspace.digests import checksum
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.known_files import KnownFile, KnownFiles
 from newsbayes.workspace.news_paths import local_path
 from newsbayes.workspace.problems import note_problems, read_problem_log
+from newsbayes.workspace.store.database import Database
+from newsbayes.workspace.store.digests import checksum
+from newsbayes.workspace.store.known_files import KnownFile, KnownFiles
 
 if TYPE_CHECKING:
     from newsbayes.sources.databases import Fetched, Selection

@@ -9,9 +9,9 @@ import polars as pl
 from newsbayes.fingerprint import article_id, row_key, url_hash
 from newsbayes.formats.records.rows import Row
 from newsbayes.i18n import _
-from newsbayes.workspace.columns import ROWS
-from newsbayes.workspace.packing import content_key, packed_cells
-from newsbayes.workspace.tables import BATCH_ROWS
+from newsbayes.workspace.store.columns import ROWS
+from newsbayes.workspace.store.packing import content_key, packed_cells
+from newsbayes.workspace.store.tables import BATCH_ROWS
 
 _LONG_CELLS = 1_000
 _ARTICLE_ID = re.compile("[0-9a-f]{32}")

@@ -11,10 +11,10 @@ from typing import Any
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
-from newsbayes.workspace.database import Database
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import mark, withdrawn_answers
-from newsbayes.workspace.tables import EDITOR
+from newsbayes.workspace.store.database import Database
+from newsbayes.workspace.store.manifest import mark, withdrawn_answers
+from newsbayes.workspace.store.tables import EDITOR
 
 STANDS = "NOT is_undone AND NOT withdrawn"
 """The condition on the table `answers` for those that count."""

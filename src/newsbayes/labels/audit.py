@@ -12,10 +12,10 @@ from newsbayes.labels.effective import effective_labels
 from newsbayes.models.intervals import Estimate
 from newsbayes.results.audit import Accuracy, Audit, Measurement, ProductionAccuracy
 from newsbayes.settings import Settings
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
 from newsbayes.workspace.predictions import all_predictions
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest
 
 RECENT_DAYS = 7
 _SKIPPED = 0.2  # the share of rows that an editor may pass over, as too hard or not to be read

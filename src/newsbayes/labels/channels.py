@@ -14,10 +14,10 @@ from newsbayes.models.intervals import Estimate
 from newsbayes.results.classes import UnknownLabel
 from newsbayes.settings.sources import Source
 from newsbayes.text.class_names import class_names, spelled_like
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache.files import DamagedCache, read_table, write_table
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import live_version, open_model
+from newsbayes.workspace.store import tables
 
 _SAMPLE = 100  # articles of each label
 _MOST_LABELS = 200  # more are a column of something else; the largest come first

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store import tables
 
 
 def checked_articles(workspace: Workspace, labels: pl.DataFrame) -> pl.Series:

@@ -6,15 +6,15 @@ from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels, unlabelled
-from newsbayes.models.keywords import listed_classes
-from newsbayes.models.pool import distinct_pool
-from newsbayes.models.selection import CANDIDATES, choose_articles, words_to_confirm
+from newsbayes.models.unlabelled.keywords import listed_classes
+from newsbayes.models.unlabelled.pool import distinct_pool
+from newsbayes.models.unlabelled.selection import CANDIDATES, choose_articles, words_to_confirm
 from newsbayes.settings import Settings
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache.segment import with_sketches, with_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import open_model
+from newsbayes.workspace.store import tables
 
 
 def choose_for_learning(

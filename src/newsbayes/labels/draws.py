@@ -11,9 +11,9 @@ from pathlib import Path
 import polars as pl
 
 from newsbayes.labels.answers import STANDS
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest
 
 FAIR = ("audit", "random")
 """The values of `chosen` that mean by chance alone. The others are unsure, typical and thin."""

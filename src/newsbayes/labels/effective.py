@@ -3,10 +3,10 @@
 import polars as pl
 
 from newsbayes.labels.classes import ClassList
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
-from newsbayes.workspace.rows import rows
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest
+from newsbayes.workspace.store.rows import rows
 
 _COLUMNS = ("article_id", "label", "file", "position", "kind", "file_id", "sequence", "editor")
 

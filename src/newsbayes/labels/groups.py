@@ -15,10 +15,10 @@ from newsbayes.labels.effective import effective_labels, unlabelled
 from newsbayes.results.classes import ArticleGroup, GroupAnswer
 from newsbayes.settings import Settings
 from newsbayes.text.class_names import class_key
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache.files import DamagedCache, read_table, write_table
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import live_version, open_card, open_model
+from newsbayes.workspace.store import tables
 
 _RECENT_ARTICLES = 5_000
 _GROWTH = 0.2  # of the articles that were grouped; a scoring of fewer new ones keeps the groups

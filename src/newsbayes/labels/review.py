@@ -14,11 +14,11 @@ from newsbayes.labels.effective import effective_labels
 from newsbayes.labels.stories import covering_labels, one_a_story
 from newsbayes.results.score import ReviewResult
 from newsbayes.settings import Settings
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.registry import open_card, open_model
-from newsbayes.workspace.stories import assign_stories
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.stories import assign_stories
 
 _EXCERPT_CHARS = 1_000
 

@@ -4,10 +4,10 @@ import polars as pl
 
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
-from newsbayes.workspace.stories import stories
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest
+from newsbayes.workspace.store.stories import stories
 
 
 def one_a_story(workspace: Workspace, articles: pl.DataFrame) -> pl.DataFrame:

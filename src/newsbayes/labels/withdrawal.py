@@ -10,12 +10,12 @@ from newsbayes.errors import UserError
 from newsbayes.formats.files import discover
 from newsbayes.i18n import _
 from newsbayes.labels.answers import set_answers_withdrawn
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.known_files import KnownFiles
-from newsbayes.workspace.manifest import Manifest, mark
 from newsbayes.workspace.news_paths import inbox_files
-from newsbayes.workspace.tables import stored_name, whole_name
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.known_files import KnownFiles
+from newsbayes.workspace.store.manifest import Manifest, mark
+from newsbayes.workspace.store.tables import stored_name, whole_name
 
 _PAIR = ["key", "label"]
 

@@ -9,13 +9,13 @@ from pydantic import BaseModel, ConfigDict
 
 from newsbayes.features.views import PartsOfSpeech, View
 from newsbayes.features.weighting import Weighting
-from newsbayes.models.calibration import Calibration
 from newsbayes.models.familiar import Familiar
 from newsbayes.models.intervals import Estimate
 from newsbayes.models.metrics import Metrics, calibration_error, confusion
 from newsbayes.models.recipes import Recipe
-from newsbayes.models.seen import Seen
+from newsbayes.models.scorers.calibration import Calibration
 from newsbayes.models.thresholds import Threshold
+from newsbayes.models.unlabelled.seen import Seen
 from newsbayes.text.spec import TextSpec
 
 MODEL_FORMAT_VERSION = 2

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from newsbayes.models.calibration import Familiarity
+from newsbayes.models.scorers.calibration import Familiarity
 
 _OPENING = 200  # characters, which tell the script
 _RAREST, _MARGIN = 0.005, 0.5  # a limit is half of what all but one in 200 articles reach

@@ -21,14 +21,14 @@ from newsbayes.models.card import (
     ViewCard,
 )
 from newsbayes.models.crawl.fit import for_the_crawl
-from newsbayes.models.cross_validation import CrossValidation, cross_validate
 from newsbayes.models.familiar import Familiar
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.model import Model
-from newsbayes.models.stacked import SMOOTHING
+from newsbayes.models.scorers.cross_validation import CrossValidation, cross_validate
+from newsbayes.models.scorers.stacked import SMOOTHING
 from newsbayes.models.thresholds import Decisions, choose_thresholds, decide
 from newsbayes.models.training import Training, check_classes, is_fair
-from newsbayes.models.with_pool import WithPool, with_pool
+from newsbayes.models.unlabelled.with_pool import WithPool, with_pool
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,6 @@ from newsbayes.fingerprint import article_id
 from newsbayes.models.crawl.evidence import choose_crawl, with_audit_weights
 from newsbayes.models.fit import Fit, fit
 from newsbayes.models.folds import FOLDS, assign_folds, with_links
-from newsbayes.models.keywords import listed_classes
-from newsbayes.models.pool import Keywords, choose_pool, distinct_pool
 from newsbayes.models.recipes import NONE, Recipe
 from newsbayes.models.training import (
     Training,
@@ -24,6 +22,8 @@ from newsbayes.models.training import (
     model_classes,
     version_of,
 )
+from newsbayes.models.unlabelled.keywords import listed_classes
+from newsbayes.models.unlabelled.pool import Keywords, choose_pool, distinct_pool
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
 

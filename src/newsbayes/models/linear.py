@@ -12,7 +12,7 @@ from newsbayes.features.terms import TermFinder, Terms, batches
 from newsbayes.features.views import PartsOfSpeech, View
 from newsbayes.features.vocabulary import Bags
 from newsbayes.features.weighting import Vectors, Weighting, weigh
-from newsbayes.models.calibration import Familiarity
+from newsbayes.models.scorers.calibration import Familiarity
 
 
 @dataclass(frozen=True)

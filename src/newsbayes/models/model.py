@@ -18,7 +18,7 @@ from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard
 from newsbayes.models.crawl.foreign import allow_for, detector_of, foreign_mass, held_out_scores
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel, ViewWeights
-from newsbayes.models.naive_bayes import Floats
+from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.thresholds import Decisions, decide
 from newsbayes.text.tokens import segment
 from newsbayes.versioned import read_versioned

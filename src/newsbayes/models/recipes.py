@@ -30,14 +30,14 @@ class Method:
 
 
 RECIPES = {
-    "bayes": Method("newsbayes.models.stacked:estimate", uses_pool=True),
+    "bayes": Method("newsbayes.models.scorers.stacked:estimate", uses_pool=True),
     "nbsvm": Method(
-        "newsbayes.models.stacked:estimate",
-        refinement="newsbayes.models.nbsvm:with_svm",
+        "newsbayes.models.scorers.stacked:estimate",
+        refinement="newsbayes.models.scorers.nbsvm:with_svm",
         sample_factor=3,
         uses_pool=True,
     ),
-    "paper": Method("newsbayes.models.paper:estimate", section="paper", weighting="paper"),
+    "paper": Method("newsbayes.models.scorers.paper:estimate", section="paper", weighting="paper"),
 }
 
 

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.models.intervals import wilson
-from newsbayes.models.naive_bayes import Floats
 from newsbayes.models.recipes import Targets
+from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.text.class_names import respell
 
 # More likely wrong than right is never accepted, however good the average is.

@@ -13,9 +13,9 @@ from newsbayes.features.sample_counts import ViewCounts
 from newsbayes.features.views import WORDS, View
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
-from newsbayes.models.pool import Keywords
 from newsbayes.models.recipes import Recipe
 from newsbayes.models.thresholds import target_classes
+from newsbayes.models.unlabelled.pool import Keywords
 from newsbayes.text.class_names import class_key
 from newsbayes.text.spec import TextSpec
 

@@ -13,16 +13,17 @@ import numpy as np
 from newsbayes import atomic
 from newsbayes.errors import DamagedFileError, UserError, error_number
 from newsbayes.intake.cursors import is_whole, seen_files
-from newsbayes.workspace import checksums, feed, parquet, predictions, versions
+from newsbayes.workspace import feed, predictions, versions
 from newsbayes.workspace.cache.cell_streams import reading_cells
 from newsbayes.workspace.cache.files import read_table
-from newsbayes.workspace.database import transaction
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.migrations import FORMAT_VERSION
 from newsbayes.workspace.migrations.schema import stamp_text, write_stamp
 from newsbayes.workspace.registry import editing_registry, read_registry
-from newsbayes.workspace.stories import story_files
-from newsbayes.workspace.writing import set_aside
+from newsbayes.workspace.store import checksums, parquet
+from newsbayes.workspace.store.database import transaction
+from newsbayes.workspace.store.stories import story_files
+from newsbayes.workspace.store.writing import set_aside
 
 Role = Literal["stamp", "table", "model", "predictions", "feed", "record", "cache"]
 

@@ -18,11 +18,11 @@ from newsbayes.reports.summary import command
 from newsbayes.results.problems import Problem
 from newsbayes.settings import Settings, load_settings
 from newsbayes.text.class_names import class_key
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.nights import read_nights
 from newsbayes.workspace.problems import ProblemLog, editing_problem_log, read_problem_log
 from newsbayes.workspace.registry import read_registry
+from newsbayes.workspace.store import tables
 from newsbayes.workspace.versions import unreadable_file
 
 

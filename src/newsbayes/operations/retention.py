@@ -8,7 +8,7 @@ from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import latest_day
 from newsbayes.workspace.registry import editing_registry
 from newsbayes.workspace.report_folders import old_word_folders
-from newsbayes.workspace.writing import set_aside
+from newsbayes.workspace.store.writing import set_aside
 
 
 def retain(workspace: Workspace, settings: Settings) -> None:

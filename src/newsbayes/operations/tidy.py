@@ -5,8 +5,8 @@ from newsbayes.settings import Settings
 from newsbayes.training.counting.plan_counts import totals_cache
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.cache.token_cache import TokenCache, drop_stale_tokens
-from newsbayes.workspace.compaction import compact
 from newsbayes.workspace.registry import open_card, read_registry
+from newsbayes.workspace.store.compaction import compact
 
 
 def tidy(plan: Plan, settings: Settings) -> None:

@@ -12,7 +12,7 @@ from newsbayes.reports.charts import Chart, line_chart
 from newsbayes.reports.escaping import markdown_text
 from newsbayes.reports.markdown_tables import markdown_charts, markdown_table
 from newsbayes.reports.pages import render_page
-from newsbayes.reports.study_summary import describe_best, name_of, verdict
+from newsbayes.reports.summaries.study_summary import describe_best, name_of, verdict
 from newsbayes.reports.summary import command
 from newsbayes.reports.wording import count, score
 from newsbayes.results.study import PaperTrial, Scores, Study, Trials, best_of

@@ -5,12 +5,12 @@ import polars as pl
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.settings import Settings
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
 from newsbayes.workspace.nights import read_nights
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.registry import read_registry
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest
 
 
 def daily_counts(workspace: Workspace, settings: Settings) -> pl.DataFrame:

@@ -11,11 +11,11 @@ from newsbayes.labels.stories import covering_labels
 from newsbayes.results.explain import StoredArticle
 from newsbayes.scoring.feed import with_final_label
 from newsbayes.settings import Settings
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
 from newsbayes.workspace.predictions import all_predictions
-from newsbayes.workspace.rows import rows
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest
+from newsbayes.workspace.store.rows import rows
 
 _SURELY_A_NAME = re.compile(r"https?://\S+|[0-9a-f]{32}")
 

@@ -16,14 +16,14 @@ from newsbayes.results.score import Delivery, FeedResult
 from newsbayes.settings import Settings
 from newsbayes.sources.remote import Address
 from newsbayes.workspace import feed as journal
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import TABLES, Manifest
 from newsbayes.workspace.news_paths import check_not_ingested, local_path
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.problems import note_problems
-from newsbayes.workspace.rows import own_columns, rows
-from newsbayes.workspace.stories import assign_stories, stories
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import TABLES, Manifest
+from newsbayes.workspace.store.rows import own_columns, rows
+from newsbayes.workspace.store.stories import assign_stories, stories
 
 FEED = pl.Schema(
     {

@@ -27,10 +27,10 @@ from newsbayes.settings.sources import options_for
 from newsbayes.sources.reading import FileError, read_rows
 from newsbayes.text.normalise import article_text
 from newsbayes.text.tokens import segment
-from newsbayes.workspace.columns import PREDICTIONS
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.news_paths import check_not_ingested
-from newsbayes.workspace.tables import stored_name
+from newsbayes.workspace.store.columns import PREDICTIONS
+from newsbayes.workspace.store.tables import stored_name
 
 if TYPE_CHECKING:
     from newsbayes.evaluation.judged import Judged

@@ -21,7 +21,6 @@ from newsbayes.scoring.trends import record_words
 from newsbayes.scoring.waiting import Waiting
 from newsbayes.settings import Settings
 from newsbayes.settings.training import DriftOptions
-from newsbayes.workspace import parquet, tables
 from newsbayes.workspace.cache.segment import shard_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
@@ -35,6 +34,7 @@ from newsbayes.workspace.predictions import (
     write_predictions,
 )
 from newsbayes.workspace.registry import open_model
+from newsbayes.workspace.store import parquet, tables
 
 _DRIFT_DAYS = 7  # whose totals are kept
 

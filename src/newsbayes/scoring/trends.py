@@ -11,10 +11,10 @@ from newsbayes.errors import DamagedFileError
 from newsbayes.evaluation.trends import WORD_COUNTS, count_words, rising_words
 from newsbayes.fingerprint import fingerprint
 from newsbayes.text.class_names import todays_names
-from newsbayes.workspace import parquet
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import latest_day
 from newsbayes.workspace.report_folders import word_count_files, word_counts_file
+from newsbayes.workspace.store import parquet
 
 _WORDS_A_CLASS = 8
 

@@ -6,10 +6,10 @@ import polars as pl
 
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest, Shard
 from newsbayes.workspace.predictions import predictions
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest, Shard
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from newsbayes.evaluation.baseline import logistic_regression
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.in_memory import fit_tokens
 from newsbayes.models.intervals import Estimate
-from newsbayes.models.paper import Paper
 from newsbayes.models.recipes import PaperOptions, Recipe
+from newsbayes.models.scorers.paper import Paper
 from newsbayes.results.study import Classifier, FinalScores, MarkovTrial, Study, Trials, best_of
 from newsbayes.study.distances import minimum_distance, nearest_neighbours, word_vectors
 from newsbayes.study.markov import Markov

@@ -19,7 +19,7 @@ from scipy import sparse
 from newsbayes.features.keys import KEY_MASK, Hashes, hash_runs, locate
 from newsbayes.features.terms import TermFinder, batches
 from newsbayes.features.vocabulary import Vocabulary
-from newsbayes.models.naive_bayes import Floats, Margins, log_prior, multinomial
+from newsbayes.models.scorers.naive_bayes import Floats, Margins, log_prior, multinomial
 
 _BLOCK_CELLS = 2_000_000  # characters times classes
 

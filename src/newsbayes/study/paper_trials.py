@@ -11,9 +11,9 @@ from newsbayes.features.counts import select_cells
 from newsbayes.features.views import PartsOfSpeech, Selector
 from newsbayes.features.vocabulary import Bags, Vocabulary
 from newsbayes.features.weighting import inverse_frequencies, weigh
-from newsbayes.models.estimator import score
-from newsbayes.models.paper import Paper
 from newsbayes.models.recipes import PaperOptions
+from newsbayes.models.scorers.estimator import score
+from newsbayes.models.scorers.paper import Paper
 from newsbayes.results.study import IdfSource, PaperTrial
 from newsbayes.study.splits import VIEWS, Classes, Split, pooled_scores
 

@@ -12,7 +12,7 @@ from newsbayes.settings import Settings
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
+from newsbayes.workspace.store.manifest import Manifest
 from newsbayes.workspace.text_settings import text_spec
 
 MIN_ARTICLES = 50

@@ -16,7 +16,7 @@ from newsbayes.features.sketches import groups_after, sketch_column
 from newsbayes.features.terms import batches
 from newsbayes.i18n import _
 from newsbayes.models.model import Model
-from newsbayes.reports.error_files import DRAWN_FROM, REMEDY_FOR
+from newsbayes.reports.errors.error_files import DRAWN_FROM, REMEDY_FOR
 from newsbayes.scoring.evaluate import labelled_rows
 from newsbayes.scoring.predict import GivenRows
 from newsbayes.settings import Settings, load_settings, read_toml

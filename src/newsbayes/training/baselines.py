@@ -10,10 +10,10 @@ from newsbayes.evaluation.judged import Judged
 from newsbayes.features.counts import by_class
 from newsbayes.i18n import _
 from newsbayes.models.card import ModelCard
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache.segment import with_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store import tables
 from newsbayes.workspace.versions import read_training
 
 

@@ -11,9 +11,9 @@ from newsbayes.text.class_names import respell
 from newsbayes.text.tokens import segment
 from newsbayes.training.estimate import Candidate
 from newsbayes.training.plan import Plan
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache.segment import with_tokens
 from newsbayes.workspace.registry import open_model
+from newsbayes.workspace.store import tables
 from newsbayes.workspace.versions import read_out_of_fold, read_training
 
 _POOL_SAMPLE = 2000

@@ -12,7 +12,7 @@ from newsbayes.models.training import Training
 from newsbayes.training.counting.plan_counts import Counted, count_here
 from newsbayes.training.plan import Plan
 from newsbayes.training.sample import unlabelled_tokens
-from newsbayes.workspace import checksums, parquet
+from newsbayes.workspace.store import checksums, parquet
 from newsbayes.workspace.versions import OUT_OF_FOLD, TRAINING, VOCABULARY, unreadable_file
 
 

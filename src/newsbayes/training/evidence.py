@@ -6,9 +6,9 @@ from newsbayes.labels.audit import random_answers
 from newsbayes.models.crawl.evidence import choose_crawl, with_audit_weights
 from newsbayes.models.folds import with_links
 from newsbayes.settings import Settings
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest
 
 
 def with_evidence(

@@ -20,9 +20,9 @@ from newsbayes.text.class_names import respell
 from newsbayes.training.compare import agreement, compare
 from newsbayes.training.estimate import Candidate
 from newsbayes.training.plan import Plan
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import Registry, read_registry
+from newsbayes.workspace.store import tables
 
 _SUSPECTS = 5  # listed even when no harm is traced to them
 _REASONS_A_RULE = 5

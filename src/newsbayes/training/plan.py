@@ -12,18 +12,18 @@ from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels, unlabelled
-from newsbayes.models.keywords import listed_classes
-from newsbayes.models.pool import Keywords, choose_pool
 from newsbayes.models.recipes import Recipe
 from newsbayes.models.training import check_classes, model_classes, version_of
+from newsbayes.models.unlabelled.keywords import listed_classes
+from newsbayes.models.unlabelled.pool import Keywords, choose_pool
 from newsbayes.settings import Settings
 from newsbayes.text.spec import TextSpec
 from newsbayes.training.evidence import with_evidence
 from newsbayes.training.new_classes import waiting_classes
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest, Shard
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest, Shard
 from newsbayes.workspace.text_settings import text_spec
 
 

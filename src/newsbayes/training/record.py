@@ -19,7 +19,6 @@ from newsbayes.settings import Settings
 from newsbayes.text.class_names import spelled_like
 from newsbayes.training.plan import Plan
 from newsbayes.training.report import Report
-from newsbayes.workspace import tables
 from newsbayes.workspace.nights import Night, read_nights, record_night
 from newsbayes.workspace.problems import note_problems
 from newsbayes.workspace.registry import (
@@ -29,6 +28,7 @@ from newsbayes.workspace.registry import (
     open_model,
     read_registry,
 )
+from newsbayes.workspace.store import tables
 from newsbayes.workspace.text_settings import dictionary_notices
 from newsbayes.workspace.versions import read_out_of_fold
 

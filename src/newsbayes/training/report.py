@@ -17,16 +17,16 @@ from newsbayes.evaluation.remedies import suggest_remedies
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.labels.checked import checked_articles
 from newsbayes.models.card import ModelCard
-from newsbayes.reports.error_digest import digest
-from newsbayes.reports.error_files import (
+from newsbayes.reports.errors.error_digest import digest
+from newsbayes.reports.errors.error_files import (
     Destination,
     write_data,
     write_examples,
     write_metrics,
     write_remedy,
 )
-from newsbayes.reports.error_page import ErrorReport, error_page
-from newsbayes.reports.findings import say
+from newsbayes.reports.errors.error_page import ErrorReport, error_page
+from newsbayes.reports.errors.findings import say
 from newsbayes.reports.problems import held_back
 from newsbayes.reports.study_report import StudyReport, write_study_report
 from newsbayes.results.study import Study
@@ -36,10 +36,10 @@ from newsbayes.settings.overrides import overrides
 from newsbayes.training.baselines import baseline_predictions
 from newsbayes.training.in_force import model_settings
 from newsbayes.training.plan import Plan
-from newsbayes.workspace import tables
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import read_registry
 from newsbayes.workspace.report_folders import new_report_folder
+from newsbayes.workspace.store import tables
 
 _EXAMPLE_CHARS = 80
 

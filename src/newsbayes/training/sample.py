@@ -4,11 +4,11 @@ import polars as pl
 
 from newsbayes.labels.draws import FAIR, chosen
 from newsbayes.models.folds import assign_folds
-from newsbayes.models.pool import distinct_pool
+from newsbayes.models.unlabelled.pool import distinct_pool
 from newsbayes.training.plan import Plan
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache.segment import with_sketches, with_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
+from newsbayes.workspace.store import tables
 
 
 def training_index(plan: Plan) -> pl.DataFrame:

@@ -12,8 +12,8 @@ from pathlib import Path
 import polars as pl
 
 from newsbayes.fingerprint import fingerprint
-from newsbayes.workspace import parquet
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store import parquet
 
 START = "0"
 """The cursor before the first row."""

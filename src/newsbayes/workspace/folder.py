@@ -15,10 +15,10 @@ from newsbayes import atomic
 from newsbayes.errors import DamagedFileError, UserError
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
-from newsbayes.workspace.database import Database, transaction
-from newsbayes.workspace.manifest import TABLES, Manifest, Table, read_manifest
 from newsbayes.workspace.migrations import DATABASE, FORMAT_VERSION, STAMP, migrate
 from newsbayes.workspace.migrations.schema import new_database, write_stamp
+from newsbayes.workspace.store.database import Database, transaction
+from newsbayes.workspace.store.manifest import TABLES, Manifest, Table, read_manifest
 
 logger = logging.getLogger(__name__)
 

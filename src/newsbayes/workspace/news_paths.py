@@ -9,7 +9,7 @@ from newsbayes.i18n import _
 from newsbayes.settings import Settings
 from newsbayes.sources.remote import Address
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.tables import ledger, stored_name
+from newsbayes.workspace.store.tables import ledger, stored_name
 
 
 def inbox_files(workspace: Workspace) -> list[Path]:

@@ -5,8 +5,8 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from newsbayes.i18n import Text
-from newsbayes.workspace.database import plain
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store.database import plain
 
 
 class Night(BaseModel):

@@ -13,10 +13,10 @@ import polars as pl
 from newsbayes import atomic
 from newsbayes.fingerprint import fingerprint
 from newsbayes.results.score import Drift
-from newsbayes.workspace import parquet
-from newsbayes.workspace.columns import PREDICTIONS, with_all_columns
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.report_folders import new_report_folder
+from newsbayes.workspace.store import parquet
+from newsbayes.workspace.store.columns import PREDICTIONS, with_all_columns
 
 _FILES = "date=*/" + "[0-9a-f]" * 16 + ".parquet"
 _SCORED_AT = "newsbayes.scored_at"

@@ -7,8 +7,8 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from newsbayes.results.problems import Problem
-from newsbayes.workspace.database import Database, plain
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store.database import Database, plain
 
 
 class ProblemLog(BaseModel):

@@ -12,8 +12,8 @@ from newsbayes.errors import UserError
 from newsbayes.i18n import Text, _
 from newsbayes.results.train import GateResult, Reference
 from newsbayes.versioned import read_versioned
-from newsbayes.workspace.database import Database, plain
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store.database import Database, plain
 
 if TYPE_CHECKING:
     from newsbayes.models.card import ModelCard
@@ -195,7 +195,7 @@ def open_card(workspace: Workspace, version: str | None = None) -> "ModelCard":
 
 def _sound_folder(workspace: Workspace, version: str | None, pattern: str) -> Path:
     """The version's folder, once its files of this pattern have been held to their checksums."""
-    from newsbayes.workspace import checksums
+    from newsbayes.workspace.store import checksums
 
     folder = workspace.model_folder(version or live_version(workspace))
     if folder not in workspace.model_folders() or not (folder / checksums.LIST).exists():

@@ -5,8 +5,8 @@ from pathlib import Path
 import polars as pl
 
 from newsbayes.errors import DamagedFileError
-from newsbayes.workspace import checksums, parquet
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store import checksums, parquet
 
 VOCABULARY = "vocabulary.parquet"  # view, term, df, count, key
 TRAINING = "training.parquet"  # article_id, label, file_id, sketch

@@ -15,7 +15,7 @@ from support import command_json, run, sample, train, write_jsonl
 from newsbayes import load_model
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.migrations import migrate
-from newsbayes.workspace.rows import own_columns, rows
+from newsbayes.workspace.store.rows import own_columns, rows
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)

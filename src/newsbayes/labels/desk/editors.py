@@ -10,8 +10,8 @@ from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.labels.answers import STANDS
 from newsbayes.results.desk import Editor
-from newsbayes.workspace.database import Database
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store.database import Database
 
 Kind = Literal["link", "session"]
 

@@ -19,8 +19,8 @@ from newsbayes.labels.audit import RECENT_DAYS
 from newsbayes.results.desk import Editor
 from newsbayes.settings import Settings
 from newsbayes.workspace.cache.desk_index import reading_index
-from newsbayes.workspace.database import Database
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store.database import Database
 
 _LEASE = timedelta(minutes=15)
 _UNDO = timedelta(hours=12)

@@ -20,8 +20,8 @@ from newsbayes.models.crawl.logistic import intercept_for, most_probable
 from newsbayes.models.crawl.shares import class_weights, foreign_share
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel, ViewWeights
-from newsbayes.models.naive_bayes import Floats
-from newsbayes.models.pool_terms import PoolTerms
+from newsbayes.models.scorers.naive_bayes import Floats
+from newsbayes.models.unlabelled.pool_terms import PoolTerms
 
 _VIEWS = (WORDS, View(unit="char"), View(unit="char", n=2))
 _MOST_TERMS = 200_000  # of a view

@@ -12,7 +12,7 @@ from newsbayes.models.crawl.evidence import FEWEST_ARTICLES
 from newsbayes.models.crawl.foreign import allow_for, foreign_mass, logit, sigmoid
 from newsbayes.models.crawl.promise import Predictions, crawl_thresholds
 from newsbayes.models.model import Model
-from newsbayes.models.naive_bayes import Floats
+from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.thresholds import Decisions, decide, recall_rules
 from newsbayes.models.training import Training, audit_weights, is_fair
 

@@ -12,7 +12,7 @@ from newsbayes.features.sketches import opening_keys
 from newsbayes.models.card import ForeignCard
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel, ViewWeights
-from newsbayes.models.naive_bayes import Floats
+from newsbayes.models.scorers.naive_bayes import Floats
 
 # Without an audit, the crawl backs none where the labels' odds for it, times this, would win.
 _NONE_LEAD = 10

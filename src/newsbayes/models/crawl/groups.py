@@ -12,8 +12,8 @@ from newsbayes.features.sketches import connected
 from newsbayes.features.views import WORDS, View
 from newsbayes.fingerprint import fingerprint
 from newsbayes.models.model import Model
-from newsbayes.models.naive_bayes import Floats
-from newsbayes.models.pool_terms import PoolTerms
+from newsbayes.models.scorers.naive_bayes import Floats
+from newsbayes.models.unlabelled.pool_terms import PoolTerms
 
 MOST_ARTICLES = 20_000
 

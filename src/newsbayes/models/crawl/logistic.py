@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq, minimize
 
 from newsbayes.models.crawl.foreign import sigmoid
-from newsbayes.models.naive_bayes import Floats
+from newsbayes.models.scorers.naive_bayes import Floats
 
 
 def most_probable(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from newsbayes.models.crawl.foreign import logit, sigmoid
 from newsbayes.models.crawl.logistic import most_probable
 from newsbayes.models.intervals import wilson
-from newsbayes.models.naive_bayes import Floats
+from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.thresholds import LEAST_CONFIDENCE, Threshold
 
 _CENTRE = 2.0  # in log odds, near where thresholds fall

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newsbayes.models.crawl.foreign import Opinion
-from newsbayes.models.naive_bayes import Floats
+from newsbayes.models.scorers.naive_bayes import Floats
 
 _QUANTILES = np.linspace(0.15, 0.6, 10)
 _LEAST_SHARE, _STANDARD_ERRORS = 0.04, 2.5  # below either, the crawl is like the labels

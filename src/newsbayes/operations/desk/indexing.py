@@ -20,7 +20,6 @@ from newsbayes.labels.stories import covering_labels
 from newsbayes.scoring.feed import with_final_label
 from newsbayes.settings import Settings
 from newsbayes.text.normalise import article_text
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache.desk_index import (
     drop_index,
     index_file,
@@ -29,11 +28,12 @@ from newsbayes.workspace.cache.desk_index import (
     writing_index,
 )
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.manifest import Manifest, read_manifest
 from newsbayes.workspace.predictions import prediction_files, predictions
 from newsbayes.workspace.registry import open_model, read_registry
-from newsbayes.workspace.rows import rows
-from newsbayes.workspace.stories import stories, story_files
+from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest, read_manifest
+from newsbayes.workspace.store.rows import rows
+from newsbayes.workspace.store.stories import stories, story_files
 from newsbayes.workspace.versions import read_out_of_fold, unreadable_file
 
 _STEP_SECONDS = 10  # for which shards are added, before the lock is let go

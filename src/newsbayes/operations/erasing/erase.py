@@ -20,11 +20,11 @@ from newsbayes.results.erase import ErasedArticle, EraseResult
 from newsbayes.text.normalise import normalise
 from newsbayes.workspace.feed import delivered
 from newsbayes.workspace.folder import Lock, Workspace
-from newsbayes.workspace.manifest import Manifest
 from newsbayes.workspace.predictions import erase_predictions
-from newsbayes.workspace.stories import erase_stories
-from newsbayes.workspace.tables import ARTICLE_TEXT, stored, stored_name
-from newsbayes.workspace.writing import commit, writing
+from newsbayes.workspace.store.manifest import Manifest
+from newsbayes.workspace.store.stories import erase_stories
+from newsbayes.workspace.store.tables import ARTICLE_TEXT, stored, stored_name
+from newsbayes.workspace.store.writing import commit, writing
 
 _SHOWN = 10
 _OPENING_CHARS = 40

@@ -11,12 +11,12 @@ from newsbayes.fingerprint import URL_SCHEME, article_id, fingerprint, url_hash
 from newsbayes.i18n import _
 from newsbayes.labels.withdrawal import named_batches
 from newsbayes.operations.erasing.quotations import Quotations
-from newsbayes.workspace import parquet, tables
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.known_files import KnownFiles
-from newsbayes.workspace.manifest import Manifest, Shard, Table
 from newsbayes.workspace.news_paths import inbox_files
-from newsbayes.workspace.rows import held_by
+from newsbayes.workspace.store import parquet, tables
+from newsbayes.workspace.store.known_files import KnownFiles
+from newsbayes.workspace.store.manifest import Manifest, Shard, Table
+from newsbayes.workspace.store.rows import held_by
 
 _OPENING_CHARS = 30
 _BY_ARTICLE: tuple[Table, ...] = ("rows", "labels")

@@ -13,10 +13,10 @@ from newsbayes.errors import DamagedFileError
 from newsbayes.labels.draws import workbooks
 from newsbayes.operations.erasing.erasure import is_among
 from newsbayes.operations.erasing.quotations import Quotations
-from newsbayes.workspace import parquet
 from newsbayes.workspace.cache.token_cache import forget_shards
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.writing import scratch
+from newsbayes.workspace.store import parquet
+from newsbayes.workspace.store.writing import scratch
 
 _PICTURES = (".png", ".npy")
 _DAMAGE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, DamagedFileError)

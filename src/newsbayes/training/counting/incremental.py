@@ -16,9 +16,9 @@ from newsbayes.i18n import _
 from newsbayes.models.training import labels_fingerprint
 from newsbayes.training.counting.count import Part
 from newsbayes.training.counting.merge import Merge
-from newsbayes.workspace import tables
 from newsbayes.workspace.cache.files import DamagedCache
 from newsbayes.workspace.cache.totals_cache import COUNTED, TotalsCache
+from newsbayes.workspace.store import tables
 
 logger = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ import polars as pl
 
 from newsbayes.features.sketches import BINS, sketched
 from newsbayes.text import tokens
-from newsbayes.workspace import parquet, tables
 from newsbayes.workspace.cache.token_cache import SAMPLE, TOKEN_COLUMNS, TokenCache
-from newsbayes.workspace.manifest import Shard
+from newsbayes.workspace.store import parquet, tables
+from newsbayes.workspace.store.manifest import Shard
 
 _SKETCH_COLUMNS = ("article_id", "chars", "sketch")
 _NO_SKETCHES = pl.Schema({"chars": pl.UInt32(), "sketch": pl.Array(pl.UInt16, BINS)})

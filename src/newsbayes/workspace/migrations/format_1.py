@@ -24,9 +24,9 @@ from newsbayes.formats.records.options import ReadOptions
 from newsbayes.settings import Settings, load_settings
 from newsbayes.settings.sources import options_for
 from newsbayes.sources.reading import FileError, read_rows
-from newsbayes.workspace.digests import checksum, digest, stamp_of
 from newsbayes.workspace.migrations.old_tables import LEDGER, ROWS, part, read_part, read_table
-from newsbayes.workspace.packing import packed_cells
+from newsbayes.workspace.store.digests import checksum, digest, stamp_of
+from newsbayes.workspace.store.packing import packed_cells
 
 _PART_ROWS = 25_000
 _Record = dict[str, Any]

@@ -14,14 +14,14 @@ from newsbayes.errors import DamagedFileError, UserError
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
 from newsbayes.settings import load_settings
-from newsbayes.workspace import checksums, parquet
-from newsbayes.workspace.columns import ROWS, conformed, with_all_columns
-from newsbayes.workspace.database import Database, transaction
-from newsbayes.workspace.manifest import Batch, Manifest, Table, write_manifest
 from newsbayes.workspace.migrations.old_labels import IS_LATEST, as_events
 from newsbayes.workspace.migrations.old_tables import part, parts, read_part, read_table
 from newsbayes.workspace.migrations.schema import new_database, write_stamp
-from newsbayes.workspace.packing import content_key
+from newsbayes.workspace.store import checksums, parquet
+from newsbayes.workspace.store.columns import ROWS, conformed, with_all_columns
+from newsbayes.workspace.store.database import Database, transaction
+from newsbayes.workspace.store.manifest import Batch, Manifest, Table, write_manifest
+from newsbayes.workspace.store.packing import content_key
 
 _Json = dict[str, Any]
 _OURS = "[0-9a-f]" * 16 + ".parquet"

@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from newsbayes import atomic
-from newsbayes.workspace.database import Database
+from newsbayes.workspace.store.database import Database
 
 
 @contextmanager

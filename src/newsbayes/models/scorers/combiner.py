@@ -1,0 +1,154 @@
+"""A small logistic regression from the scorers' out-of-fold scores to one score a class.
+
+It is fitted in three steps, each starting from the last. The first finds how much a fixed mix of
+the scorers is worth. The second gives each scorer its own weight for all classes, which fifty
+examples can support. The third lets each class correct itself from the scores of the others; its
+penalty keeps that at nothing until there are examples enough.
+
+The less the fixed mix is worth, the less the later steps may depart from it. Two articles that
+share rare terms each carry the other's label in their scores, across folds, so on labels that mean
+nothing a free combiner would find contrasts between scorers that seem to hold out of fold.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+from newsbayes.models.scorers.naive_bayes import Floats
+
+_PRIOR_WEIGHT = 3.0  # what all scorers together start from, in standard deviations
+_FULL_WORTH = 1.5  # below this weight, the penalties of the later steps rise
+_SHARED_PENALTY = 2.0
+_BIAS_PENALTY = 1.0
+_CORRECTION_PENALTY = 200.0
+_FEW_ARTICLES = 4_000  # at this many, that penalty is doubled, and it rises on as they get fewer
+_MOST_INPUTS = 1_500  # past this, classes are corrected from the second step's sum alone
+_ITERATIONS = 25
+
+
+@dataclass(frozen=True)
+class Combiner:
+    mixing: NDArray[np.float32]  # (n_scorers, n_classes, n_classes)
+    bias: NDArray[np.float32]  # (n_classes,)
+    weights: tuple[float, ...]  # of the second step, in standard deviations of each scorer
+
+    @classmethod
+    def identity(cls, n_classes: int) -> Self:
+        """For a recipe with one scorer."""
+        return cls(np.eye(n_classes, dtype=np.float32)[None], np.zeros(n_classes, np.float32), (1,))
+
+    def apply(self, scores: Floats) -> Floats:
+        """From (n_scorers, n_classes, n_articles) to (n_articles, n_classes)."""
+        logits: Floats = np.tensordot(scores, self.mixing, axes=([0, 1], [0, 1])) + self.bias
+        return logits
+
+
+def fit_combiner(
+    scores: NDArray[np.float32], classes: NDArray[np.integer], shares: Floats
+) -> Combiner:
+    """`scores` is (n_scorers, n_classes, n_articles), and `classes` the true ones.
+
+    `shares` (n_scorers,) says in what proportions to mix the scorers until the data says otherwise.
+    """
+    n_scorers, n_classes, n_articles = scores.shape
+    inputs = scores - scores.mean(axis=1, keepdims=True)
+    spread = np.sqrt(np.einsum("kcn,kcn->k", inputs, inputs) / max(n_classes * n_articles, 1))
+    scale = 1 / np.where(spread > 1e-5, spread, 1).astype(np.float32)
+    inputs *= scale[:, None, None]
+
+    mix = (shares / shares.sum()).astype(np.float32)
+    mixed = np.tensordot(mix, inputs, axes=1)[None]
+    worth = max(_fit_shared(mixed, classes, np.array([_PRIOR_WEIGHT]), 1)[0].item(), 0.01)
+    caution = max(_FULL_WORTH / worth, 1) ** 2
+    weights, bias = _fit_shared(inputs, classes, min(worth, _PRIOR_WEIGHT) * mix, caution)
+    summed = np.tensordot(weights, inputs, axes=1)
+    logits = summed + bias[:, None]
+    mixing = weights[:, None, None] * np.eye(n_classes, dtype=np.float32)
+    if n_scorers * n_classes <= _MOST_INPUTS:
+        flat = inputs.reshape(n_scorers * n_classes, n_articles)
+        mixing += _fit_correction(flat, logits, classes, caution).reshape(mixing.shape)
+    else:
+        mixing += mixing @ _fit_correction(summed, logits, classes, caution)
+    mixing *= scale[:, None, None]
+    mixing -= mixing.mean(axis=1, keepdims=True)  # which centres the scores, as was done above
+    return Combiner(mixing, bias, tuple(weights.tolist()))
+
+
+def _fit_shared(
+    inputs: NDArray[np.float32], classes: NDArray[np.integer], prior: Floats, caution: float
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """A weight a scorer, drawn toward `prior`, and a bias a class."""
+    n_scorers, n_classes, n_articles = inputs.shape
+    flat = inputs.reshape(n_scorers, n_classes * n_articles)
+    start = np.concatenate([prior, np.zeros(n_classes)])
+    penalty = np.repeat([caution * _SHARED_PENALTY, _BIAS_PENALTY], [n_scorers, n_classes])
+    curvature = np.diag(penalty)
+    curvature[:n_scorers, :n_scorers] += 0.05 * (flat @ flat.T) / n_classes
+    curvature[n_scorers:, n_scorers:] += 0.2 * np.diag(np.bincount(classes, minlength=n_classes))
+
+    def loss(step: NDArray[np.float32]) -> tuple[float, Floats]:
+        weights, bias = np.split((start + step).astype(np.float32), [n_scorers])
+        logits = (weights @ flat).reshape(n_classes, n_articles) + bias[:, None]
+        value, slope = _cross_entropy(logits, classes)
+        gradient = np.concatenate([flat @ slope.ravel(), slope.sum(axis=1)])
+        return value + penalty @ step**2 / 2, gradient + penalty * step
+
+    best = start + _minimise(loss, curvature, start.shape)
+    return best[:n_scorers].astype(np.float32), best[n_scorers:].astype(np.float32)
+
+
+def _fit_correction(
+    inputs: NDArray[np.float32], logits: Floats, classes: NDArray[np.integer], caution: float
+) -> NDArray[np.float32]:
+    """(n_inputs, n_classes), from `inputs` (n_inputs, n_articles)."""
+    n_classes = len(logits)
+    penalty = caution * _CORRECTION_PENALTY * (1 + _FEW_ARTICLES / max(len(classes), 1))
+    curvature = 0.2 * (inputs @ inputs.T) / n_classes + penalty * np.eye(len(inputs))
+
+    def loss(step: NDArray[np.float32]) -> tuple[float, Floats]:
+        value, slope = _cross_entropy(logits + step.T @ inputs, classes)
+        size = float(np.square(step).sum())
+        return value + penalty * size / 2, inputs @ slope.T + penalty * step
+
+    return _minimise(loss, curvature, (len(inputs), n_classes))
+
+
+def _cross_entropy(logits: Floats, classes: NDArray[np.integer]) -> tuple[float, Floats]:
+    """The summed loss of (n_classes, n_articles) logits, and its slope in each."""
+    true = classes, np.arange(len(classes))
+    # Far below the maximum, exp gives subnormal numbers, which slow every later product.
+    shifted = logits - logits.max(axis=0)
+    slope = np.exp(np.maximum(shifted, -40))
+    sums = slope.sum(axis=0)
+    value = np.log(sums).sum(dtype=np.float64) - shifted[true].sum(dtype=np.float64)
+    slope /= sums
+    slope[true] -= 1
+    return float(value), slope
+
+
+def _minimise(
+    loss: Callable[[NDArray[np.float32]], tuple[float, Floats]],
+    curvature: Floats,
+    shape: tuple[int, ...],
+) -> NDArray[np.float32]:
+    """L-BFGS from zero, in coordinates in which a guess at the curvature is the identity.
+
+    The scorers are nearly collinear; without this change it takes ten times the iterations.
+    """
+    basis = np.linalg.inv(np.linalg.cholesky(curvature)).T.astype(np.float32)
+
+    def step_at(point: Floats) -> NDArray[np.float32]:
+        step: NDArray[np.float32] = basis @ point.reshape(shape).astype(np.float32)
+        return step
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        value, gradient = loss(step_at(point))
+        return value, (basis.T @ gradient.astype(np.float32)).ravel().astype(np.float64)
+
+    options = {"maxiter": _ITERATIONS, "ftol": 1e-5}
+    start = np.zeros(shape).ravel()
+    return step_at(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)

@@ -1,0 +1,139 @@
+"""Estimate a recipe five times without a fold, by subtracting its counts, and once with all."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+from pkgutil import resolve_name
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from newsbayes.features.views import View
+from newsbayes.features.vocabulary import Bags
+from newsbayes.features.weighting import Vectors, weigh
+from newsbayes.models.folds import FOLDS
+from newsbayes.models.linear import LinearModel, ViewWeights
+from newsbayes.models.scorers.calibration import Calibration, Familiarity, calibrate_folds
+from newsbayes.models.scorers.combiner import Combiner, fit_combiner
+from newsbayes.models.scorers.estimator import Estimator, collapse, score
+from newsbayes.models.training import Training
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Some articles of the sample, and the estimator that has not seen their labels."""
+
+    bags: list[Bags]  # a view
+    estimator: Estimator
+    articles: int  # behind the estimator's document frequencies
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """The out-of-fold results. Each list has an entry a fold, then one that has seen them all."""
+
+    training: Training
+    folds: list[Fold]
+    combiners: list[Combiner]
+    calibration: Calibration
+    scores: NDArray[np.float32]  # (n_scorers, n_classes, n_articles)
+    logits: NDArray[np.floating]  # (n_articles, n_classes)
+    familiarity: Familiarity
+    probabilities: NDArray[np.float64]  # (n_articles, n_classes)
+
+    @property
+    def estimator(self) -> Estimator:
+        return self.folds[FOLDS].estimator
+
+    def whole_model(self, threads: Executor) -> LinearModel:
+        """The model that has seen every fold."""
+        idf = self.estimator.idf
+        # Every word stays, selected or not: drift asks whether training ever saw it.
+        terms = [np.arange(len(idf[0])), *map(np.flatnonzero, idf[1:])]
+        weights = partial(self._view_weights, FOLDS)
+        return self._linear(FOLDS, list(threads.map(weights, self.training.counts, terms)))
+
+    def held_out_model(self, fold: int, rows: NDArray[np.integer]) -> LinearModel:
+        """The model that scored this fold, with only the terms of these rows of the sample."""
+        places = rows - np.searchsorted(self.training.sample["fold"].to_numpy(), fold)
+        bags = self.folds[fold].bags
+        terms = [np.flatnonzero(np.bincount(part.frequencies[places].indices)) for part in bags]
+        weights = partial(self._view_weights, fold)
+        return self._linear(fold, list(map(weights, self.training.counts, terms)))
+
+    def _view_weights(self, fold: int, view: View, terms: NDArray[np.intp]) -> ViewWeights:
+        estimator, index = self.folds[fold].estimator, list(self.training.counts).index(view)
+        weights = collapse(estimator, self.combiners[fold], index, terms)
+        keys = self.training.counts[view].vocabulary.keys
+        return ViewWeights(view, keys[terms], estimator.idf[index][terms], weights)
+
+    def _linear(self, fold: int, views: list[ViewWeights]) -> LinearModel:
+        held, recipe = self.folds[fold], self.training.recipe
+        bias = self.combiners[fold].apply(held.estimator.offsets[:, :, None])[0]
+        return LinearModel(
+            views,
+            bias.astype(np.float32),
+            held.articles,
+            recipe.method.weighting,
+            recipe.options.parts_of_speech,
+            self.training.text.stop_words,
+        )
+
+
+def cross_validate(training: Training, threads: Executor) -> CrossValidation:
+    """Estimators, then combiners, then calibrations; each leaves its own fold out."""
+    true, fold_of = training.sample["class"].to_numpy(), training.sample["fold"].to_numpy()
+    numbers = range(FOLDS + 1)
+    folds = list(threads.map(partial(_hold_out, training), numbers))
+    if training.recipe.method.refinement:
+        folds = [_refined(training, folds, number) for number in numbers]
+    scored = list(threads.map(partial(_score, training), folds[:FOLDS]))
+    scores = np.concatenate([part for part, _ in scored], axis=2)
+    familiarity = Familiarity.stack([part for _, part in scored])
+
+    def combine(held_out: int) -> Combiner:
+        rows, shares = fold_of != held_out, folds[FOLDS].estimator.shares
+        if len(shares) == 1:
+            return Combiner.identity(len(training.classes))
+        return fit_combiner(np.compress(rows, scores, axis=2), true[rows], shares)
+
+    combiners = list(threads.map(combine, numbers))
+    logits = np.concatenate([combiners[n].apply(scored[n][0]) for n in range(FOLDS)])
+    calibration, probabilities = calibrate_folds(logits, familiarity, true, fold_of, threads)
+    return CrossValidation(
+        training, folds, combiners, calibration, scores, logits, familiarity, probabilities
+    )
+
+
+def _hold_out(training: Training, fold: int) -> Fold:
+    """The fold of this number. The number FOLDS holds nothing out."""
+    recipe, counts = training.recipe, training.counts.values()
+    rest = [part.without(fold) if fold < FOLDS else part.vocabulary for part in counts]
+    estimator = resolve_name(recipe.method.estimator)(recipe, list(training.counts), rest)
+    return Fold([part.bags[fold] for part in counts if fold < FOLDS], estimator, rest[0].articles)
+
+
+def _refined(training: Training, folds: Sequence[Fold], number: int) -> Fold:
+    """The fold, with the scorers that the recipe learns from the other folds' articles."""
+    others = [fold.bags for other, fold in enumerate(folds[:FOLDS]) if other != number]
+    seen = replace(folds[number], bags=[Bags.stack(parts) for parts in zip(*others, strict=True)])
+    vectors = _vectors(training, seen)
+    del seen
+    classes = training.sample.filter(pl.col("fold") != number)["class"].to_numpy()
+    refine = resolve_name(str(training.recipe.method.refinement))
+    estimator = refine(folds[number].estimator, list(training.counts), vectors, classes)
+    return replace(folds[number], estimator=estimator)
+
+
+def _vectors(training: Training, fold: Fold) -> list[Vectors]:
+    pairs = zip(fold.bags, fold.estimator.idf, strict=True)
+    return [
+        weigh(bags, idf, fold.articles, training.recipe.method.weighting) for bags, idf in pairs
+    ]
+
+
+def _score(training: Training, fold: Fold) -> tuple[NDArray[np.float32], Familiarity]:
+    vectors = _vectors(training, fold)
+    return score(fold.estimator, vectors), Familiarity.of(vectors)

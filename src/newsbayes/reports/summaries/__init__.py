@@ -1,0 +1,1 @@
+"""What each command and flow says when it ends."""

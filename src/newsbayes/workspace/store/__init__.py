@@ -1,0 +1,1 @@
+"""The database and the Parquet tables: rows, articles, labels and their batches."""

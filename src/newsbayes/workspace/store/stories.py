@@ -1,0 +1,90 @@
+"""stories/: each article's story, and the marks by which its reprints are found. It holds no text.
+
+A story is an article and its reprints. The files list the articles in the order of their arrival.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from newsbayes.features.sketches import sketch_column
+from newsbayes.features.stories import MARKS, originals, related, story_marks
+from newsbayes.fingerprint import fingerprint
+from newsbayes.text.normalise import normalise
+from newsbayes.workspace.cache.token_cache import TokenCache
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store import parquet, tables
+
+_INDEX = pl.Schema({"article_id": pl.String(), "story_id": pl.String(), **MARKS})
+_FILE_ROWS = 50_000  # the last file takes new articles until it has this many
+
+
+def story_files(workspace: Workspace) -> list[Path]:
+    """Oldest first."""
+    return sorted(workspace.stories.glob("[0-9]" * 8 + ".parquet"))
+
+
+def stories(workspace: Workspace) -> pl.DataFrame:
+    """The `article_id` and `story_id` of the articles that `assign_stories` has seen.
+
+    It takes no lock and reads no text.
+    """
+    files = story_files(workspace)
+    return parquet.scan(files, _INDEX).select("article_id", "story_id").collect()
+
+
+def assign_stories(workspace: Workspace, cache: TokenCache | None = None) -> int:
+    """Gives a story to each article without one, and counts them. It reads only their shards.
+
+    With a cache, what segmenting has worked out is not worked out again.
+    """
+    with workspace.lock("stories"):
+        articles = tables.article_shards(workspace, workspace.manifest())
+        new = articles.join(stories(workspace), on="article_id", how="anti", maintain_order="left")
+        for marks in _marked(workspace, new, cache):
+            _append(workspace, marks)
+    return new.height
+
+
+def erase_stories(workspace: Workspace, ids: pl.Series) -> None:
+    """Forgets these articles. Their reprints keep their story. The caller holds the lock."""
+    is_erased = pl.col("article_id").is_in(ids.implode())
+    for file in story_files(workspace):
+        if parquet.read(file, ["article_id"]).filter(is_erased).height:
+            parquet.write(parquet.read(file).filter(~is_erased), file)
+
+
+def _marked(
+    workspace: Workspace, new: pl.DataFrame, cache: TokenCache | None
+) -> Iterator[pl.DataFrame]:
+    """The articles' ids and marks, in lots of about a file's size."""
+    lot: list[pl.DataFrame] = []
+    for (shard,), ids in new.group_by("shard", maintain_order=True):
+        is_new = pl.col("article_id").is_in(ids["article_id"].implode())
+        if cache and (held := cache.load(shard, ["article_id", "text", "sketch"])) is not None:
+            table = held.filter(is_new)
+        else:
+            stored = tables.scan_parts(workspace, "articles", [shard]).filter(is_new)
+            table = stored.select("article_id", tables.ARTICLE_TEXT).collect()
+            table = table.with_columns(pl.Series("text", list(map(normalise, table["text"]))))
+            table = table.with_columns(sketch_column(table))
+        lot.append(table.select("article_id").hstack(story_marks(table)))
+        if sum(map(len, lot)) >= _FILE_ROWS:
+            yield pl.concat(lot)
+            lot = []
+    if lot:
+        yield pl.concat(lot)
+
+
+def _append(workspace: Workspace, new: pl.DataFrame) -> None:
+    files = story_files(workspace)
+    known = pl.concat([_INDEX.to_frame(), *(related(parquet.read(file), new) for file in files)])
+    own = pl.Series("story_id", [fingerprint("story", article) for article in new["article_id"]])
+    both = pl.concat([known, new.with_columns(own).select(_INDEX.names())])
+    found = both["story_id"].gather(originals(both, known.height))
+    added = both.with_columns(found).tail(new.height)
+    number = int(files[-1].stem) + 1 if files else 0
+    if files and (last := parquet.read(files[-1])).height < _FILE_ROWS:
+        added, number = pl.concat([last, added]), number - 1
+    parquet.write(added, workspace.stories / f"{number:08}.parquet")
