@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SERVICE_TESTS := tests/deployments tests/flows/test_dask.py tests/flows/test_faults.py tests/test_installed.py
 
-.PHONY: demo test test-browser test-servers lint benchmark
+.PHONY: demo test test-service test-browser test-servers lint benchmark
 
 demo: .venv/with-dask
 	$(BIN)/newsbayes demo
 
 test: .venv/with-dev
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(addprefix --ignore=,$(SERVICE_TESTS))
+
+# Starts, kills and waits for whole Prefect servers and Dask clusters, and installs a wheel.
+test-service: .venv/with-dev
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(SERVICE_TESTS)
 
 # Needs Chromium and a Chinese font, which .ci/install-browser installs.
 test-browser: .venv/with-dev

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from newsbayes.errors import UserError, error_number
+
 UNFINISHED = ".unfinished-"
 _BLOCK_BYTES = 1 << 20
 
@@ -39,9 +41,10 @@ def publishing(path: Path, like: Path | None = None) -> Iterator[Path]:
             if not (draft.is_dir() and path.is_dir()):
                 raise
         _flush(path.parent)
-    except OSError as error:
-        # NumPy tells of a short write without its cause.
-        if error.errno is None and shutil.disk_usage(path.parent).free < _BLOCK_BYTES:
+    except Exception as error:
+        # NumPy and Polars tell of some short writes without their cause.
+        is_untold = not isinstance(error, UserError) and error_number(error) is None
+        if is_untold and shutil.disk_usage(path.parent).free < _BLOCK_BYTES:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path)) from error
         raise
     finally:
