@@ -126,3 +126,12 @@ def test_a_baseline_is_reported_even_when_nothing_is_new(trained):
     result = train(trained, baseline=True)
     assert result.state == "Nothing new" and snapshot(trained / "models") == models
     assert "Baseline: TF-IDF logistic regression" in Path(result.report).read_text("utf-8")
+
+
+def test_a_model_that_learned_from_a_crawl_passes_between_prefects_tasks(server, trained):
+    """Prefect walks a task's arguments, which calling it as a plain function does not."""
+    news = [{"body": row["body"]} for row in invented(900, seed=1, noise=0.7)]
+    write_jsonl(trained / "inbox" / "crawl.jsonl", news)
+    assert cli_json("train", "-w", trained)["state"] == "Promoted"
+    assert load_model(trained).card.seen and load_model(trained).card.crawl
+    assert cli_json("score", "-w", trained)["scored"] == 900

@@ -21,7 +21,7 @@ class Seen(BaseModel):
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
-    keys: bytes
+    openings: bytes
     """Their `opening_keys`, sorted, as little-endian uint32."""
     factor: float
 
@@ -44,9 +44,9 @@ class Seen(BaseModel):
         if excess(1) <= 0:
             return None
         factor = _LEAST_FACTOR if excess(_LEAST_FACTOR) >= 0 else brentq(excess, _LEAST_FACTOR, 1)
-        return cls(keys=np.unique(opening_keys(pool)).astype("<u4").tobytes(), factor=factor)
+        return cls(openings=np.unique(opening_keys(pool)).astype("<u4").tobytes(), factor=factor)
 
     def factors(self, tokens: pl.DataFrame) -> NDArray[np.float32]:
         """(n_articles, 1) What to multiply each article's scores by."""
-        is_seen = np.isin(opening_keys(tokens), np.frombuffer(self.keys, "<u4"))
+        is_seen = np.isin(opening_keys(tokens), np.frombuffer(self.openings, "<u4"))
         return np.where(is_seen, self.factor, 1).astype(np.float32)[:, None]
