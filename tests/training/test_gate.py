@@ -195,7 +195,8 @@ def test_worse_settings_are_held_back_but_can_be_promoted_by_hand(workspace):
     assert "a person promoted it" in command("models", "list", "-w", workspace)[1]
 
 
-def test_a_rollback_lasts_until_something_changes(workspace):
+@pytest.mark.parametrize("mend", ["withdraw", "promote"])
+def test_a_rollback_lasts_until_its_cause_is_mended(workspace, mend):
     first = load_model(workspace).version
     with pytest.raises(UserError, match="no earlier live model"):
         command("models", "rollback", "-w", workspace)
@@ -207,7 +208,14 @@ def test_a_rollback_lasts_until_something_changes(workspace):
         (first, "live"),
         (second, "rolled back"),
     ]
-    assert night(workspace, "b.jsonl", usual(50, 6)).promoted
+    held = night(workspace, "b.jsonl", usual(50, 6))
+    assert (held.state, load_model(workspace).version) == ("Held back", first)
+    assert f"{second}, which was rolled back" in problems(workspace)[0]["message"]
+    if mend == "withdraw":
+        command_json("withdraw", "a.jsonl", "-w", workspace)
+    else:
+        follow_status(workspace)
+    assert night(workspace, "c.jsonl", usual(50, 7)).promoted
 
 
 def test_a_new_class_that_is_no_topic_is_held_back_until_it_is_withdrawn(workspace):

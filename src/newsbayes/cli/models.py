@@ -42,7 +42,7 @@ def promote(
 
 @models.command()
 def rollback(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
-    """Go back to the model that was live before. It stays until labels or settings change."""
+    """Go back to the model that was live before. It stays until you mend the cause or promote."""
     from newsbayes.training import versions
 
     store = Workspace.at(workspace)

@@ -35,7 +35,7 @@ class GateResult(Result):
     to_withdraw: tuple[str, ...] = ()
     """What `withdraw` takes to remove the labels that the harm is traced to."""
     may_be_meant: bool = False
-    """Whether the harm follows from a withdrawal or from a class that has become rare."""
+    """Whether the harm follows from a withdrawal, a rollback or a class that has become rare."""
 
 
 class Reference(Result):

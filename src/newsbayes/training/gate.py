@@ -20,6 +20,7 @@ from newsbayes.text.class_names import respell
 from newsbayes.training.compare import agreement, compare
 from newsbayes.training.estimate import Candidate
 from newsbayes.training.plan import Plan
+from newsbayes.training.rollbacks import repeated_version
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import Registry, read_registry
 from newsbayes.workspace.store import tables
@@ -69,6 +70,12 @@ def gate(candidate: Candidate, options: GateOptions) -> Verdict:
     harms += rules.unrelated_labels(live)
 
     result = _result(live, reference, harms)
+    if not harms and (repeated := repeated_version(candidate.plan, registry, live.version)):
+        why = _(
+            "It has the settings and the labels of {version}, which was rolled back. If a file "
+            "was to blame, withdraw it."
+        ).format(version=repeated)
+        result = result.model_copy(update={"reasons": (why,), "may_be_meant": True})
     return Verdict(result, _next_reference(candidate, reference, standing, options))
 
 
