@@ -54,6 +54,7 @@ class Measured:
     seconds: float
     peak_mb: float  # resident, summed over the command's processes
     output: dict[str, Any]
+    cpu_seconds: float = 0  # of the command and the processes that it waited for
 
 
 def measure(
@@ -69,7 +70,7 @@ def measure(
     """
     environment = {name: value for name, value in {**os.environ, **(env or {})}.items() if value}
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        start = time.perf_counter()
+        start, used = time.perf_counter(), _children_cpu()
         process = psutil.Popen(list(map(str, command)), stdout=out, stderr=err, env=environment)
         peak = 0
         while process.poll() is None:
@@ -87,7 +88,13 @@ def measure(
         if process.returncode:
             raise RuntimeError(f"{command} failed:\n{err.read().decode()[-2000:]}")
         last = (out.read().splitlines() or [b""])[-1]
-        return Measured(seconds, peak / 1e6, json.loads(last) if last[:1] == b"{" else {})
+        output = json.loads(last) if last[:1] == b"{" else {}
+        return Measured(seconds, peak / 1e6, output, _children_cpu() - used)
+
+
+def _children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def command_line(workspace: Path, *words: object) -> list[object]:

@@ -98,5 +98,5 @@ def _scores(folder: Path, output: Path) -> tuple[float, float, float | None]:
 
 
 def _stages(seconds: dict[str, float]) -> dict[str, float]:
-    """Times that add up: the plan is made inside ingest."""
-    return {**seconds, "ingest": seconds["ingest"] - seconds["plan"]}
+    """Times that add up: the files are read, and the plan is made, inside ingest."""
+    return {**seconds, "ingest": seconds["ingest"] - seconds["plan"] - seconds.get("parse", 0)}
