@@ -6,6 +6,7 @@ from prefect import flow
 
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.orchestration.ending import FLOW, Ending, reported
+from newsbayes.orchestration.task_runner import workers_for
 from newsbayes.reports.summaries.ingest_summary import narrate_ingest
 from newsbayes.results.score import DeliveredIngest
 from newsbayes.settings import load_settings
@@ -36,7 +37,8 @@ def ingest(
     store = Workspace.at(workspace)
     settings = load_settings(store.root)
     store.create()
-    ingested = ingest_task(store, paths or [], settings, read, again=again)
+    with workers_for(store, settings):
+        ingested = ingest_task(store, paths or [], settings, read, again=again)
     delivery = None
     if settings.feed.url and (ingested.labelled or ingested.updated):
         with store.lock("score"):  # so that deliveries arrive in their order

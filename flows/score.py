@@ -50,10 +50,10 @@ def score(
     store.create()
     with store.lock("score"):
         card = open_model(store).card
-        ingested = ingest(store, [], settings, read)
-        waiting = tasks.plan(store, settings)
-        outdated = outdated_files(store, card.version, first_day, last_day) if again else []
         with workers_for(store, settings):
+            ingested = ingest(store, [], settings, read)
+            waiting = tasks.plan(store, settings)
+            outdated = outdated_files(store, card.version, first_day, last_day) if again else []
             observed = tasks.score.map(waiting, store, card.version, day).result()
             rescored = tasks.score_again.map(outdated, store, card.version).result()
         drift = tasks.drift(store, card, observed, settings.drift, day)

@@ -44,15 +44,15 @@ def study(
     home.create()
     with home.lock("study"), scratch_store(home) if paths else nullcontext(home) as store:
         plans: list[Plan] = []
-        ingested = ingest.with_options(name="read", task_run_name="read")(
-            store,
-            paths or [],
-            settings,
-            read,
-            check=lambda new: plans.append(tasks.plan(home, store, new, settings)),
-        )
-        plan = plans[-1]
         with workers_for(home, settings):
+            ingested = ingest.with_options(name="read", task_run_name="read")(
+                store,
+                paths or [],
+                settings,
+                read,
+                check=lambda new: plans.append(tasks.plan(home, store, new, settings)),
+            )
+            plan = plans[-1]
             shards = to_segment(plan.token_cache, plan.shards)
             segmented = segment.map(shards, plan.token_cache).result()
         splits = tasks.split(plan)

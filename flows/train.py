@@ -13,10 +13,8 @@ from newsbayes.reports.summaries.train_summary import narrate_train
 from newsbayes.settings import load_settings
 from newsbayes.tasks import training as tasks
 from newsbayes.tasks.alert import alert
-from newsbayes.tasks.ingest import ingest
 from newsbayes.training.counting.plan_counts import archive_totals
 from newsbayes.training.gate import lost_plan
-from newsbayes.training.plan import Plan
 from newsbayes.training.record import Work
 from newsbayes.training.report import lists_checked_labels
 from newsbayes.workspace.cache.segment import to_segment
@@ -53,24 +51,19 @@ def train(
         lost = lost_plan(store, settings)
         done = {lost.version: tasks.rebuild(lost, settings, baseline)} if lost else {}
 
-        # The plan is made before ingest commits, so files that give no model are not stored.
-        plans: list[Plan] = []
-        ingested = ingest(
-            store,
-            paths or [],
-            settings,
-            read,
-            check=lambda new: plans.append(tasks.plan(store, new, settings)),
-        )
-        plan = plans[-1]
-
-        is_new = not read_registry(store).is_decided(plan.version)
-        if is_new or (plan.version not in done and (baseline or lists_checked_labels(plan))):
-            with workers_for(store, settings):
-                shards = to_segment(plan.token_cache, plan.shards)
-                segmented = tasks.segment.map(shards, plan.token_cache).result()
+        with workers_for(store, settings):
+            ingested, plan, begun = tasks.ingest(store, paths or [], settings, read)
+            is_new = not read_registry(store).is_decided(plan.version)
+            is_due = is_new or (
+                plan.version not in done and (baseline or lists_checked_labels(plan))
+            )
+            shards = to_segment(plan.token_cache, plan.shards if is_due else [])
+            rest = tasks.segment.map([s for s in shards if s not in begun], plan.token_cache)
+            segmented = [*rest.result(), *(future.result() for future in begun.values())]
+            if is_due:
                 index = tasks.group(plan)
                 totals = archive_totals(plan, index, tasks.count.map, tasks.merge.map)
+        if is_due:
             counted = tasks.count_sample(plan, index, totals, settings)
             candidate = tasks.estimate(plan, counted, settings)
             verdict = tasks.gate(candidate, settings.gate) if is_new else None

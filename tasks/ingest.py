@@ -10,6 +10,7 @@ from newsbayes.intake import ingest as step
 from newsbayes.results.ingest import IngestResult
 from newsbayes.settings import Settings
 from newsbayes.tasks import TIMED
+from newsbayes.tasks.parse import read_all
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store.manifest import Manifest
 
@@ -25,4 +26,7 @@ def ingest(
     check: Callable[[Manifest], None] | None = None,
 ) -> IngestResult:
     """`check` sees the store as it would be. If it raises, nothing is stored."""
-    return step.ingest(workspace, paths, settings, read or ReadOptions(), again=again, check=check)
+    flags = read or ReadOptions()
+    return step.ingest(
+        workspace, paths, settings, flags, again=again, check=check, read_all=read_all
+    )

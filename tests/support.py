@@ -19,6 +19,7 @@ from types import SimpleNamespace
 
 import pytest
 from prefect import Task
+from prefect.utilities.annotations import quote
 
 from newsbayes.i18n import language_of, set_language
 
@@ -70,11 +71,20 @@ def configure(workspace, toml):
 
 
 _IS_PLAIN = ContextVar("is_plain", default=False)
-_call, _map = Task.__call__, Task.map
+_call, _map, _submit = Task.__call__, Task.map, Task.submit
 
 
 def _call_plainly(task, *args, **kwargs):
-    return task.fn(*args, **kwargs) if _IS_PLAIN.get() else _call(task, *args, **kwargs)
+    if not _IS_PLAIN.get():
+        return _call(task, *args, **kwargs)
+    return task.fn(*(one.unwrap() if isinstance(one, quote) else one for one in args), **kwargs)
+
+
+def _submit_plainly(task, *args, **kwargs):
+    if not _IS_PLAIN.get():
+        return _submit(task, *args, **kwargs)
+    result = task.fn(*args, **kwargs)
+    return SimpleNamespace(result=lambda: result, wait=lambda: None)
 
 
 def _map_plainly(task, items, *args, **kwargs):
@@ -84,7 +94,7 @@ def _map_plainly(task, items, *args, **kwargs):
     return SimpleNamespace(result=lambda: results)
 
 
-Task.__call__, Task.map = _call_plainly, _map_plainly
+Task.__call__, Task.map, Task.submit = _call_plainly, _map_plainly, _submit_plainly
 
 
 def ending(name, workspace, **parameters):

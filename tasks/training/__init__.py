@@ -5,6 +5,7 @@ from newsbayes.tasks.training.count_sample import count_sample
 from newsbayes.tasks.training.estimate import estimate
 from newsbayes.tasks.training.gate import gate
 from newsbayes.tasks.training.group import group
+from newsbayes.tasks.training.ingest import ingest
 from newsbayes.tasks.training.merge import merge
 from newsbayes.tasks.training.plan import plan
 from newsbayes.tasks.training.publish import publish
@@ -20,6 +21,7 @@ __all__ = [
     "estimate",
     "gate",
     "group",
+    "ingest",
     "merge",
     "plan",
     "publish",

@@ -15,10 +15,17 @@ from support import cli_json, configure, eventually, free_port, invented, write_
 
 from newsbayes import UserError
 from newsbayes.cli.launch import launch
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store import tables
 
 
 def train(workspace, news):
     return launch("train", workspace, paths=[news])
+
+
+def rows(folder):
+    workspace = Workspace.at(folder)
+    return tables.stored(workspace, workspace.manifest(), "rows").collect()
 
 
 @pytest.fixture
@@ -50,7 +57,10 @@ def cluster(server, tmp_path):
             process.wait()
 
 
-def test_a_cluster_predicts_as_one_machine_does_though_a_worker_is_killed(cluster, tmp_path):
+def test_a_cluster_predicts_as_one_machine_does_though_a_worker_is_killed(
+    cluster, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("newsbayes.intake.portions._LEAST_BYTES", 40_000)
     client, add_workers = cluster
     victim, _ = add_workers(2)
     news = write_jsonl(tmp_path / "news.jsonl", invented(600, seed=0))
@@ -68,11 +78,13 @@ def test_a_cluster_predicts_as_one_machine_does_though_a_worker_is_killed(cluste
 
     with ThreadPoolExecutor(1) as pool:
         killing = pool.submit(kill_midway)
-        assert train(tmp_path / "w", news).articles == 600
+        result = train(tmp_path / "w", news)
+        assert result.articles == result.segmented == 600 and "parse" in result.seconds
         killing.result()
     assert len(client.nthreads()) == 1
 
     train(tmp_path / "local", news)
+    assert rows(tmp_path / "w").equals(rows(tmp_path / "local"))
     fresh = write_jsonl(tmp_path / "fresh.jsonl", invented(100, seed=1))
     for name in ("w", "local"):
         launch("score_files", tmp_path / name, paths=[fresh], output=tmp_path / f"{name}.parquet")

@@ -1,12 +1,11 @@
 """Holding the files of an ingest to the limit on classes, so that the one at fault is named."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import polars as pl
 
-from newsbayes.formats.records.rows import Row
 from newsbayes.i18n import _
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels, recorded_labels
@@ -34,24 +33,20 @@ class ClassLimit:
     def known_labels(self) -> set[str]:
         return recorded_labels(self.workspace, self.before)
 
-    def watched(
-        self, rows: Iterable[Row], name: str, classes: set[str], *, replaces: bool
-    ) -> Iterator[Row]:
-        """The rows, while their `classes` are gathered and held to the limit."""
-        labels: set[str | None] = {None}
-        for row in rows:
-            if row.label and row.label not in labels and not row.reason:
-                labels.add(row.label)
-                classes.update(filter(None, [self.class_list.key_of(row.label, name)]))
-                if len(classes) > self.settings.limits.classes:
-                    message = _(
-                        "{file}: it has over {limit} different labels.\nName the right column "
-                        "with --label-column, or raise classes under [limits]."
-                    )
-                    raise FileError(message.format(file=name, limit=self.settings.limits.classes))
-            yield row
+    def classes_of(self, labels: Iterable[str], name: str, *, replaces: bool) -> set[str]:
+        """The classes that a file's labels give. Raises FileError if they are too many."""
+        classes: set[str] = set()
+        for label in labels:
+            classes.update(filter(None, [self.class_list.key_of(label, name)]))
+            if len(classes) > self.settings.limits.classes:
+                message = _(
+                    "{file}: it has over {limit} different labels.\nName the right column "
+                    "with --label-column, or raise classes under [limits]."
+                )
+                raise FileError(message.format(file=name, limit=self.settings.limits.classes))
         if classes:
             self._check_classes(name, classes, replaces=replaces)
+        return classes
 
     def _check_classes(self, name: str, classes: set[str], *, replaces: bool) -> None:
         """Refuses the file that would take the whole workspace past its limit."""

@@ -1,11 +1,9 @@
 """Files and sources into the store: all of a run's rows appear with one commit, or none do."""
 
-import logging
 import math
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -15,33 +13,30 @@ from newsbayes.errors import UserError
 from newsbayes.fingerprint import fingerprint
 from newsbayes.formats import READER_VERSION
 from newsbayes.formats.files import SourceFile, discover
-from newsbayes.formats.records.growing import Tail
 from newsbayes.formats.records.notices import Notice, summarise
 from newsbayes.formats.records.options import ReadOptions
-from newsbayes.formats.records.rows import Row
 from newsbayes.i18n import _, ngettext
 from newsbayes.intake.arrivals import Arrival, Arrivals, find_arrivals
 from newsbayes.intake.class_limit import ClassLimit
 from newsbayes.intake.parts import COUNTS, Intake, store_staged
+from newsbayes.intake.portions import Bench, Found, Order, ReadAll, numbered, read_files
 from newsbayes.intake.readings import AbandonedError, Fetch, How, Reading
 from newsbayes.intake.sources import batches
-from newsbayes.intake.staging import Staging
+from newsbayes.intake.staging import Stager, Staging
 from newsbayes.reports.summary import command
 from newsbayes.results.ingest import FileFault, FileRead, IngestResult, Rejection
 from newsbayes.settings import Settings
-from newsbayes.sources.reading import FileError, read_rows
+from newsbayes.sources.reading import FileError
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import tables
 from newsbayes.workspace.store.compaction import compact
 from newsbayes.workspace.store.known_files import KnownFile
-from newsbayes.workspace.store.manifest import Batch, Manifest, write_manifest
+from newsbayes.workspace.store.manifest import Batch, Manifest, Shard, write_manifest
 from newsbayes.workspace.store.tables import stored_name
 from newsbayes.workspace.store.writing import scratch, writing
 
-logger = logging.getLogger(__name__)
-
 _NAMED = 20  # how many files a summary names
-_PROGRESS_ROWS = 500_000
+_ON_A_CLUSTER = 8  # workers to divide the files for
 
 
 def ingest(
@@ -52,31 +47,43 @@ def ingest(
     *,
     again: bool = False,
     check: Callable[[Manifest], None] | None = None,
+    read_all: ReadAll | None = None,
+    on_labelled: Callable[[Shard], Callable[[], object]] | None = None,
 ) -> IngestResult:
     """What came of reading the paths or, without any, the inbox and the sources.
 
     A bad file is named, and the others go on. `again` also reads the files that are known.
     `check` sees the store as it would be. If it raises, or if given paths yield nothing usable,
-    the workspace stays as it was.
+    the workspace stays as it was. `on_labelled` may begin work on each shard with labels as soon as
+    that is written, and returns what waits for that work.
     """
     files = _users_files(workspace, paths)
     if not workspace.manifest_file.exists():
         workspace.create()
-    with writing(workspace) as before:
+    with writing(workspace) as before, ExitStack() as on_failure:
         arrivals = find_arrivals(
             workspace, files, settings, flags, are_named=bool(paths), again=again
         )
-        erased = set(tables.stored(workspace, before, "erased").collect()["hash"])
-        staging = Staging(scratch(workspace), settings.storage.shard_chars, erased)
+        erased = tuple(workspace.parts(before, "erased"))
+        bench = Bench(scratch(workspace), settings.limits, settings.storage.shard_chars, erased)
         limit = ClassLimit(workspace, before, settings)
-        run = _Run(before, settings, staging, limit, before.last_sequence, arrivals.noted)
-        for arrival in arrivals.new:
-            run.read_file(arrival)
+        run = _Run(before, limit, before.last_sequence, arrivals.noted)
+        orders = [run.order(arrival) for arrival in arrivals.new]
+        workers = _ON_A_CLUSTER if settings.dask.scheduler else settings.worker_count()
+        staged, stager = read_files(orders, bench, read_all, workers), bench.stager()
+        for order, found in zip(orders, staged.found, strict=True):
+            run.take_file(order, found)
         if not paths:
             for fetch in batches(workspace, settings, run.notices):
-                run.read_fetch(fetch)
+                run.read_fetch(fetch, stager)
         databases = [source.shown for source in settings.sources if source.table or source.query]
-        intake = store_staged(workspace, before, staging, run.readings, databases)
+        staging = Staging([*staged.files, *stager.files()], run.dropped, bench.batch_chars)
+
+        def begin(shard: Shard) -> None:
+            if on_labelled:
+                on_failure.callback(on_labelled(shard))  # so that what it writes is swept away too
+
+        intake = store_staged(workspace, before, staging, run.readings, databases, begin)
         result = _result(workspace, run, intake, arrivals)
         is_known = any(arrival.start for arrival in arrivals.new) and not result.files_failed
         if paths and not (result.files_known or is_known) and result.rows_read == result.rejected:
@@ -89,6 +96,7 @@ def ingest(
             database.put("files", run.files.values())
             for fetch, sequence in run.fetched:
                 fetch.remember(database, sequence)
+        on_failure.pop_all()
     if run.readings:
         # A run that holds one of these locks reads the parts of the manifest that it began with.
         with workspace.lock_if_free("train", "study", "score", "feed") as free:
@@ -99,11 +107,9 @@ def ingest(
 
 @dataclass
 class _Run:
-    """Stages files and fetched rows one by one, and keeps what came of each."""
+    """Gives files and fetched rows their batches, and keeps what came of each."""
 
     before: Manifest
-    settings: Settings
-    staging: Staging
     limit: ClassLimit
     sequence: int
     """The last that was given out."""
@@ -112,64 +118,63 @@ class _Run:
     fetched: list[tuple[Fetch, int]] = field(default_factory=list)
     faults: list[FileFault] = field(default_factory=list)
     waiting: list[str] = field(default_factory=list)
+    dropped: list[int] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
 
-    def read_file(self, arrival: Arrival) -> None:
-        previous = arrival.earlier.batches if arrival.earlier else ()
-        # Each batch that is read again gets a successor, which is withdrawn if it was.
-        olds = [self._batches[n] for n in previous] if arrival.how == "again" else []
-        first, ends = self.sequence + 1, [old.last_position or math.inf for old in olds]
+    def order(self, arrival: Arrival) -> Order:
+        ends = [old.last_position or math.inf for old in self._read_again(arrival)]
+        order = Order(arrival, self.sequence + 1, ends)
         self.sequence += len(ends) + 1
-        name, tail = stored_name(arrival.source.path), Tail(arrival.start, arrival.is_settled)
-        notices: list[Notice] = []
+        return order
+
+    def take_file(self, order: Order, found: Found) -> None:
+        arrival, first, ends = order.arrival, order.first, order.ends
+        name, reached, fault = stored_name(arrival.source.path), found.reached, found.fault
         classes: set[str] = set()
-        fault, has_new = None, False
-        limits = self.settings.limits
-        rows = read_rows(arrival.source, arrival.options, limits, notices=notices, tail=tail)
         try:
-            with closing(rows):
-                for row in self._watched(rows, name, classes, replaces=not arrival.start):
-                    nth = bisect_left(ends, row.position)
-                    self.staging.add(first + nth, row)
-                    has_new |= nth == len(ends)
+            if not fault:
+                classes = self.limit.classes_of(found.labels, name, replaces=not arrival.start)
         except FileError as error:
-            fault = FileFault(file=name, message=stored_name(error))
-        has_changed = arrival.has_changed()
+            fault = stored_name(error)
+        has_changed, sequences = arrival.has_changed(), range(first, first + len(ends) + 1)
         if not arrival.is_settled or has_changed:
-            is_sound = not fault and tail.reached and (not has_changed or arrival.has_only_grown())
-            if not (is_sound and (has_new or ends)):
+            is_sound = not fault and reached and (not has_changed or arrival.has_only_grown())
+            if not (is_sound and (found.has_new or ends)):
                 self.waiting.append(name)
-                self._drop(first)
+                self.dropped += sequences
                 return
         if fault:
-            self.faults.append(fault)
-            self._drop(first)
+            self.faults.append(FileFault(file=name, message=fault))
+            self.dropped += sequences
             return
-        states = [(old.last_position, old.withdrawn) for old in olds]
-        if has_new or not (olds or arrival.start):
-            states.append((tail.reached.position if tail.reached else 0, False))
+        states = [(old.last_position, old.withdrawn) for old in self._read_again(arrival)]
+        if found.has_new or not (ends or arrival.start):
+            states.append((reached.position if reached else 0, False))
+        previous = arrival.earlier.batches if arrival.earlier else ()
         made = [
             self._batch(sequence, arrival.name, previous, arrival.how, *state)
             for sequence, state in enumerate(states, first)
         ]
         if made:
             self.readings.append(Reading(made, previous, arrival.how))
-        self.files[arrival.name] = arrival.known([batch.sequence for batch in made], tail.reached)
-        self.notices += notices
+        self.files[arrival.name] = arrival.known([batch.sequence for batch in made], reached)
+        self.notices += found.notices
         self.limit.accepted |= classes
 
-    def read_fetch(self, fetch: Fetch) -> None:
+    def read_fetch(self, fetch: Fetch, stager: Stager) -> None:
         self.sequence += 1
-        classes: set[str] = set()
+        labels: set[str] = set()
         has_rows = False
         try:
-            for row in self._watched(fetch.rows, fetch.name, classes, replaces=not fetch.keyed):
-                self.staging.add(self.sequence, row, fetch.name if fetch.keyed else None)
+            for index, row in numbered(fetch.rows, self.sequence, fetch.name):
+                stager.add(index, self.sequence, row, fetch.name if fetch.keyed else None)
+                labels.update(() if row.reason else row.labels[:1])
                 has_rows = True
+            classes = self.limit.classes_of(labels, fetch.name, replaces=not fetch.keyed)
         except (FileError, AbandonedError) as error:
             if isinstance(error, FileError):
                 self.faults.append(FileFault(file=fetch.name, message=stored_name(error)))
-            self._drop(self.sequence)
+            self.dropped.append(self.sequence)
             return
         self.fetched.append((fetch, self.sequence))
         self.limit.accepted |= classes
@@ -201,17 +206,10 @@ class _Run:
             authoritative=bool(earlier and earlier.authoritative),
         )
 
-    def _drop(self, first: int) -> None:
-        for sequence in range(first, self.sequence + 1):
-            self.staging.drop(sequence)
-
-    def _watched(
-        self, rows: Iterable[Row], name: str, classes: set[str], *, replaces: bool
-    ) -> Iterator[Row]:
-        for count, row in enumerate(self.limit.watched(rows, name, classes, replaces=replaces), 1):
-            if count % _PROGRESS_ROWS == 0:
-                logger.info(_("Read {count:,} rows of {file}.").format(count=count, file=name))
-            yield row
+    def _read_again(self, arrival: Arrival) -> list[Batch]:
+        """Each of these batches gets a successor, which is withdrawn if it was."""
+        previous = arrival.earlier.batches if arrival.earlier and arrival.how == "again" else ()
+        return [self._batches[sequence] for sequence in previous]
 
     @cached_property
     def _batches(self) -> dict[int, Batch]:

@@ -1,7 +1,7 @@
 """The parts that one ingest adds to the tables, written from its staged rows."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -17,7 +17,7 @@ from newsbayes.intake.staging import Staging
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import parquet, tables
 from newsbayes.workspace.store.columns import conformed
-from newsbayes.workspace.store.manifest import Manifest, Table
+from newsbayes.workspace.store.manifest import Manifest, Shard, Table
 from newsbayes.workspace.store.rows import held_by
 
 COUNTS = ("rows_read", "added", "updated", "duplicates", "rejected", "labelled")
@@ -50,6 +50,7 @@ def store_staged(
     staging: Staging,
     readings: Sequence[Reading],
     databases: Collection[str],
+    on_labelled: Callable[[Shard], None],
 ) -> Intake:
     intake = Intake(before)
     if not readings:
@@ -75,9 +76,10 @@ def store_staged(
         rows = rows.join(about, on="sequence", maintain_order="left")
         good, bad = rows.filter(pl.col("outcome") != "rejected"), rows.filter(outcome="rejected")
         if (added := good.filter(outcome="added")).height:
-            intake.update(
-                articles=(*intake.manifest.articles, tables.write_shard(workspace, added))
-            )
+            shard = tables.write_shard(workspace, added)
+            intake.update(articles=(*intake.manifest.articles, shard))
+            if added["label"].count():
+                on_labelled(shard)
         intake.add(workspace, "rows", good.filter("is_changed"))
         intake.add(workspace, "repeats", good.filter(~pl.col("is_changed")))
         labels = good.drop_nulls("replaces").with_columns(
@@ -127,6 +129,7 @@ def _verdicts(
             digest=DIGEST,
             is_named=pl.coalesce("source_id", "url").is_not_null() & ~pl.col("is_review"),
         )
+        .sort("index")
         .collect(engine="streaming")
     )
     said = said.with_columns(classes_of(said["labels"]), main=classes_of(said["label"]))

@@ -1,9 +1,12 @@
-"""Rows on their way into the store, in batches on disk, so that a file of any size fits."""
+"""Rows on their way into the store, in files on disk, so that an input of any size fits."""
 
+import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from newsbayes.fingerprint import article_id, row_key, url_hash
@@ -15,6 +18,7 @@ from newsbayes.workspace.store.tables import BATCH_ROWS
 
 _LONG_CELLS = 1_000
 _ARTICLE_ID = re.compile("[0-9a-f]{32}")
+_ROW_BITS = 32
 
 STAGED = pl.Schema(
     {
@@ -23,7 +27,8 @@ STAGED = pl.Schema(
         "body": pl.String(),
         "is_review": pl.Boolean(),
         "editor": pl.String(),
-        "index": pl.Int64(),
+        "index": pl.Int64(),  # which gives the rows their order, whoever staged them
+        "chars": pl.Int64(),
         "reason": pl.String(),
         "excerpt": pl.String(),
     }
@@ -31,19 +36,30 @@ STAGED = pl.Schema(
 """Here only a row with a database's key has a `row_id`, which holds if the row is new."""
 
 
-class Staging:
-    """A batch becomes one shard. A file that fails midway can still be taken out again."""
+def first_index(sequence: int) -> int:
+    """Where the `index` starts in the reading whose first batch this is."""
+    return sequence << _ROW_BITS
+
+
+@dataclass(frozen=True)
+class StagedFile:
+    path: Path
+    first: int
+    """The `index` of its first row."""
+
+
+class Stager:
+    """Writes rows, in the order of their `index`, to files of its own."""
 
     def __init__(self, folder: Path, batch_chars: int, erased: Collection[str]) -> None:
         self._erased = erased
         self._folder = folder
         self._batch_chars = batch_chars
         self._rows: list[tuple[object, ...]] = []
-        self._chars = self._count = 0
-        self._files: list[Path] = []
-        self._dropped: list[int] = []
+        self._chars = 0
+        self._files: list[StagedFile] = []
 
-    def add(self, sequence: int, row: Row, database: str | None = None) -> None:
+    def add(self, index: int, sequence: int, row: Row, database: str | None = None) -> None:
         """Stages a row. In a `database` its id alone says which row it is."""
         row_id = key = excerpt = cells = title_cell = body_cell = None
         title, body, reason = "", "", row.reason
@@ -61,46 +77,72 @@ class Staging:
             if database and row.source_id is not None:
                 row_id = row_key(database, row.source_id)
             cells, title_cell, body_cell = packed_cells(row)
-        self._count += 1
+        chars = len(title) + len(body)
+        if cells and len(cells) > len(body) + _LONG_CELLS:
+            chars += len(cells) // 8  # a page's HTML beside a headline must fit in memory too
         self._rows.append(
             (
                 *(row_id, article, sequence, row.member, row.position, row.source_id, row.url),
                 *(row.published_at, row.label, cells, title_cell, body_cell),
                 *("\0".join(row.labels) or None, key, title, body),
-                *(row.reviewed_id is not None, row.editor, self._count, reason, excerpt),
+                *(row.reviewed_id is not None, row.editor, index, chars, reason, excerpt),
             )
         )
-        self._chars += len(title) + len(body)
+        self._chars += chars
         if self._chars >= self._batch_chars or len(self._rows) >= BATCH_ROWS:
             self._flush()
-        elif cells and len(cells) > len(body) + _LONG_CELLS:
-            self._chars += len(cells) // 8  # a page's HTML beside a headline must fit in memory too
 
-    def drop(self, sequence: int) -> None:
-        self._dropped.append(sequence)
-
-    def scan(self) -> pl.LazyFrame:
-        """All the rows, for a look at a few columns."""
+    def files(self) -> list[StagedFile]:
+        """Those of all the rows so far."""
         self._flush()
-        if not self._files:
-            return pl.LazyFrame(schema=STAGED)
-        staged = pl.scan_ipc(self._files, glob=False, hive_partitioning=False)
-        return staged.filter(~pl.col("sequence").is_in(self._dropped))
-
-    def batches(self) -> Iterator[pl.DataFrame]:
-        self._flush()
-        for file in self._files:
-            with file.open("rb") as stream:
-                batch = pl.read_ipc(stream)
-            yield batch.filter(~pl.col("sequence").is_in(self._dropped))
+        return self._files
 
     def _flush(self) -> None:
         if self._rows:
             columns = dict(zip(STAGED, zip(*self._rows, strict=True), strict=True))
-            self._files.append(self._folder / f"{len(self._files)}.arrow")
             table = pl.DataFrame(columns, schema={**STAGED, "labels": pl.String})
-            table.with_columns(pl.col("labels").str.split("\0")).write_ipc(self._files[-1])
+            path = self._folder / f"{os.urandom(8).hex()}.arrow"  # a task may be run twice
+            table.with_columns(pl.col("labels").str.split("\0")).write_ipc(path)
+            self._files.append(StagedFile(path, table["index"][0]))
             self._rows, self._chars = [], 0
+
+
+class Staging:
+    """The rows in these files, but for the `dropped` batches, such as a file that failed midway."""
+
+    def __init__(
+        self, files: Iterable[StagedFile], dropped: Sequence[int], batch_chars: int
+    ) -> None:
+        self._files = sorted(files, key=lambda file: file.first)
+        self._stays = ~pl.col("sequence").is_in(dropped)
+        self._batch_chars = batch_chars
+
+    def scan(self) -> pl.LazyFrame:
+        """All the rows in no order, for a look at a few columns."""
+        if not self._files:
+            return pl.LazyFrame(schema=STAGED)
+        paths = [file.path for file in self._files]
+        return pl.scan_ipc(paths, glob=False, hive_partitioning=False).filter(self._stays)
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The rows in order, a shard's worth at a time, however the reading was divided."""
+        unread, open_ = self._files[::-1], []
+        for last in self._batch_ends():
+            while unread and unread[-1].first <= last:
+                with unread.pop().path.open("rb") as stream:
+                    open_.append(pl.read_ipc(stream).filter(self._stays))
+            cuts = [(rows, rows["index"].search_sorted(last, "right")) for rows in open_]
+            yield pl.concat(rows[:cut] for rows, cut in cuts).sort("index")
+            open_ = [rows[cut:] for rows, cut in cuts if cut < rows.height]
+
+    def _batch_ends(self) -> Iterator[int]:
+        """The `index` of each batch's last row."""
+        sizes = self.scan().select("index", "chars").sort("index").collect()
+        before, start = np.append(0, sizes["chars"].cum_sum()), 0
+        while start < sizes.height:
+            full = int(np.searchsorted(before, before[start] + self._batch_chars))
+            start = min(full, start + BATCH_ROWS, sizes.height)
+            yield sizes["index"][start - 1]
 
 
 def _excerpt(row: Row) -> str:

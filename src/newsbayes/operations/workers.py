@@ -37,11 +37,12 @@ class LocalWorkers:
         self._least_chars = 0 if settings.workers > 1 else _WORTH_PROCESSES[settings.text.engine]
         self._processes: ProcessPoolExecutor | None = None
         self._restart = threading.Lock()
+        self._chars = 0
 
     def expect(self, items: Sequence[object]) -> None:
-        """Starts the processes, if the items' `chars` make them worth it."""
-        chars = sum(getattr(item, "chars", 0) for item in items)
-        if items and self.count > 1 and chars >= self._least_chars:
+        """Starts the processes, once the `chars` of all items so far make them worth it."""
+        self._chars += sum(getattr(item, "chars", 0) for item in items)
+        if items and self.count > 1 and self._chars >= self._least_chars:
             self._processes = self._processes or self._new_processes()
 
     def call(self, function: Callable[..., _R], /, *args: Any, **kwargs: Any) -> _R:

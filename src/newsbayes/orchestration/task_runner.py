@@ -5,14 +5,14 @@ when one worker is killed. So a local task runs in a thread, and waits there for
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import wraps
 from typing import Any, Self
 
 from prefect import Task
 from prefect.context import FlowRunContext
-from prefect.futures import PrefectFutureList
+from prefect.futures import PrefectFuture, PrefectFutureList
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from newsbayes.operations.workers import LocalWorkers
@@ -23,11 +23,15 @@ from newsbayes.workspace.folder import Workspace
 
 
 class Workers(TaskRunner[Any]):
-    """Hands tasks to the runner that the settings name. `map` returns when all have ended."""
+    """Hands tasks to the runner that the settings name.
+
+    `map` returns when all have ended, also those that were submitted before it.
+    """
 
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._runner: TaskRunner[Any] | None = None
+        self._submitted: list[PrefectFuture[Any]] = []
 
     def duplicate(self) -> Self:
         return type(self)()
@@ -40,26 +44,42 @@ class Workers(TaskRunner[Any]):
             self._stack.callback(self._local.close)
             yield
 
-    def submit(self, task: Task[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def submit(
+        self, task: Task[..., Any], parameters: dict[str, Any], *args: Any, **kw: Any
+    ) -> Any:
+        task = self._prepared(task, [next(iter(parameters.values()))])
+        self._submitted.append(
+            future := self._started_runner().submit(task, parameters, *args, **kw)
+        )
+        return future
+
+    def map(
+        self, task: Task[..., Any], parameters: dict[str, Any], wait_for: Any = None
+    ) -> PrefectFutureList[Any]:
+        start = time.perf_counter()
+        futures = PrefectFutureList[Any]()  # type: ignore[abstract]
+        if items := next(iter(parameters.values())):
+            futures = self._started_runner().map(self._prepared(task, items), parameters, wait_for)
+        while self._submitted:
+            self._submitted.pop().result()
+        futures.result()
+        add_seconds(task.name, time.perf_counter() - start)
+        return futures
+
+    def _prepared(self, task: Task[..., Any], items: Sequence[object]) -> Task[..., Any]:
+        if self._scheduler:
+            return task
+        self._local.expect(items)
+        return _handing_over(task, self._local)
+
+    def _started_runner(self) -> TaskRunner[Any]:
         if not self._runner and self._scheduler:
             self._runner = self._stack.enter_context(
                 cluster_runner(self._scheduler, self._workspace)
             )
         if not self._runner:
             self._runner = self._stack.enter_context(ThreadPoolTaskRunner(self._local.count))
-        return self._runner.submit(task, *args, **kwargs)
-
-    def map(
-        self, task: Task[..., Any], parameters: dict[str, Any], wait_for: Any = None
-    ) -> PrefectFutureList[Any]:
-        start = time.perf_counter()
-        if not self._scheduler:
-            self._local.expect(next(iter(parameters.values())))
-            task = _handing_over(task, self._local)
-        futures = super().map(task, parameters, wait_for)
-        futures.result()
-        add_seconds(task.name, time.perf_counter() - start)
-        return futures
+        return self._runner
 
 
 def _handing_over(task: Task[..., Any], workers: LocalWorkers) -> Task[..., Any]:

@@ -29,15 +29,17 @@ def read_rows(
     notices: list[Notice] | None = None,
     tail: Tail | None = None,
     on_table: Callable[[Table], None] | None = None,
+    is_wanted: Callable[[int], bool] | None = None,
 ) -> Generator[Row, None, None]:
     """One row for each input row, in order, rejected ones too.
 
     A fault of the whole file raises FileError, possibly after some rows. A sheet or a member of an
     archive that cannot be opened is one rejected row, unless nothing else in the file can be.
     `notices` is added to, and `tail.reached` set, once the rows are exhausted.
+    A row whose position is not wanted may come without its text. Nothing else changes with that.
     """
     name = file.name or readable_name(str(file.path))
-    reading = _Reading(name, options, limits, tail, on_table)
+    reading = _Reading(name, options, limits, tail, on_table, is_wanted)
     try:
         with file.path.open("rb") as stream:
             yield from reading.rows(file, stream)
@@ -97,10 +99,11 @@ class _Reading:
         limits: Limits,
         tail: Tail | None,
         on_table: Callable[[Table], None] | None,
+        is_wanted: Callable[[int], bool] | None,
     ) -> None:
         self.notices: list[Notice] = []
         self._name, self._options, self._limits = name, options, limits
-        self._tail, self._on_table = tail, on_table
+        self._tail, self._on_table, self._is_wanted = tail, on_table, is_wanted
         self._member: str | None = None
 
     def where(self) -> str:
@@ -144,7 +147,7 @@ class _Reading:
             self._on_table(table)
         label = self._label_of_place(place, table)
         reader = RowReader(table, self._options, self._limits, label)
-        yield from reader.rows(place.member)
+        yield from reader.rows(place.member, self._is_wanted)
         self.notices += (note.about(self.where()) for note in reader.notes())
         if label and self._options.label_from == "auto":
             self.notices.append(folder_class(self.where(), label))

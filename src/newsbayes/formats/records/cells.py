@@ -65,8 +65,13 @@ class RowReader:
         self._questions: dict[str, Column] = {}
         self._notes: list[Note] = []
 
-    def rows(self, member: str | None = None) -> Iterator[Row]:
-        """One row for each record. ContentError is raised when the table's columns are wrong."""
+    def rows(
+        self, member: str | None = None, is_wanted: Callable[[int], bool] | None = None
+    ) -> Iterator[Row]:
+        """One row for each record. ContentError is raised when the table's columns are wrong.
+
+        Where a position is not wanted, only what bears on the notes or on later rows is read.
+        """
         table, is_first = self._table, not self._progress.filled
         records = ((at, with_answers(cells), fault) for at, cells, fault in table.records)
         head = list(_head(records, _HEAD_RECORDS, _HEAD_CHARS))
@@ -82,7 +87,8 @@ class RowReader:
                 row.reason = _(fault)
             else:
                 try:
-                    self._fill(row, cells, self._roles(cells))
+                    is_whole = not is_wanted or count <= len(head) or is_wanted(position)
+                    self._fill(row, cells, self._roles(cells), is_whole)
                 except _RivalsError as rivals:
                     row.reason = str(rivals)
                 except VectorError:
@@ -177,14 +183,14 @@ class RowReader:
             )
         }
 
-    def _fill(self, row: Row, cells: _Cells, roles: Roles) -> None:
-        if roles.title:
+    def _fill(self, row: Row, cells: _Cells, roles: Roles, is_whole: bool) -> None:
+        if roles.title and (is_whole or len(roles.title) > 1):
             row.title = self._only(cells, roles.title, text_of, "title") or ""
-        if roles.body:
+        if roles.body and (is_whole or len(roles.body) > 1):
             row.body = self._only(cells, roles.body, text_of, "body") or ""
-        if roles.id:
+        if roles.id and is_whole:
             row.source_id = _first(cells, roles.id, name_of)
-        if roles.url:
+        if roles.url and is_whole:
             row.url = _first(cells, roles.url, name_of)
         if roles.date:
             row.published_at = _first(cells, roles.date, self._date_of)
@@ -194,7 +200,8 @@ class RowReader:
         if roles.reviewed_id:
             self._fill_review(row, cells, roles)
             return
-        row.reason = rejection(row.title + row.body, self._limits.article_chars)
+        if is_whole:
+            row.reason = rejection(row.title + row.body, self._limits.article_chars)
         row.labels = self._given_labels
         if self._options.label_from in ("auto", "column") and (roles.label or roles.annotation):
             row.labels = self._labels(cells, roles)

@@ -75,5 +75,9 @@ def _sweep(workspace: Workspace, manifest: Manifest) -> None:
         with suppress(FileNotFoundError):
             if time.time() - path.stat().st_mtime > _DRAFT_SECONDS:
                 drafts.append(path)
-    for path in (*_unlisted(workspace, manifest), *drafts, scratch(workspace)):
+    unlisted = _unlisted(workspace, manifest)
+    # A shard may have been segmented before it was committed.
+    names = {path.name for path in unlisted if path.parent.name == "articles"}
+    tokens = [t for name in names for t in workspace.cache.glob(f"tokens/*/{name}")]
+    for path in (*tokens, *unlisted, *drafts, scratch(workspace)):
         atomic.remove(path)
