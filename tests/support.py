@@ -55,6 +55,25 @@ def invented(count, seed, labels=("汽车", "娱乐", "军事", "体育", "科�
     return [{"body": "，".join(piece(label) for _ in range(7)), "label": label} for label in chosen]
 
 
+TREE = {"汽车": "产业/汽车", "科技": "产业/科技", "体育": "文体/体育", "娱乐": "文体/娱乐"}
+
+
+def with_levels(articles):
+    return [row | {"label": TREE.get(row["label"], row["label"])} for row in articles]
+
+
+def with_several(count, seed, **options):
+    """Invented articles with lists of labels. About one in five has a second subject."""
+    articles, others = invented(count, seed, **options), invented(count, -seed - 1, **options)
+    random.Random(seed).shuffle(others)
+    return [
+        {"body": f"{row['body']}。{other['body']}", "label": [row["label"], other["label"]]}
+        if number % 4 == 0 and other["label"] != row["label"]
+        else row | {"label": [row["label"]]}
+        for number, (row, other) in enumerate(zip(articles, others, strict=True))
+    ]
+
+
 def without_labels(articles):
     return [{key: value for key, value in row.items() if key != "label"} for row in articles]
 

@@ -6,13 +6,17 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from itertools import chain
 from numbers import Integral, Real
+from operator import eq
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils import InputTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -34,6 +38,7 @@ from newsbayes.text.tokens import segment
 from newsbayes.text.word_lists import default_stop_words, parse_dictionary, parse_stop_words
 
 Label = str | int
+Form = Literal["single", "lists", "indicator"]
 Words = Iterable[str] | str | os.PathLike[str]
 """The lines of a word list, or the path of its file."""
 
@@ -87,18 +92,19 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None, audited: Any = None) -> Self:
         """The classifier, fitted. A label of None marks an unlabelled row, which may help too.
 
-        Labels are strings or integers. With `keywords`, there need be none. Rows that an ingest
-        would reject, such as empty ones, are left out. The unlabelled rows stand for the crawl, on
-        which the targets are to hold. `audited` is True for the labelled rows that were drawn from
-        that crawl at random.
+        Labels are strings or integers. For several classes an article, `y` holds a list of them a
+        row, the main one first, or is an indicator matrix. With `keywords`, there need be none.
+        Rows that an ingest would reject, such as empty ones, are left out. The unlabelled rows
+        stand for the crawl, on which the targets are to hold. `audited` is True for the labelled
+        rows that were drawn from that crawl at random.
         """
         articles, keywords = _articles(X), self._keywords()
         if y is None and not keywords:
             raise InputError(_("NewsClassifier requires y to be passed, but the target y is None."))
-        labels = [None] * len(articles) if y is None else _labels(y, len(articles))
-        numbered = _numbered(keywords, labels)
-        labels = [numbered.get(label, label) for label in labels]
-        names, given = _class_names([*keywords, *labels])
+        labels, self._form = _label_rows([None] * len(articles) if y is None else y, len(articles))
+        numbered = _numbered(keywords, chain(*labels))
+        labels = [[numbered.get(label, label) for label in row] for row in labels]
+        names, given = _class_names(chain(keywords, *labels))
         given |= {names[name]: number for number, name in numbered.items() if number is not None}
         longest = Limits().article_chars
         is_audited = _mask(audited, len(articles))
@@ -108,7 +114,7 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         try:
             self.model_: Model = fit_texts(
                 [article_text(*articles[row]) for row in usable],
-                [names.get(labels[row]) for row in usable],
+                [[names[label] or "" for label in labels[row]] for row in usable],
                 self._recipe(),
                 self._text_spec(),
                 ids=[article_id(*articles[row]) for row in usable],
@@ -120,32 +126,46 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             ).model
         except UserError as error:
             raise InputError(str(error)) from None
-        self.classes_, self._columns = np.unique(
-            [given[name] for name in self.model_.classes], return_index=True
-        )
+        # A label that too few rows have is never predicted, but an indicator matrix has its column.
+        known = [given[name] for name in self.model_.classes]
+        self.classes_ = np.unique(range(np.shape(y)[1]) if self._form == "indicator" else known)
+        self._places = np.searchsorted(self.classes_, known)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each text: the likeliest, but for recall targets and a doubtful none."""
-        predicted = self._classify(X).predicted
-        labels: NDArray[Any] = self.classes_[np.argsort(self._columns)[predicted]]
-        return labels
+        """The class of each text: the likeliest, but for recall targets and a doubtful none.
+
+        After a `y` of several labels it has that form: lists, or an indicator matrix.
+        """
+        decisions = self._classify(X)
+        if self._form == "single":
+            labels: NDArray[Any] = self.classes_[self._places[decisions.predicted]]
+            return labels
+        place = dict(zip(self.model_.classes, self._places, strict=True))
+        rows = [[place[name] for name in row] for row in self.model_.table(decisions)["classes"]]
+        if self._form == "lists":
+            return np.fromiter((self.classes_[row].tolist() for row in rows), object, len(rows))
+        return np.asarray(MultiLabelBinarizer(classes=self.classes_).fit_transform(rows))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The calibrated probabilities, of shape (n_texts, n_classes)."""
-        return self._classify(X).probabilities[:, self._columns]
+        """The calibrated probabilities, (n_texts, n_classes). With several, each stands alone."""
+        found = self._classify(X).probabilities
+        probabilities = np.zeros((len(found), len(self.classes_)))
+        probabilities[:, self._places] = found
+        return probabilities
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy on the rows that have a label."""
-        predicted = self.predict(X).tolist()
-        labels = _labels(y, len(predicted))
-        weights = np.array([label is not None for label in labels], np.float64)
+        """The accuracy on the rows that have a label. With several, all must be right."""
+        predicted = self.predict(X)
+        guesses, labels = (_label_rows(rows, len(predicted))[0] for rows in (predicted, y))
+        weights = np.array([bool(row) for row in labels], np.float64)
         weights *= 1 if sample_weight is None else np.asarray(sample_weight)
         if not weights.any():
             raise InputError(_("No row has a label to score against."))
-        pairs = zip(predicted, labels, strict=True)
-        right = [class_key(str(guess)) == class_key(str(label)) for guess, label in pairs]
-        return float(np.average(right, weights=weights))
+        keys = (
+            [{class_key(str(name)) for name in row} for row in rows] for rows in (guesses, labels)
+        )
+        return float(np.average(list(map(eq, *keys)), weights=weights))
 
     def explain(self, text: str, *, top: int = 10) -> Explanation:
         """The prediction for one text, with up to `top` terms for it and for the runner-up."""
@@ -158,6 +178,7 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = not self.keywords
+        tags.classifier_tags.multi_label = True
         tags.input_tags = InputTags(one_d_array=True, two_d_array=False, string=True)
         return tags
 
@@ -254,12 +275,22 @@ def _text(cell: object) -> str:
     raise InputError(_("X must hold raw texts, and {value!r:.40} is none.").format(value=cell))
 
 
-def _labels(y: Any, count: int) -> list[Label | None]:
-    column = _array(y)
-    if column.shape not in ((count,), (count, 1)):
+def _label_rows(y: Any, count: int) -> tuple[list[list[Label]], Form]:
+    """Each row's labels, and the form in which they came."""
+    table = _array(y.toarray() if issparse(y) else y)
+    if table.ndim not in (1, 2) or len(table) != count:
         message = _("y must hold one label for each of the {count:,} texts; its shape is {shape}.")
-        raise InputError(message.format(count=count, shape=column.shape))
-    return [_label(value) for value in column.ravel().tolist()]
+        raise InputError(message.format(count=count, shape=table.shape))
+    is_wide = table.ndim == 2 and table.shape[1] > 1
+    if is_wide and all(cell in (0, 1) for cell in table.flat):
+        return [[int(place) for place in np.flatnonzero(row)] for row in table], "indicator"
+    is_list = [isinstance(row, list | tuple | set | np.ndarray) for row in table]
+    rows = (
+        (sorted(row) if isinstance(row, set) else row) if is_listed else [row]
+        for row, is_listed in zip(table, is_list, strict=True)
+    )
+    labels = [[label for label in map(_label, row) if label is not None] for row in rows]
+    return labels, "lists" if is_wide or (table.ndim == 1 and any(is_list)) else "single"
 
 
 def _mask(audited: Any, count: int) -> list[bool]:

@@ -20,7 +20,8 @@ def review(
         Path | None, typer.Option("--output", "-o", help="By default a new workbook in review/.")
     ] = None,
     limit: Annotated[
-        int | None, typer.Option(min=1, help="The most articles: 1000, or 100 with --learn.")
+        int | None,
+        typer.Option(min=1, help="The most articles: 1000, or 100 with --learn or --class."),
     ] = None,
     learn: Annotated[
         bool, typer.Option("--learn", help="Choose the articles that would teach the model most.")
@@ -29,20 +30,36 @@ def review(
         int | None,
         typer.Option(min=1, metavar="N", help="Draw N recent predictions, to measure accuracy."),
     ] = None,
+    of_class: Annotated[
+        str | None,
+        typer.Option(
+            "--class", metavar="NAME", help="Offer this class's articles for finer labels."
+        ),
+    ] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     as_json: JsonOption = False,
 ) -> None:
     """Export the doubtful articles, least sure first. Ingesting the filled-in file labels them."""
     from newsbayes.labels import review as steps
-    from newsbayes.reports.summaries.review_summary import audit_text, learning_text, review_text
+    from newsbayes.reports.summaries.review_summary import (
+        audit_text,
+        class_text,
+        learning_text,
+        review_text,
+    )
 
     if audit and (learn or limit):
         raise UserError(_("An audit is a random sample of N articles. Drop --learn and --limit."))
+    if of_class and (audit or learn):
+        raise UserError(_("--class chooses the articles itself. Drop --learn and --audit."))
     store = Workspace.at(workspace)
     settings = load_settings(store.root)
     if audit:
         result = steps.audit(store, settings, audit, output)
         emit(as_json, result, audit_text(result, store.root))
+    elif of_class:
+        result = steps.review_class(store, settings, of_class, limit or 100, output)
+        emit(as_json, result, class_text(result, store.root, of_class))
     elif learn:
         result = steps.review_to_learn(store, settings, limit or 100, output)
         emit(as_json, result, learning_text(result, store.root))

@@ -13,6 +13,7 @@ from newsbayes.evaluation.causes import CAUSES, IS_WRONG, Cause
 from newsbayes.evaluation.evidence import explain_errors
 from newsbayes.evaluation.judged import Judged
 from newsbayes.evaluation.scores import Scorecard
+from newsbayes.evaluation.sets import SetErrors
 from newsbayes.evaluation.targets import Outcome, target_outcomes
 from newsbayes.evaluation.words import cut_words, error_words, lead_words, piece_runs
 from newsbayes.models.card import Scores
@@ -39,6 +40,10 @@ class Diagnosis:
     without_copies: Scorecard | None
     """Of the rows that copy no training article, if some do and some do not."""
     baselines: dict[str, Scorecard]
+    parents: Scorecard | None
+    """Where classes have parents."""
+    sets: SetErrors | None
+    """Where articles have several classes."""
     review_share: float
     targets: tuple[Outcome, ...]
     precision_recall: pl.DataFrame
@@ -108,16 +113,26 @@ def diagnose(judged: Judged, baselines: Mapping[str, NDArray[np.integer]]) -> Di
     def scorecard(labels: NDArray[np.integer], answers: NDArray[np.integer]) -> Scorecard:
         return Scorecard.of(confusion(labels, answers, len(classes)), classes)
 
+    judgement = judged.judgement
     fresh = ~articles["is_copy"].to_numpy()
     has_both = fresh.any() and not fresh.all()
-    curves = scores.precision_recall(judged.decisions.probabilities, true, judged.card.classes)
+    curves = scores.precision_recall(
+        judged.decisions.probabilities, judged.members, judged.card.classes
+    )
     return Diagnosis(
         judged=judged,
         scores=judged.scores,
         matrix=confusion(true, predicted, len(classes)),
         scorecard=scorecard(true, predicted),
         without_copies=scorecard(true[fresh], predicted[fresh]) if has_both else None,
-        baselines={name: scorecard(true, answers) for name, answers in baselines.items()},
+        baselines={
+            name: scorecard(true, judged.judgement.credited(answers))
+            for name, answers in baselines.items()
+        },
+        parents=Scorecard.of(judgement.parent_matrix(judged.fair), judgement.tree.parents)
+        if judgement.tree.is_child.any()
+        else None,
+        sets=SetErrors.of(judgement) if judgement.has_sets else None,
         review_share=float(judged.decisions.needs_review.mean()),
         targets=target_outcomes(judged),
         precision_recall=curves,

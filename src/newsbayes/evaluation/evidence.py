@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from newsbayes.evaluation.judged import Judged
 from newsbayes.evaluation.words import GRAMMAR, lead_words
+from newsbayes.models.model import counted_as
 
 _PHRASE_CHARS = (2, 16)
 _LEAST_WEIGHT = 0.005  # what would be shown as zero
@@ -27,6 +28,7 @@ def explain_errors(judged: Judged, rows: NDArray[np.intp], *, chars: int, top: i
     tokens, predicted = judged.table[rows], judged.predicted[rows]
     known = judged.true[rows] < len(judged.card.classes)
     rivals = np.where(known, judged.true[rows], judged.runner_up[rows])
+    predicted, rivals = counted_as(judged.card)[np.stack([predicted, rivals])]
     margins = np.zeros(len(rows))
     terms = [pl.DataFrame(schema={"row": pl.Int64, "term": pl.String, "weight": pl.Float32})]
     folds = tokens["fold"].to_numpy()

@@ -14,6 +14,7 @@ from newsbayes.evaluation.targets import Outcome
 from newsbayes.models.card import ModelCard
 from newsbayes.models.intervals import Estimate
 from newsbayes.models.outlook import next_hundred
+from newsbayes.text.class_names import children_of
 
 _LEADING = 3
 _NAMED = 5
@@ -81,14 +82,15 @@ def answers(diagnosis: Diagnosis) -> dict[str, list[Finding]]:
 
 def _alarms(d: Diagnosis) -> Iterator[Finding]:
     ours = d.scorecard.accuracy.value
-    plain = (d.judged.decisions.probabilities.argmax(axis=1) == d.judged.true).mean()
+    plain = (d.judged.judgement.credited(d.judged.likeliest) == d.judged.true).mean()
     name = max(d.baselines, key=lambda name: d.baselines[name].accuracy.value, default=None)
     if name and (theirs := d.baselines[name].accuracy.value) >= ours:
         kind = "beaten_by_recall_targets" if round(plain, 3) > round(ours, 3) else "beaten"
         yield Finding.of(kind, baseline=name, ours=ours, theirs=theirs, plain=plain)
     if d.review_share > _TOO_MUCH_REVIEW:
         yield Finding.of("much_review", share=d.review_share)
-    if unknown := d.judged.classes[len(d.judged.card.classes) :]:
+    parents = children_of(d.judged.card.classes)
+    if unknown := [c for c in d.judged.classes[len(d.judged.card.classes) :] if c not in parents]:
         yield Finding.of("unknown_labels", labels=list(unknown[:_NAMED]))
     for outcome in d.targets:
         if _is_alarming(outcome):
@@ -104,8 +106,7 @@ def _is_alarming(outcome: Outcome) -> bool:
 
 
 def _thin_draws(card: ModelCard) -> Iterator[Finding]:
-    drawn = card.pool.classes if card.pool else ()
-    if labels := [entry.label for entry in drawn if entry.found_too_little]:
+    if labels := [entry.label for entry in card.drawn if entry.found_too_little]:
         yield Finding.of("found_too_little", labels=labels[: 2 * _NAMED])
 
 

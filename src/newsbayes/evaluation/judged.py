@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from newsbayes.features.labels import label_counts, members
 from newsbayes.models.card import ModelCard, Scores
+from newsbayes.models.filing.judging import Judgement
 from newsbayes.models.linear import LinearModel
 from newsbayes.models.thresholds import Decisions, Threshold
 from newsbayes.models.training import is_fair
@@ -19,11 +21,11 @@ from newsbayes.models.training import is_fair
 class Judged:
     """`table` has a row an article.
 
-    Its columns: `article_id`; the tokens (`text`, `lengths`, `tags`); `label`, and the `file` and
-    `position` that gave it; `rivals`, the labels that exact copies had instead; `group`, shared
-    by near-copies; `fold`; in training, `is_hard` for labels that were asked for as hard, and
-    `is_checked` for those that a person has checked; in `evaluate`, `is_copy` for copies of
-    training articles.
+    Its columns: `article_id`; the tokens (`text`, `lengths`, `tags`); `label`, any `other_labels`,
+    and the `file` and `position` that gave them; `rivals`, the labels that exact copies had
+    instead; `group`, shared by near-copies; `fold`; in training, `is_hard` for labels that were
+    asked for as hard, and `is_checked` for those that a person has checked; in `evaluate`,
+    `is_copy` for copies of training articles.
     """
 
     kind: Literal["train", "evaluate"]
@@ -42,7 +44,7 @@ class Judged:
     @cached_property
     def classes(self) -> tuple[str, ...]:
         """The model's classes, then the labels that it does not know."""
-        unknown = set(self.table["label"].unique()) - set(self.card.classes)
+        unknown = set(label_counts(self.table)) - set(self.card.classes)
         return (*self.card.classes, *sorted(unknown))
 
     @cached_property
@@ -51,9 +53,22 @@ class Judged:
         return index.to_numpy().astype(np.int64)
 
     @cached_property
+    def members(self) -> NDArray[np.bool_]:
+        """(n_articles, n_classes) All labels."""
+        return members(self.table, self.classes)
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        labels, is_live = (self.classes, self.true, self.members), self.kind != "train"
+        return Judgement.of(self.card, *labels, self.decisions, is_live=is_live)
+
+    @property
     def predicted(self) -> NDArray[np.intp]:
-        """What scores are taken from, with the articles that recall targets claim."""
-        return self.decisions.predicted
+        """What scores are taken from, with the articles that recall targets claim.
+
+        A prediction that is among the other labels, or a child of one, counts as the main label.
+        """
+        return self.judgement.predicted
 
     @cached_property
     def likeliest(self) -> NDArray[np.intp]:
@@ -63,18 +78,17 @@ class Judged:
     @cached_property
     def runner_up(self) -> NDArray[np.intp]:
         others = self.decisions.probabilities.copy()
-        others[np.arange(len(others)), self.predicted] = -1
+        others[np.arange(len(others)), self.decisions.predicted] = -1
         return np.asarray(others.argmax(axis=1))
 
     @property
     def confidence(self) -> NDArray[np.float64]:
-        return self.decisions.probability_of(self.predicted)
+        return self.judgement.confidence
 
     @property
     def scores(self) -> Scores:
         """The scores of the `fair` rows."""
-        columns = (self.true[self.fair], self.predicted[self.fair], self.confidence[self.fair])
-        return Scores.of(*columns, len(self.classes))
+        return self.judgement.scores(self.fair)
 
     @cached_property
     def fair(self) -> NDArray[np.bool_]:

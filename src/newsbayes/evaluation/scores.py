@@ -47,26 +47,30 @@ class Scorecard:
             precision, recall, f1 = map(Estimate.of_draws, means)
             return ClassScores(label, precision, recall, f1, total)
 
-        lines = (
-            ClassScores(
-                label,
-                Estimate.of_share(metrics.right[index], metrics.predicted[index]),
-                Estimate.of_share(metrics.right[index], metrics.support[index]),
-                _f1(metrics.right[index], metrics.support[index] + metrics.predicted[index]),
-                int(metrics.support[index]),
-            )
-            for index, label in enumerate(classes)
-        )
         return cls(
             Estimate.of_share(metrics.right.sum(), total),
             average("macro", [draws.macro(values) for values in measures]),
             average("weighted", [draws.weighted(values) for values in measures]),
-            tuple(lines),
+            class_scores(metrics, classes),
         )
 
     def weakest_first(self) -> list[ClassScores]:
         """The classes that have articles."""
         return sorted((c for c in self.classes if c.support), key=lambda line: line.f1.value)
+
+
+def class_scores(metrics: Metrics, classes: Sequence[str]) -> tuple[ClassScores, ...]:
+    counts = zip(classes, metrics.right, metrics.predicted, metrics.support, strict=True)
+    return tuple(
+        ClassScores(
+            label,
+            Estimate.of_share(right, predicted),
+            Estimate.of_share(right, support),
+            _f1(right, support + predicted),
+            int(support),
+        )
+        for label, right, predicted, support in counts
+    )
 
 
 def _f1(right: int, labelled_and_predicted: int) -> Estimate:
@@ -90,14 +94,14 @@ def _resampled(matrix: NDArray[np.int64]) -> Metrics:
 
 
 def precision_recall(
-    probabilities: Values, true: NDArray[np.integer], classes: Sequence[str]
+    probabilities: Values, members: NDArray[np.bool_], classes: Sequence[str]
 ) -> pl.DataFrame:
     """Each class's curve, if it took every article that gives it at least `threshold`."""
     names = ("threshold", "precision", "recall")
     parts = [pl.DataFrame(schema={"label": pl.String, **dict.fromkeys(names, pl.Float64)})]
-    for index in np.unique(true[true < len(classes)]).tolist():
-        scores = probabilities[:, index]
-        thresholds, taken, hits = _sweep(scores, true == index, scores[true == index])
+    for index in np.flatnonzero(members[:, : len(classes)].any(axis=0)).tolist():
+        scores, is_member = probabilities[:, index], members[:, index]
+        thresholds, taken, hits = _sweep(scores, is_member, scores[is_member])
         columns = dict(zip(names, (thresholds, hits / taken, hits / hits[-1]), strict=True))
         parts.append(pl.DataFrame({"label": classes[index], **columns}))
     return pl.concat(parts)

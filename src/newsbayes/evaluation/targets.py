@@ -37,20 +37,21 @@ class Outcome:
 
 
 def target_outcomes(judged: Judged) -> tuple[Outcome, ...]:
-    return tuple(_outcome(rule, judged) for rule in judged.thresholds)
+    return tuple(_outcome(rule, judged) for rule in judged.thresholds if rule.is_asked_for)
 
 
 def _outcome(rule: Threshold, judged: Judged) -> Outcome:
     card, true, decisions = judged.card, judged.true, judged.decisions
     accepted, threshold = ~decisions.needs_review, rule.threshold
     if rule.label is None:
-        before = decisions.predicted == true
+        before = judged.predicted == true
         after, cost = before[accepted], ("share accepted", np.ones_like(accepted), accepted)
     else:
         others = [other for other in judged.thresholds if other != rule]
         without = decide(decisions.probabilities, decisions.unfamiliar, card.classes, others)
         index = card.classes.index(rule.label)
-        member, was, now = true == index, without.predicted == index, decisions.predicted == index
+        was, now = without.predicted == index, decisions.predicted == index
+        member = judged.members[:, index]
         if rule.measure == "precision":
             needed = float(confidence_needed(card.classes, judged.thresholds)[index])
             threshold = needed if np.isfinite(needed) else None

@@ -11,10 +11,11 @@ import scipy  # which loads `sparse` on first use: most commands never need it
 from numpy.typing import NDArray
 
 from newsbayes.features.keys import KEY_MASK, LOW_MASK, run_bounds, run_edges
+from newsbayes.features.labels import Pairs, with_classes
 from newsbayes.features.terms import Terms
 
 # A cell is a term's key with a class's index in its low bits. Arrays of cells are sorted by it.
-#   df      articles that hold the term
+#   df      articles that hold the term, each under its main class alone
 #   count   its occurrences
 #   weight  its sublinear TF, L2-normalised over the article without IDF, in fixed point.
 #           Normalising after IDF scores no better, and could not be summed shard by shard.
@@ -27,14 +28,13 @@ Cells = NDArray[np.void]
 
 def by_class(table: pl.DataFrame, classes: Sequence[str]) -> pl.DataFrame:
     """The table as `count_cells` needs it: in the order of `class`, its label's index."""
-    index = pl.col("label").cast(pl.Enum(classes)).to_physical().cast(pl.Int64)
-    return table.with_columns(index.alias("class")).sort("class", maintain_order=True)
+    return with_classes(table, classes).sort("class", maintain_order=True)
 
 
-def count_cells(terms: Terms, classes: NDArray[np.integer]) -> Cells:
+def count_cells(terms: Terms, classes: NDArray[np.integer], others: Pairs | None = None) -> Cells:
     """The sums of one batch, whose articles stand in the order of their `classes`."""
     matrix = terms.frequencies
-    sums = class_sums(matrix, classes, article_norms(matrix))
+    sums = class_sums(matrix, classes, article_norms(matrix), others)
     cells = np.empty(len(sums.terms), CELL)
     cells["cell"] = terms.keys.take(sums.terms) | sums.classes.astype(np.uint64)
     for name in SUMS:
@@ -62,11 +62,24 @@ def article_norms(frequencies: scipy.sparse.csc_array) -> NDArray[np.float64]:
 
 
 def class_sums(
-    frequencies: scipy.sparse.csc_array, classes: NDArray[np.integer], norms: NDArray[np.float64]
+    frequencies: scipy.sparse.csc_array,
+    classes: NDArray[np.integer],
+    norms: NDArray[np.float64],
+    others: Pairs | None = None,
 ) -> ClassSums:
-    """The sums of (n_articles, n_terms), whose articles stand in the order of their `classes`."""
+    """The sums of (n_articles, n_terms), whose articles stand in the order of their `classes`.
+
+    An article counts once more for each of its `others`.
+    """
     if (np.diff(classes) < 0).any():
         raise ValueError("articles must be sorted by class")
+    is_main = None
+    if others:
+        classes = np.concatenate([classes, others[1]])
+        order = np.argsort(classes, kind="stable")
+        articles = np.concatenate([np.arange(len(norms)), others[0]])[order]
+        is_main, classes, norms = order < len(norms), classes[order], norms[articles]
+        frequencies = frequencies[articles].sorted_indices()
     counts, rows = frequencies.data.astype(np.intp), frequencies.indices.astype(np.intp)
     weights = _whole_sublinear(counts)
     weights *= WEIGHT_UNIT
@@ -77,8 +90,9 @@ def class_sums(
     bounds = np.flatnonzero(opens_term | run_edges(of_class))
     terms = np.cumsum(opens_term.take(bounds[:-1]), dtype=np.int32)
     terms -= 1
+    df = np.diff(bounds) if is_main is None else sum_runs(is_main.take(rows), bounds)
     values: dict[str, NDArray[np.integer]] = {
-        "df": np.diff(bounds).astype(np.int32),
+        "df": df.astype(np.int32),
         "count": sum_runs(counts, bounds).astype(np.int32),
         "weight": sum_runs(np.rint(weights, out=weights).astype(np.int64), bounds),
     }
@@ -147,7 +161,9 @@ def term_frequencies(cells: Cells) -> tuple[NDArray[np.intp], NDArray[np.int64]]
     return bounds, sum_runs(cells["df"], bounds)
 
 
-def sum_runs(values: NDArray[np.integer], bounds: NDArray[np.integer]) -> NDArray[np.int64]:
+def sum_runs(
+    values: NDArray[np.integer | np.bool_], bounds: NDArray[np.integer]
+) -> NDArray[np.int64]:
     totals = np.zeros(len(values) + 1, np.int64)
     np.cumsum(values, out=totals[1:])
     sums: NDArray[np.int64] = np.diff(totals.take(bounds))

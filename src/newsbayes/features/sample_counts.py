@@ -19,6 +19,7 @@ from newsbayes.features.counts import (
     sum_runs,
 )
 from newsbayes.features.keys import KEY_MASK, LOW_MASK, Hashes, locate, run_bounds
+from newsbayes.features.labels import Pairs, other_classes
 from newsbayes.features.pruning import DfHistogram, Pruner
 from newsbayes.features.terms import TermFinder, Terms, batches
 from newsbayes.features.views import WORDS, PartsOfSpeech, View
@@ -89,6 +90,7 @@ class _Remainders(Mapping[str, NDArray[np.integer]]):
 class _Batch:
     fold: int
     classes: NDArray[np.int64]
+    others: Pairs | None
     finder: TermFinder
 
 
@@ -112,7 +114,7 @@ def count_sample(
     `parts_of_speech` narrows the bags, and not the counts.
     """
     parts = [
-        _Batch(fold, batch["class"].to_numpy(), TermFinder(batch, stop_words))
+        _Batch(fold, batch["class"].to_numpy(), other_classes(batch), TermFinder(batch, stop_words))
         for fold in range(folds)
         for rows in [sample.filter(fold=fold)]
         for batch in list(batches(rows)) or [rows]
@@ -151,9 +153,12 @@ def count_totals(
     """The totals that a workspace would merge from these tokens, which are sorted by `class`."""
     cells: dict[View, list[Cells]] = {view: [] for view in views}
     for batch in batches(table):
-        finder = TermFinder(batch, stop_words)
+        finder, labels = (
+            TermFinder(batch, stop_words),
+            (batch["class"].to_numpy(), other_classes(batch)),
+        )
         for view in views:
-            cells[view].append(count_cells(finder.find(view), batch["class"].to_numpy()))
+            cells[view].append(count_cells(finder.find(view), *labels))
     sizes, totals = np.bincount(table["class"].to_numpy(), minlength=n_classes), {}
     for view in views:
         pruner = Pruner(limit)
@@ -195,7 +200,7 @@ def _count_view(
         at, is_known = locate(keys, terms.keys)
         places = at[is_known].astype(np.int32)
         known, outside = split_columns(terms.frequencies, is_known)
-        own = class_sums(known, part.classes, article_norms(terms.frequencies))
+        own = class_sums(known, part.classes, article_norms(terms.frequencies), part.others)
         sums.append(replace(own, terms=places.take(own.terms)))
         if parts_of_speech == "all":
             bags.append(Bags.from_columns(known, places, len(keys), outside))

@@ -27,7 +27,7 @@ class Vocabulary:
     ids: Hashes  # (n_cells,) sorted
     classes: NDArray[np.int32]  # (n_cells,)
     sums: Mapping[str, NDArray[np.integer]]  # (n_cells,) each of SUMS
-    class_sizes: NDArray[np.int64]  # (n_classes,) articles
+    class_sizes: NDArray[np.int64]  # (n_classes,) articles, each under its main class
     min_df: int
 
     @classmethod

@@ -7,10 +7,14 @@ import polars as pl
 
 from newsbayes import atomic
 from newsbayes.formats.writing import Guide, write_table
-from newsbayes.i18n import _, language
+from newsbayes.i18n import _, language, mark
 from newsbayes.text.spreadsheets import GUIDE_SHEETS, REVIEW_HEADERS
 
 _RIGHT = "✓"
+_SEVERAL = mark(
+    "A ✓ also confirms {also_predicted}. For other classes, type them all in {corrected_label}, "
+    "the main one first, with commas between."
+)
 
 
 def write_review(table: pl.DataFrame, classes: Sequence[str], path: Path) -> None:
@@ -29,6 +33,7 @@ def write_review(table: pl.DataFrame, classes: Sequence[str], path: Path) -> Non
         _("If it is wrong, choose the right class in {corrected_label}."),
         _("If it is right, choose ✓ in {confirmed}. To mark many rows, fill the ✓ down."),
         _("A class in {corrected_label} counts even where the row has a ✓."),
+        *([_(_SEVERAL)] if "also_predicted" in table else ()),
         _("A row with neither counts as not looked at, and may come again."),
         _("An answer also covers the article's reprints, unless they have a label of their own."),
         _("You may sort and filter. Leave the headers and the column {article_id} as they are."),

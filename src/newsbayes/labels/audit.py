@@ -6,12 +6,14 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from newsbayes.features.labels import agrees, label_lists, with_labels
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import answers, desk_draws, draws
 from newsbayes.labels.effective import effective_labels
 from newsbayes.models.intervals import Estimate
 from newsbayes.results.audit import Accuracy, Audit, Measurement, ProductionAccuracy
 from newsbayes.settings import Settings
+from newsbayes.text.class_names import levels_of
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import all_predictions
 from newsbayes.workspace.store import tables
@@ -133,10 +135,10 @@ def desk_weeks(
     if (drawn := desk_draws(workspace)).is_empty():
         return []
     latest = answers(workspace, manifest).unique("article_id", keep="last")
-    latest = latest.select("article_id", "label", "recorded_at")
+    latest = latest.select("article_id", "label", "labels", "recorded_at")
     given = drawn.filter(is_unread=False).join(latest, on="article_id")
     judged = _judge(given, ClassList.of(workspace, settings))
-    judged = judged.select("article_id", "label", "recorded_at", "is_right")
+    judged = judged.select("article_id", "label", "recorded_at", "is_right", "is_parent_right")
     week = (pl.col("date") - pl.col("date").max()).dt.total_days().abs() // RECENT_DAYS
     rows = drawn.with_columns(week=week).join(judged, on="article_id", how="left")
     rows = rows.filter(pl.col("is_right").is_not_null() | ~pl.col("is_open"))
@@ -189,7 +191,12 @@ def _later_labels(workspace: Workspace, settings: Settings) -> pl.DataFrame:
     if made.is_empty():
         return made
     labels = effective_labels(workspace, workspace.manifest(), classes, among=made["article_id"])
-    return _judge(made.join(labels.select("article_id", "label"), on="article_id"), classes)
+    return _judge(
+        made.join(
+            labels.select("article_id", "label", labels=label_lists(labels)), on="article_id"
+        ),
+        classes,
+    )
 
 
 def _as_made(workspace: Workspace, classes: ClassList, days: int) -> pl.DataFrame:
@@ -198,7 +205,7 @@ def _as_made(workspace: Workspace, classes: ClassList, days: int) -> pl.DataFram
     events = (
         tables.labels(workspace, workspace.manifest())
         .filter(pl.col("article_id").is_in(made["article_id"].implode()))
-        .select("article_id", "label", "file", "kind", "recorded_at")
+        .select("article_id", "label", "labels", "file", "kind", "recorded_at")
     )
     labelled_at = (
         classes.classify(events.collect())
@@ -222,14 +229,26 @@ def _recent(made: pl.DataFrame) -> pl.DataFrame:
 
 
 def _judge(rows: pl.DataFrame, classes: ClassList) -> pl.DataFrame:
-    """The rows with `is_right`. A class that was renamed since is still that class.
+    """The rows with `is_right`: whether the prediction is among the `labels`, or a child of one.
 
-    One that is gone, or was never on the list, is none.
+    A class that was renamed since is still that class. One that is gone, or was never on the list,
+    is none.
     """
-    today = classes.today({*rows["label"].unique(), *rows["predicted"].unique()})
+    labels = rows.select(pl.coalesce("labels", pl.concat_list("label"))).to_series()
+    today = classes.today(
+        {*labels.explode(empty_as_null=False).unique(), *rows["predicted"].unique()}
+    )
     names = {old: new or classes.none for old, new in today.items()}
-    label, predicted = (pl.col(name).replace(names) for name in ("label", "predicted"))
-    return rows.with_columns(is_right=label == predicted)
+    named = rows.select(pl.col("predicted").replace(names))
+    named = with_labels(named, labels.list.eval(pl.element().replace(names)))
+    tops = {name: levels_of(name)[0] for name in names.values()}
+    parents = with_labels(
+        named.select(pl.col("predicted").replace(tops)),
+        label_lists(named).list.eval(pl.element().replace(tops)),
+    )
+    has_levels = any(name != top for name, top in tops.items())
+    is_parent_right = agrees(parents, "predicted") if has_levels else pl.lit(None, pl.Boolean)
+    return rows.with_columns(is_right=agrees(named, "predicted"), is_parent_right=is_parent_right)
 
 
 def _measure(judged: pl.DataFrame, day: date) -> dict[str, Any]:
@@ -240,6 +259,9 @@ def _measure(judged: pl.DataFrame, day: date) -> dict[str, Any]:
         "model_versions": _by_count(judged["model_version"].drop_nulls()),
         "all": _accuracy(judged),
         "accepted": _accuracy(accepted) if accepted.height else None,
+        "parent": _accuracy(judged, "is_parent_right")
+        if judged["is_parent_right"].count()
+        else None,
     }
 
 
@@ -248,9 +270,9 @@ def _by_count(values: pl.Series) -> list[str]:
     return counts[values.name].to_list()
 
 
-def _accuracy(judged: pl.DataFrame) -> Accuracy:
+def _accuracy(judged: pl.DataFrame, column: str = "is_right") -> Accuracy:
     """An unanswered draw counts as wrong, and for the interval's upper end as right."""
     worst, best = (
-        Estimate.of_mask(judged["is_right"].fill_null(guess).to_numpy()) for guess in (False, True)
+        Estimate.of_mask(judged[column].fill_null(guess).to_numpy()) for guess in (False, True)
     )
     return Accuracy(articles=judged.height, accuracy=worst.value, low=worst.low, high=best.high)

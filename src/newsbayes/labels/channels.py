@@ -42,7 +42,7 @@ def unknown_labels(
     """Those of all rows, or of one source's. The label with most articles is first."""
     if not classes.listed:
         return []
-    events = classes.classify(standing_events(workspace, workspace.manifest()))
+    events = classes.classify_each(standing_events(workspace, workspace.manifest()))
     events = events.drop_nulls("unknown")
     if source:
         files = [file for file in events["file"].unique() if source.holds(file)]

@@ -9,10 +9,11 @@ from typing import Self
 import polars as pl
 
 from newsbayes.errors import UserError
+from newsbayes.features.labels import OTHERS, most_specific, with_labels
 from newsbayes.models.recipes import NONE
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import Source
-from newsbayes.text.class_names import class_key, class_names, todays_names
+from newsbayes.text.class_names import children_of, class_key, class_names, todays_names
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import open_card
 
@@ -52,7 +53,7 @@ class ClassList:
     @property
     def unlisted(self) -> list[str]:
         """The classes that stay only because they are live."""
-        listed = self.choices(())
+        listed = self._spellings.values()
         return [name for name in self.names if name not in listed]
 
     def choices(self, predictable: Iterable[str]) -> list[str]:
@@ -77,11 +78,33 @@ class ClassList:
         return {name: classes.get(renamed.get(name, "")) for name in predicted}
 
     def classify(self, events: pl.DataFrame) -> pl.DataFrame:
-        """Label events (`label`, `file`, `kind`) with their `class`, or else the `unknown` label.
+        """Label events (`label`, `file`, `kind`) with their main `class` and their `other_labels`.
+
+        Those come from the `labels` of an event that has several, as far as they are classes. None
+        does not stand beside a class, nor a parent beside its child.
+        """
+        each = self.classify_each(events.with_row_index("event"))
+        if each.height == events.height:
+            others = pl.lit(None, pl.List(pl.String)).alias(OTHERS)
+            return each.drop("event", "unknown").with_columns(others)
+        is_real = ~pl.col("class").is_in(
+            [name for name in each["class"].drop_nulls().unique() if self.is_none(name)]
+        )
+        lists = each.group_by("event", maintain_order=True).agg(
+            pl.col("class").filter(is_real | ~is_real.any())
+        )
+        found = with_labels(lists.select("event"), most_specific(lists["class"]))
+        return events.with_columns(found[OTHERS], found["label"].alias("class"))
+
+    def classify_each(self, events: pl.DataFrame) -> pl.DataFrame:
+        """A row for each label of these events, with its `class`, or else the `unknown` label.
 
         The class is null for a label that is unknown, and for one that a map drops. But an editor
         who names a dropped class has said that the article is none of the others.
         """
+        if "labels" in events and (is_several := events["labels"].list.len() > 1).any():
+            lists = pl.when(is_several).then("labels").otherwise(pl.concat_list("label"))
+            events = events.with_columns(label=lists).explode("label")
         is_answer = pl.col("kind") == "review"
         by_source = events.with_columns(self._by_source(events))
         # A tick in a review only repeats a model's spelling, so the files' spelling comes first.
@@ -130,11 +153,13 @@ class ClassList:
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
-        return {class_key(name): name for name in self.choices(())}
+        """Of the listed classes, and of their parents, which need no listing."""
+        listed = self.choices(())
+        return {class_key(name): name for name in (*children_of(listed), *listed)}
 
     @cached_property
     def _keys(self) -> set[str]:
-        return set(map(class_key, self.names))
+        return {*map(class_key, self.names), *self._spellings}
 
     @cached_property
     def _targets(self) -> dict[str, str]:

@@ -94,7 +94,7 @@ def workbooks(workspace: Workspace) -> list[Path]:
 
 
 def answers(workspace: Workspace, manifest: Manifest | None = None) -> pl.DataFrame:
-    """Each review's `article_id` and `label`, oldest first, with the columns of its draw.
+    """Each review's `article_id`, `label` and `labels`, oldest first, with the columns of its draw.
 
     A filled-in file may have any name, and an article may be in several workbooks. So a label
     answers the earlier draw that has most articles in common with its file. Where no draw is
@@ -107,7 +107,9 @@ def answers(workspace: Workspace, manifest: Manifest | None = None) -> pl.DataFr
         .filter(pl.col("kind") == "review", ~pl.col("file_id").is_in(manifest.withdrawn))
         .drop_nulls("label")
         .sort("sequence", "position")
-        .select("article_id", "label", "sequence", "recorded_at", is_from_desk=_IS_FROM_DESK)
+        .select(
+            "article_id", "label", "labels", "sequence", "recorded_at", is_from_desk=_IS_FROM_DESK
+        )
         .collect()
     )
     answered = (

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from newsbayes.features.labels import OTHERS
 from newsbayes.labels.classes import ClassList
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import tables
@@ -21,9 +22,9 @@ def effective_labels(
     """The label that counts for each labelled article, in the order of `article_id`.
 
     It is the latest that a person or an authoritative file gave, or else the latest from a source.
-    Beside the `label` are that event's `kind` ("source", "review" or "authoritative"), `file`,
-    `file_id`, `position`, `sequence` and `editor`, and the other sources' labels that it beat, as
-    `rivals`.
+    Beside the `label` are the `other_labels` that came with it; that event's `kind` ("source",
+    "review" or "authoritative"), `file`, `file_id`, `position`, `sequence` and `editor`; and the
+    other sources' labels that it beat, as `rivals`.
     """
     events = classes.classify(standing_events(workspace, manifest, among))
     overrules = pl.col("kind") != "source"
@@ -33,10 +34,14 @@ def effective_labels(
         .filter(overrules | pl.col("label").is_not_null())
         .sort(overrules, ~pl.col("is_outvoted"), "sequence", "position", maintain_order=True)
     )
-    winners = events.unique("article_id", keep="last").drop_nulls("label").select(_COLUMNS)
+    winners = events.unique("article_id", keep="last").drop_nulls("label").select(*_COLUMNS, OTHERS)
+    won = winners.filter(~overrules).select("article_id", won="label", also=OTHERS)
     rivals = (
-        events.join(winners.filter(~overrules).select("article_id", won="label"), on="article_id")
-        .filter(pl.col("label") != pl.col("won"))
+        events.join(won, on="article_id")
+        .filter(
+            pl.col("label") != pl.col("won"),
+            ~pl.col("label").is_in(pl.col("also")).fill_null(False),
+        )
         .group_by("article_id")
         .agg(rivals=pl.col("label").unique().sort())
     )
@@ -85,7 +90,7 @@ def standing_events(
         events.filter(~pl.col("file_id").is_in(manifest.withdrawn))
         .filter(pl.col("sequence") >= replaced_at.fill_null(0))
         .filter(is_wanted, pl.col("label").is_not_null())
-        .select(*_COLUMNS, "is_outvoted")
+        .select(*_COLUMNS, "is_outvoted", pl.when(pl.col("labels").list.len() > 1).then("labels"))
         .collect()
     )
 

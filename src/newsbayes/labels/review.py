@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from newsbayes.errors import UserError
+from newsbayes.features.labels import label_lists
 from newsbayes.formats.writing import check_output_path
 from newsbayes.i18n import _
 from newsbayes.labels.audit import audit_population, draw_audit
@@ -14,6 +15,7 @@ from newsbayes.labels.effective import effective_labels
 from newsbayes.labels.stories import covering_labels, one_a_story
 from newsbayes.results.score import ReviewResult
 from newsbayes.settings import Settings
+from newsbayes.text.class_names import children_of, parents_of, respell
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.registry import open_card, open_model
@@ -21,6 +23,7 @@ from newsbayes.workspace.store import tables
 from newsbayes.workspace.store.stories import assign_stories
 
 _EXCERPT_CHARS = 1_000
+_CANDIDATES = 10  # for each article that is offered
 
 
 def review_queue(workspace: Workspace, classes: ClassList) -> pl.DataFrame:
@@ -74,6 +77,39 @@ def review_to_learn(
     )
 
 
+def review_class(
+    workspace: Workspace, settings: Settings, name: str, count: int, output: Path | None = None
+) -> ReviewResult:
+    """Writes articles that are labelled with this very class, or predicted in or under it.
+
+    Each class that the live model gives them has its turn, so that a small child is not left out.
+    """
+    path = _free_path(workspace, "class", output)
+    classes = ClassList.of(workspace, settings)
+    choices = classes.choices(open_card(workspace).classes)
+    children = children_of(choices)
+    wanted = respell([name], [*choices, *children], classes.mapping)[name]
+    if wanted not in choices and wanted not in children:
+        message = _("There is no class {name}.\nName one of: {classes}.")
+        raise UserError(message.format(name=name, classes=", ".join(choices[:30])))
+    assign_stories(workspace)
+    labels = covering_labels(workspace, workspace.manifest(), classes)
+    made = predictions(workspace).select("article_id", "predicted").collect()
+    today = classes.today(made["predicted"].unique())
+    under = [old for old, new in today.items() if new in (wanted, *children.get(wanted, ()))]
+    guessed = made.filter(pl.col("predicted").is_in(under)).join(labels, "article_id", "anti")
+    given = labels.filter(label_lists(labels).list.contains(wanted))
+    ids = pl.concat(rows.select("article_id") for rows in (given, guessed)).sort("article_id")
+    waiting = one_a_story(workspace, ids).select("article_id", "reprints", chosen=pl.lit("thin"))
+    # Ids are hashes, so the first are a random sample.
+    rows = _with_guesses(workspace, waiting.head(_CANDIDATES * count))
+    parent = parents_of([*choices, wanted])[wanted]
+    turn = pl.int_range(pl.len()).over(pl.when(pl.col("parent") == parent).then("predicted"))
+    rows = rows.sort(turn, maintain_order=True).head(count).sort("predicted", "article_id")
+    _write(workspace, classes, rows, path)
+    return ReviewResult(exported=rows.height, waiting=waiting.height, output=str(path))
+
+
 def audit(
     workspace: Workspace, settings: Settings, count: int, output: Path | None = None
 ) -> ReviewResult:
@@ -124,8 +160,11 @@ def _with_guesses(workspace: Workspace, drawn: pl.DataFrame) -> pl.DataFrame:
 def _write(workspace: Workspace, classes: ClassList, rows: pl.DataFrame, path: Path) -> None:
     from newsbayes.formats.review_sheet import write_review
 
+    others = pl.col("classes").list.slice(1).list.join(",").replace("", None)
+    has_several = open_card(workspace).several or (rows["classes"].list.len() > 1).any()
     shown = rows.select(
         "predicted",
+        *([others.alias("also_predicted")] if has_several else ()),
         pl.col("confidence").round(2),
         "runner_up",
         pl.col("title").replace("", None),

@@ -1,6 +1,7 @@
 """model.json: everything about a model that is not a large array."""
 
 from datetime import datetime
+from itertools import accumulate, pairwise, starmap
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from newsbayes.features.views import PartsOfSpeech, View
 from newsbayes.features.weighting import Weighting
 from newsbayes.models.familiar import Familiar
+from newsbayes.models.folds import FOLDS
 from newsbayes.models.intervals import Estimate
 from newsbayes.models.metrics import Metrics, calibration_error, confusion
 from newsbayes.models.recipes import Recipe
@@ -41,16 +43,43 @@ class ScorerCard(_Part):
     weight: float
 
 
+class LevelScores(_Part):
+    """For classes with parents. An article is filed if it is accepted at either level."""
+
+    parent_accuracy: float
+    parent_macro_f1: float
+    parent_ece: float
+    accepted: float
+    """The share whose class needs no review."""
+    filed: float
+    filed_accuracy: float
+    """Each at the level at which it was filed."""
+
+
+class SetScores(_Part):
+    """For several classes an article: each class's yes or no, against all of the labels."""
+
+    micro_f1: float
+    macro_f1: float
+    exact: float
+    """The share of the articles that got all of their classes, and no other."""
+    ece: float
+    """Of the confidences of the classes that were given."""
+
+
 class Scores(_Part):
     """Scores on real labels: in training, out of fold and with the recall targets.
 
-    With no `articles`, no accuracy is known, and the figures are zero.
+    The main class is right if it is among the labels, or is a child of one. With no `articles`, no
+    accuracy is known, and the figures are zero.
     """
 
     articles: int
     accuracy: float
     macro_f1: float
     ece: float
+    levels: LevelScores | None = None
+    several: SetScores | None = None
 
     @classmethod
     def of(
@@ -100,12 +129,59 @@ class PoolCard(_Part):
     classes: tuple[DrawnClass, ...]
 
 
+class Division(_Part):
+    """How the articles of a class that has both labels and children go to those children."""
+
+    parent: str
+    children: tuple[DrawnClass, ...]
+    is_labelled: tuple[bool, ...]
+    """This and the next three have an entry for each of `outcomes`."""
+    heed: tuple[float, ...]
+    """The weight of what the counts say of that child."""
+    keyword_weight: tuple[float, ...]
+    """What it adds to that child's log odds when most keywords in a text are the child's."""
+    bias: tuple[float, ...]
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """The children, and last the parent, which keeps what fits none of them."""
+        return (*(child.label for child in self.children), self.parent)
+
+
+class DividerCard(_Part):
+    """The table of terms that scores the outcomes of every division."""
+
+    views: tuple[ViewCard, ...]
+    articles: int
+    divisions: tuple[Division, ...]
+
+    @property
+    def columns(self) -> list[slice]:
+        """Where each division's outcomes stand in the table."""
+        sizes = (len(division.outcomes) for division in self.divisions)
+        return list(starmap(slice, pairwise(accumulate(sizes, initial=0))))
+
+
+class ParentsCard(_Part):
+    slopes: tuple[float, float, float]
+    """An intercept, and those of the log odds of the parent's classes and of the predicted one."""
+    thresholds: tuple[Threshold, ...]
+
+
+class SeveralCard(_Part):
+    """A logistic regression for each class that the counts know."""
+
+    centre: tuple[float, ...]
+    spread: tuple[float, ...]
+    weights: tuple[tuple[float, ...], ...]
+
+
 class Baseline(_Part):
     """What the training data leads one to expect of new articles. Drift is measured from here."""
 
     unseen_words: float
-    mean_confidence: float
-    class_shares: tuple[float, ...]
+    mean_confidence: float = 0
+    class_shares: tuple[float, ...] = ()
 
 
 class ForeignCard(_Part):
@@ -134,6 +210,7 @@ class CrawlCard(_Part):
     none: str | None
     """The class that means "none of these", if the model has it."""
     thresholds: tuple[Threshold, ...]
+    parents: ParentsCard | None = None
     none_threshold: float | None = None
     """The least confidence at which none is accepted. None accepts it never."""
     foreign: ForeignCard | None = None
@@ -159,15 +236,18 @@ class CrawlCard(_Part):
 
 class ModelCard(_Part):
     format_version: int = 1
-    """The earliest that can predict as this model does. Version 2 brought `seen` and `crawl`."""
+    """The earliest that can predict as this model does. Version 2 brought the last five fields."""
     version: str
     created_at: datetime
     libraries: dict[str, str]
     recipe: Recipe
     text: TextSpec
     classes: tuple[str, ...]
+    """The counts know the first ones, which each have a `bias`. Only the divider knows the rest."""
     class_sizes: tuple[int, ...]
     """The labelled articles of each class. A class that is known by its name alone has none."""
+    labelled: int | None = None
+    """How many articles those are: one with several labels is in several classes."""
     views: tuple[ViewCard, ...]
     scorers: tuple[ScorerCard, ...]
     weighting: Weighting
@@ -182,6 +262,43 @@ class ModelCard(_Part):
     familiar: Familiar = Familiar()
     seen: Seen | None = None
     crawl: CrawlCard | None = None
+    several: SeveralCard | None = None
+    divider: DividerCard | None = None
+    parents: ParentsCard | None = None
+
+    @property
+    def articles(self) -> int:
+        """The labelled ones."""
+        return self.labelled or sum(self.class_sizes)
+
+    @property
+    def drawn(self) -> tuple[DrawnClass, ...]:
+        """What each class has drawn from the pool, and each child from its parent."""
+        divisions = self.divider.divisions if self.divider else ()
+        children = {child.label: child for each in divisions for child in each.children}
+        pooled = {entry.label: entry for entry in (self.pool.classes if self.pool else ())}
+        return tuple(
+            (children | pooled | {n: c for n, c in children.items() if c.keywords}).values()
+        )
+
+    @property
+    def tables(self) -> dict[str, tuple[tuple[ViewCard, ...], int]]:
+        """The views of each table of terms that the model has, and its columns, by its name."""
+        found = {"classes": (self.views, len(self.bias))}
+        if self.foreign:
+            found["foreign"] = self.foreign.views, FOLDS
+        if self.divider:
+            found["divider"] = self.divider.views, self.divider.columns[-1].stop
+        return found
+
+    @property
+    def none(self) -> int | None:
+        """The place of "none of these" among the classes, once a crawl or an audit was read."""
+        return self.classes.index(self.crawl.none) if self.crawl and self.crawl.none else None
+
+    @property
+    def live_parents(self) -> ParentsCard | None:
+        return (self.crawl.parents if self.crawl else None) or self.parents
 
     @property
     def live_thresholds(self) -> tuple[Threshold, ...]:

@@ -1,8 +1,8 @@
 """The one `fit`: from counts and a sample to a model and its out-of-fold results."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -22,13 +22,22 @@ from newsbayes.models.card import (
 )
 from newsbayes.models.crawl.fit import for_the_crawl
 from newsbayes.models.familiar import Familiar
+from newsbayes.models.filing.dividing import fit_divider
+from newsbayes.models.filing.judging import Judgement
+from newsbayes.models.filing.parents import fit_parents
+from newsbayes.models.filing.several import fit_several, has_several
+from newsbayes.models.filing.tree import Tree
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.model import Model
+from newsbayes.models.recipes import FEWEST_ARTICLES
 from newsbayes.models.scorers.cross_validation import CrossValidation, cross_validate
+from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.scorers.stacked import SMOOTHING
-from newsbayes.models.thresholds import Decisions, choose_thresholds, decide
+from newsbayes.models.thresholds import Decisions, always_review, choose_thresholds, decide
 from newsbayes.models.training import Training, check_classes, is_fair
 from newsbayes.models.unlabelled.with_pool import WithPool, with_pool
+
+_EXPECTED_ARTICLES = 1_000
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,7 @@ class Fit:
 
 def fit(training: Training, *, workers: int) -> Fit:
     """The model of the labels and, where there are any, the pool, the crawl and the audits."""
-    classes, sample, true = training.all_classes, training.sample, training.true
+    classes, sample = training.model_classes, training.sample
     check_classes(classes, training.keywords, training.recipe)
     result: CrossValidation | WithPool
     # BLAS sums in an order that depends on its threads; the model must not.
@@ -60,42 +69,94 @@ def fit(training: Training, *, workers: int) -> Fit:
         else:
             result = pooled = with_pool(training, validation, threads)
             linear = pooled.linear
-
-    probabilities, targets = result.probabilities, training.recipe.targets
-    thresholds = choose_thresholds(probabilities, true, classes, targets, has_pool=bool(pooled))
-    familiar = pooled.familiar if pooled else Familiar.of(sample["text"], result.familiarity)
-    unfamiliar = familiar.unfamiliar(sample["text"], result.familiarity)
-    decisions = decide(probabilities, unfamiliar, classes, thresholds)
-    fair = is_fair(sample)
-    seen = pooled.seen if pooled else None
-    card = ModelCard(
-        format_version=MODEL_FORMAT_VERSION if seen else 1,
-        version=training.version,
-        created_at=datetime.now(UTC),
-        libraries={name: version(name) for name in ("newsbayes", training.text.engine, "opencc")},
-        recipe=training.recipe,
-        text=training.text,
-        classes=classes,
-        class_sizes=tuple(training.class_sizes.get(name, 0) for name in classes),
-        views=tuple(_view_card(training, part) for part in linear.views),
-        scorers=_scorer_cards(validation) if validation else (),
-        weighting=linear.weighting,
-        parts_of_speech=linear.parts_of_speech,
-        bias=linear.bias.tolist(),
-        calibration=result.calibration,
-        thresholds=thresholds,
-        scores=Scores.of(
-            true[fair], decisions.predicted[fair], decisions.confidence[fair], len(classes)
-        ),
-        baseline=pooled.baseline if pooled else _baseline(training, decisions),
-        pool=pooled.card if pooled else None,
-        familiar=familiar,
-        seen=seen,
-    )
-    sample = sample.with_columns(pl.Series("class", true))
-    with threadpool_limits(1):
-        model = for_the_crawl(Model(card, linear), training, decisions)
+        familiar = pooled.familiar if pooled else Familiar.of(sample["text"], result.familiarity)
+        seen = pooled.seen if pooled else None
+        card = ModelCard(
+            format_version=MODEL_FORMAT_VERSION if seen else 1,
+            version=training.version,
+            created_at=datetime.now(UTC),
+            libraries={n: version(n) for n in ("newsbayes", training.text.engine, "opencc")},
+            recipe=training.recipe,
+            text=training.text,
+            classes=classes,
+            class_sizes=tuple(training.class_sizes.get(name, 0) for name in classes),
+            labelled=training.counts[WORDS].vocabulary.articles if training.classes else None,
+            views=tuple(_view_card(training, part) for part in linear.views),
+            scorers=_scorer_cards(validation) if validation else (),
+            weighting=linear.weighting,
+            parts_of_speech=linear.parts_of_speech,
+            bias=linear.bias.tolist(),
+            calibration=result.calibration,
+            thresholds=(),
+            scores=Scores(articles=0, accuracy=0, macro_f1=0, ece=0),
+            baseline=pooled.baseline
+            if pooled
+            else Baseline(unseen_words=training.counts[WORDS].unseen_share),
+            pool=pooled.card if pooled else None,
+            familiar=familiar,
+            seen=seen,
+        )
+        model, probabilities = _with_filing(Model(card, linear), training, result, threads)
+        unfamiliar = familiar.unfamiliar(sample["text"], result.familiarity)
+        model, decisions = _with_thresholds(model, training, probabilities, unfamiliar)
+        model = for_the_crawl(model, training, decisions)
+    sample = sample.with_columns(pl.Series("class", training.true))
     return Fit(model, sample, decisions, result.held_out_model, validation)
+
+
+def _with_filing(
+    model: Model, training: Training, result: CrossValidation | WithPool, threads: Executor
+) -> tuple[Model, NDArray[np.float64]]:
+    """The model with several classes and divisions, if there are any, and its folds' results."""
+    probabilities = result.probabilities
+    members = training.members[:, : probabilities.shape[1]]
+    if has_several(members):
+        several, probabilities = fit_several(
+            training.sample, members, probabilities, result.held_out_model, threads
+        )
+        model = model.changed(several=several, format_version=MODEL_FORMAT_VERSION)
+    if training.divisions:
+        by_counts = model.by_labels
+        divider = fit_divider(training, probabilities, lambda rows: by_counts(rows)[0], threads)
+        model, probabilities = replace(model, divider=divider.linear), divider.probabilities
+        model = model.changed(divider=divider.card, format_version=MODEL_FORMAT_VERSION)
+    if training.pool.height and probabilities is not result.probabilities:
+        expected = model.by_labels(training.pool.head(_EXPECTED_ARTICLES))[0]
+        usual = _usual(expected.argmax(axis=1), expected.max(axis=1), len(model.classes))
+        model = model.changed(baseline=model.card.baseline.model_copy(update=usual))
+    return model, probabilities
+
+
+def _with_thresholds(
+    model: Model,
+    training: Training,
+    probabilities: NDArray[np.float64],
+    unfamiliar: NDArray[np.bool_],
+) -> tuple[Model, Decisions]:
+    """The model with the thresholds and the scores of these out-of-fold probabilities."""
+    classes, targets, members = model.classes, training.recipe.targets, training.members
+    tree, has_pool = Tree.of(classes), model.card.pool is not None
+    likeliest = probabilities.argmax(axis=1)
+    nearest = np.where(members[np.arange(len(members)), likeliest], likeliest, training.true)
+    # A label that names only the parent cannot tell whether the child is right.
+    rows = ~tree.is_divided[training.true] if training.divisions else slice(None)
+    rules = choose_thresholds(
+        probabilities[rows], nearest[rows], classes, targets, has_pool=has_pool
+    )
+    rules += tuple(
+        always_review(child, targets.accuracy)
+        for children in training.divisions.values()
+        for child in children
+        if training.class_sizes.get(child, 0) < FEWEST_ARTICLES
+    )
+    decisions = decide(probabilities, unfamiliar, classes, rules)
+    parents = fit_parents(tree, decisions, members, targets, has_pool=has_pool)
+    model = model.changed(thresholds=rules, parents=parents)
+    if not has_pool:
+        usual = _usual(decisions.predicted, decisions.confidence, len(classes))
+        model = model.changed(baseline=model.card.baseline.model_copy(update=usual))
+    judgement = Judgement.of(model.card, classes, training.true, members, decisions, is_live=False)
+    return model.changed(scores=judgement.scores(is_fair(training.sample))), decisions
 
 
 def _view_card(training: Training, part: ViewWeights) -> ViewCard:
@@ -112,10 +173,7 @@ def _scorer_cards(validation: CrossValidation) -> tuple[ScorerCard, ...]:
     )
 
 
-def _baseline(training: Training, decisions: Decisions) -> Baseline:
-    predicted = np.bincount(decisions.predicted, minlength=len(training.classes))
-    return Baseline(
-        unseen_words=training.counts[WORDS].unseen_share,
-        mean_confidence=float(decisions.confidence.mean()),
-        class_shares=(predicted / predicted.sum()).tolist(),
-    )
+def _usual(predicted: NDArray[np.intp], confidence: Floats, n_classes: int) -> dict[str, object]:
+    """The fields of a `Baseline` that follow from what a model predicts."""
+    shares = np.bincount(predicted, minlength=n_classes) / len(predicted)
+    return {"mean_confidence": float(confidence.mean()), "class_shares": tuple(shares.tolist())}

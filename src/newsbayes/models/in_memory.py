@@ -5,20 +5,23 @@ from collections.abc import Sequence
 import polars as pl
 
 from newsbayes.features.counts import by_class
+from newsbayes.features.labels import OTHERS, label_counts, with_labels
 from newsbayes.features.pruning import most_terms
 from newsbayes.features.sample_counts import count_sample, count_totals
 from newsbayes.features.sketches import sketched
 from newsbayes.features.views import View
 from newsbayes.features.vocabulary import Vocabulary
 from newsbayes.fingerprint import article_id
+from newsbayes.formats.records.options import Limits
 from newsbayes.models.crawl.evidence import choose_crawl, with_audit_weights
 from newsbayes.models.fit import Fit, fit
 from newsbayes.models.folds import FOLDS, assign_folds, with_links
-from newsbayes.models.recipes import NONE, Recipe
+from newsbayes.models.recipes import FEWEST_ARTICLES, NONE, Recipe
 from newsbayes.models.training import (
     Training,
     check_classes,
     in_fold_order,
+    learnable,
     model_classes,
     version_of,
 )
@@ -27,10 +30,13 @@ from newsbayes.models.unlabelled.pool import Keywords, choose_pool, distinct_poo
 from newsbayes.text.spec import TextSpec
 from newsbayes.text.tokens import segment
 
+Labels = str | Sequence[str] | None
+"""An article's one label, or its several with the main one first, or none."""
+
 
 def fit_texts(
     texts: Sequence[str],
-    labels: Sequence[str | None],
+    labels: Sequence[Labels],
     recipe: Recipe,
     text: TextSpec,
     *,
@@ -61,21 +67,24 @@ def fit_texts(
 
 def article_tokens(
     texts: Sequence[str],
-    labels: Sequence[str | None],
+    labels: Sequence[Labels],
     text: TextSpec,
     ids: Sequence[str] | None = None,
 ) -> pl.DataFrame:
-    """A row a distinct text: its tokens, `article_id`, `label`, `chars` and `sketch`.
+    """A row a distinct text: its tokens, `article_id`, labels, `chars` and `sketch`.
 
     Where copies disagree, the last label counts, as in a workspace. `ids` are for texts that a
     workspace would store as a title and a body.
     """
     ids = list(ids or (article_id("", body) for body in texts))
-    columns = {"article_id": ids, "body": list(texts), "label": list(labels)}
-    rows = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+    rows = pl.DataFrame(
+        {"article_id": ids, "body": list(texts)}, dict.fromkeys(("article_id", "body"), pl.String)
+    )
+    lists = [[own] if isinstance(own, str) else list(own or ()) for own in labels]
+    rows = with_labels(rows, pl.Series(lists, dtype=pl.List(pl.String)))
     rows = rows.sort("article_id", pl.col("label").is_not_null(), maintain_order=True)
     rows = rows.unique("article_id", keep="last", maintain_order=True)
-    return sketched(segment(rows["body"], text)).with_columns(rows["article_id"], rows["label"])
+    return sketched(segment(rows["body"], text)).hstack(rows.select("article_id", "label", OTHERS))
 
 
 def fit_tokens(
@@ -92,11 +101,12 @@ def fit_tokens(
     Its labelled rows may have a `link` and an `audit_weight`, and the others an `age`.
     """
     labelled = articles.drop_nulls("label").sort("article_id")
-    sizes = dict(labelled["label"].value_counts().sort("label").iter_rows())
+    labelled = learnable(labelled, keywords or (), FEWEST_ARTICLES, Limits().classes)
+    sizes = label_counts(labelled)
     classes, keywords = tuple(sizes), listed_classes(keywords or {}, list(sizes))
     unlabelled = articles.filter(pl.col("label").is_null())
     pool, crawl = choose_pool(unlabelled.lazy(), sizes, keywords, recipe), choose_crawl(unlabelled)
-    check_classes(model_classes(classes, keywords, pool), keywords, recipe)
+    check_classes(model_classes(sizes, keywords, pool), keywords, recipe)
     sample = labelled
     if "fold" not in labelled.columns:
         sample = assign_folds(labelled, recipe).filter("in_sample")
@@ -119,7 +129,7 @@ def fit_tokens(
     )
     version = version_of(recipe, text, labelled, pool, keywords, crawl, none)
     pool, crawl = (distinct_pool(rows, labelled, recipe) for rows in (pool, crawl))
-    training = Training(version, recipe, text, classes, counts, sample, pool, keywords, crawl, none)
+    training = Training(version, recipe, text, sizes, counts, sample, pool, keywords, crawl, none)
     return fit(training, workers=workers)
 
 

@@ -14,6 +14,8 @@ from newsbayes.features.vocabulary import Bags
 from newsbayes.features.weighting import Vectors, Weighting, weigh
 from newsbayes.models.scorers.calibration import Familiarity
 
+_CUE_CHARS = 300_000  # at once, since each term has a weight for each class that is asked about
+
 
 @dataclass(frozen=True)
 class ViewWeights:
@@ -44,6 +46,23 @@ class LinearModel:
             logits.append(sum(products, self.bias))
             familiarity.append(Familiarity.of(vectors))
         return np.concatenate(logits), Familiarity.stack(familiarity)
+
+    def cues(self, tokens: pl.DataFrame, classes: NDArray[np.intp]) -> NDArray[np.float32]:
+        """(n_articles, n_asked, n_cues) What speaks for each of `classes`, (n_articles, n_asked).
+
+        For each view of the whole text there are three, whatever the text's length: the strongest
+        term, the length of all that speak for the class, and the sum of all.
+        """
+        found, start = [], 0
+        for batch in list(batches(tokens, _CUE_CHARS)) or [tokens]:
+            finder, asked = (
+                TermFinder(batch, self.stop_words),
+                classes[start : start + batch.height],
+            )
+            parts = (part for part in self.views if not part.view.is_end)
+            found.append(np.dstack([self._cues(finder, part, asked) for part in parts]))
+            start += batch.height
+        return np.concatenate(found)
 
     def evidence(
         self,
@@ -82,6 +101,26 @@ class LinearModel:
             .sort("row", weight.abs(), "term", descending=[False, True, False])
             .filter(pl.int_range(pl.len()).over("row", weight > 0) < top)
         )
+
+    def _cues(
+        self, finder: TermFinder, part: ViewWeights, classes: NDArray[np.intp]
+    ) -> NDArray[np.float32]:
+        matrix = Bags.of(finder.find(part.view, self.parts_of_speech), part.keys).frequencies
+        terms, places = np.unique(matrix.indices, return_inverse=True)
+        table = part.weights[terms]
+        table = (table - table.mean(axis=1, keepdims=True)) * part.idf[terms, None]
+        sizes = np.diff(matrix.indptr)
+        leads = table[places[:, None], np.repeat(classes, sizes, axis=0)]
+        backing, starts = np.maximum(leads, 0), matrix.indptr[:-1][sizes > 0]
+        cues = np.zeros((*classes.shape, 3), np.float32)
+        cues[sizes > 0] = np.dstack(
+            [
+                np.maximum.reduceat(backing, starts),
+                np.sqrt(np.add.reduceat(backing**2, starts)),
+                np.add.reduceat(leads, starts),
+            ]
+        )
+        return cues
 
     def _vectors(self, finder: TermFinder, part: ViewWeights) -> tuple[Terms, Vectors]:
         terms = finder.find(part.view, self.parts_of_speech)

@@ -51,6 +51,10 @@ class Metrics:
     def macro_f1(self) -> Values:
         return self.macro(self.f1)
 
+    @property
+    def micro_f1(self) -> Values:
+        return _ratio(2 * self.right.sum(axis=-1), (self.support + self.predicted).sum(axis=-1))
+
     def macro(self, values: Values) -> Values:
         """The mean over the classes that occur or are predicted, as scikit-learn takes it."""
         present = (self.support + self.predicted > 0).sum(axis=-1)

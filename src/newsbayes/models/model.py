@@ -1,8 +1,8 @@
 """A trained model, and its folder of arrays and JSON."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import product, starmap
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from tokenize import TokenError
 from typing import Self
@@ -12,11 +12,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
-from newsbayes.features.views import View
 from newsbayes.i18n import _
-from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard
+from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard, ViewCard
 from newsbayes.models.crawl.foreign import allow_for, detector_of, foreign_mass, held_out_scores
-from newsbayes.models.folds import FOLDS
+from newsbayes.models.filing.division import divided, divider_of
+from newsbayes.models.filing.parents import Parents
+from newsbayes.models.filing.several import each_class, given_classes
+from newsbayes.models.filing.tree import Tree
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.thresholds import Decisions, decide
@@ -25,7 +27,6 @@ from newsbayes.versioned import read_versioned
 
 _ARRAYS = ("keys", "idf", "weights")
 _CARD = "model.json"
-_FOREIGN = "foreign."  # begins the names of the detector's arrays
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,11 @@ class Prediction:
     runner_up: str
     runner_up_confidence: float
     model_version: str
+    parent: str
+    parent_confidence: float
+    parent_needs_review: bool
+    classes: tuple[str, ...]
+    class_confidences: tuple[float, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +66,8 @@ class Model:
     linear: LinearModel
     detector: LinearModel | None = None
     """Of foreign subjects, where `card.foreign` describes one."""
+    divider: LinearModel | None = None
+    """Of parents among their children, where `card.divider` describes one."""
 
     @property
     def version(self) -> str:
@@ -71,9 +79,17 @@ class Model:
 
     @property
     def none(self) -> int | None:
-        """The place of "none of these" among the classes, once a crawl or an audit was read."""
-        crawl = self.card.crawl
-        return self.classes.index(crawl.none) if crawl and crawl.none else None
+        return self.card.none
+
+    @property
+    def tables(self) -> dict[str, LinearModel]:
+        """By the names of `card.tables`."""
+        found = {"classes": self.linear, "foreign": self.detector, "divider": self.divider}
+        return {name: linear for name, linear in found.items() if linear}
+
+    def changed(self, **fields: object) -> Self:
+        """The model with these fields in its card."""
+        return replace(self, card=self.card.model_copy(update=fields))
 
     def predict(self, texts: Iterable[str]) -> list[Prediction]:
         """A prediction a text, in order. Give a title and a body as one text, title first."""
@@ -85,9 +101,27 @@ class Model:
         """The prediction, with up to `top` terms for it and as many for the runner-up."""
         tokens = segment([text], self.card.text)
         decisions = self.classify(tokens)
-        found = self.linear.evidence(tokens, decisions.predicted, decisions.runner_up, top=top)
+        found = self.evidence(tokens, decisions, top=top)
         terms = tuple(Evidence(*row) for row in found.select("term", "weight").iter_rows())
         return Explanation(self._predictions(decisions)[0], terms)
+
+    def evidence(self, tokens: pl.DataFrame, decisions: Decisions, *, top: int) -> pl.DataFrame:
+        """As `LinearModel.evidence`, for each article's class against its runner-up."""
+        pairs = np.stack([decisions.predicted, decisions.runner_up])
+        parts, columns = [], counted_as(self.card)[pairs]
+        is_left = np.ones(tokens.height, np.bool_)
+        if self.card.divider and self.divider:
+            place = np.full(len(self.classes), -1)
+            outcomes = [name for each in self.card.divider.divisions for name in each.outcomes]
+            place[[self.classes.index(name) for name in outcomes]] = range(len(outcomes))
+            is_left = (columns[0] != columns[1]) | (place[pairs] < 0).any(axis=0)
+            parts.append((self.divider, np.flatnonzero(~is_left), place[pairs]))
+        parts.append((self.linear, np.flatnonzero(is_left), columns))
+        return pl.concat(
+            found.with_columns(row=rows[found["row"].to_numpy()])
+            for linear, rows, both in parts
+            for found in [linear.evidence(tokens[rows], *both[:, rows], top=top)]
+        )
 
     def classify(self, tokens: pl.DataFrame) -> Decisions:
         """For texts that were segmented as `card.text` says."""
@@ -105,9 +139,13 @@ class Model:
     def by_labels(self, tokens: pl.DataFrame) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """The probabilities by the labels alone, and which texts are unfamiliar."""
         logits, familiarity = self.linear.logits(tokens)
-        if self.card.seen:
-            logits = logits * self.card.seen.factors(tokens)
-        probabilities = self.card.calibration.probabilities(logits, familiarity)
+        factors = self.card.seen.factors(tokens) if self.card.seen else 1
+        probabilities = self.card.calibration.probabilities(logits * factors, familiarity)
+        if self.card.several:
+            probabilities = each_class(self.card.several, self.linear, tokens, probabilities)
+        if self.card.divider and self.divider:
+            scores = self.divider.logits(tokens)[0] * factors
+            probabilities = divided(self.card.divider, self.classes, probabilities, scores, tokens["text"])
         return probabilities, self.card.familiar.unfamiliar(tokens["text"], familiarity)
 
     def foreign_mass(self, tokens: pl.DataFrame, by_labels: Floats) -> Floats:
@@ -119,7 +157,7 @@ class Model:
 
     def table(self, decisions: Decisions) -> pl.DataFrame:
         """The fields of `Prediction` as columns."""
-        names = pl.Series(self.classes)
+        names, parents = pl.Series(self.classes), Parents.live(self.card, decisions)
         return pl.DataFrame(
             {
                 "predicted": names.gather(decisions.predicted),
@@ -128,36 +166,58 @@ class Model:
                 "runner_up": names.gather(decisions.runner_up),
                 "runner_up_confidence": decisions.probability_of(decisions.runner_up),
                 "model_version": pl.repeat(self.version, len(decisions.predicted), eager=True),
+                "parent": pl.Series(parents.tree.parents).gather(parents.predicted),
+                "parent_confidence": parents.confidence,
+                "parent_needs_review": parents.needs_review,
             }
-        )
+        ).with_columns(self._given(decisions))
+
+    def _given(self, decisions: Decisions) -> Iterable[pl.Expr | pl.Series]:
+        """`classes` and `class_confidences`: the main class, and then the likeliest."""
+        if not self.card.several:
+            main = {"classes": "predicted", "class_confidences": "confidence"}
+            return [pl.concat_list(column).alias(name) for name, column in main.items()]
+        rows, places = np.nonzero(given_classes(self.card, decisions))
+        confidences = decisions.probabilities[rows, places]
+        order = np.lexsort((-confidences, places != decisions.predicted[rows], rows))
+        found = {
+            "classes": pl.Series(self.classes).gather(places),
+            "class_confidences": confidences,
+        }
+        by_row = pl.DataFrame({"row": rows, **found})[order].group_by("row", maintain_order=True)
+        return by_row.agg(*found).drop("row").get_columns()
 
     def _predictions(self, decisions: Decisions) -> list[Prediction]:
-        return [Prediction(*row) for row in self.table(decisions).iter_rows()]
+        made = (Prediction(*row) for row in self.table(decisions).iter_rows())
+        return [
+            replace(one, classes=tuple(one.classes), class_confidences=tuple(one.class_confidences))
+            for one in made
+        ]
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
         (folder / _CARD).write_text(self.card.model_dump_json(indent=1), encoding="utf-8")
-        for prefix, linear in (("", self.linear), (_FOREIGN, self.detector)):
-            for part, name in product(linear.views if linear else (), _ARRAYS):
-                np.save(folder / f"{prefix}{part.view.name}.{name}.npy", getattr(part, name))
+        for table, linear in self.tables.items():
+            for part, name in product(linear.views, _ARRAYS):
+                np.save(_array_file(folder, table, part.view.name, name), getattr(part, name))
 
     @classmethod
-    def of(
-        cls, card: ModelCard, views: Sequence[ViewWeights], foreign: Sequence[ViewWeights]
-    ) -> Self:
-        """The model of a card and its arrays: the classes', and the detector's if it has one."""
+    def of(cls, card: ModelCard, tables: Mapping[str, Sequence[ViewWeights]]) -> Self:
+        """The model of a card and the arrays of its `tables`."""
+        stop_words = card.text.stop_words
         linear = LinearModel(
-            views,
+            tables["classes"],
             np.array(card.bias, np.float32),
-            sum(card.class_sizes),
+            card.articles,
             card.weighting,
             card.parts_of_speech,
-            card.text.stop_words,
+            stop_words,
         )
         detector = (
-            detector_of(card.foreign, foreign, card.text.stop_words) if card.foreign else None
+            detector_of(card.foreign, tables["foreign"], stop_words) if card.foreign else None
         )
-        return cls(card, linear, detector)
+        divider = divider_of(card.divider, tables["divider"], stop_words) if card.divider else None
+        return cls(card, linear, detector, divider)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -165,27 +225,28 @@ class Model:
         if not (folder / _CARD).is_file():
             raise _damaged(folder / _CARD)
         card = read_versioned(folder / _CARD, ModelCard, MODEL_FORMAT_VERSION)
+        tables = {
+            table: [_mapped_view(folder, table, entry, columns) for entry in entries]
+            for table, (entries, columns) in card.tables.items()
+        }
+        return cls.of(card, tables)
 
-        views = [
-            ViewWeights(view, *starmap(_mapped, shapes.items()))
-            for view, shapes in _array_files(folder, card)
-        ]
-        return cls.of(card, views[: len(card.views)], views[len(card.views) :])
+
+def counted_as(card: ModelCard) -> NDArray[np.intp]:
+    """(n_classes,) Each class's column in the weights. A divided child has its parent's."""
+    places = np.arange(len(card.classes))
+    return np.where(places < len(card.bias), places, Tree.of(card.classes).bare)
 
 
-def _array_files(folder: Path, card: ModelCard) -> list[tuple[View, dict[Path, tuple[int, ...]]]]:
-    """Each view of the classes and then of the detector, with its arrays' paths and shapes."""
-    foreign = card.foreign.views if card.foreign else ()
-    found = []
-    for prefix, entries, columns in (
-        ("", card.views, len(card.classes)),
-        (_FOREIGN, foreign, FOLDS),
-    ):
-        for entry in entries:
-            paths = (folder / f"{prefix}{entry.view.name}.{name}.npy" for name in _ARRAYS)
-            shapes = ((entry.terms,), (entry.terms,), (entry.terms, columns))
-            found.append((entry.view, dict(zip(paths, shapes, strict=True))))
-    return found
+def _array_file(folder: Path, table: str, view: str, name: str) -> Path:
+    prefix = "" if table == "classes" else f"{table}."
+    return folder / f"{prefix}{view}.{name}.npy"
+
+
+def _mapped_view(folder: Path, table: str, entry: ViewCard, columns: int) -> ViewWeights:
+    paths = (_array_file(folder, table, entry.view.name, name) for name in _ARRAYS)
+    shapes = ((entry.terms,), (entry.terms,), (entry.terms, columns))
+    return ViewWeights(entry.view, *map(_mapped, paths, shapes))
 
 
 def _mapped(path: Path, shape: tuple[int, ...]) -> np.ndarray:

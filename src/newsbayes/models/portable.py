@@ -5,9 +5,9 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -20,7 +20,6 @@ from newsbayes.errors import UserError
 from newsbayes.features.keys import LOW_BITS
 from newsbayes.i18n import _, os_error_text
 from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard, ViewCard
-from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import ViewWeights
 from newsbayes.models.model import Model
 
@@ -30,7 +29,7 @@ _HEADER = "newsbayes.json"
 _MOST_BYTES = 4_000_000_000  # of the arrays, unpacked
 _MOST_HEADER_BYTES = 200_000_000  # a user dictionary is part of it
 _STEP = 0.03  # between quantised weights, in standard deviations of a term's weights
-_FOREIGN_STEP = 0.05  # in log odds
+_OTHER_STEP = 0.05  # in log odds
 _SHARE = 0.25  # of the arrays' size, which the file is pruned to fit
 _SMALL_BYTES = 1_000_000  # below this, pruning would cost accuracy and save nothing that matters
 # zipfile takes a changed bit for a password or an unknown method, which are RuntimeErrors.
@@ -51,8 +50,8 @@ class _Header(BaseModel):
     format_version: int = FILE_FORMAT_VERSION
     step: float | None = Field(gt=0, allow_inf_nan=False)
     """The unit of the weights, which are then whole numbers. None if they are exact."""
-    foreign_step: float | None = Field(None, gt=0, allow_inf_nan=False)
-    """The same for the detector of foreign subjects."""
+    other_step: float | None = Field(None, gt=0, allow_inf_nan=False)
+    """The same for the tables besides that of the classes."""
     idf_values: tuple[float, ...]
     card: ModelCard
 
@@ -88,27 +87,28 @@ def to_bytes(model: Model, *, exact: bool = False, most_bytes: int | None = None
 
     The terms that say least go until it fits `most_bytes`, by default a quarter of the arrays.
     """
-    foreign = list(model.detector.views if model.detector else ())
+    tables = {name: linear.views for name, linear in model.tables.items()}
     if exact:
-        return _packed(model.card, model.linear.views, foreign, None)
+        return _packed(model.card, tables, None)
     budget = most_bytes or max(int(_SHARE * array_bytes(model)), _SMALL_BYTES)
     views = [_kept(part, part.idf > 0) for part in model.linear.views]
     variances = np.concatenate([part.weights.var(axis=1) for part in views])
     step = _STEP * math.sqrt(variances.sum(dtype=np.float64) / max(len(variances), 1)) or 1.0
-    while len(data := _packed(_card_for(model, views), views, foreign, step)) > budget:
+    while len(data := _packed(_card_for(model, views), tables | {"classes": views}, step)) > budget:
         if not any(len(part.keys) for part in views):
             message = _("This model cannot be made as small as {size:,} bytes. Allow it more.")
             raise UserError(message.format(size=budget))
         share = 0.98 * budget / len(data)
         views = _pruned(views, [part.weights.std(axis=1) for part in views], share)
-        if foreign:
-            foreign = _pruned(foreign, [np.abs(p.weights).mean(axis=1) for p in foreign], share)
+        for name in tables.keys() - {"classes"}:
+            says = [np.abs(part.weights).mean(axis=1) for part in tables[name]]
+            tables[name] = _pruned(tables[name], says, share)
     return data
 
 
 def array_bytes(model: Model) -> int:
     """The size of the model's arrays, as its folder holds them."""
-    parts = [*model.linear.views, *(model.detector.views if model.detector else ())]
+    parts = [part for linear in model.tables.values() for part in linear.views]
     return sum(part.keys.nbytes + part.idf.nbytes + part.weights.nbytes for part in parts)
 
 
@@ -155,32 +155,32 @@ def _counted(entries: Sequence[ViewCard], views: Sequence[ViewWeights]) -> dict[
 
 
 def _packed(
-    card: ModelCard,
-    views: Sequence[ViewWeights],
-    foreign: Sequence[ViewWeights],
-    step: float | None,
+    card: ModelCard, tables: Mapping[str, Sequence[ViewWeights]], step: float | None
 ) -> bytes:
-    card = card.model_copy(update=_counted(card.views, views))
+    views, parts = tables["classes"], [part for table in tables.values() for part in table]
+    changes = _counted(card.views, views)
     if card.crawl and card.foreign:
-        detector = card.foreign.model_copy(update=_counted(card.foreign.views, foreign))
-        card = card.model_copy(
-            update={"crawl": card.crawl.model_copy(update={"foreign": detector})}
-        )
-    idf_values = np.unique(np.concatenate([part.idf for part in (*views, *foreign)]))
+        detector = card.foreign.model_copy(update=_counted(card.foreign.views, tables["foreign"]))
+        changes["crawl"] = card.crawl.model_copy(update={"foreign": detector})
+    if card.divider:
+        counted = _counted(card.divider.views, tables["divider"])
+        changes["divider"] = card.divider.model_copy(update=counted)
+    card = card.model_copy(update=changes)
+    idf_values = np.unique(np.concatenate([part.idf for part in parts]))
     header = _Header(
         step=step,
-        foreign_step=_FOREIGN_STEP if step and foreign else None,
+        other_step=_OTHER_STEP if step and len(tables) > 1 else None,
         idf_values=idf_values.tolist(),
         card=card,
     )
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         _add(archive, {_HEADER: header.model_dump_json().encode()})
-        for number, part in enumerate((*views, *foreign)):
+        for number, part in enumerate(parts):
             weights: NDArray[Any] = part.weights
             if step and number < len(views):
                 weights = _quantised(_from_median(weights), step)
             elif step:
-                weights = _quantised(weights, _FOREIGN_STEP)
+                weights = _quantised(weights, _OTHER_STEP)
             gaps = np.diff(part.keys >> LOW_BITS, prepend=np.uint64(0))
             arrays = {
                 f"{number}.keys": _planes(gaps, "<u8"),
@@ -222,11 +222,14 @@ def _read(stream: IO[bytes], name: str) -> Model:
     try:
         with zipfile.ZipFile(stream) as archive:
             header = _read_header(archive, name)
-            card, read = header.card, partial(_read_view, archive, header)
-            views = [read(*view, len(card.classes), header.step) for view in enumerate(card.views)]
-            entries = enumerate(card.foreign.views if card.foreign else (), start=len(views))
-            foreign = [read(*view, FOLDS, header.foreign_step) for view in entries]
-        return Model.of(card, views, foreign)
+            numbers, tables = count(), {}
+            for table, (entries, columns) in header.card.tables.items():
+                step = header.step if table == "classes" else header.other_step
+                tables[table] = [
+                    _read_view(archive, header, next(numbers), entry, columns, step)
+                    for entry in entries
+                ]
+        return Model.of(header.card, tables)
     except _DAMAGE:
         message = _("The model file {file} is damaged or cut off. Copy or export it again.")
         raise UserError(message.format(file=name)) from None
@@ -250,7 +253,10 @@ def _read_header(archive: zipfile.ZipFile, name: str) -> _Header:
         message = _("The model file {file} was written by a later release. Upgrade newsbayes.")
         raise UserError(message.format(file=name))
     header = _Header.model_validate(data)
-    if not header.card.views or len(header.card.bias) != len(header.card.classes):
+    card = header.card
+    divided = {c.label for d in card.divider.divisions for c in d.children} if card.divider else ()
+    is_counted = all(name in divided for name in card.classes[len(card.bias) :])
+    if not card.views or len(card.bias) > len(card.classes) or not is_counted:
         raise ValueError
     return header
 
@@ -263,10 +269,10 @@ def _read_view(
     columns: int,
     step: float | None,
 ) -> ViewWeights:
-    def array(name: str, kind: str, count: int) -> NDArray[Any]:
+    def array(name: str, kind: str, size: int) -> NDArray[Any]:
         width = np.dtype(kind).itemsize
-        planes = np.frombuffer(_member(archive, f"{number}.{name}", count * width), np.uint8)
-        return np.ascontiguousarray(planes.reshape(width, count).T).view(kind).ravel()
+        planes = np.frombuffer(_member(archive, f"{number}.{name}", size * width), np.uint8)
+        return np.ascontiguousarray(planes.reshape(width, size).T).view(kind).ravel()
 
     keys = array("keys", "<u8", entry.terms).cumsum() << LOW_BITS
     idf = np.array(header.idf_values, np.float32)[array("idf", "<u4", entry.terms)]

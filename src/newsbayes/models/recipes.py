@@ -10,6 +10,8 @@ from newsbayes.i18n import _, mark
 
 NONE = "其他"
 """The usual name of "none of these"."""
+FEWEST_ARTICLES = 5
+"""Of a new class, unless the settings say otherwise."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Method:
     """The table of the settings that it reads."""
     weighting: Literal["sublinear-l2", "paper"] = "sublinear-l2"
     refinement: str | None = None
-    """What adds scorers that learn from articles, given (estimator, views, vectors, classes)."""
+    """What adds scorers that learn from articles, given (estimator, views, vectors, members)."""
     sample_factor: int = 1
     """A refinement learns from the sample alone, and so takes this many times the usual one."""
     uses_pool: bool = False

@@ -1,6 +1,6 @@
 """From probabilities to decisions: which class, and whether a person should look."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Literal, Self
 
@@ -13,7 +13,7 @@ from newsbayes.i18n import _
 from newsbayes.models.intervals import wilson
 from newsbayes.models.recipes import Targets
 from newsbayes.models.scorers.naive_bayes import Floats
-from newsbayes.text.class_names import respell
+from newsbayes.text.class_names import children_of, respell
 
 # More likely wrong than right is never accepted, however good the average is.
 LEAST_CONFIDENCE = 0.5
@@ -38,6 +38,11 @@ class Threshold(BaseModel):
     """Accuracy and precision: less confidence goes to review. None sends the whole class there.
     Recall: this much probability takes the class even from a likelier one. None changes nothing.
     """
+
+    @property
+    def is_asked_for(self) -> bool:
+        """False for the accuracy of one class, which only says that it has too few labels."""
+        return self.measure != "accuracy" or self.label is None
 
 
 @dataclass(frozen=True)
@@ -75,10 +80,7 @@ def decide(
 
     The class `none` must be likelier than all the others together, and has a threshold of its own.
     """
-    claims, accepts = np.full(len(classes), np.inf), confidence_needed(classes, thresholds)
-    for rule in thresholds:
-        if rule.measure == "recall" and rule.threshold is not None:
-            claims[classes.index(str(rule.label))] = rule.threshold
+    claims, accepts = recall_claims(classes, thresholds), confidence_needed(classes, thresholds)
     rows = np.arange(len(probabilities))
     standing = probabilities.copy()
     if none is not None:
@@ -91,6 +93,15 @@ def decide(
     return Decisions(
         probabilities, predicted, others.argmax(axis=1), doubtful | unfamiliar, unfamiliar
     )
+
+
+def recall_claims(classes: Sequence[str], thresholds: Sequence[Threshold]) -> NDArray[np.float64]:
+    """(n_classes,) The probability from which a class takes an article from a likelier one."""
+    claims = np.full(len(classes), np.inf)
+    for rule in thresholds:
+        if rule.measure == "recall" and rule.threshold is not None:
+            claims[classes.index(str(rule.label))] = rule.threshold
+    return claims
 
 
 def confidence_needed(
@@ -106,18 +117,22 @@ def confidence_needed(
     return accepts
 
 
-def target_classes(targets: Targets, classes: Sequence[str]) -> dict[str, int]:
-    """The index of each class that has a target, by the name that the user gave it."""
-    names = respell([*targets.precision, *targets.recall], classes)
-    for given, name in names.items():
-        if name not in classes:
+def class_targets(given: Mapping[str, float], classes: Sequence[str]) -> dict[str, float]:
+    """Each class's target. A parent's holds for each of its children that has none of its own."""
+    children = children_of(classes)
+    names = {old: new or old for old, new in respell(sorted(given), [*classes, *children]).items()}
+    found: dict[str, float] = {}
+    for spelled, name in names.items():
+        if name not in classes and name not in children:
             raise UserError(
                 _(
                     "There is a target for {label!r}, which is not a class.\n"
                     "Under [targets], name one of: {classes}."
-                ).format(label=given, classes=", ".join(classes[:30]))
+                ).format(label=spelled, classes=", ".join(classes[:30]))
             )
-    return {given: classes.index(name or "") for given, name in names.items()}
+        found |= {c: given[spelled] for c in children.get(name, ()) if c not in names.values()}
+        found |= {name: given[spelled]} if name in classes else {}
+    return found
 
 
 def choose_thresholds(
@@ -129,21 +144,42 @@ def choose_thresholds(
     has_pool: bool = False,
 ) -> tuple[Threshold, ...]:
     """From out-of-fold probabilities. Recall goes first, because it changes what is predicted."""
-    indices = target_classes(targets, classes)
-    rules = recall_rules(probabilities, true, classes, targets)
-    decisions = decide(probabilities, np.zeros(len(true), np.bool_), classes, rules)
-    confidence, right = decisions.confidence, decisions.predicted == true
-    for name, target in sorted(targets.precision.items()):
-        of_class = decisions.predicted == indices[name]
+    recalls = recall_rules(probabilities, true, classes, targets)
+    made = decide(probabilities, np.zeros(len(true), np.bool_), classes, recalls)
+    found = made.predicted, made.confidence, made.predicted == true
+    precision = class_targets(targets.precision, classes)
+    accuracy, *rules = review_rules(*found, classes, targets.accuracy, precision, has_pool=has_pool)
+    return (accuracy, *recalls, *rules)
+
+
+def review_rules(
+    predicted: NDArray[np.intp],
+    confidence: Floats,
+    right: NDArray[np.bool_],
+    classes: Sequence[str],
+    accuracy: float,
+    precision: Mapping[str, float],
+    *,
+    has_pool: bool,
+) -> tuple[Threshold, ...]:
+    """The rule for accuracy, and then those for precision."""
+    rules = []
+    for name, target in precision.items():
+        of_class = predicted == classes.index(name)
         least = _least_confidence(confidence[of_class], right[of_class], target)
-        rules.append(_rule("precision", classes[indices[name]], target, least, least is not None))
-    least = _least_confidence(confidence, right, targets.accuracy)
+        rules.append(_rule("precision", name, target, least, least is not None))
+    least, labels = _least_confidence(confidence, right, accuracy), len(right)
     is_shown = least is not None and (confidence >= least).mean() >= _LEAST_SHARE
-    if has_pool and (len(true) < _FEWEST_LABELS or (len(true) >= _TELLING_LABELS and not is_shown)):
-        return (_rule("accuracy", None, targets.accuracy, None, reachable=False), *rules)
+    if has_pool and (labels < _FEWEST_LABELS or (labels >= _TELLING_LABELS and not is_shown)):
+        return (always_review(None, accuracy), *rules)
     # With too few examples to show the target, the calibrated confidence is the best guide left.
-    threshold = max(LEAST_CONFIDENCE, targets.accuracy if least is None else least)
-    return (_rule("accuracy", None, targets.accuracy, threshold, least is not None), *rules)
+    threshold = max(LEAST_CONFIDENCE, accuracy if least is None else least)
+    return (_rule("accuracy", None, accuracy, threshold, least is not None), *rules)
+
+
+def always_review(label: str | None, accuracy: float) -> Threshold:
+    """The rule that accepts nothing of this class, or with None nothing at all."""
+    return _rule("accuracy", label, accuracy, None, reachable=False)
 
 
 def recall_rules(
@@ -152,10 +188,10 @@ def recall_rules(
     classes: Sequence[str],
     targets: Targets,
 ) -> list[Threshold]:
-    indices = target_classes(targets, classes)
     return [
-        _recall_rule(probabilities[true == indices[name]], indices[name], classes, target)
-        for name, target in sorted(targets.recall.items())
+        _recall_rule(probabilities[true == index], index, classes, target)
+        for name, target in class_targets(targets.recall, classes).items()
+        for index in [classes.index(name)]
     ]
 
 

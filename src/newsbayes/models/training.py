@@ -1,6 +1,6 @@
 """What a model is fitted from, and the name that follows from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,14 +9,23 @@ import polars as pl
 from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
+from newsbayes.features.labels import (
+    OTHERS,
+    has_several,
+    joined,
+    keeping,
+    label_counts,
+    members,
+    with_classes,
+)
 from newsbayes.features.sample_counts import ViewCounts
-from newsbayes.features.views import WORDS, View
+from newsbayes.features.views import View
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
 from newsbayes.models.recipes import Recipe
-from newsbayes.models.thresholds import target_classes
-from newsbayes.models.unlabelled.pool import Keywords
-from newsbayes.text.class_names import class_key
+from newsbayes.models.thresholds import class_targets
+from newsbayes.models.unlabelled.pool import Keywords, from_the_crawl
+from newsbayes.text.class_names import MOST_LABELS, children_of, class_key
 from newsbayes.text.spec import TextSpec
 
 # Raise this when the same data and settings come to give another model, so that the next night
@@ -31,8 +40,8 @@ class Training:
     version: str
     recipe: Recipe
     text: TextSpec
-    classes: tuple[str, ...]
-    """Those that have labels."""
+    class_sizes: Mapping[str, int]
+    """The articles of each class that has labels, in the order of the names."""
     counts: Mapping[View, ViewCounts]
     """Of every labelled article, the sample included."""
     sample: pl.DataFrame
@@ -53,30 +62,72 @@ class Training:
 
     @cached_property
     def all_classes(self) -> tuple[str, ...]:
-        return model_classes(self.classes, self.keywords, self.pool)
+        """Those that the counts and the pool know."""
+        pooled = self.pool_keywords if self.pool.height else ()
+        return tuple(sorted({*self.classes, *pooled}))
 
     @cached_property
-    def class_sizes(self) -> dict[str, int]:
-        sizes = self.counts[WORDS].vocabulary.class_sizes.tolist() if self.classes else []
-        return dict(zip(self.classes, sizes, strict=True))
+    def model_classes(self) -> tuple[str, ...]:
+        """`all_classes`, and after them the children that only their parent's division knows."""
+        children = (name for names in self.divisions.values() for name in names)
+        return tuple(dict.fromkeys((*self.all_classes, *children)))
+
+    @cached_property
+    def pool_keywords(self) -> Keywords:
+        return from_the_crawl(self.keywords, self.class_sizes)
+
+    @cached_property
+    def divisions(self) -> dict[str, list[str]]:
+        """The children of each parent that has labels of its own."""
+        children = children_of(sorted({*self.classes, *self.keywords}))
+        return {parent: names for parent, names in children.items() if parent in self.class_sizes}
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Those that have labels."""
+        return tuple(self.class_sizes)
+
+    @cached_property
+    def members(self) -> NDArray[np.bool_]:
+        """(n_articles, n_classes) All of the sample's labels, among `model_classes`."""
+        return members(self.sample, self.model_classes)
 
     @cached_property
     def true(self) -> NDArray[np.int64]:
-        """The sample's labels, as places in `all_classes`."""
+        """The sample's main labels, as places in `all_classes`."""
         return in_fold_order(self.sample, self.all_classes)["class"].to_numpy()
 
 
 def model_classes(
-    labelled: Sequence[str], keywords: Keywords, pool: pl.DataFrame
+    class_sizes: Mapping[str, int], keywords: Keywords, pool: pl.DataFrame
 ) -> tuple[str, ...]:
-    """The labelled classes, and the listed ones if there is a pool to learn them from."""
-    return tuple(sorted({*labelled, *(keywords if pool.height else ())}))
+    """The labelled classes, and the listed ones that a pool or a parent's articles can teach."""
+    waiting = () if pool.height else from_the_crawl(keywords, class_sizes)
+    return tuple(sorted({*class_sizes, *(name for name in keywords if name not in waiting)}))
+
+
+def learnable(
+    labels: pl.DataFrame, listed: Collection[str], fewest: int, most_classes: int
+) -> pl.DataFrame:
+    """The labels, less those besides an article's first that would make no good class.
+
+    One that is never first and is not `listed` must have `fewest` articles, and a place within
+    `most_classes`. The commonest go first.
+    """
+    if not has_several(labels):
+        return labels
+    others = pl.col(OTHERS)
+    labels = labels.with_columns(pl.when(others.list.len() < MOST_LABELS).then(others))
+    sizes, keys = label_counts(labels), set(map(class_key, listed))
+    kept = {*labels["label"].drop_nulls(), *(name for name in sizes if class_key(name) in keys)}
+    rest = [name for name in sizes if name not in kept and sizes[name] >= fewest]
+    room = max(most_classes - len(keys | set(map(class_key, kept))), 0)
+    return keeping(labels, [*kept, *sorted(rest, key=lambda name: -sizes[name])[:room]])
 
 
 def in_fold_order(sample: pl.DataFrame, classes: tuple[str, ...]) -> pl.DataFrame:
     """Tokens with `article_id`, `label` and `fold`, given their `class` and sorted for `fit`."""
-    index = pl.col("label").cast(pl.Enum(classes)).to_physical().cast(pl.Int64)
-    return sample.with_columns(index.alias("class")).sort("fold", "class", "article_id")
+    return with_classes(sample, classes).sort("fold", "class", "article_id")
 
 
 def is_fair(rows: pl.DataFrame) -> NDArray[np.bool_]:
@@ -101,6 +152,8 @@ def version_of(
     """The name of a model. The same articles, labels and settings give the same one."""
     listed = {name: sorted(words) for name, words in keywords.items()}
     pooled = [pool["article_id"].str.join().item(), listed] if pool.height else []
+    # Earlier releases made another model of names with two levels.
+    has_levels = children_of([*label_counts(labels), *keywords])
     weights, links = audit_weights(labels), []
     answers = [labels["article_id"].filter(weights > 0).to_list(), weights[weights > 0].tolist()]
     crawled = [crawl["article_id"].str.join().item(), answers, class_key(none)]
@@ -118,12 +171,14 @@ def version_of(
         *(["scored with recall targets"] if recipe.targets.recall else []),
         *(crawled if crawl.height or weights.any() else []),
         *links,
+        *([listed] if has_levels else []),
     )
     return f"{recipe.name}-{inputs[:10]}"
 
 
 def labels_fingerprint(labels: pl.DataFrame) -> str:
-    """The fingerprint of `article_id` and `label`, in the order of the ids."""
+    """The fingerprint of `article_id` and its labels, in the order of the ids."""
+    labels = joined(labels)
     lines = pl.concat_str("article_id", "label").str.join("\n")
     return fingerprint([piece.select(lines).item() for piece in labels.iter_slices(1_000_000)])
 
@@ -131,7 +186,7 @@ def labels_fingerprint(labels: pl.DataFrame) -> str:
 def check_classes(classes: Sequence[str], keywords: Keywords, recipe: Recipe) -> None:
     """Raises UserError unless a model of these classes can be trained."""
     if len(classes) > 1:
-        target_classes(recipe.targets, classes)
+        class_targets(recipe.targets.precision | recipe.targets.recall, classes)
         return
     if len(keywords) > 1 and not recipe.method.uses_pool:
         message = _(

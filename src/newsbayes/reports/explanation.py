@@ -2,6 +2,7 @@
 
 from newsbayes.i18n import _, mark
 from newsbayes.models.model import Explanation
+from newsbayes.reports.wording import series
 from newsbayes.results.explain import StoredArticle, StoredLabel, StoredPrediction, StoredRow
 
 _SHOWN = 20
@@ -30,6 +31,17 @@ def explanation_text(explanation: Explanation, asked: str, stored: StoredArticle
             rest=found.runner_up_confidence,
         )
     ]
+    if len(found.classes) > 1:
+        pairs = zip(found.classes[1:], found.class_confidences[1:], strict=True)
+        others = ", ".join(f"{name} {confidence:.2f}" for name, confidence in pairs)
+        lines.append(_("It also belongs to: {classes}.").format(classes=others))
+    if found.parent != found.predicted:
+        line = (
+            _("Its parent is {label}, with confidence {confidence:.2f}. That needs review too.")
+            if found.parent_needs_review
+            else _("Its parent is {label}, with confidence {confidence:.2f}.")
+        )
+        lines.append(line.format(label=found.parent, confidence=found.parent_confidence))
     for label, sign in ((found.predicted, 1), (found.runner_up, -1)):
         weights = ((e.term, round(e.weight * sign, 2)) for e in explanation.terms)
         terms = ", ".join(f"{term} {weight:.2f}" for term, weight in weights if weight > 0)
@@ -47,7 +59,7 @@ def _stored(article: StoredArticle) -> list[str]:
     lines = [
         _("Article {id}").format(id=article.article_id),
         f"  {' '.join((article.title or article.body)[:_EXCERPT_CHARS].split())}",
-        f"  {_(_FINAL[article.final_label_from]).format(label=article.final_label)}",
+        "  " + _(_FINAL[article.final_label_from]).format(label=series(article.final_labels or ())),
     ]
     sections = {
         _("Its rows"): [_row(row) for row in article.rows],
@@ -74,7 +86,7 @@ def _label(label: StoredLabel) -> str:
         if label.withdrawn
         else _("{recorded_at:%Y-%m-%d}  {label}, from {file}")
     )
-    return line.format(**dict(label))
+    return line.format(**dict(label) | {"label": series(label.labels or [label.label])})
 
 
 def _prediction(made: StoredPrediction) -> str:

@@ -22,6 +22,8 @@ class Measurement(Result):
     all: Accuracy
     accepted: Accuracy | None
     """Of the articles that were accepted without review, if there were any."""
+    parent: Accuracy | None = None
+    """Of all articles' parents, where classes have any."""
 
 
 class Audit(Measurement):

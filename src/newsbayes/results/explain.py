@@ -16,6 +16,7 @@ class StoredRow(Result):
 
 class StoredLabel(Result):
     label: str
+    labels: tuple[str, ...] | None
     kind: str
     file: str
     recorded_at: datetime.datetime
@@ -36,6 +37,7 @@ class StoredArticle(Result):
     title: str
     body: str
     final_label: str | None
+    final_labels: tuple[str, ...] | None
     final_label_from: str | None
     rows: tuple[StoredRow, ...]
     labels: tuple[StoredLabel, ...]

@@ -4,6 +4,7 @@ from typing import Literal
 
 from newsbayes.formats.records.notices import Notice
 from newsbayes.i18n import Text
+from newsbayes.models.card import LevelScores, SetScores
 from newsbayes.results import Result
 from newsbayes.results.ingest import FileFault, IngestResult
 
@@ -92,6 +93,8 @@ class EvaluateResult(Result):
     accuracy: float
     macro_f1: float
     ece: float
+    levels: LevelScores | None = None
+    several: SetScores | None = None
     copies_of_training: int
     accuracy_without_copies: float | None
     left_out: int

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from newsbayes.i18n import Text
-from newsbayes.models.card import PoolCard
+from newsbayes.models.card import DrawnClass, LevelScores, PoolCard, SetScores
 from newsbayes.results import Result
 from newsbayes.results.ingest import IngestResult
 from newsbayes.results.score import ScoreResult
@@ -79,6 +79,10 @@ class TrainResult(Result):
     targets: tuple[str, ...] = ()
     """What each class's target achieves and costs, out of fold."""
     gate: GateResult | None
+    levels: LevelScores | None = None
+    several: SetScores | None = None
+    drawn: tuple[DrawnClass, ...] = ()
+    """What each class has drawn from the pool, and each child from its parent."""
     pool: PoolCard | None = None
     basis: str = ""
     """What the threshold for review rests on, in a sentence or two."""

@@ -7,6 +7,7 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.evaluation.judged import Judged
+from newsbayes.features.labels import label_counts, label_lists, with_labels
 from newsbayes.features.sketches import groups_after, sketch_column
 from newsbayes.i18n import _
 from newsbayes.labels.classes import ClassList
@@ -15,7 +16,7 @@ from newsbayes.models.thresholds import Decisions
 from newsbayes.reports.wording import series
 from newsbayes.scoring.predict import GivenRows, Labelled
 from newsbayes.settings import Settings
-from newsbayes.text.class_names import respell
+from newsbayes.text.class_names import children_of, respell
 from newsbayes.workspace.versions import read_sketches
 
 
@@ -23,12 +24,15 @@ def labelled_rows(given: GivenRows, model: Model, settings: Settings) -> pl.Data
     """The usable rows that have a label, which is spelled as the model spells it."""
     rows = given.table.filter(pl.col("reason").is_null()).drop_nulls("label")
     classes = ClassList.beside(model.card.classes, settings)
-    found = classes.classify(rows.select("label", "file", kind=pl.lit("source")))
+    events = rows.select("label", "labels", "file", kind=pl.lit("source"))
+    found = classes.classify(events).drop("label").rename({"class": "label"})
     # Labels outside the list are left out, unless they are all there is: the error then names them.
-    labels = found["class" if found["class"].count() else "unknown"]
-    names = respell(labels.drop_nulls(), model.classes)
-    label = labels.replace_strict(names, default=None, return_dtype=pl.String)
-    rows = rows.with_columns(label=label).drop_nulls("label")
+    if not found["label"].count():
+        found = classes.classify_each(events.drop("labels")).select(label="unknown")
+    known = [*model.classes, *children_of(model.classes)]
+    names = respell(label_counts(found), known)
+    labels = label_lists(found).list.eval(pl.element().replace(names))
+    rows = with_labels(rows.drop("labels"), labels).drop_nulls("label")
     if not rows.height:
         raise UserError(
             _(
@@ -37,7 +41,7 @@ def labelled_rows(given: GivenRows, model: Model, settings: Settings) -> pl.Data
             )
         )
     labels = rows["label"].unique().sort()
-    if len(labels) > settings.limits.classes or not labels.is_in(model.classes).any():
+    if len(labels) > settings.limits.classes or not labels.is_in(known).any():
         raise UserError(
             _(
                 "The labels ({labels} …) are not the model's classes ({classes} …).\nName the "

@@ -54,7 +54,7 @@ def _describe(
     final = with_final_label(
         tables.articles(workspace, manifest).filter(article_id=article),
         covering_labels(workspace, manifest, classes, among=pl.Series([article])),
-        made.lazy().select("article_id", "predicted").tail(1),
+        made.lazy().select("article_id", "predicted", "classes").tail(1),
         classes,
     )
     delivered = rows(workspace, manifest).filter(article_id=article)

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from newsbayes.errors import UserError
+from newsbayes.features.labels import label_lists
 from newsbayes.formats.writing import cells_frame, check_output_path, giving_way, write_table
 from newsbayes.i18n import _
 from newsbayes.labels.classes import ClassList
@@ -21,6 +22,7 @@ from newsbayes.workspace.news_paths import check_not_ingested, local_path
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.problems import note_problems
 from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.columns import FILING
 from newsbayes.workspace.store.manifest import TABLES, Manifest
 from newsbayes.workspace.store.rows import own_columns, rows
 from newsbayes.workspace.store.stories import assign_stories, stories
@@ -44,6 +46,8 @@ FEED = pl.Schema(
         "story_id": pl.String(),
         "keywords": pl.List(pl.String),
         "reviewed_by": pl.String(),
+        "final_labels": pl.List(pl.String),
+        **FILING,
     }
 )
 """The feed's first columns. The rows' own follow."""
@@ -178,10 +182,10 @@ def with_final_label(
     made: pl.LazyFrame,
     classes: ClassList,
 ) -> pl.LazyFrame:
-    """The table with its articles' predictions, `final_label` and `final_label_from`."""
+    """The table with its articles' predictions, `final_label`, `final_labels` and their origin."""
     given = labels.lazy().select(
         "article_id",
-        final_label="label",
+        final_labels=label_lists(labels),
         reviewed_by="editor",
         final_label_from=pl.when(pl.col("kind") == "review")
         .then(pl.lit("review"))
@@ -189,15 +193,19 @@ def with_final_label(
     )
     for other in (given, made):
         table = table.join(other, on="article_id", how="left", maintain_order="left")
-    names = made.select(pl.col("predicted").drop_nulls().reverse().unique(maintain_order=True))
-    today = classes.today(names.collect().to_series(), labels["label"].unique())
-    predicted = pl.col("predicted").replace_strict(today, default=None, return_dtype=pl.String)
-    return table.with_columns(
-        pl.col("final_label").fill_null(predicted),
-        pl.col("final_label_from").fill_null(
-            pl.when(predicted.is_not_null()).then(pl.lit("prediction"))
-        ),
+    names = made.select(
+        pl.col("classes").reverse().explode().drop_nulls().unique(maintain_order=True)
     )
+    today = classes.today(names.collect().to_series(), labels["label"].unique())
+    renamed = pl.element().replace_strict(today, default=None, return_dtype=pl.String)
+    predicted = (
+        pl.col("classes").list.eval(renamed).list.drop_nulls().list.unique(maintain_order=True)
+    )
+    is_predicted = predicted.list.len() > 0
+    return table.with_columns(
+        pl.col("final_labels").fill_null(pl.when(is_predicted).then(predicted)),
+        pl.col("final_label_from").fill_null(pl.when(is_predicted).then(pl.lit("prediction"))),
+    ).with_columns(final_label=pl.col("final_labels").list.first())
 
 
 def _classified_rows(workspace: Workspace, manifest: Manifest, classes: ClassList) -> pl.DataFrame:

@@ -37,14 +37,15 @@ if TYPE_CHECKING:
 
 _ROWS = pl.Schema(
     {
-        "article_id": pl.String,
-        "text": pl.String,
-        "title": pl.String,
-        "url": pl.String,
-        "label": pl.String,
-        "file": pl.String,
-        "position": pl.Int64,
-        "reason": pl.String,
+        "article_id": pl.String(),
+        "text": pl.String(),
+        "title": pl.String(),
+        "url": pl.String(),
+        "label": pl.String(),
+        "labels": pl.List(pl.String),
+        "file": pl.String(),
+        "position": pl.Int64(),
+        "reason": pl.String(),
     }
 )
 _PIECE_CHARS = 600_000  # small, so that even one modest file keeps every worker busy
@@ -120,7 +121,8 @@ def _record(row: Row, file: str) -> tuple[object, ...]:
     reason = row.reason or (None if text else _("empty: no title and no body"))
     identity = None if reason else article_id(row.title, row.body)
     title = row.title or None
-    return identity, None if reason else text, title, row.url, row.label, file, row.position, reason
+    labels = row.label, row.labels if len(row.labels) > 1 else None
+    return identity, None if reason else text, title, row.url, *labels, file, row.position, reason
 
 
 def pieces(usable: pl.DataFrame) -> list[Piece]:
@@ -183,7 +185,7 @@ def _output_table(given: GivenRows, predictions: pl.DataFrame) -> pl.DataFrame:
     ours = (
         rows.join(found, on="row", how="left", maintain_order="left")
         .with_columns(
-            pl.col("needs_review").fill_null(True),
+            pl.col("needs_review", "parent_needs_review").fill_null(True),
             pl.col("model_version").fill_null(predictions["model_version"][0]),
         )
         .select(*PREDICTIONS.names(), "reason")

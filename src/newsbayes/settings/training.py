@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from newsbayes.i18n import mark
-from newsbayes.models.recipes import NONE, Section
+from newsbayes.models.recipes import FEWEST_ARTICLES, NONE, Section
 from newsbayes.text.spec import Engine
 
 
@@ -33,7 +33,7 @@ class LabelOptions(Section):
         NONE, pattern=r"\S", description=mark("The label that means “none of these classes”.")
     )
     min_articles: int = Field(
-        5, ge=1, description=mark("A new class waits until it has this many.")
+        FEWEST_ARTICLES, ge=1, description=mark("A new class waits until it has this many.")
     )
 
 

@@ -1,16 +1,48 @@
-"""When two labels are the same class."""
+"""When two labels are the same class, and when one lies under another."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
+
+MOST_LABELS = 10
+"""Of one article. More are its tags and not its classes, so only the first is learned."""
 
 _ALIKE = 0.5  # one character of two
+_BETWEEN_LEVELS = re.compile(r"(?<=\S)\s*[/／]\s*(?=\S)")
 
 
 def class_key(label: str) -> str:
     """Equal for labels that differ only by case, width or spaces."""
     return "".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
+def levels_of(name: str) -> list[str]:
+    """The parts of a name such as 体育/篮球, from the top down."""
+    return _BETWEEN_LEVELS.split(name)
+
+
+@lru_cache(maxsize=1024)
+def is_too_deep(name: str) -> bool:
+    return len(levels_of(name)) > 2
+
+
+def parents_of(classes: Iterable[str]) -> dict[str, str]:
+    """Each class's parent, in one spelling. A class with no parent is its own."""
+    tops = {name: levels_of(name)[0] for name in classes}
+    spellings = _by_key([*(name for name in tops if tops[name] == name), *sorted(tops.values())])
+    return {name: name if top == name else spellings[class_key(top)] for name, top in tops.items()}
+
+
+def children_of(classes: Iterable[str]) -> dict[str, list[str]]:
+    """The children of each parent that has any. The parent itself need not be among the classes."""
+    found: dict[str, list[str]] = {}
+    for name, parent in parents_of(classes).items():
+        if name != parent:
+            found.setdefault(parent, []).append(name)
+    return found
 
 
 def class_names(uses: Mapping[str, int], mapping: Mapping[str, str]) -> dict[str, str | None]:

@@ -29,6 +29,7 @@ REVIEW_HEADERS = {
     "corrected_label": "更正类别",
     "confirmed": "确认无误",
     "predicted": "预测类别",
+    "also_predicted": "其余类别",
     "confidence": "置信度",
     "runner_up": "次选类别",
     "given": "原标签",

@@ -1,13 +1,16 @@
 """A candidate beside an earlier model, on articles that neither had seen."""
 
+from collections.abc import Mapping
 from pathlib import PurePath
 
 import numpy as np
 import polars as pl
 
 from newsbayes.evaluation.gate import Comparison
+from newsbayes.features.labels import label_lists
+from newsbayes.models.filing.several import likely_classes
 from newsbayes.models.model import Model
-from newsbayes.text.class_names import respell
+from newsbayes.text.class_names import parents_of, respell
 from newsbayes.text.tokens import segment
 from newsbayes.training.estimate import Candidate
 from newsbayes.training.plan import Plan
@@ -17,18 +20,28 @@ from newsbayes.workspace.store import tables
 from newsbayes.workspace.versions import read_out_of_fold, read_training
 
 _POOL_SAMPLE = 2000
+_NO_LIST = pl.lit(None, pl.List(pl.String))
 
 
 def compare(candidate: Candidate, version: str) -> Comparison:
     plan = candidate.plan
     model = open_model(plan.workspace, version)
-    trained = (
-        read_training(plan.workspace, version)
-        .select("article_id", was="label", was_file_id="file_id")
-        .join(plan.labels.select("article_id", "label", "file_id", "kind"), "article_id", "left")
+    had = read_training(plan.workspace, version)
+    labels = plan.labels.select(
+        "article_id", "label", "file_id", "kind", now=label_lists(plan.labels)
     )
+    trained = had.select(
+        "article_id", was="label", all_was=label_lists(had), was_file_id="file_id"
+    ).join(labels, "article_id", "left")
+    # An article has kept its class if that is still among its labels, or the parent of one.
+    parents = parents_of(sorted({*model.classes, *candidate.model.classes}))
+    tops = pl.col("now").list.eval(pl.element().replace(parents))
+    is_kept = pl.col("now").list.contains(pl.col("was")) | tops.list.contains(pl.col("was"))
+    trained = trained.with_columns(label=pl.when(is_kept).then("was").otherwise("label"))
     today = _todays_names(candidate, model, trained)
-    trained = trained.with_columns(pl.col("was").replace(today)).filter(pl.col("was") != "")
+    trained = trained.with_columns(
+        pl.col("was").replace(today), pl.col("all_was").list.eval(pl.element().replace(today))
+    ).filter(pl.col("was") != "")
     rows = _side_by_side(candidate, model, today, trained)
     new_classes = tuple(name for name in candidate.model.classes if name not in today.values())
     theirs = plan.labels.filter(pl.col("label").is_in(new_classes))
@@ -58,14 +71,13 @@ def agreement(candidate: Candidate, version: str) -> float | None:
     if plan.pool.is_empty() or _keywords(model) != _keywords(candidate.model):
         return None
     tokens = with_tokens(plan.token_cache, plan.pool.sort("article_id").head(_POOL_SAMPLE))
-    before, after = (_classes(each, tokens, plan) for each in (model, candidate.model))
+    before, after = (_classes(each, tokens, plan)["before"] for each in (model, candidate.model))
     is_shared = before.is_in(candidate.model.classes) & after.is_in(model.classes)
     return int(((before == after) & is_shared).sum()) / max(int(is_shared.sum()), 1)
 
 
 def _keywords(model: Model) -> dict[str, tuple[str, ...]]:
-    drawn = model.card.pool.classes if model.card.pool else ()
-    return {each.label: each.keywords for each in drawn if each.keywords}
+    return {each.label: each.keywords for each in model.card.drawn if each.keywords}
 
 
 def _todays_names(candidate: Candidate, model: Model, trained: pl.DataFrame) -> dict[str, str]:
@@ -84,38 +96,80 @@ def _todays_names(candidate: Candidate, model: Model, trained: pl.DataFrame) -> 
 def _side_by_side(
     candidate: Candidate, model: Model, today: dict[str, str], trained: pl.DataFrame
 ) -> pl.DataFrame:
-    """The sample's rows that both can be judged on, with their classes `before` and `after`."""
+    """The sample's labels that both can be judged on, with their classes `before` and `after`.
+
+    An article has a row for each of its labels. A new child of a known class counts as that class.
+    """
     plan, judged, classes = candidate.plan, candidate.judged, candidate.model.classes
     known = [name for name in classes if name in today.values()]
     stored = read_out_of_fold(plan.workspace, model.version)
-    stored = stored.select("article_id", "fold", before="likeliest")
+    stored = stored.select("article_id", "fold", before="likeliest", all_before=_likely(stored))
     seen_groups = candidate.index.join(trained, on="article_id", how="semi")["group"].implode()
 
+    parents = parents_of([*classes, *today.values()])
+    coarse = {c: parents[c] for c in classes if c not in known and parents[c] in today.values()}
+    known += sorted(set(coarse.values()) - set(known))
+    names = pl.Series(list(dict.fromkeys([*classes, *known])))
+    probabilities = np.pad(judged.decisions.probabilities, [(0, 0), (0, len(names) - len(classes))])
+    for child, parent in coarse.items():
+        probabilities[:, names.index_of(parent)] += probabilities[:, classes.index(child)]
+        probabilities[:, classes.index(child)] = 0
     # A new class takes articles from the old ones, rightly. So both choose among the old ones.
-    among_known = judged.decisions.probabilities + np.isin(classes, known)
-    names = pl.Series(classes)
+    among_known = probabilities + 2 * names.is_in(known).to_numpy()
     rows = (
         judged.table.with_columns(
-            after=names[among_known.argmax(axis=1)], among_all=names[judged.likeliest]
+            labels=label_lists(judged.table).list.eval(pl.element().replace(coarse)),
+            after=names[among_known.argmax(axis=1)],
+            among_all=names[probabilities.argmax(axis=1)],
+            all_after=likely_classes(names, probabilities) if judged.card.several else _NO_LIST,
         )
-        .filter(pl.col("label").is_in(known))
-        .join(trained.select("article_id", "was"), "article_id", "left", maintain_order="left")
+        .filter(pl.col("labels").list.eval(pl.element().is_in(known)).list.any())
+        .join(trained.select("article_id", "all_was"), "article_id", "left", maintain_order="left")
         .join(stored, on=["article_id", "fold"], how="left", maintain_order="left")
-        .with_columns(is_new=pl.col("was").ne_missing(pl.col("label")))
     )
     # An article that moved to another fold, or is a copy of one that the model saw, is left out.
     unseen = rows.filter(~pl.col("group").is_in(seen_groups), pl.col("before").is_null())
-    unseen = unseen.with_columns(before=_classes(model, unseen, plan))
-    rows = pl.concat([rows.drop_nulls("before"), unseen])
-    columns = ("label", "after", "among_all", "is_new", "kind", "file", "file_id", "sequence")
-    return rows.select(*columns, pl.col("before").replace(today))
+    rows = pl.concat(
+        [rows.drop_nulls("before"), unseen.with_columns(_classes(model, unseen, plan))]
+    )
+    rows = rows.drop("text", "lengths", "tags").with_columns(
+        pl.col("before").replace(today),
+        pl.col("all_before").list.eval(pl.element().replace(today)),
+        label=pl.col("labels").list.unique(maintain_order=True),
+    )
+    rows = rows.explode("label").filter(pl.col("label").is_in(known))
+    was = pl.col("all_was").list.eval(pl.element().replace(coarse))
+    return rows.select(
+        "label",
+        *(_credited(name, f"all_{name}", parents) for name in ("before", "after")),
+        _credited("among_all", "all_after", parents),
+        ~was.list.contains(pl.col("label")).fill_null(False).alias("is_new"),
+        *("kind", "file", "file_id", "sequence"),
+    )
 
 
-def _classes(model: Model, tokens: pl.DataFrame, plan: Plan) -> pl.Series:
-    """The likeliest class of each article by the labels alone. The tokens are the plan's."""
+def _credited(main: str, given: str, parents: Mapping[str, str]) -> pl.Expr:
+    """The row's label where a model gave that class or a child of it, and else its main class."""
+    label = pl.col("label")
+    is_found = (pl.col(main).replace(parents) == label) | pl.col(given).list.contains(label)
+    return pl.when(is_found).then(label).otherwise(main).alias(main)
+
+
+def _likely(out_of_fold: pl.DataFrame) -> pl.Expr:
+    return pl.col("likely") if "likely" in out_of_fold else _NO_LIST
+
+
+def _classes(model: Model, tokens: pl.DataFrame, plan: Plan) -> pl.DataFrame:
+    """`before`, each article's likeliest class by the labels alone, and `all_before`.
+
+    The tokens are the plan's.
+    """
     if model.card.text.token_fingerprint() != plan.text.token_fingerprint():
         tokens = segment(tokens["text"].to_list(), model.card.text)
-    return pl.Series(model.classes).gather(model.by_labels(tokens)[0].argmax(axis=1))
+    probabilities, names = model.by_labels(tokens)[0], pl.Series(model.classes)
+    found = pl.DataFrame({"before": names.gather(probabilities.argmax(axis=1))})
+    several = likely_classes(names, probabilities) if model.card.several else _NO_LIST
+    return found.with_columns(all_before=several)
 
 
 def _lost(plan: Plan, trained: pl.DataFrame) -> pl.DataFrame:

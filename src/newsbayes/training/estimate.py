@@ -6,6 +6,8 @@ import polars as pl
 
 from newsbayes import atomic
 from newsbayes.evaluation.judged import Judged
+from newsbayes.features.labels import OTHERS
+from newsbayes.models.filing.several import likely_classes
 from newsbayes.models.fit import fit
 from newsbayes.models.model import Model
 from newsbayes.models.training import Training
@@ -36,9 +38,13 @@ class Candidate:
             confidence=judged.confidence,
             likeliest=pl.Series(judged.classes).gather(judged.likeliest),
         )
+        if judged.card.several:
+            out_of_fold = out_of_fold.with_columns(
+                likely_classes(pl.Series(judged.classes), judged.decisions.probabilities)
+            )
         files = {
             VOCABULARY: self.terms,
-            TRAINING: self.index.select("article_id", "label", "file_id", "sketch"),
+            TRAINING: self.index.select("article_id", "label", "file_id", "sketch", OTHERS),
             OUT_OF_FOLD: out_of_fold,
         }
         workspace, version = self.plan.workspace, self.plan.version
@@ -58,7 +64,7 @@ def estimate(plan: Plan, workers: int, counted: Counted | None = None) -> Candid
         version=plan.version,
         recipe=plan.recipe,
         text=plan.text,
-        classes=tuple(plan.classes),
+        class_sizes=plan.class_sizes,
         counts=counted.views,
         sample=counted.sample,
         pool=unlabelled_tokens(plan, plan.pool, counted.index),

@@ -4,16 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
+from newsbayes.features.labels import keeping, label_counts
 from newsbayes.i18n import _
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels, unlabelled
 from newsbayes.models.recipes import Recipe
-from newsbayes.models.training import check_classes, model_classes, version_of
+from newsbayes.models.training import check_classes, learnable, model_classes, version_of
 from newsbayes.models.unlabelled.keywords import listed_classes
 from newsbayes.models.unlabelled.pool import Keywords, choose_pool
 from newsbayes.settings import Settings
@@ -40,9 +39,8 @@ class Plan:
     label_map: Mapping[str, str]
     labels: pl.DataFrame
     """The effective labels, with each article's `shard`, `link` and `audit_weight`."""
-    classes: list[str]
-    """Those that have labels. The model may have more, from `keywords`."""
-    class_sizes: NDArray[np.int64]
+    class_sizes: dict[str, int]
+    """Of the classes that have labels. The model may have more, from `keywords`."""
     waiting: dict[str, int]
     """The new classes that have too few articles to join."""
     pool: pl.DataFrame
@@ -58,15 +56,19 @@ class Plan:
         recipe, label_map = settings.chosen_recipe(), settings.labels.map
         text = text_spec(workspace, settings.text)
         articles = tables.article_shards(workspace, manifest)
-        given = effective_labels(workspace, manifest, ClassList.of(workspace, settings))
+        class_list = ClassList.of(workspace, settings)
+        given = effective_labels(workspace, manifest, class_list)
         labels = given.join(articles, on="article_id", maintain_order="left")
-        waiting = waiting_classes(workspace, labels["label"], settings)
-        labels = labels.filter(~pl.col("label").is_in(list(waiting)))
-        sizes = dict(labels["label"].value_counts().sort("label").iter_rows())
+        bounds = settings.labels.min_articles, settings.limits.classes
+        labels = learnable(labels, class_list.names if class_list.listed else (), *bounds)
+        sizes = label_counts(labels)
+        if waiting := waiting_classes(workspace, sizes, settings):
+            sizes = {name: size for name, size in sizes.items() if name not in waiting}
+            labels = keeping(labels, list(sizes)).drop_nulls("label")
         keywords = listed_classes(settings.classes, list(sizes), label_map)
         others = unlabelled(workspace, manifest, articles, given).collect()
         pool = choose_pool(others.lazy(), sizes, keywords, recipe)
-        classes = model_classes(list(sizes), keywords, pool)
+        classes = model_classes(sizes, keywords, pool)
         check_classes(classes, keywords, recipe)
         if len(classes) > settings.limits.classes:
             raise UserError(
@@ -85,14 +87,17 @@ class Plan:
             token_cache=TokenCache.of(workspace, text),
             label_map=label_map,
             labels=labels,
-            classes=list(sizes),
-            class_sizes=np.array(list(sizes.values()), np.int64),
+            class_sizes=sizes,
             waiting=waiting,
             pool=pool,
             keywords=keywords,
             crawl=crawl,
             none=settings.labels.none,
         )
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.class_sizes)
 
     @property
     def shards(self) -> list[Shard]:

@@ -15,7 +15,7 @@ def publish(candidate: Candidate, report: Report, verdict: Verdict) -> None:
         version=card.version,
         created_at=card.created_at,
         recipe=card.recipe.name,
-        articles=sum(card.class_sizes),
+        articles=card.articles,
         accuracy=card.scores.accuracy if card.scores.articles else None,
         accuracy_interval=(interval.low, interval.high) if card.scores.articles else None,
         macro_f1=card.scores.macro_f1 if card.scores.articles else None,

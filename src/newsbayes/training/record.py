@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from newsbayes.evaluation.weakness import weakness
+from newsbayes.formats.records.notices import deep_class_notices
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
 from newsbayes.reports import problems as words
@@ -62,6 +63,7 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
     )
     scored = read_out_of_fold(workspace, version)
     notices = (*ingested.notices, *dictionary_notices(workspace, settings.text))
+    notices += tuple(deep_class_notices(settings.classes, workspace.settings_file.name))
     result = TrainResult(
         state="Promoted" if promoted else "Held back" if work.is_new else "Nothing new",
         model_version=version,
@@ -79,6 +81,9 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
         findings=work.report.findings if work.report else (),
         targets=work.report.targets if work.report else (),
         gate=entry.gate if work.is_new or (entry.held_back and version != registry.live) else None,
+        levels=card.scores.levels,
+        several=card.scores.several,
+        drawn=card.drawn,
         pool=card.pool,
         basis=basis(card.crawl),
         weakness=weakness(scored, scored, plan.none),
@@ -93,8 +98,7 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
     )
     record_night(workspace, night)
     note_problems(workspace, "waiting_class", _waiting(plan, settings))
-    pool = open_card(workspace).pool
-    thin = {c.label: c.articles for c in (pool.classes if pool else ()) if c.found_too_little}
+    thin = {c.label: c.articles for c in open_card(workspace).drawn if c.found_too_little}
     thin |= {label: 0 for label in plan.keywords if label not in (*card.classes, *plan.waiting)}
     note_problems(workspace, "thin_class", [words.thin_class(*entry) for entry in thin.items()])
     return result

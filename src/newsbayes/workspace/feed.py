@@ -32,6 +32,7 @@ JOURNAL = pl.Schema(
         "model_version": pl.String(),
         "predicted_on": pl.Date(),
         "story_id": pl.String(),  # null in the entries of earlier releases
+        "other_labels": pl.String(),  # the rest of final_labels, if there are any
     }
 )
 
@@ -56,7 +57,8 @@ def advance(workspace: Workspace, rows: pl.DataFrame) -> str:
     """
     files = journal_files(workspace)
     before = _latest(files).drop_nulls("article_id")
-    now = rows.select(JOURNAL.names())
+    others = pl.col("final_labels").list.slice(1).list.join("\n").replace("", None)
+    now = rows.with_columns(other_labels=others).select(JOURNAL.names())
     # A column that an upgrade added is no change.
     today = now.select("row_id", story="story_id")
     before = before.join(today, on="row_id", how="left", maintain_order="left").with_columns(

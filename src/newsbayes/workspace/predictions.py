@@ -21,6 +21,14 @@ from newsbayes.workspace.store.columns import PREDICTIONS, with_all_columns
 _FILES = "date=*/" + "[0-9a-f]" * 16 + ".parquet"
 _SCORED_AT = "newsbayes.scored_at"
 _INSTANT = pl.Datetime("us", "UTC")
+# For the predictions of earlier releases, which had only that.
+_OF_THE_MAIN_CLASS = (
+    pl.coalesce("parent", pl.col("predicted").str.replace(r"(?s)(\S)\s*[/／]\s*\S.*", "$1")),
+    pl.coalesce("parent_confidence", "confidence"),
+    pl.coalesce("parent_needs_review", "needs_review"),
+    pl.coalesce("classes", pl.concat_list("predicted")),
+    pl.coalesce("class_confidences", pl.concat_list("confidence")),
+)
 
 
 def day_folder(workspace: Workspace, day: date) -> Path:
@@ -89,6 +97,7 @@ def scan_predictions(files: Sequence[Path]) -> pl.LazyFrame:
     table = parquet.scan(files, PREDICTIONS, path_as="file")
     file = pl.col("file")
     return table.with_columns(
+        *_OF_THE_MAIN_CLASS,
         date=file.replace_strict(names, pl.Series([day_of(file) for file in files])),
         scored_at=file.replace_strict(names, pl.Series(times, dtype=_INSTANT)),
     ).drop("file")

@@ -5,19 +5,22 @@ from pathlib import Path
 import polars as pl
 
 from newsbayes.errors import DamagedFileError
+from newsbayes.features.labels import OTHERS
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import checksums, parquet
 
 VOCABULARY = "vocabulary.parquet"  # view, term, df, count, key
-TRAINING = "training.parquet"  # article_id, label, file_id, sketch
-OUT_OF_FOLD = "out_of_fold.parquet"  # article_id, fold, label, predicted, confidence, likeliest
+TRAINING = "training.parquet"  # article_id, label, file_id, sketch, other_labels
+# article_id, fold, label, predicted, confidence, likeliest; with several classes also likely
+OUT_OF_FOLD = "out_of_fold.parquet"
 TABLES = (VOCABULARY, TRAINING, OUT_OF_FOLD)
 
 
 def read_training(workspace: Workspace, version: str) -> pl.DataFrame:
     """The labels that the version was trained on."""
     path = workspace.model_folder(version) / TRAINING
-    return parquet.read(path, ["article_id", "label", "file_id"])
+    columns = dict.fromkeys(("article_id", "label", "file_id"), pl.String())
+    return parquet.scan([path], pl.Schema({**columns, OTHERS: pl.List(pl.String)})).collect()
 
 
 def read_out_of_fold(workspace: Workspace, version: str) -> pl.DataFrame:

@@ -41,7 +41,9 @@ function show(card) {
     $("#card").outerHTML = card;
     scrollTo(0, 0);
   }
-  several = null;
+  // A guess of several classes comes ready to save, so that Enter confirms them all.
+  const given = all("#likeliest button").slice(0, $("#likeliest")?.dataset.given);
+  several = given.length > 1 ? given.map(one => one.dataset.class) : null;
   clearTimeout(poll);
   const seconds = $("#card").dataset.poll;
   if (seconds) poll = setTimeout(lookAgain, 1000 * seconds);

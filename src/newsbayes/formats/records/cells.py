@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import TypeVar
 
+from newsbayes.formats.records.cell_notes import counted_note
 from newsbayes.formats.records.columns import (
     Roles,
     assign_roles,
@@ -30,7 +31,8 @@ from newsbayes.formats.records.rows import Row
 from newsbayes.formats.records.survey import Survey, label_choice, merged, ranked
 from newsbayes.formats.records.tables import Record, Table
 from newsbayes.formats.records.values import name_of, rejection, text_of
-from newsbayes.i18n import _, ngettext
+from newsbayes.i18n import _
+from newsbayes.text.class_names import MOST_LABELS, is_too_deep
 
 _Value = TypeVar("_Value")
 _Cells = dict[str, object]
@@ -115,7 +117,9 @@ class RowReader:
         if self._questions.keys() - {self._guesses.get("annotation")}:
             taken = Column(self._guesses["annotation"], [])
             notes.append(label_choice([*self._questions.values()], taken))
-        return notes + [self._counted(*key, rows) for key, rows in self._counts.items()]
+        return notes + [
+            counted_note(*key, n, self._examples[key]) for key, n in self._counts.items()
+        ]
 
     def _survey(self, head: list[Record]) -> None:
         rows = [*(cells for _position, cells, fault in head if not fault), *self._table.earlier]
@@ -223,7 +227,10 @@ class RowReader:
             if is_right is None:
                 row.reason = _("unclear: not marked as right with ✓, and no corrected class given")
             elif is_right and roles.predicted:
-                row.labels = labels_of(cells[roles.predicted[0]], True)
+                others = (
+                    name for column in roles.also_predicted for name in labels_of(cells[column])
+                )
+                row.labels = (*labels_of(cells[roles.predicted[0]], True), *others)
 
     def _labels(self, cells: _Cells, roles: Roles) -> tuple[str, ...]:
         column = self._question(cells, roles.annotation) if roles.annotation else ""
@@ -231,13 +238,16 @@ class RowReader:
         if not labels and roles.label:
             column = roles.label[0]
             labels = self._only(cells, roles.label, self._labels_of, "label")
+        if deep := next(filter(is_too_deep, labels or ()), None):
+            self._count("deep_label", column, deep)
         if not labels or len(labels) == 1:
             return labels or ()
-        rule = self._options.several_labels
-        if rule is None:
-            self._count("several_labels", column, ",".join(labels))
-            return labels
-        return {"none": (), "whole": (",".join(labels),), "first": labels[:1]}[rule]
+        rule, whole = self._options.several_labels, ",".join(labels)
+        if rule in (None, "all") and len(labels) > MOST_LABELS:
+            self._count("many_labels", column, whole)
+        elif rule is None and not roles.reviewed_id:
+            self._count("several_labels", column, whole)
+        return {"none": (), "whole": (whole,), "first": labels[:1]}.get(rule or "all", labels)
 
     def _question(self, cells: _Cells, answered: tuple[str, ...]) -> str:
         """The one question whose answers are labels, which the first answers decide."""
@@ -285,67 +295,6 @@ class RowReader:
     def _count(self, kind: str, column: str, example: str) -> None:
         self._counts[kind, column] += 1
         self._examples.setdefault((kind, column), example)
-
-    def _counted(self, kind: str, column: str, rows: int) -> Note:
-        if kind == "date":
-            name, flag = "unread_dates", "--date-column"
-            sentence = ngettext(
-                "In the column {column!r}, {rows:,} date could not be read and was left empty: "
-                "“{example}”. If another column has whole dates, name it with {flag}.",
-                "In the column {column!r}, {rows:,} dates such as “{example}” could not be read "
-                "and were left empty. If another column has whole dates, name it with {flag}.",
-                rows,
-            )
-        elif kind == "date_order":
-            name, flag = "unread_dates", "--date-order"
-            sentence = ngettext(
-                "In the column {column!r}, {rows:,} date was left empty, as the order of day and "
-                "month is unclear: “{example}”. Pass {flag} day-first or month-first.",
-                "In the column {column!r}, {rows:,} dates such as “{example}” were left empty, as "
-                "the order of day and month is unclear. Pass {flag} day-first or month-first.",
-                rows,
-            )
-        elif kind == "several_labels":
-            name, flag = kind, "--several-labels"
-            sentence = ngettext(
-                "In the column {column!r}, {rows:,} row has several labels, “{example}”, and only "
-                "the first is learned. Choose first, none or whole with {flag}.",
-                "In the column {column!r}, {rows:,} rows have several labels, such as “{example}”, "
-                "and only the first is learned. Choose first, none or whole with {flag}.",
-                rows,
-            )
-        elif kind == "group_label":
-            name, flag = kind, "--label-column"
-            sentence = ngettext(
-                "{rows:,} row took its label, “{example}”, from the {column!r} of the group around "
-                "it. If that is no class, name another column with {flag}, or drop it with map "
-                "under [labels].",
-                "{rows:,} rows took their labels, such as “{example}”, from the {column!r} of the "
-                "group around them. If that is no class, name another column with {flag}, or drop "
-                "it with map under [labels].",
-                rows,
-            )
-        elif kind == "unused_group":
-            name, flag = kind, "--label-column"
-            sentence = ngettext(
-                "{rows:,} row stands under the key “{example}”, and has no label. If such keys are "
-                "classes, take them with {flag} {column}.",
-                "{rows:,} rows stand under keys such as “{example}”, and have no label. If the "
-                "keys are classes, take them with {flag} {column}.",
-                rows,
-            )
-        else:
-            name, flag = "rival_column", f"--{kind}-column"
-            sentence = ngettext(
-                "{rows:,} row has {column!r} beside the usual {example!r}, which was taken. "
-                "Choose with {flag}.",
-                "{rows:,} rows have {column!r} beside the usual {example!r}, which was taken. "
-                "Choose with {flag}.",
-                rows,
-            )
-        example = excerpt(self._examples[kind, column])
-        values = {"column": excerpt(column, 60), "rows": rows, "example": example, "flag": flag}
-        return Note(name, sentence.format(**values), flag, column)
 
 
 def _head(records: Iterator[Record], most_records: int, most_chars: int) -> Iterator[Record]:

@@ -32,7 +32,7 @@ _USUAL_NAMES = {
 }
 _TIERS = {role: [tier.split() for tier in names.split("|")] for role, names in _USUAL_NAMES.items()}
 _NOISE = re.compile(r"[\s_\-*:\ufeff\u200b]+")
-_OUR_GUESSES = {"predicted", "runnerup"}
+_OUR_GUESSES = {"predicted", "runnerup", "parent", "classes"}
 _SHOWN_COLUMNS = 12
 _EDITOR_NAMES = ("editor", "reviewer", "reviewedby", "编辑", "审核人", "复核人", "标注人")
 # What editors call a review's columns, when they rename them.
@@ -58,6 +58,7 @@ class Roles:
     reviewed_id: tuple[str, ...] = ()
     confirmed: tuple[str, ...] = ()
     predicted: tuple[str, ...] = ()
+    also_predicted: tuple[str, ...] = ()
     editor: tuple[str, ...] = ()
 
     @property
@@ -148,6 +149,7 @@ def assign_roles(names: Sequence[str], options: ReadOptions) -> Roles:
         roles |= {"label": (by_key["correctedlabel"],), "reviewed_id": (by_key["articleid"],)}
         roles |= {"predicted": (by_key["given"],)} if "given" in by_key else {}
         roles |= {key: (by_key[key],) for key in ("confirmed", "predicted") if key in by_key}
+        roles |= {"also_predicted": (by_key["alsopredicted"],)} if "alsopredicted" in by_key else {}
         roles["editor"] = tuple(by_key[key] for key in _EDITOR_NAMES if key in by_key)
     elif options.label_from in ("folder", "file", "none"):
         roles["label"] = ()

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from newsbayes.formats.records.columns import excerpt
 from newsbayes.formats.records.looks import is_section
 from newsbayes.i18n import _, ngettext
-from newsbayes.text.class_names import class_key
+from newsbayes.text.class_names import class_key, is_too_deep
 
 _FOLDER_CLASS = "folder_class"
 _CLASS_CODE = re.compile(r"[A-Z]?\d+([-_.].+)?")
@@ -70,6 +70,17 @@ def dictionary_notices(text: str, file: str) -> list[Notice]:
         [_("line {number} “{line}”").format(number=n, line=excerpt(line)) for n, line in lines[:20]]
     )
     return [Note("dictionary_lines", sentence.format(count=len(lines), lines=shown)).about(file)]
+
+
+def deep_class_notices(classes: Iterable[str], file: str) -> list[Notice]:
+    """For the classes that this file lists."""
+    if not (deep := [excerpt(name) for name in classes if is_too_deep(name)]):
+        return []
+    sentence = _(
+        "Classes have two levels, and these have more: {names}. Each is kept whole, as a child of "
+        "its first part."
+    )
+    return [Note("deep_label", sentence.format(names=_listed(deep))).about(file)]
 
 
 def summarise(notices: Iterable[Notice], known_classes: Iterable[str] = ()) -> tuple[Notice, ...]:

@@ -41,11 +41,11 @@ class ReadOptions(BaseModel):
         json_schema_extra=lambda schema: schema.__delitem__("default"),
     )
 
-    several_labels: Literal["first", "none", "whole"] | None = Field(
+    several_labels: Literal["all", "first", "none", "whole"] | None = Field(
         None,
         description=mark(
-            "What a cell with several labels, such as 体育,财经, gives: the first (the default), "
-            "none, or its whole text as one class."
+            "What a cell with several labels, such as 体育,财经, gives: all (the default), the "
+            "first, none, or its whole text as one class."
         ),
     )
 

@@ -26,6 +26,8 @@ class Guess:
     """The guess is first."""
     words: list[str]
     """Those that spoke for it."""
+    given: int = 1
+    """How many of the likeliest make up the guess, where an article can have several classes."""
 
 
 def guess(workspace: Workspace, model: Model, classes: ClassList, article: Article) -> Guess:
@@ -38,7 +40,8 @@ def guess(workspace: Workspace, model: Model, classes: ClassList, article: Artic
     today = classes.today(model.classes)
     first, *others = (today[name] or classes.none for name in made.likeliest)
     names = dict.fromkeys([first, *(name for name in others if name != classes.none)])
-    return Guess(list(names)[:_LIKELIEST], made.words)
+    given = {first, *others[: made.given - 1]}.intersection(names)
+    return Guess(list(names)[: max(_LIKELIEST, len(given))], made.words, len(given))
 
 
 def guesses(model: Model, texts: Sequence[str]) -> list[Guess]:
@@ -46,11 +49,17 @@ def guesses(model: Model, texts: Sequence[str]) -> list[Guess]:
     tokens = segment(texts, model.card.text)
     decisions = model.classify(tokens)
     orders = np.argsort(-decisions.probabilities, axis=1, kind="stable")[:, : 2 * _LIKELIEST]
-    found = model.linear.evidence(tokens, decisions.predicted, decisions.runner_up, top=5 * _WORDS)
+    found = model.evidence(tokens, decisions, top=5 * _WORDS)
     terms = dict(found.filter(pl.col("weight") > 0).group_by("row").agg("term").iter_rows())
     return [
-        Guess([model.classes[place] for place in (first, *order)], _words(terms.get(row, [])))
-        for row, (first, order) in enumerate(zip(decisions.predicted, orders, strict=True))
+        Guess(
+            list(dict.fromkeys([*given, *(model.classes[place] for place in order)])),
+            _words(terms.get(row, [])),
+            len(given),
+        )
+        for row, (given, order) in enumerate(
+            zip(model.table(decisions)["classes"], orders, strict=True)
+        )
     ]
 
 

@@ -13,7 +13,6 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from newsbayes.features.views import WORDS, View
 from newsbayes.models.card import ForeignCard, ViewCard
 from newsbayes.models.crawl.foreign import Opinion, detector_of, sigmoid, text_folds
 from newsbayes.models.crawl.logistic import intercept_for, most_probable
@@ -21,9 +20,8 @@ from newsbayes.models.crawl.shares import class_weights, foreign_share
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.scorers.naive_bayes import Floats
-from newsbayes.models.unlabelled.pool_terms import PoolTerms
+from newsbayes.models.unlabelled.pool_terms import PLAIN_VIEWS, PoolTerms
 
-_VIEWS = (WORDS, View(unit="char"), View(unit="char", n=2))
 _MOST_TERMS = 200_000  # of a view
 _SMOOTHING = 0.3
 _FEWEST_LABELS, _FEWEST_OF_A_CLASS = 20, 3
@@ -46,7 +44,8 @@ class Rows:
 
     tokens: pl.DataFrame
     probabilities: NDArray[np.float64]  # by the labels alone, and out of fold where it has one
-    true: NDArray[np.int64]  # -1 in the crawl
+    true: NDArray[np.int64]  # the main label, or -1 in the crawl
+    members: NDArray[np.bool_]  # (n_articles, n_classes) all labels
     is_fair: NDArray[np.bool_]  # labelled, and not for being hard
     audit: Floats  # the weight of an audit's answer, or 0
     none: int | None
@@ -117,7 +116,7 @@ def fit_detector(rows: Rows, stop_words: tuple[str, ...]) -> Detector | None:
     known = is_known * class_weights(opinion, is_usual, rows.is_crawl, n_classes)[rows.true]
     nones = rows.is_none * min(1, _MOST_OF_NONE * crawled.sum() / max(rows.is_none.sum(), 1))
 
-    terms = PoolTerms.of(rows.tokens, _VIEWS, stop_words, _MOST_TERMS)
+    terms = PoolTerms.of(rows.tokens, PLAIN_VIEWS, stop_words, _MOST_TERMS)
     reader = _Reader(terms.vectors, terms.vectors.power(2), text_folds(rows.tokens))
     sides = (known / known.sum() + (crawled + nones) / (crawled + nones).sum()) * len(known) / 2
     first = reader.scaled(reader.read(1.0 - is_known[:, None], sides), known * is_usual)

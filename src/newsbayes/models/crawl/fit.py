@@ -6,11 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsbayes.models.card import MODEL_FORMAT_VERSION, CrawlCard
+from newsbayes.models.card import MODEL_FORMAT_VERSION, CrawlCard, ParentsCard
 from newsbayes.models.crawl.detector import Rows, fit_detector
 from newsbayes.models.crawl.evidence import FEWEST_ARTICLES
 from newsbayes.models.crawl.foreign import allow_for, foreign_mass, logit, sigmoid
 from newsbayes.models.crawl.promise import Predictions, crawl_thresholds
+from newsbayes.models.filing.parents import Parents
+from newsbayes.models.filing.tree import Tree
 from newsbayes.models.model import Model
 from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.thresholds import Decisions, decide, recall_rules
@@ -39,7 +41,7 @@ def for_the_crawl(model: Model, training: Training, out_of_fold: Decisions) -> M
         thresholds=card.thresholds,
     )
     if not detector and not crawl.answers:
-        return replace(model, card=card.model_copy(update={"crawl": crawl}))
+        return model.changed(crawl=crawl)
 
     probabilities, rules = rows.probabilities, card.thresholds
     lost: Floats = np.zeros_like(probabilities)
@@ -53,12 +55,15 @@ def for_the_crawl(model: Model, training: Training, out_of_fold: Decisions) -> M
     predicted, recent = decisions.predicted, rows.is_crawl + rows.audit
     is_none = np.asarray(predicted == rows.none)
     # Doubt that was shared out among the classes makes none of them likelier to be right.
-    kept = (rows.probabilities - lost)[np.arange(len(predicted)), predicted]
+    each, tree = np.arange(len(predicted)), Tree.of(card.classes)
+    kept = (rows.probabilities - lost)[each, predicted]
+    # An answer that names only the parent cannot tell whether the child is right.
+    is_coarse = tree.agrees(rows.members, predicted) & ~rows.members[each, predicted]
     found = Predictions(
         decisions.confidence,
         np.where(is_none, sigmoid(_NONE_WORTH * logit(decisions.confidence, 0.001)), kept),
-        predicted == rows.true,
-        rows.audit,
+        rows.members[each, predicted],
+        rows.audit * ~is_coarse,
         recent * ~unfamiliar,
         training.sample.height,
     )
@@ -74,6 +79,7 @@ def for_the_crawl(model: Model, training: Training, out_of_fold: Decisions) -> M
             "review_share": float(np.average(final.needs_review, weights=recent)),
             "thresholds": thresholds,
             "none_threshold": of_none,
+            "parents": _parents(card.parents, tree, rows, lost, final, found),
         }
     )
     changes = {"crawl": crawl, "format_version": MODEL_FORMAT_VERSION}
@@ -84,9 +90,33 @@ def for_the_crawl(model: Model, training: Training, out_of_fold: Decisions) -> M
             "class_shares": tuple((counts / counts.sum()).tolist()),
         }
         changes["baseline"] = card.baseline.model_copy(update=usual)
-    return Model(
-        card.model_copy(update=changes), model.linear, detector.linear if detector else None
+    return replace(model.changed(**changes), detector=detector.linear if detector else None)
+
+
+def _parents(
+    card: ParentsCard | None,
+    tree: Tree,
+    rows: Rows,
+    lost: Floats,
+    final: Decisions,
+    of_classes: Predictions,
+) -> ParentsCard | None:
+    """The parents' thresholds, moved to where the crawl needs them."""
+    if card is None:
+        return None
+    made = Parents.of(tree, final, card)
+    found = replace(
+        of_classes,
+        confidence=made.confidence,
+        chance=Parents.of(
+            tree, replace(final, probabilities=rows.probabilities - lost), card
+        ).confidence,
+        is_right=tree.within_parent(rows.members, final.predicted) > 0,
+        audit=rows.audit,
+        recent=of_classes.recent * made.is_open,
     )
+    rules = crawl_thresholds(found, made.predicted, made.is_open, tree.parents, card.thresholds)
+    return card.model_copy(update={"thresholds": rules})
 
 
 def _rows(
@@ -106,6 +136,7 @@ def _rows(
         pl.concat([training.sample.select(columns).filter(is_read), crawl.select(columns)]),
         np.concatenate([out_of_fold.probabilities[is_read], probabilities]),
         np.pad(training.true[is_read], (0, crawl.height), constant_values=-1),
+        np.pad(training.members[is_read], [(0, crawl.height), (0, 0)]),
         np.pad(is_fair(training.sample)[is_read], (0, crawl.height)),
         np.pad(audit[is_read], (0, crawl.height)),
         training.none_index,

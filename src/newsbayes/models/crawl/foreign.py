@@ -96,6 +96,7 @@ def allow_for(
     alone can send an article to review, but never to none.
     """
     result, doubt = np.asarray(probabilities - lost, np.float64), lost.sum(axis=1)
+    doubt /= np.maximum(probabilities.sum(axis=1), 1)  # where an article has several classes
     if none is not None:
         lead = _NONE_LEAD * probabilities[:, none]
         backed = np.maximum(lead / (lead + 1 - probabilities[:, none]), card.confirmed)

@@ -47,14 +47,28 @@ class Combiner:
         return logits
 
 
+@dataclass(frozen=True)
+class _Truth:
+    """The labels, as places in (n_classes, n_articles). An article's labels share a weight of 1."""
+
+    places: tuple[NDArray[np.intp], NDArray[np.intp]]
+    weights: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, members: NDArray[np.bool_]) -> Self:
+        articles, classes = np.nonzero(members)
+        return cls((classes, articles), 1 / members.sum(axis=1, dtype=np.float32)[articles])
+
+
 def fit_combiner(
-    scores: NDArray[np.float32], classes: NDArray[np.integer], shares: Floats
+    scores: NDArray[np.float32], members: NDArray[np.bool_], shares: Floats
 ) -> Combiner:
-    """`scores` is (n_scorers, n_classes, n_articles), and `classes` the true ones.
+    """`scores` is (n_scorers, n_classes, n_articles), and `members` (n_articles, n_classes).
 
     `shares` (n_scorers,) says in what proportions to mix the scorers until the data says otherwise.
     """
     n_scorers, n_classes, n_articles = scores.shape
+    classes = _Truth.of(members)
     inputs = scores - scores.mean(axis=1, keepdims=True)
     spread = np.sqrt(np.einsum("kcn,kcn->k", inputs, inputs) / max(n_classes * n_articles, 1))
     scale = 1 / np.where(spread > 1e-5, spread, 1).astype(np.float32)
@@ -79,7 +93,7 @@ def fit_combiner(
 
 
 def _fit_shared(
-    inputs: NDArray[np.float32], classes: NDArray[np.integer], prior: Floats, caution: float
+    inputs: NDArray[np.float32], classes: _Truth, prior: Floats, caution: float
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """A weight a scorer, drawn toward `prior`, and a bias a class."""
     n_scorers, n_classes, n_articles = inputs.shape
@@ -88,7 +102,9 @@ def _fit_shared(
     penalty = np.repeat([caution * _SHARED_PENALTY, _BIAS_PENALTY], [n_scorers, n_classes])
     curvature = np.diag(penalty)
     curvature[:n_scorers, :n_scorers] += 0.05 * (flat @ flat.T) / n_classes
-    curvature[n_scorers:, n_scorers:] += 0.2 * np.diag(np.bincount(classes, minlength=n_classes))
+    curvature[n_scorers:, n_scorers:] += 0.2 * np.diag(
+        np.bincount(classes.places[0], classes.weights, n_classes)
+    )
 
     def loss(step: NDArray[np.float32]) -> tuple[float, Floats]:
         weights, bias = np.split((start + step).astype(np.float32), [n_scorers])
@@ -102,11 +118,11 @@ def _fit_shared(
 
 
 def _fit_correction(
-    inputs: NDArray[np.float32], logits: Floats, classes: NDArray[np.integer], caution: float
+    inputs: NDArray[np.float32], logits: Floats, classes: _Truth, caution: float
 ) -> NDArray[np.float32]:
     """(n_inputs, n_classes), from `inputs` (n_inputs, n_articles)."""
-    n_classes = len(logits)
-    penalty = caution * _CORRECTION_PENALTY * (1 + _FEW_ARTICLES / max(len(classes), 1))
+    n_classes, n_articles = logits.shape
+    penalty = caution * _CORRECTION_PENALTY * (1 + _FEW_ARTICLES / max(n_articles, 1))
     curvature = 0.2 * (inputs @ inputs.T) / n_classes + penalty * np.eye(len(inputs))
 
     def loss(step: NDArray[np.float32]) -> tuple[float, Floats]:
@@ -117,16 +133,16 @@ def _fit_correction(
     return _minimise(loss, curvature, (len(inputs), n_classes))
 
 
-def _cross_entropy(logits: Floats, classes: NDArray[np.integer]) -> tuple[float, Floats]:
+def _cross_entropy(logits: Floats, classes: _Truth) -> tuple[float, Floats]:
     """The summed loss of (n_classes, n_articles) logits, and its slope in each."""
-    true = classes, np.arange(len(classes))
+    true, weights = classes.places, classes.weights
     # Far below the maximum, exp gives subnormal numbers, which slow every later product.
     shifted = logits - logits.max(axis=0)
     slope = np.exp(np.maximum(shifted, -40))
     sums = slope.sum(axis=0)
-    value = np.log(sums).sum(dtype=np.float64) - shifted[true].sum(dtype=np.float64)
+    value = np.log(sums).sum(dtype=np.float64) - (shifted[true] * weights).sum(dtype=np.float64)
     slope /= sums
-    slope[true] -= 1
+    slope[true] -= weights
     return float(value), slope
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from newsbayes.features.labels import members
 from newsbayes.features.views import View
 from newsbayes.features.vocabulary import Bags
 from newsbayes.features.weighting import Vectors, weigh
@@ -85,7 +86,7 @@ class CrossValidation:
 def cross_validate(training: Training, threads: Executor) -> CrossValidation:
     """Estimators, then combiners, then calibrations; each leaves its own fold out."""
     true, fold_of = training.sample["class"].to_numpy(), training.sample["fold"].to_numpy()
-    numbers = range(FOLDS + 1)
+    numbers, labels = range(FOLDS + 1), members(training.sample, training.classes)
     folds = list(threads.map(partial(_hold_out, training), numbers))
     if training.recipe.method.refinement:
         folds = [_refined(training, folds, number) for number in numbers]
@@ -97,7 +98,7 @@ def cross_validate(training: Training, threads: Executor) -> CrossValidation:
         rows, shares = fold_of != held_out, folds[FOLDS].estimator.shares
         if len(shares) == 1:
             return Combiner.identity(len(training.classes))
-        return fit_combiner(np.compress(rows, scores, axis=2), true[rows], shares)
+        return fit_combiner(np.compress(rows, scores, axis=2), labels[rows], shares)
 
     combiners = list(threads.map(combine, numbers))
     logits = np.concatenate([combiners[n].apply(scored[n][0]) for n in range(FOLDS)])
@@ -121,9 +122,9 @@ def _refined(training: Training, folds: Sequence[Fold], number: int) -> Fold:
     seen = replace(folds[number], bags=[Bags.stack(parts) for parts in zip(*others, strict=True)])
     vectors = _vectors(training, seen)
     del seen
-    classes = training.sample.filter(pl.col("fold") != number)["class"].to_numpy()
+    labels = members(training.sample.filter(pl.col("fold") != number), training.classes)
     refine = resolve_name(str(training.recipe.method.refinement))
-    estimator = refine(folds[number].estimator, list(training.counts), vectors, classes)
+    estimator = refine(folds[number].estimator, list(training.counts), vectors, labels)
     return replace(folds[number], estimator=estimator)
 
 

@@ -52,7 +52,7 @@ class SvmEstimator:
 
 
 def with_svm(
-    base: Estimator, views: Sequence[View], vectors: list[Vectors], classes: NDArray[np.integer]
+    base: Estimator, views: Sequence[View], vectors: list[Vectors], members: NDArray[np.bool_]
 ) -> SvmEstimator:
     """The estimator, with an SVM that is fitted on these articles. It empties `vectors`."""
     lengths = [_END if view.is_end else _WHOLE for view in views]
@@ -61,13 +61,13 @@ def with_svm(
     ends = np.cumsum([block.shape[1] for block in blocks])
     matrix = sparse.hstack(blocks, "csr")
     del blocks
-    weights, intercepts = _fit(matrix, classes, base.offsets.shape[1])
+    weights, intercepts = _fit(matrix, members)
     by_view = zip(np.split(weights, ends[:-1], axis=1), lengths, strict=True)
     return SvmEstimator(base, [part * length for part, length in by_view], intercepts)
 
 
 def _fit(
-    matrix: sparse.csr_array, classes: NDArray[np.integer], n_classes: int
+    matrix: sparse.csr_array, members: NDArray[np.bool_]
 ) -> tuple[NDArray[np.float32], Floats]:
     """Weights (n_classes, n_terms) and intercepts (n_classes,). The matrix is used up."""
     from sklearn import config_context
@@ -75,13 +75,14 @@ def _fit(
     from sklearn.svm import LinearSVC
 
     matrix.eliminate_zeros()
+    n_articles, n_classes = members.shape
     weights = np.zeros((n_classes, matrix.shape[1]), np.float32)
     intercepts = np.full(n_classes, -1.0)
-    sizes = np.bincount(classes, minlength=n_classes)
-    learned = np.flatnonzero((sizes > 0) & (sizes < len(classes))).tolist()
+    sizes = members.sum(axis=0)
+    learned = np.flatnonzero((sizes > 0) & (sizes < n_articles)).tolist()
     if not matrix.nnz or not learned:
         return weights, intercepts
-    counts = np.ascontiguousarray((matrix.T @ np.eye(n_classes, dtype=np.float32)[classes]).T)
+    counts = np.ascontiguousarray((matrix.T @ members.astype(np.float32)).T)
     margins = Margins(counts.sum(axis=1), int(np.count_nonzero(counts.sum(axis=0))))
     ratios = multinomial(counts, margins, alpha=_ALPHA) + complement(counts, margins, alpha=_ALPHA)
     del counts
@@ -109,7 +110,7 @@ def _fit(
             if following is not None:
                 upcoming = helper.submit(scaled, following)
             svm = LinearSVC(C=_COST, tol=0.1, dual=True, random_state=0)
-            svm.fit(features, classes == index)
+            svm.fit(features, members[:, index])
             weights[index, order] = svm.coef_[0] * ratios[index]
             intercepts[index] = svm.intercept_[0]
     return weights, intercepts

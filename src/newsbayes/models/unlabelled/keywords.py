@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from newsbayes.models.unlabelled.pool import Keywords
-from newsbayes.text.class_names import respell
+from newsbayes.text.class_names import children_of, levels_of, respell
 from newsbayes.text.normalise import normalise
 
 _DOMINANT = 0.7  # of all the keywords that an article holds
@@ -18,18 +18,24 @@ _LATIN_EDGE = re.compile(r"^(?=[a-z0-9])|(?<=[a-z0-9])$")
 def listed_classes(
     given: Keywords, labelled: Sequence[str], mapping: Mapping[str, str] | None = None
 ) -> Keywords:
-    """The user's list, with each class renamed and spelled as its labels are."""
+    """The user's list, with each class renamed and spelled as its labels are.
+
+    A parent that has no labels, and two children or more, is a heading and no class.
+    """
     listed: dict[str, tuple[str, ...]] = {}
     for old, name in sorted(respell(list(given), labelled, mapping).items()):
         if name:
             listed[name] = tuple(dict.fromkeys((*listed.get(name, ()), old, *given[old])))
-    return listed
+    children = children_of([*listed, *labelled])
+    return {n: w for n, w in listed.items() if n in labelled or len(children.get(n, ())) < 2}
 
 
 def words_of(label: str, keywords: Keywords) -> tuple[str, ...]:
     """A listed class's name and keywords, spelled as texts are. Other classes have none."""
-    words = map(normalise, (label, *keywords[label])) if label in keywords else ()
-    return tuple(dict.fromkeys(filter(None, words)))
+    words = (label, *keywords[label]) if label in keywords else ()
+    # A child is found by its own name, and its parent's would draw the whole parent.
+    own = (levels_of(word)[-1] if word == label else word for word in words)
+    return tuple(dict.fromkeys(filter(None, map(normalise, own))))
 
 
 def keyword_matches(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from newsbayes.features.sketches import groups_after
 from newsbayes.models.recipes import Recipe
+from newsbayes.text.class_names import children_of
 
 Keywords = Mapping[str, Sequence[str]]
 """The classes that the user lists, each with its keywords, if any."""
@@ -26,13 +27,24 @@ def choose_pool(
     Ids are hashes, so the smallest are a random sample, whatever the order of arrival.
     """
     labels = sum(class_sizes.values())
-    is_needed = bool(thinness(list(keywords), class_sizes).any())
+    is_needed = bool(thinness(list(from_the_crawl(keywords, class_sizes)), class_sizes).any())
     if not recipe.method.uses_pool or not (is_needed or labels < _PLENTY * len(class_sizes)):
         return unlabelled.clear().collect()
     rows = unlabelled.collect()
     if not is_needed and rows.height < max(labels, _FEWEST_ARTICLES):
         return rows.clear()
     return rows.bottom_k(recipe.bounds.sample_articles, by="article_id").sort("article_id")
+
+
+def from_the_crawl(keywords: Keywords, class_sizes: Mapping[str, int]) -> Keywords:
+    """The list, less the children that are to be found among their parent's labelled articles."""
+    within = {
+        child
+        for parent, children in children_of([*class_sizes, *keywords]).items()
+        if class_sizes.get(parent, 0) > sum(class_sizes.get(name, 0) for name in children)
+        for child in children
+    }
+    return {name: words for name, words in keywords.items() if name not in within}
 
 
 def thinness(listed: Sequence[str], class_sizes: Mapping[str, int]) -> NDArray[np.float64]:

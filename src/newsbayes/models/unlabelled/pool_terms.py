@@ -26,6 +26,7 @@ _OPENINGS = {
     View(unit="char", n=2): 300,
     View(unit="char", n=2, first=5): 5,
 }
+PLAIN_VIEWS = tuple(view for view in _OPENINGS if not view.is_end)
 _END_LENGTH = 0.4  # of a view of the text's first few characters, beside the others' unit length
 
 

@@ -136,7 +136,7 @@ def with_pool(
         PoolMatrix.of(terms.vectors[: pool.height], terms.df),
         terms.vectors[pool.height :],
     )
-    matches = keyword_matches(pool["text"], names, training.keywords)
+    matches = keyword_matches(pool["text"], names, training.pool_keywords)
     from_keywords = keyword_counts(matrix, matches)
     classes = _classes(training, np.asarray(from_keywords.any(axis=0)))
     parts = _Parts(training, validation, terms, classes)
@@ -192,7 +192,7 @@ def with_pool(
 
 def _classes(training: Training, is_matched: NDArray[np.bool_]) -> Classes:
     names, sizes = training.all_classes, training.class_sizes
-    is_listed = np.isin(names, list(training.keywords))
+    is_listed = np.isin(names, list(training.pool_keywords))
     classes = Classes(
         np.array([sizes.get(name, 0) for name in names]),
         thinness(names, sizes) * (is_listed & is_matched),
@@ -216,7 +216,7 @@ def _drawn(
     reading: SoftCounts,
     matches: NDArray[np.bool_],
 ) -> tuple[DrawnClass, ...]:
-    keywords = training.keywords
+    keywords = training.pool_keywords
     words = parts.terms.telling_words(reading.counts, _WORDS)
     found = []
     for index, label in enumerate(training.all_classes):

@@ -1,11 +1,13 @@
 """The error report in short, for the Prefect UI."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from newsbayes.evaluation.diagnosis import Diagnosis
 from newsbayes.evaluation.findings import target_finding
 from newsbayes.i18n import _
-from newsbayes.models.card import PoolCard
+from newsbayes.models.card import DrawnClass
 from newsbayes.reports.errors.error_page import (
     ErrorReport,
     confidence_charts,
@@ -14,6 +16,7 @@ from newsbayes.reports.errors.error_page import (
 )
 from newsbayes.reports.errors.findings import cause_name, say
 from newsbayes.reports.escaping import markdown_code, markdown_text
+from newsbayes.reports.filing import filing_lines
 from newsbayes.reports.markdown_tables import markdown_charts, markdown_table
 from newsbayes.reports.wording import count, score, series, with_interval
 
@@ -33,6 +36,7 @@ def digest(report: ErrorReport) -> str:
         targets = (say(target_finding(outcome)) for outcome in diagnosis.targets)
         blocks += [
             markdown_text(_scores(diagnosis)),
+            *map(markdown_text, filing_lines(diagnosis.scores.levels, diagnosis.scores.several)),
             findings,
             *_matrix(diagnosis),
             markdown_charts([*charts, *confidence_charts(diagnosis)]),
@@ -42,7 +46,7 @@ def digest(report: ErrorReport) -> str:
         ]
     else:
         blocks.append(findings)
-    blocks += _pool(report.card.pool) if report.card.pool else []
+    blocks += _drawn(report.card.drawn) if report.card.drawn else []
     blocks += ["### " + _("Remedies")] if report.remedies else []
     for remedy in report.remedies:
         blocks += [f"**{remedy.title}**", markdown_text(remedy.reason)]
@@ -96,7 +100,7 @@ def _tables(diagnosis: Diagnosis) -> list[str]:
     return blocks
 
 
-def _pool(pool: PoolCard) -> list[str]:
-    rows = ([c.label, count(c.articles), series(c.words)] for c in pool.classes[:_CLASSES])
+def _drawn(classes: Sequence[DrawnClass]) -> list[str]:
+    rows = ([c.label, count(c.articles), series(c.words)] for c in classes[:_CLASSES])
     table = markdown_table([_("Class"), _("Articles"), _("Typical words")], rows)
-    return ["### " + _("What the classes drew from the unlabelled articles"), table]
+    return ["### " + _("What the classes drew"), table]

@@ -22,6 +22,7 @@ from newsbayes.reports.errors.findings import (
     say,
     say_all,
 )
+from newsbayes.reports.filing import levels_line, several_line
 from newsbayes.reports.pages import render_page
 from newsbayes.reports.promise import basis
 from newsbayes.results.problems import Problem
@@ -67,6 +68,8 @@ def error_page(report: ErrorReport) -> str:
         d=diagnosis,
         card=report.card,
         basis=basis,
+        levels_line=levels_line,
+        several_line=several_line,
         is_train=diagnosis.judged.kind == "train",
         say=say,
         say_all=say_all,

@@ -14,6 +14,11 @@ def review_text(result: ReviewResult, workspace: Path) -> str:
     return "\n".join([wrote.format(**dict(result)), *_instructions(result, workspace)])
 
 
+def class_text(result: ReviewResult, workspace: Path, name: str) -> str:
+    wrote = _("{exported:,} of the {waiting:,} articles of {name} are in {output}")
+    return "\n".join([wrote.format(**dict(result), name=name), *_instructions(result, workspace)])
+
+
 def learning_text(result: ReviewResult, workspace: Path) -> str:
     """The suggested words come as commands, which suit any settings file."""
     wrote = _("The {exported:,} articles that would teach the model most are in {output}")
@@ -73,6 +78,9 @@ def _figures(measurement: Measurement) -> list[str]:
             "Accepted without review: {accuracy:.3f} on {articles:,} "
             "(95% interval {low:.3f} to {high:.3f})."
         ): measurement.accepted,
+        _(
+            "Parents alone: {accuracy:.3f} on {articles:,} (95% interval {low:.3f} to {high:.3f})."
+        ): measurement.parent,
     }
     figures = [line.format(**dict(found)) for line, found in lines.items() if found]
     models = _("The predictions were made by {models}.").format(models=measured_models(measurement))

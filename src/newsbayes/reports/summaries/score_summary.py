@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from newsbayes.i18n import _, ngettext
+from newsbayes.reports.filing import filing_lines
 from newsbayes.reports.summaries.ingest_summary import (
     arrivals,
     delivery_lines,
@@ -75,7 +76,12 @@ def narrate_evaluate(result: EvaluateResult, workspace: Path) -> Summary:
     return Summary(
         "Evaluated",
         headline.format(**dict(result)),
-        {**_given(result), _("Rows"): facts, _("Findings"): list(result.findings)},
+        {
+            **_given(result),
+            _("Scores"): filing_lines(result.levels, result.several),
+            _("Rows"): facts,
+            _("Findings"): list(result.findings),
+        },
         repairs(result.files_failed, workspace),
         links=[Link(_("Why the model errs"), result.report)],
     )

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from newsbayes.i18n import _
+from newsbayes.reports.filing import filing_lines
 from newsbayes.reports.promise import advice
 from newsbayes.reports.summaries.ingest_summary import arrivals
 from newsbayes.reports.summary import Link, Step, Summary, command
@@ -37,7 +38,7 @@ def narrate_train(result: TrainResult, workspace: Path) -> Summary:
     sections = {
         **arrivals(result.ingest),
         _("The model"): [*_scores(result), *_comparison(result), *_work(result)],
-        _("What each class has drawn from the crawl"): _drawn(result),
+        _("What each class has drawn"): _drawn(result),
         _("Findings"): [f for f in result.findings if is_live and f not in result.targets],
         _("In force"): list(result.targets) if is_live else [],
     }
@@ -96,7 +97,7 @@ def _scores(result: TrainResult) -> list[str]:
     if result.scored < result.articles:
         part = _("These scores are from a random {scored:,} of the labels.")
         lines.append(part.format(scored=result.scored))
-    return [*lines, result.basis]
+    return [*lines, *filing_lines(result.levels, result.several), result.basis]
 
 
 def _comparison(result: TrainResult) -> list[str]:
@@ -128,6 +129,6 @@ def _drawn(result: TrainResult) -> list[str]:
     line = _("{label}, {articles:,} articles: {words}")
     return [
         line.format(label=c.label, articles=c.articles, words=" ".join(c.words[:_WORDS_A_CLASS]))
-        for c in (result.pool.classes if result.pool and result.state != "Nothing new" else ())
+        for c in (result.drawn if result.state != "Nothing new" else ())
         if c.keywords
     ]

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from newsbayes.features.labels import joined, label_counts, parted
 from newsbayes.features.sample_counts import Totals
 from newsbayes.features.terms import BATCH_CHARS
 from newsbayes.features.views import View
@@ -42,14 +43,14 @@ def update_totals(
 
     def update() -> dict[View, Totals]:
         base, counted = cache.committed()
-        for parts in _rounds(_parts(cache, counted, labels)):
+        for parts in _rounds(_parts(cache, counted, joined(labels))):
             counted = _after(counted, parts)
             generation = fingerprint(labels_fingerprint(counted), list(classes), limit)
             if generation != base:
                 count_all([part for part in parts if not cache.has_part(part.name)])
                 names = " ".join(part.name for part in parts)
                 # Until the last round, the totals may hold a class that is on its way out.
-                held = tuple(sorted({*classes, *counted["label"].unique()}))
+                held = tuple(sorted({*classes, *label_counts(parted(counted))}))
                 merge_all([Merge(v, base, generation, names, held, limit) for v in _by_size(cache)])
                 cache.commit(base := generation, counted)
         sizes = dict(labels["label"].value_counts().iter_rows())

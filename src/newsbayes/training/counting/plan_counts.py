@@ -7,6 +7,7 @@ from functools import partial
 import polars as pl
 
 from newsbayes.features.counts import sum_runs
+from newsbayes.features.labels import joined
 from newsbayes.features.pruning import most_terms
 from newsbayes.features.sample_counts import Totals, ViewCounts, count_sample
 from newsbayes.features.views import View
@@ -82,8 +83,8 @@ def count_plan(
         workers=workers,
     )
     cache = totals_cache(plan)
-    new = index.join(cache.latest_labels(), on=["article_id", "label"], how="anti")
-    cache.save_latest_labels(index)
+    new = joined(index).join(cache.latest_labels(), on=["article_id", "label"], how="anti")
+    cache.save_latest_labels(joined(index))
     return Counted(index, sample, views, new.height)
 
 

@@ -80,6 +80,16 @@ REJECTED = pl.Schema(
 )
 ERASED = pl.Schema({"hash": pl.String(), "erased_at": _INSTANT})  # of a text or a URL
 
+FILING = pl.Schema(
+    {
+        "parent": pl.String(),
+        "parent_confidence": pl.Float64(),
+        "parent_needs_review": pl.Boolean(),
+        "classes": pl.List(pl.String),
+        "class_confidences": pl.List(pl.Float64),
+    }
+)
+"""What a prediction says besides its main class."""
 PREDICTIONS = pl.Schema(
     {
         "article_id": pl.String(),
@@ -92,6 +102,7 @@ PREDICTIONS = pl.Schema(
         "title": pl.String(),
         "url": pl.String(),
         "keywords": pl.List(pl.String),
+        **FILING,
     }
 )
 

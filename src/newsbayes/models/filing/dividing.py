@@ -1,0 +1,205 @@
+"""Learn how a parent's articles fall to its children, from their keywords and any finer labels.
+
+The articles that are labelled with the parent alone are read as a pool is (`soft_counts`).
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from newsbayes.features.pruning import most_terms
+from newsbayes.models.card import DividerCard, Division, DrawnClass, ViewCard
+from newsbayes.models.filing.division import divided, divider_of, leads
+from newsbayes.models.folds import FOLDS
+from newsbayes.models.linear import LinearModel, ViewWeights
+from newsbayes.models.scorers.naive_bayes import Floats
+from newsbayes.models.training import Training
+from newsbayes.models.unlabelled.blend import Blend, Classes
+from newsbayes.models.unlabelled.keywords import keyword_matches, words_of
+from newsbayes.models.unlabelled.pool import thinness
+from newsbayes.models.unlabelled.pool_terms import PLAIN_VIEWS, PoolTerms
+from newsbayes.models.unlabelled.soft_counts import (
+    Examples,
+    PoolMatrix,
+    Table,
+    keyword_counts,
+    soft_counts,
+)
+
+_MOST_ARTICLES = 10_000  # of one parent, with its own name and with its children's
+_MOST_TERMS = 200_000  # of a view
+_UNLIKE_SHARE, _SMOOTHING = 0.7, 0.3
+_KEYWORD_WEIGHT = 3.0  # until labels take over
+_FEWEST_FOUND, _WORDS = 5, 15
+_TOKENS = ("text", "lengths", "tags")
+
+
+@dataclass(frozen=True)
+class Divider:
+    card: DividerCard
+    linear: LinearModel
+    probabilities: NDArray[np.float64]  # of the sample, out of fold, over all of the classes
+
+
+@dataclass(frozen=True)
+class _Family:
+    """One parent's articles, as rows of the sample and, after those, of the pool."""
+
+    outcomes: list[str]  # its children, and last itself
+    undivided: NDArray[np.intp]
+    labelled: NDArray[np.intp]
+    true: NDArray[np.intp]  # of `labelled`, as places in `outcomes`
+
+
+@dataclass(frozen=True)
+class _Learned:
+    division: Division
+    table: Table  # (n_terms, n_outcomes)
+    held_out: Floats  # (n_labelled, n_outcomes) the scores of the family's labelled rows
+
+
+def fit_divider(
+    training: Training,
+    out_of_fold: Floats,
+    classify: Callable[[pl.DataFrame], Floats],
+    threads: Executor,
+) -> Divider:
+    """`out_of_fold` and `classify` give the probabilities of `training.all_classes`."""
+    sample, pool = training.sample, training.pool
+    tokens = sample.select(_TOKENS)
+    places = training.true
+    if pool.height:
+        tokens = pl.concat([tokens, pool.select(_TOKENS)])
+        places = np.concatenate([places, classify(pool).argmax(axis=1)])
+    names = np.array(training.all_classes)[places]
+    ids = pl.concat([sample["article_id"], pool["article_id"]]).arg_sort().to_numpy()
+    families = [
+        _family([*children, parent], names, ids, sample.height)
+        for parent, children in training.divisions.items()
+    ]
+    read = np.sort(np.concatenate([rows for f in families for rows in (f.undivided, f.labelled)]))
+    limit = most_terms(_MOST_TERMS, sum(len(family.outcomes) for family in families))
+    terms = PoolTerms.of(tokens[read], PLAIN_VIEWS, training.text.stop_words, limit)
+    counted = np.pad(out_of_fold, [(0, 0), (0, len(training.model_classes) - out_of_fold.shape[1])])
+    learned = list(
+        threads.map(lambda f: _learn(f, training, tokens["text"], terms, read, counted), families)
+    )
+
+    table = np.hstack([part.table for part in learned])
+    views = [
+        ViewWeights(part.opening, part.keys, part.idf, weights)
+        for part, weights in zip(terms.views, terms.by_view(table), strict=True)
+    ]
+    card = DividerCard(
+        views=tuple(ViewCard(view=part.view, terms=len(part.keys), min_df=1) for part in views),
+        articles=len(read),
+        divisions=tuple(part.division for part in learned),
+    )
+    linear = divider_of(card, views, training.text.stop_words)
+    scores = linear.logits(sample)[0]
+    for family, part, columns in zip(families, learned, card.columns, strict=True):
+        scores[family.labelled, columns] = part.held_out
+    whole = divided(card, training.model_classes, out_of_fold, scores, sample["text"])
+    return Divider(card, linear, whole)
+
+
+def _family(
+    outcomes: list[str], names: NDArray[np.str_], order: NDArray[np.intp], labels: int
+) -> _Family:
+    """From each row's class. The first rows have it as a label, and the rest as a guess."""
+    is_own = np.isin(names[order], outcomes)
+    is_labelled = is_own & (order < labels) & (names[order] != outcomes[-1])
+    undivided, labelled = (
+        order[rows][:_MOST_ARTICLES].astype(np.intp)
+        for rows in (is_own & ~is_labelled, is_labelled)
+    )
+    true = np.array([outcomes.index(name) for name in names[labelled]], np.intp)
+    return _Family(outcomes, undivided, labelled, true)
+
+
+def _learn(
+    family: _Family,
+    training: Training,
+    texts: pl.Series,
+    terms: PoolTerms,
+    read: NDArray[np.intp],
+    counted: Floats,
+) -> _Learned:
+    *children, parent = family.outcomes
+    own, examples = (
+        terms.vectors[read.searchsorted(r)] for r in (family.undivided, family.labelled)
+    )
+    pool = PoolMatrix.of(own, np.bincount(own.indices, minlength=own.shape[1]))
+    matches = keyword_matches(texts.gather(family.undivided), children, training.keywords)
+    seeds = np.column_stack([matches, _unlike(pool, matches) & _keeps_rest(family, training)])
+    from_keywords = keyword_counts(pool, seeds)
+    sizes = np.bincount(family.true, minlength=len(family.outcomes))
+    thin = thinness(family.outcomes, {n: s for n, s in zip(children, sizes[:-1], strict=True) if s})
+    is_matched = np.asarray(from_keywords.any(axis=0))
+    classes = Classes(sizes, thin * is_matched, is_matched)
+    if not classes.is_known[:-1].any():  # so the parent keeps all
+        classes = Classes(sizes, thin, np.arange(len(sizes)) == len(children))
+    centring = classes.centring().astype(np.float32)
+
+    fold_of = training.sample["fold"].to_numpy()[family.labelled]
+    from_pool = np.zeros((len(fold_of), len(sizes)))
+    for fold in [*np.unique(fold_of).tolist(), FOLDS]:
+        rows = fold_of != fold
+        known = Examples.of(examples[rows], family.true[rows], len(sizes), pool)
+        reading = soft_counts(pool, known, from_keywords)
+        table = reading.weights @ centring
+        from_pool[~rows] = examples[~rows] @ table
+    spread = np.vstack([own @ table, from_pool])[:, classes.is_known].std(dtype=np.float64) + 1e-6
+    places = [training.model_classes.index(name) for name in family.outcomes]
+    from_labels = leads(counted[family.labelled][:, places], sizes > 0)
+    blend = Blend.of(from_labels, from_pool / spread, family.true, classes, own.shape[0])
+
+    words = terms.telling_words(reading.counts, _WORDS)
+    drawn = np.bincount(reading.drawn, minlength=len(sizes)) * classes.is_known
+    division = Division(
+        parent=parent,
+        children=tuple(
+            DrawnClass(
+                label=name,
+                keywords=words_of(name, training.keywords),
+                matches=matches[:, index].sum(),
+                articles=drawn[index],
+                words=words[index],
+                examples=(),
+                found_too_little=name in training.keywords
+                and matches[:, index].sum() + sizes[index] < _FEWEST_FOUND,
+            )
+            for index, name in enumerate(children)
+        ),
+        is_labelled=(sizes > 0).tolist(),
+        heed=blend.labels.tolist(),
+        keyword_weight=(_KEYWORD_WEIGHT / (1 + sizes / _FEWEST_FOUND)).tolist(),
+        bias=blend.bias.tolist(),
+    )
+    scale = blend.pool / spread
+    return _Learned(division, (table * scale).astype(np.float32), from_pool * scale + blend.bias)
+
+
+def _unlike(pool: PoolMatrix, matches: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The articles that stand for the rest: those with no keyword, and least like any that have.
+
+    Many of a child's articles hold none of its keywords, and would keep each other with the parent.
+    """
+    is_free = ~matches.any(axis=1)
+    if not is_free.any():
+        return np.asarray(is_free)
+    leads, inverse = matches - matches.mean(axis=0), 1 / (pool.links.sum(axis=0) + _SMOOTHING)
+    scores = pool.links @ (pool.links.T @ leads * inverse[:, None])
+    scores -= (pool.squares @ inverse)[:, None] * leads  # each without its own counts
+    likeness = (scores / (scores.std(axis=0) + 1e-9)).max(axis=1)
+    return np.asarray(is_free & (likeness <= np.quantile(likeness[is_free], _UNLIKE_SHARE)))
+
+
+def _keeps_rest(family: _Family, training: Training) -> bool:
+    """Whether what fits no child stays with the parent. A list of its children alone says no."""
+    *children, parent = family.outcomes
+    return parent in training.keywords or sum(name in training.keywords for name in children) < 2
