@@ -170,12 +170,24 @@ def test_a_parents_name_is_no_evidence_against_its_children():
     assert np.mean([not one.needs_review for one in made]) > 0.5
 
 
+def test_a_subject_that_only_the_parents_name_covers_stays_with_the_parent():
+    names = {"汽车": "产业/汽车", "科技": "产业/科技", "军事": "产业"}
+    train, rows = (
+        [r | {"label": names.get(r["label"], r["label"])} for r in invented(600, seed, noise=0.15)]
+        for seed in (1, 2)
+    )
+    made = predictions(fitted(coarse(train, keep=300)).model, rows)
+    assert np.mean([one.predicted == r["label"] for one, r in zip(made, rows, strict=True)]) > 0.9
+
+
 def test_a_child_that_nothing_points_to_takes_nothing():
     rows = coarse(with_levels(invented(200, 1)))
     model = fitted(rows, keywords={"产业/矿业": ["稀土"], "产业/农业": ["水稻"]}).model
-    assert {one.predicted for one in predictions(model, rows)} == {"产业", "军事", *TREE.values()} - {
-        *KEYWORDS
-    }
+    assert {one.predicted for one in predictions(model, rows)} == {
+        "产业",
+        "军事",
+        *TREE.values(),
+    } - {*KEYWORDS}
     assert all(child.found_too_little for child in model.card.drawn)
 
 

@@ -39,7 +39,9 @@ def fill(workbook, answer):
     book = openpyxl.load_workbook(workbook)
     header, *rows = book.worksheets[0].rows
     for row in rows:
-        row[0].value, row[1].value = answer({h.value: c.value for h, c in zip(header, row, strict=True)})
+        row[0].value, row[1].value = answer(
+            {h.value: c.value for h, c in zip(header, row, strict=True)}
+        )
     book.save(workbook)
 
 
@@ -140,10 +142,15 @@ def test_odd_labels_get_a_message_and_lose_nothing(workspace):
     assert {notice.kind for notice in result.ingest.notices} == {"many_labels", "deep_label"}
     assert len(open_model(Workspace.at(workspace)).classes) == 6
     room = Newsroom(workspace)
-    assert [row["final_labels"] for row in room.feed()[0][:2]] == [["汽车", *tags], ["娱乐/电影/国产"]]
+    assert [row["final_labels"] for row in room.feed()[0][:2]] == [
+        ["汽车", *tags],
+        ["娱乐/电影/国产"],
+    ]
 
     configure(workspace, CLASSES + '"体育/篮球/职业" = []\n')
     room.arrive([{"body": "一条关于比赛的新消息", "label": ["头条", "体育"]}])
     assert room.feed()[0][-1]["final_labels"] == ["体育"]
-    assert "头条" in {row["label"] for row in command_json("map", "--dry-run", "-w", workspace)["labels"]}
+    assert "头条" in {
+        row["label"] for row in command_json("map", "--dry-run", "-w", workspace)["labels"]
+    }
     assert "体育/篮球/职业" in train(workspace).ingest.notices[0].message

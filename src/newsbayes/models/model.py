@@ -145,7 +145,9 @@ class Model:
             probabilities = each_class(self.card.several, self.linear, tokens, probabilities)
         if self.card.divider and self.divider:
             scores = self.divider.logits(tokens)[0] * factors
-            probabilities = divided(self.card.divider, self.classes, probabilities, scores, tokens["text"])
+            probabilities = divided(
+                self.card.divider, self.classes, probabilities, scores, tokens["text"]
+            )
         return probabilities, self.card.familiar.unfamiliar(tokens["text"], familiarity)
 
     def foreign_mass(self, tokens: pl.DataFrame, by_labels: Floats) -> Floats:

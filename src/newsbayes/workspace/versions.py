@@ -19,8 +19,12 @@ TABLES = (VOCABULARY, TRAINING, OUT_OF_FOLD)
 def read_training(workspace: Workspace, version: str) -> pl.DataFrame:
     """The labels that the version was trained on."""
     path = workspace.model_folder(version) / TRAINING
-    columns = dict.fromkeys(("article_id", "label", "file_id"), pl.String())
-    return parquet.scan([path], pl.Schema({**columns, OTHERS: pl.List(pl.String)})).collect()
+    rows = parquet.scan([path], pl.Schema()).drop("sketch").collect()
+    return (
+        rows
+        if OTHERS in rows
+        else rows.with_columns(pl.lit(None, pl.List(pl.String)).alias(OTHERS))
+    )
 
 
 def read_out_of_fold(workspace: Workspace, version: str) -> pl.DataFrame:

@@ -10,15 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
 from newsbayes.features.pruning import most_terms
 from newsbayes.models.card import DividerCard, Division, DrawnClass, ViewCard
+from newsbayes.models.crawl.shares import foreign_share
 from newsbayes.models.filing.division import divided, divider_of, leads
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.training import Training
-from newsbayes.models.unlabelled.blend import Blend, Classes
+from newsbayes.models.unlabelled.blend import NEVER, Blend, Classes
 from newsbayes.models.unlabelled.keywords import keyword_matches, words_of
 from newsbayes.models.unlabelled.pool import thinness
 from newsbayes.models.unlabelled.pool_terms import PLAIN_VIEWS, PoolTerms
@@ -32,7 +34,7 @@ from newsbayes.models.unlabelled.soft_counts import (
 
 _MOST_ARTICLES = 10_000  # of one parent, with its own name and with its children's
 _MOST_TERMS = 200_000  # of a view
-_UNLIKE_SHARE, _SMOOTHING = 0.7, 0.3
+_REST_SHARE, _SMOOTHING = 0.7, 0.3
 _KEYWORD_WEIGHT = 3.0  # until labels take over
 _FEWEST_FOUND, _WORDS = 5, 15
 _TOKENS = ("text", "lengths", "tags")
@@ -135,14 +137,19 @@ def _learn(
     )
     pool = PoolMatrix.of(own, np.bincount(own.indices, minlength=own.shape[1]))
     matches = keyword_matches(texts.gather(family.undivided), children, training.keywords)
-    seeds = np.column_stack([matches, _unlike(pool, matches) & _keeps_rest(family, training)])
+    places = [training.model_classes.index(name) for name in family.outcomes]
+    is_known = np.vstack([matches, np.eye(len(children), dtype=np.bool_)[family.true]])
+    rest = _rest_share(family, training, counted[:, places])
+    seeds = np.column_stack(
+        [matches, _unlike(sparse.vstack([own, examples]), is_known, rest)[: len(matches)]]
+    )
     from_keywords = keyword_counts(pool, seeds)
     sizes = np.bincount(family.true, minlength=len(family.outcomes))
     thin = thinness(family.outcomes, {n: s for n, s in zip(children, sizes[:-1], strict=True) if s})
     is_matched = np.asarray(from_keywords.any(axis=0))
     classes = Classes(sizes, thin * is_matched, is_matched)
-    if not classes.is_known[:-1].any():  # so the parent keeps all
-        classes = Classes(sizes, thin, np.arange(len(sizes)) == len(children))
+    if not (own.nnz and classes.is_known[:-1].any()):
+        return _undivided(family, training, own.shape[1])
     centring = classes.centring().astype(np.float32)
 
     fold_of = training.sample["fold"].to_numpy()[family.labelled]
@@ -154,7 +161,6 @@ def _learn(
         table = reading.weights @ centring
         from_pool[~rows] = examples[~rows] @ table
     spread = np.vstack([own @ table, from_pool])[:, classes.is_known].std(dtype=np.float64) + 1e-6
-    places = [training.model_classes.index(name) for name in family.outcomes]
     from_labels = leads(counted[family.labelled][:, places], sizes > 0)
     blend = Blend.of(from_labels, from_pool / spread, family.true, classes, own.shape[0])
 
@@ -163,16 +169,7 @@ def _learn(
     division = Division(
         parent=parent,
         children=tuple(
-            DrawnClass(
-                label=name,
-                keywords=words_of(name, training.keywords),
-                matches=matches[:, index].sum(),
-                articles=drawn[index],
-                words=words[index],
-                examples=(),
-                found_too_little=name in training.keywords
-                and matches[:, index].sum() + sizes[index] < _FEWEST_FOUND,
-            )
+            _drawn(name, training, matches[:, index].sum(), drawn[index], words[index])
             for index, name in enumerate(children)
         ),
         is_labelled=(sizes > 0).tolist(),
@@ -184,22 +181,67 @@ def _learn(
     return _Learned(division, (table * scale).astype(np.float32), from_pool * scale + blend.bias)
 
 
-def _unlike(pool: PoolMatrix, matches: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The articles that stand for the rest: those with no keyword, and least like any that have.
+def _undivided(family: _Family, training: Training, n_terms: int) -> _Learned:
+    """Where there is nothing to divide or nothing to go by, the parent keeps its share."""
+    *children, parent = family.outcomes
+    zeros, bias = [0.0] * len(family.outcomes), [*[NEVER] * len(children), 0]
+    division = Division(
+        parent=parent,
+        children=tuple(_drawn(name, training, 0, 0, ()) for name in children),
+        is_labelled=zeros,
+        heed=zeros,
+        keyword_weight=zeros,
+        bias=bias,
+    )
+    table = np.zeros((n_terms, len(bias)), np.float32)
+    return _Learned(division, table, np.tile(bias, (len(family.true), 1)))
+
+
+def _drawn(
+    name: str, training: Training, matches: int, articles: int, words: tuple[str, ...]
+) -> DrawnClass:
+    found = matches + training.class_sizes.get(name, 0)
+    return DrawnClass(
+        label=name,
+        keywords=words_of(name, training.keywords),
+        matches=matches,
+        articles=articles,
+        words=words,
+        examples=(),
+        found_too_little=name in training.keywords and found < _FEWEST_FOUND,
+    )
+
+
+def _rest_share(family: _Family, training: Training, out_of_fold: Floats) -> float:
+    """The share of the articles with no child's keyword or label that may fit no child.
+
+    There is such a rest if the parent is listed itself or has one child, or if the counts can tell
+    the parent's own articles from its children's.
+    """
+    *children, parent = family.outcomes
+    if parent in training.keywords or len(children) < 2:
+        return _REST_SHARE
+    own = family.undivided[family.undivided < len(out_of_fold)]
+    if min(len(own), len(family.labelled)) < _FEWEST_FOUND:
+        return 0
+    found = out_of_fold[np.concatenate([own, family.labelled])]
+    is_own, total = np.arange(len(found)) < len(own), found.sum(axis=1)
+    of_children = found[:, :-1].max(axis=1) / found[:, :-1].sum(axis=1).clip(1e-9)
+    return foreign_share(found[:, -1] / total, of_children, ~is_own * 1.0, is_own * 1.0)
+
+
+def _unlike(
+    vectors: sparse.csr_array, is_known: NDArray[np.bool_], share: float
+) -> NDArray[np.bool_]:
+    """That share of the articles whose child is not known, which is least like any whose child is.
 
     Many of a child's articles hold none of its keywords, and would keep each other with the parent.
     """
-    is_free = ~matches.any(axis=1)
-    if not is_free.any():
-        return np.asarray(is_free)
-    leads, inverse = matches - matches.mean(axis=0), 1 / (pool.links.sum(axis=0) + _SMOOTHING)
-    scores = pool.links @ (pool.links.T @ leads * inverse[:, None])
-    scores -= (pool.squares @ inverse)[:, None] * leads  # each without its own counts
+    is_free = np.asarray(~is_known.any(axis=1))
+    if not (share and is_free.any()):
+        return np.zeros_like(is_free)
+    leads, inverse = is_known - is_known.mean(axis=0), 1 / (vectors.sum(axis=0) + _SMOOTHING)
+    scores = vectors @ (vectors.T @ leads * inverse[:, None])
+    scores -= (vectors.power(2) @ inverse)[:, None] * leads  # each without its own counts
     likeness = (scores / (scores.std(axis=0) + 1e-9)).max(axis=1)
-    return np.asarray(is_free & (likeness <= np.quantile(likeness[is_free], _UNLIKE_SHARE)))
-
-
-def _keeps_rest(family: _Family, training: Training) -> bool:
-    """Whether what fits no child stays with the parent. A list of its children alone says no."""
-    *children, parent = family.outcomes
-    return parent in training.keywords or sum(name in training.keywords for name in children) < 2
+    return np.asarray(is_free & (likeness <= np.quantile(likeness[is_free], share)))

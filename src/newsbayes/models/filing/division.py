@@ -24,7 +24,11 @@ def divider_of(
 
 
 def divided(
-    card: DividerCard, classes: Sequence[str], probabilities: Floats, scores: Floats, texts: pl.Series
+    card: DividerCard,
+    classes: Sequence[str],
+    probabilities: Floats,
+    scores: Floats,
+    texts: pl.Series,
 ) -> NDArray[np.float64]:
     """(n_articles, n_classes), from the first classes' probabilities and the divider's scores."""
     whole = np.zeros((len(probabilities), len(classes)))

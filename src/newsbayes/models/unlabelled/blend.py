@@ -13,7 +13,7 @@ _ARTICLES_A_LABEL = 10  # until the labels say otherwise, so many of the pool's 
 _PRIOR_SPREAD = np.array([0.3, 1.0, 0.3])
 # A class without labels may take this share of the other classes' labelled articles, and a few.
 _MOST_TAKEN, _FEW = 0.02, 3
-_NEVER = -20.0  # the bias of a class of which nothing is known
+NEVER = -20.0  # the bias of a class of which nothing is known
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Blend:
         labels = weights[0] * (1 - classes.thinness)
         pool = weights[1] + weights[0] * spread * classes.thinness
         bias = weights[2] * log_shares * (1 - classes.thinness)
-        bias = np.where(classes.is_known, bias, _NEVER)
+        bias = np.where(classes.is_known, bias, NEVER)
         bias -= _excess(from_labels * labels + from_pool * pool + bias, classes)
         return cls(labels, pool, bias, weights[1] / (weights[1] + weights[0] * spread + 1e-9))
 
