@@ -51,7 +51,7 @@ def test_precision_and_recall_lie_on_scikit_learns_curve():
     generator = np.random.default_rng(0)
     probabilities = generator.dirichlet([1, 1, 1], 400).round(2)  # with ties
     true = generator.integers(0, 3, 400)
-    curves = precision_recall(probabilities, true, "abc")
+    curves = precision_recall(probabilities, np.eye(3, dtype=bool)[true], "abc")
     for index, label in enumerate("abc"):
         *points, thresholds = metrics.precision_recall_curve(true == index, probabilities[:, index])
         ours = curves.filter(label=label)

@@ -1,5 +1,7 @@
 """Two levels and several classes, from the files to the feed."""
 
+from pathlib import Path
+
 import openpyxl
 import polars as pl
 import pytest
@@ -50,7 +52,7 @@ def test_several_classes_go_from_the_labels_to_the_feed_and_back(workspace):
     result = night(workspace, rows)
     assert result.several.micro_f1 > 0.9
     assert result.articles == 400
-    assert 'id="several"' in open(result.report, encoding="utf-8").read()  # noqa: SIM115
+    assert 'id="several"' in Path(result.report).read_text("utf-8")
     room = Newsroom(workspace)
     room.arrive(without_labels(later))
     room.score()
@@ -110,7 +112,7 @@ def test_a_listed_child_divides_its_class_and_a_review_gives_it_labels(workspace
     assert all(child.articles > 50 for child in result.drawn)
     assert not problems(workspace)
 
-    run("score", workspace)
+    run("score", workspace, again=True)
     feed = pl.DataFrame(room.feed()[0][500:], infer_schema_length=None)
     truth = pl.Series([row["label"] for row in with_levels(invented(100, 2))])
     assert (feed["final_label"] == truth).filter(truth.str.starts_with("产业")).mean() > 0.8
@@ -122,7 +124,7 @@ def test_a_listed_child_divides_its_class_and_a_review_gives_it_labels(workspace
     result = train(workspace, workspace / done["output"])
     assert result.state == "Promoted"
     assert result.levels.accepted > 0.8
-    assert 'id="parents"' in open(result.report, encoding="utf-8").read()  # noqa: SIM115
+    assert 'id="parents"' in Path(result.report).read_text("utf-8")
 
 
 def test_finer_labels_for_a_whole_class_pass_the_gate(workspace):

@@ -20,7 +20,9 @@ def rename(workspace: Workspace, old: str, new: str) -> int:
     sizes = effective_labels(workspace, manifest, classes)["label"].value_counts()
     articles = sum(n for name, n in sizes.iter_rows() if class_key(name) == class_key(old))
     if not articles and class_key(old) not in map(class_key, classes.names):
-        unknown = classes.classify(standing_events(workspace, manifest))["unknown"].drop_nulls()
+        unknown = classes.classify_each(standing_events(workspace, manifest))[
+            "unknown"
+        ].drop_nulls()
         articles = sum(class_key(name) == class_key(old) for name in unknown)
         if not articles:
             message = _(

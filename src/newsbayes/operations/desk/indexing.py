@@ -135,7 +135,7 @@ class Indexer:
     def _state(self, manifest: Manifest, classes: ClassList) -> pl.DataFrame:
         workspace = self.workspace
         labels = covering_labels(workspace, manifest, classes)
-        made = predictions(workspace).select("article_id", "predicted").unique("article_id")
+        made = predictions(workspace).select("article_id", "classes").unique("article_id")
         ids = tables.articles(workspace, manifest).select("article_id")
         sources = rows(workspace, manifest).select("article_id", "source")
         found = with_final_label(ids, labels, made, classes)
