@@ -10,6 +10,7 @@ import polars as pl
 from harness import benchmark, corpus_folders, share, table
 from threadpoolctl import threadpool_limits
 
+from newsbayes.features.labels import members
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.in_memory import fit_texts
 from newsbayes.models.metrics import calibration_error
@@ -38,6 +39,7 @@ def _column(folder: Path) -> Iterator[tuple[str, str]]:
     fitted = fit_texts(news["text"].to_list(), news["label"].to_list(), Recipe(), text, workers=2)
     fit, sample, scorers = fitted.validation, fitted.sample, fitted.validation.estimator.scorers
     true, folds = sample["class"].to_numpy(), sample["fold"].to_numpy()
+    labels = members(sample, fitted.model.classes)
     right = fit.logits.argmax(axis=1) == true
 
     def change(kept: list[bool], **penalties: float) -> str:
@@ -45,7 +47,7 @@ def _column(folder: Path) -> Iterator[tuple[str, str]]:
         with patch.multiple(combiner, **penalties) if penalties else nullcontext():
             for held in (folds == fold for fold in range(FOLDS)):
                 others = np.compress(~held, scores, axis=2)
-                mixing = combiner.fit_combiner(others, true[~held], shares)
+                mixing = combiner.fit_combiner(others, labels[~held], shares)
                 predicted.append(mixing.apply(scores[:, :, held]).argmax(axis=1))
         return f"{100 * ((np.concatenate(predicted) == true).mean() - right.mean()):+.2f}"
 

@@ -34,26 +34,32 @@ REPLAYS = {
     "headlines5": ("honest", "creep 50%"),
     "tnews": ("10% random",),
 }
+SEVERAL = ("honest", "creep 100%", "creep 50%")
+HEADER = ["Corpus", "Labels", "Held back", "First on night", "Worst fall", "Files named"]
 
 
 @benchmark(needs="thucnews_titles", server=False)
 def sixty_nights(corpora: Path) -> str:
     rows = [replay(corpora / name, kind) for name, kinds in REPLAYS.items() for kind in kinds]
-    header = ["Corpus", "Labels", "Held back", "First on night", "Worst fall", "Files named"]
-    return table(header, rows)
+    return table(HEADER, rows)
+
+
+@benchmark(needs="fewfc", server=False)
+def sixty_nights_of_several(corpora: Path) -> str:
+    return table(HEADER, [replay(corpora / "fewfc", kind) for kind in SEVERAL])
 
 
 def replay(corpus: Path, kind: str) -> list[object]:
     """The fall is that of the harmed class's recall on the test file, from its best so far."""
-    test = pl.read_parquet(corpus / "test.parquet")
+    test = _read(corpus / "test.parquet")
     harmed, other = test["label"].unique().sort()[:2]
-    texts = test.filter(label=harmed)["text"].to_list()
+    texts = test.filter(pl.col("labels").list.contains(harmed))["text"].to_list()
     held, recalls, named, waited = [], [], set(), 0
     with scratch() as folder:
         workspace = Workspace.at(folder / "workspace")
         workspace.create()
         for number, news in enumerate(_nights(corpus, kind, harmed, other)):
-            news.write_parquet(file := folder / f"night-{number:02}.parquet")
+            news.drop("label").write_parquet(file := folder / f"night-{number:02}.parquet")
             verdict = train_on(workspace, file)
             waited = waited + 1 if verdict and verdict.reasons else 0
             if waited:
@@ -66,7 +72,7 @@ def replay(corpus: Path, kind: str) -> list[object]:
                 waited = 0
             if kind in CREEP:
                 found = load_model(workspace.root).predict(texts)
-                recalls.append(np.mean([p.predicted == harmed for p in found]))
+                recalls.append(np.mean([harmed in p.classes for p in found]))
     fall = (np.maximum.accumulate(recalls) - recalls).max() if recalls else None
     row = [corpus.name, kind, len(held), held[0] if held else "", share(fall), len(named) or ""]
     print(row, flush=True)
@@ -76,24 +82,35 @@ def replay(corpus: Path, kind: str) -> list[object]:
 def _nights(corpus: Path, kind: str, harmed: str, other: str) -> Iterator[pl.DataFrame]:
     """The first night's labels are always the corpus's own."""
     generator = np.random.default_rng(0)
-    rest = pl.read_parquet(corpus / "train.parquet").sample(fraction=1, shuffle=True, seed=0)
+    rest = _read(corpus / "train.parquet").sample(fraction=1, shuffle=True, seed=0)
     yield rest.head(FIRST_ROWS)
     rest = rest.slice(FIRST_ROWS)
     classes = rest["label"].unique().sort().to_numpy()
     walk = generator.uniform(0, np.log(3), len(classes))
+    size = min(NIGHTLY_ROWS, rest.height // NIGHTS)
     for _ in range(NIGHTS):
         weights = np.ones(rest.height)
         if kind == "shares wander":
             walk = np.clip(walk + generator.normal(0, 0.15, len(classes)), 0, np.log(3))
             weights = np.exp(walk)[np.searchsorted(classes, rest["label"].to_numpy())]
         is_taken = np.zeros(rest.height, bool)
-        is_taken[generator.choice(rest.height, NIGHTLY_ROWS, False, weights / weights.sum())] = True
+        is_taken[generator.choice(rest.height, size, False, weights / weights.sum())] = True
         news, rest = rest.filter(is_taken), rest.filter(~is_taken)
-        labels, luck = news["label"].to_numpy(), generator.random(NIGHTLY_ROWS)
+        labels, luck = news["label"].to_numpy(), generator.random(size)
         if kind == "10% random":
-            labels = np.where(luck < 0.1, generator.choice(classes, NIGHTLY_ROWS), labels)
-        labels = np.where((labels == harmed) & (luck < CREEP.get(kind, 0)), other, labels)
-        yield news.with_columns(label=pl.Series(labels.tolist()))
+            labels = np.where(luck < 0.1, generator.choice(classes, size), labels)
+        lists = pl.concat_list(pl.Series(labels.tolist()), pl.col("labels").list.slice(1))
+        wrong = lists.list.eval(pl.element().replace(harmed, other))
+        yield news.with_columns(
+            labels=pl.when(luck < CREEP.get(kind, 0)).then(wrong).otherwise(lists)
+        )
+
+
+def _read(file: Path) -> pl.DataFrame:
+    """With both `label`, the first, and `labels`."""
+    rows = pl.read_parquet(file)
+    lists = pl.concat_list(pl.col("^labels?$"))
+    return rows.select("text", label=lists.list.first(), labels=lists)
 
 
 def train_on(workspace: Workspace, *files: Path) -> GateResult | None:

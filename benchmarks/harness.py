@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import psutil
 
 CORPORA = ("sogou", "thucnews_titles", "tnews", "headlines5", "paragraphs4")
@@ -109,8 +110,12 @@ def newsbayes(workspace: Path, *words: object, env: Mapping[str, str] | None = N
 
 
 def corpus_folders(corpora: Path) -> list[Path]:
-    """Every folder with a train.parquet and a test.parquet; the usual five come first."""
-    found = {path.parent for path in corpora.glob("*/test.parquet")}
+    """Every folder with a train.parquet and a test.parquet of single labels; the usual first."""
+    found = {
+        path.parent
+        for path in corpora.glob("*/test.parquet")
+        if "label" in pl.read_parquet_schema(path)
+    }
     usual = [corpora / name for name in CORPORA if corpora / name in found]
     return [*usual, *sorted(found - set(usual))]
 

@@ -63,7 +63,9 @@ def fit(training: Training, *, workers: int) -> Fit:
     result: CrossValidation | WithPool
     # BLAS sums in an order that depends on its threads; the model must not.
     with threadpool_limits(1), ThreadPoolExecutor(workers) as threads:
-        validation = cross_validate(training, threads) if len(training.classes) > 1 else None
+        validation = (
+            cross_validate(training, threads, workers) if len(training.classes) > 1 else None
+        )
         if validation and training.pool.is_empty():
             result, pooled, linear = validation, None, validation.whole_model(threads)
         else:

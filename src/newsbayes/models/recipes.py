@@ -24,7 +24,7 @@ class Method:
     """The table of the settings that it reads."""
     weighting: Literal["sublinear-l2", "paper"] = "sublinear-l2"
     refinement: str | None = None
-    """What adds scorers that learn from articles, given (estimator, views, vectors, members)."""
+    """What adds scorers that learn from articles, as `with_svm` does."""
     sample_factor: int = 1
     """A refinement learns from the sample alone, and so takes this many times the usual one."""
     uses_pool: bool = False

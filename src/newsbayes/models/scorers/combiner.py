@@ -66,10 +66,12 @@ def fit_combiner(
     """`scores` is (n_scorers, n_classes, n_articles), and `members` (n_articles, n_classes).
 
     `shares` (n_scorers,) says in what proportions to mix the scorers until the data says otherwise.
+    The scores are used up.
     """
     n_scorers, n_classes, n_articles = scores.shape
     classes = _Truth.of(members)
-    inputs = scores - scores.mean(axis=1, keepdims=True)
+    inputs = scores
+    inputs -= scores.mean(axis=1, keepdims=True)
     spread = np.sqrt(np.einsum("kcn,kcn->k", inputs, inputs) / max(n_classes * n_articles, 1))
     scale = 1 / np.where(spread > 1e-5, spread, 1).astype(np.float32)
     inputs *= scale[:, None, None]

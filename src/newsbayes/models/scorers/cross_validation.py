@@ -18,8 +18,12 @@ from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.scorers.calibration import Calibration, Familiarity, calibrate_folds
 from newsbayes.models.scorers.combiner import Combiner, fit_combiner
-from newsbayes.models.scorers.estimator import Estimator, collapse, score
+from newsbayes.models.scorers.estimator import Estimator, collapse, combined_score, score
+from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.training import Training
+
+# Scorers times classes times articles. Past it, the combiners learn from part of the sample.
+_MOST_SCORES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class CrossValidation:
     folds: list[Fold]
     combiners: list[Combiner]
     calibration: Calibration
-    scores: NDArray[np.float32]  # (n_scorers, n_classes, n_articles)
+    scores: NDArray[np.float32]  # (n_scorers, n_classes, n_articles) that the combiners read
     logits: NDArray[np.floating]  # (n_articles, n_classes)
     familiarity: Familiarity
     probabilities: NDArray[np.float64]  # (n_articles, n_classes)
@@ -83,25 +87,39 @@ class CrossValidation:
         )
 
 
-def cross_validate(training: Training, threads: Executor) -> CrossValidation:
+def cross_validate(training: Training, threads: Executor, workers: int) -> CrossValidation:
     """Estimators, then combiners, then calibrations; each leaves its own fold out."""
     true, fold_of = training.sample["class"].to_numpy(), training.sample["fold"].to_numpy()
     numbers, labels = range(FOLDS + 1), members(training.sample, training.classes)
     folds = list(threads.map(partial(_hold_out, training), numbers))
     if training.recipe.method.refinement:
-        folds = [_refined(training, folds, number) for number in numbers]
-    scored = list(threads.map(partial(_score, training), folds[:FOLDS]))
+        folds = [_refined(training, folds, number, workers) for number in numbers]
+    shares = folds[FOLDS].estimator.shares
+    # A fold stands in the order of its classes, so even steps through it keep their proportions.
+    share = _MOST_SCORES / max(labels.size * len(shares), _MOST_SCORES)
+    is_read = np.diff(np.floor(np.arange(len(true) + 1) * share)) > 0
+    scored = list(
+        threads.map(partial(_score, training), folds, (is_read[fold_of == n] for n in range(FOLDS)))
+    )
     scores = np.concatenate([part for part, _ in scored], axis=2)
     familiarity = Familiarity.stack([part for _, part in scored])
+    del scored
 
     def combine(held_out: int) -> Combiner:
-        rows, shares = fold_of != held_out, folds[FOLDS].estimator.shares
         if len(shares) == 1:
             return Combiner.identity(len(training.classes))
-        return fit_combiner(np.compress(rows, scores, axis=2), labels[rows], shares)
+        rows = fold_of[is_read] != held_out
+        return fit_combiner(np.compress(rows, scores, axis=2), labels[is_read][rows], shares)
+
+    def combined(fold: int) -> Floats:
+        if is_read.all():
+            return combiners[fold].apply(np.compress(fold_of == fold, scores, axis=2))
+        return combined_score(
+            folds[fold].estimator, combiners[fold], _vectors(training, folds[fold])
+        )
 
     combiners = list(threads.map(combine, numbers))
-    logits = np.concatenate([combiners[n].apply(scored[n][0]) for n in range(FOLDS)])
+    logits = np.concatenate(list(threads.map(combined, range(FOLDS))))
     calibration, probabilities = calibrate_folds(logits, familiarity, true, fold_of, threads)
     return CrossValidation(
         training, folds, combiners, calibration, scores, logits, familiarity, probabilities
@@ -116,7 +134,7 @@ def _hold_out(training: Training, fold: int) -> Fold:
     return Fold([part.bags[fold] for part in counts if fold < FOLDS], estimator, rest[0].articles)
 
 
-def _refined(training: Training, folds: Sequence[Fold], number: int) -> Fold:
+def _refined(training: Training, folds: Sequence[Fold], number: int, workers: int) -> Fold:
     """The fold, with the scorers that the recipe learns from the other folds' articles."""
     others = [fold.bags for other, fold in enumerate(folds[:FOLDS]) if other != number]
     seen = replace(folds[number], bags=[Bags.stack(parts) for parts in zip(*others, strict=True)])
@@ -124,7 +142,7 @@ def _refined(training: Training, folds: Sequence[Fold], number: int) -> Fold:
     del seen
     labels = members(training.sample.filter(pl.col("fold") != number), training.classes)
     refine = resolve_name(str(training.recipe.method.refinement))
-    estimator = refine(folds[number].estimator, list(training.counts), vectors, labels)
+    estimator = refine(folds[number].estimator, list(training.counts), vectors, labels, workers)
     return replace(folds[number], estimator=estimator)
 
 
@@ -135,6 +153,10 @@ def _vectors(training: Training, fold: Fold) -> list[Vectors]:
     ]
 
 
-def _score(training: Training, fold: Fold) -> tuple[NDArray[np.float32], Familiarity]:
+def _score(
+    training: Training, fold: Fold, rows: NDArray[np.bool_]
+) -> tuple[NDArray[np.float32], Familiarity]:
+    """The scores of these rows of the fold, and the familiarity of all."""
     vectors = _vectors(training, fold)
-    return score(fold.estimator, vectors), Familiarity.of(vectors)
+    matrices = [vector.matrix if rows.all() else vector.matrix[rows] for vector in vectors]
+    return score(fold.estimator, matrices), Familiarity.of(vectors)

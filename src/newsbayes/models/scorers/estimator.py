@@ -36,17 +36,26 @@ class Estimator(Protocol):
         """Each scorer that reads this view, and its (n_classes, len(terms)) weights."""
 
 
-def score(estimator: Estimator, vectors: Sequence[Vectors]) -> NDArray[np.float32]:
+def score(estimator: Estimator, vectors: Sequence[sparse.csr_array]) -> NDArray[np.float32]:
     """(n_scorers, n_classes, n_articles)"""
     n_classes = estimator.offsets.shape[1]
-    scores = np.repeat(estimator.offsets[:, :, None], len(vectors[0].known), 2).astype(np.float32)
+    scores = np.repeat(estimator.offsets[:, :, None], vectors[0].shape[0], 2).astype(np.float32)
     for view, vector in enumerate(vectors):
-        columns = vector.matrix.tocsc()
+        columns = vector.tocsc()
         for terms in _blocks(np.flatnonzero(np.diff(columns.indptr)), n_classes):
             scorers, tables = zip(*estimator.tables(view, terms), strict=True)
             product = columns[:, terms] @ np.concatenate(tables).T
             scores[list(scorers)] += product.T.reshape(len(scorers), n_classes, -1)
     return scores
+
+
+def combined_score(estimator: Estimator, combiner: Combiner, vectors: Sequence[Vectors]) -> Floats:
+    """(n_articles, n_classes) What the combiner makes of `score`, which is never held."""
+    logits = combiner.apply(estimator.offsets[:, :, None]).astype(np.float32)
+    for view, vector in enumerate(vectors):
+        terms = np.unique(vector.matrix.indices).astype(np.intp)
+        logits = logits + vector.matrix[:, terms] @ collapse(estimator, combiner, view, terms)
+    return logits
 
 
 def collapse(

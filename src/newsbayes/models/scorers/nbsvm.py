@@ -5,7 +5,6 @@ After Wang and Manning (2012). The combiner, not a fixed share, blends it with n
 
 import warnings
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +18,7 @@ from newsbayes.models.scorers.naive_bayes import Floats, Margins, complement, mu
 
 _ALPHA = 0.1
 _COST = 0.3
+_WORTH_PROCESSES = 20_000_000  # entries times classes; less is done before they have started
 _WHOLE, _END = 0.7, 0.35  # the length of a view of the whole text, and of one of its ends
 
 
@@ -52,7 +52,11 @@ class SvmEstimator:
 
 
 def with_svm(
-    base: Estimator, views: Sequence[View], vectors: list[Vectors], members: NDArray[np.bool_]
+    base: Estimator,
+    views: Sequence[View],
+    vectors: list[Vectors],
+    members: NDArray[np.bool_],
+    workers: int,
 ) -> SvmEstimator:
     """The estimator, with an SVM that is fitted on these articles. It empties `vectors`."""
     lengths = [_END if view.is_end else _WHOLE for view in views]
@@ -61,18 +65,16 @@ def with_svm(
     ends = np.cumsum([block.shape[1] for block in blocks])
     matrix = sparse.hstack(blocks, "csr")
     del blocks
-    weights, intercepts = _fit(matrix, members)
+    weights, intercepts = _fit(matrix, members, workers)
     by_view = zip(np.split(weights, ends[:-1], axis=1), lengths, strict=True)
     return SvmEstimator(base, [part * length for part, length in by_view], intercepts)
 
 
 def _fit(
-    matrix: sparse.csr_array, members: NDArray[np.bool_]
+    matrix: sparse.csr_array, members: NDArray[np.bool_], workers: int
 ) -> tuple[NDArray[np.float32], Floats]:
     """Weights (n_classes, n_terms) and intercepts (n_classes,). The matrix is used up."""
-    from sklearn import config_context
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import LinearSVC
+    from joblib import Parallel, delayed
 
     matrix.eliminate_zeros()
     n_articles, n_classes = members.shape
@@ -92,25 +94,35 @@ def _fit(
     matrix.indices = indices = np.argsort(order).astype(np.int32).take(matrix.indices)
     indptr = matrix.indptr.astype(np.int32, copy=False)
 
-    def scaled(index: int) -> sparse.csr_array:
-        values = ratios[index].take(indices)
-        values *= matrix.data
-        return sparse.csr_array((values, indices, indptr), matrix.shape)
+    # Processes, since threads would share liblinear's random numbers. They map the same arrays.
+    jobs = workers if matrix.nnz * len(learned) > _WORTH_PROCESSES else 1
+    fitted = Parallel(jobs, return_as="generator")(
+        delayed(_fit_class)(matrix.data, indices, indptr, ratios[index], members[:, index])
+        for index in learned
+    )
+    for index, found in zip(learned, fitted, strict=True):
+        weights[index, order], intercepts[index] = found
+    return weights, intercepts
 
-    # One class after another, since liblinear's random numbers are shared by all threads. Another
-    # thread scales the next class's features meanwhile.
+
+def _fit_class(
+    values: Floats,
+    indices: NDArray[np.int32],
+    indptr: NDArray[np.int32],
+    ratios: Floats,
+    is_member: NDArray[np.bool_],
+) -> tuple[NDArray[np.float32], float]:
+    """One class's weights and intercept, from a matrix whose columns `ratios` scale."""
+    from sklearn import config_context
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import LinearSVC
+
+    scaled = np.asarray(ratios).take(indices)
+    scaled *= values
+    features = sparse.csr_array((scaled, indices, indptr), (len(is_member), len(ratios)))
     with (
-        ThreadPoolExecutor(1) as helper,
         config_context(assume_finite=True),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
-        upcoming = helper.submit(scaled, learned[0])
-        for index, following in zip(learned, [*learned[1:], None], strict=True):
-            features = upcoming.result()
-            if following is not None:
-                upcoming = helper.submit(scaled, following)
-            svm = LinearSVC(C=_COST, tol=0.1, dual=True, random_state=0)
-            svm.fit(features, members[:, index])
-            weights[index, order] = svm.coef_[0] * ratios[index]
-            intercepts[index] = svm.intercept_[0]
-    return weights, intercepts
+        svm = LinearSVC(C=_COST, tol=0.1, dual=True, random_state=0).fit(features, is_member)
+    return np.asarray(svm.coef_[0] * ratios, np.float32), float(svm.intercept_[0])
