@@ -85,6 +85,7 @@ def write_data(diagnosis: Diagnosis, folder: Path) -> None:
         "articles": diagnosis.scores.articles,
         "ece": diagnosis.scores.ece,
         **asdict(diagnosis.scorecard),
+        **diagnosis.scores.model_dump(include={"levels", "several"}),
         "without_copies": fresh and _overall(fresh),
         "baselines": {name: _overall(card) for name, card in diagnosis.baselines.items()},
         "review_share": diagnosis.review_share,
