@@ -95,6 +95,12 @@ def _hashes(texts: pl.Series, least: int) -> pl.Series:
     return pl.select(pl.when(letters.str.len_chars() >= least).then(hashes)).to_series()
 
 
+def buckets(marks: pl.DataFrame) -> pl.Series:
+    """All the keys and bands of these rows. Tables that share none have no `related` rows."""
+    bands = _bands(marks)
+    return pl.concat([*marks.select(_KEYS), pl.Series(bands[bands.any(axis=1)].ravel())])
+
+
 def related(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
     """Those of the earlier rows that `originals` could compare with any of the later ones."""
     hashes = pl.concat(later.select(_KEYS)).drop_nulls().implode()

@@ -4,6 +4,7 @@ A label belongs to the batch that first gave it to its row. A file that corrects
 anew for all its rows. So a copy changes nothing, and a correction wins whole under any name.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import polars as pl
@@ -33,12 +34,14 @@ def classes_of(labels: pl.Series) -> pl.Series:
     return pl.select(classes=pl.when(joined.is_not_null()).then(joined.replace(keys).hash()))[:, 0]
 
 
-def new_labels(said: pl.DataFrame, stored: pl.LazyFrame, previous: pl.DataFrame) -> NewLabels:
-    """Judges the staged rows of files against the table of labels."""
-    is_related = pl.col("key").is_in(said["key"].implode())
-    is_related |= pl.col("sequence").is_in(previous["sequence"].implode())
-    is_related |= (pl.col("kind") == "review") & said["is_review"].any()
-    old = stored.filter(is_related, pl.col("row_id").is_null())
+def new_labels(
+    said: pl.DataFrame, stored: Callable[..., pl.LazyFrame], previous: pl.DataFrame
+) -> NewLabels:
+    """Judges the staged rows of files against the records that `stored` looks up in labels/."""
+    rewritten = previous.join(said.filter(how="rewritten"), on="reading", how="semi")
+    reviews = pl.Series(["review"] * said["is_review"].any(), dtype=pl.String)
+    old = stored(key=said["key"], sequence=rewritten["sequence"], kind=reviews)
+    old = old.filter(pl.col("row_id").is_null())
     known = old.select("key", "labels", "sequence", "position", "kind", "is_repeat").collect(
         engine="streaming"
     )

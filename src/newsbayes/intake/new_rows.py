@@ -12,7 +12,7 @@ from newsbayes.intake.new_labels import NewLabels, classes_of
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import tables
 from newsbayes.workspace.store.manifest import Manifest
-from newsbayes.workspace.store.rows import held_by
+from newsbayes.workspace.store.rows import held_by, row_ids
 
 DIGEST = pl.struct("article_id", "source_id", "url", "published_at", "label", "cells").hash()
 """Of all that a row says. It is never stored, so it may change between versions of Polars."""
@@ -22,19 +22,18 @@ _PLACED = pl.Schema(
 )
 
 
-def stored_rows(workspace: Workspace, manifest: Manifest, is_wanted: pl.Expr) -> pl.DataFrame:
+def stored_rows(workspace: Workspace, manifest: Manifest, **wanted: pl.Series) -> pl.DataFrame:
     """Every record of the rows that have a wanted one, oldest first, with its batch's `source`."""
     sources = pl.LazyFrame(
         [(batch.sequence, batch.source) for batch in manifest.batches],
         {"sequence": pl.Int64, "source": pl.String},
         orient="row",
     )
-    records = tables.stored(workspace, manifest, "rows")
+    ids = row_ids(workspace, manifest, **wanted)
+    records = tables.stored(workspace, manifest, "rows", row_id=ids)
     records = records.join(sources, on="sequence", maintain_order="left")
-    ids = records.filter(is_wanted).select("row_id").collect(engine="streaming").to_series()
     columns = ("row_id", "key", "article_id", "source", "source_id", "member", "labels")
-    found = records.filter(pl.col("row_id").is_in(ids.implode())).select(*columns, digest=DIGEST)
-    table = (found if len(ids) else found.clear()).collect(engine="streaming")
+    table = records.select(*columns, digest=DIGEST).collect(engine="streaming")
     return table.with_columns(classes_of(table["labels"])).drop("labels")
 
 
@@ -46,9 +45,7 @@ def keyed_rows(
     Its source and id say which row it is. Where they are new, it takes over a row with the same
     id and text, unless that belongs to another of the `databases` that are still read.
     """
-    is_own = pl.col("source").is_in(said["source"].unique().implode())
-    is_own &= pl.col("source_id").is_in(said["source_id"].implode())
-    stored = stored_rows(workspace, manifest, is_own | pl.col("key").is_in(said["key"].implode()))
+    stored = stored_rows(workspace, manifest, source_id=said["source_id"], key=said["key"])
     latest = stored.unique("row_id", keep="last")
     by_id = stored.unique(["source", "source_id"], keep="last")
     left = latest.filter(~pl.col("source").is_in(list(databases))).unique("key", keep="first")
@@ -81,11 +78,12 @@ def file_rows(
     databases: Collection[str],
 ) -> pl.DataFrame:
     """The `row_id` of each row without a key, and whether it `is_changed` or `is_new`."""
-    stored = stored_rows(workspace, manifest, pl.col("key").is_in(said["key"].implode()))
+    stored = stored_rows(workspace, manifest, key=said["key"])
     is_alone = pl.col("key").is_unique() & ~pl.col("key").is_in(stored["key"].implode())
     alone = said.filter(is_alone).select("index", row_id="key", is_changed=True, is_new=True)
-    held = held_by(workspace, manifest, labels.previous["sequence"].to_list())
-    held = held.join(stored.lazy(), "row_id", "semi").join(labels.previous.lazy(), "sequence")
+    previous = labels.previous["sequence"].to_list()
+    held = held_by(workspace, manifest, previous, row_id=stored["row_id"])
+    held = held.join(labels.previous.lazy(), "sequence")
     stored = stored.with_columns(owner=pl.when(pl.col("source").is_in(databases)).then("source"))
     stored = stored.join(
         held.group_by("row_id").agg(holders="reading").collect(),

@@ -6,18 +6,25 @@ from newsbayes.features.keys import ID_NUMBER
 from newsbayes.intake.new_labels import classes_of
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
+from newsbayes.workspace.cache.lookup import holding, united
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.store import tables
+from newsbayes.workspace.store import parquet
+from newsbayes.workspace.store.columns import ARTICLES
 from newsbayes.workspace.store.manifest import Manifest
 
 
-def outcomes(workspace: Workspace, manifest: Manifest, said: pl.DataFrame) -> pl.Series:
+def outcomes(
+    workspace: Workspace, manifest: Manifest, said: pl.DataFrame, hashes: pl.Series
+) -> pl.Series:
     """The `outcome` of each row, by its `article`, its `main` class and whether that `is_repeat`.
 
     A row updates when it brings a known article a new label. A review of none is rejected.
+    `hashes` are those of the rows' `article_id`, by which the shards that hold them are found.
     """
     article, is_review = pl.col("article"), pl.col("is_review")
-    stored = tables.articles(workspace, manifest).select("article_id", article=ID_NUMBER)
+    shards = workspace.parts(manifest, "articles")
+    shards = holding(workspace, shards, "article_id", united([hashes.to_numpy()]))
+    stored = parquet.scan(shards, ARTICLES).select("article_id", article=ID_NUMBER)
     known = stored.filter(article.is_in(said["article"].implode())).collect(engine="streaming")
     is_stored = article.is_in(known["article"].implode())
     arrives = ~is_review & ~is_stored

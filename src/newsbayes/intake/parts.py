@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import polars as pl
 
@@ -126,6 +127,7 @@ def _verdicts(
             *("index", "sequence", "row_id", "key", "member", "label", "labels", "is_review"),
             pl.when(is_keyed).then(pl.col("source_id", "article_id")),
             article=ID_NUMBER,
+            hashed=pl.col("article_id").hash(),
             digest=DIGEST,
             is_named=pl.coalesce("source_id", "url").is_not_null() & ~pl.col("is_review"),
         )
@@ -135,7 +137,7 @@ def _verdicts(
     said = said.with_columns(classes_of(said["labels"]), main=classes_of(said["label"]))
     said = said.drop("label", "labels")
     said = said.join(readings_table(readings), on="sequence", maintain_order="left")
-    stored = tables.stored(workspace, before, "labels")
+    stored = partial(tables.stored, workspace, before, "labels")
     of_files = said.filter(~is_keyed)
     previous = previous_table(readings).join(of_files, on="reading", how="semi")
     labels = new_labels(of_files, stored, previous)
@@ -154,7 +156,7 @@ def _verdicts(
         pl.concat(found, how="diagonal"), on="index", how="left", maintain_order="left"
     )
     verdicts = verdicts.with_columns(pl.col("is_repeat").fill_null(True))
-    verdicts = verdicts.with_columns(outcomes(workspace, before, verdicts))
+    verdicts = verdicts.with_columns(outcomes(workspace, before, verdicts, said["hashed"]))
     return verdicts.drop("article", "main", "is_review"), labels.stale
 
 

@@ -59,11 +59,17 @@ def standing_events(
     workspace: Workspace, manifest: Manifest, among: pl.Series | None = None
 ) -> pl.DataFrame:
     """The labels that are not withdrawn, and that no later event has taken back."""
-    events = tables.labels(workspace, manifest)
+    wanted = {} if among is None else {"article_id": among}
+    if among is not None:
+        # A database's row may have changed its text, and so its article, along with its label.
+        ids = tables.stored(workspace, manifest, "labels", **wanted).select("row_id").drop_nulls()
+        if len(row_ids := ids.collect(engine="streaming").to_series()):
+            wanted["row_id"] = row_ids
+    events = tables.labels(workspace, manifest, **wanted)
     if trusted := [batch.sequence for batch in manifest.batches if batch.authoritative]:
         is_trusted = pl.col("sequence").is_in(trusted)
         # An authoritative file also speaks where it only repeats another, once.
-        said = tables.stored(workspace, manifest, "labels").filter(is_trusted)
+        said = tables.stored(workspace, manifest, "labels", **wanted).filter(is_trusted)
         is_first = pl.struct("key", "label").is_first_distinct()
         repeats = said.filter(is_first & pl.col("is_repeat") & ~pl.col("is_outvoted"))
         events = pl.concat([events, repeats.with_columns(tables.whole_path(workspace, "file"))])
@@ -71,13 +77,7 @@ def standing_events(
         events = events.with_columns(
             kind=pl.when(is_trusted).then(pl.lit("authoritative")).otherwise("kind")
         )
-    is_wanted = pl.lit(True)
-    if among is not None:
-        is_wanted = pl.col("article_id").is_in(among.implode())
-        # A database's row may have changed its text, and so its article, along with its label.
-        ids = events.filter(is_wanted).select("row_id").drop_nulls().collect(engine="streaming")
-        is_related = is_wanted | pl.col("row_id").is_in(ids.to_series().implode())
-        events = events.filter(is_related).collect(engine="streaming").lazy()
+    is_wanted = pl.lit(True) if among is None else pl.col("article_id").is_in(among.implode())
     # A source's correction takes back nothing that an authoritative file said.
     row = pl.coalesce("row_id", "key")
     replaced_at = pl.when("replaces").then("sequence").max()

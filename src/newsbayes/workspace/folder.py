@@ -15,8 +15,8 @@ from newsbayes import atomic
 from newsbayes.errors import DamagedFileError, UserError
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
-from newsbayes.workspace.migrations import DATABASE, FORMAT_VERSION, STAMP, migrate
-from newsbayes.workspace.migrations.schema import new_database, write_stamp
+from newsbayes.workspace.migrations import DATABASE, FORMAT_VERSION, migrate
+from newsbayes.workspace.migrations.schema import STAMP, new_database, write_stamp
 from newsbayes.workspace.store.database import Database, transaction
 from newsbayes.workspace.store.manifest import TABLES, Manifest, Table, read_manifest
 

@@ -3,18 +3,18 @@
 import json
 import logging
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
 
 from newsbayes.errors import DamagedFileError, UserError
 from newsbayes.i18n import _
+from newsbayes.workspace.migrations.schema import STAMP
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 3
-STAMP = "manifest.json"
-"""It holds the format's version and nothing else. Every release looks for that here."""
 DATABASE = "workspace.db"
 
 
@@ -51,11 +51,19 @@ def migrate(root: Path) -> None:
 
 
 def _version(root: Path) -> int:
+    """Every transaction and lock asks, so the stamp is read again only when it has changed."""
+    try:
+        status = (root / STAMP).stat()
+    except FileNotFoundError:
+        return FORMAT_VERSION
+    return _read_version(root, status.st_ino, status.st_size, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=16)
+def _read_version(root: Path, *_state: int) -> int:
     try:
         stamp = json.loads((root / STAMP).read_bytes())
         version = int(stamp["format_version"])
-    except FileNotFoundError:
-        return FORMAT_VERSION
     except (ValueError, KeyError, TypeError):
         raise DamagedFileError(root / STAMP) from None
     if version > FORMAT_VERSION:

@@ -11,6 +11,9 @@ from pathlib import Path
 from newsbayes import atomic
 from newsbayes.workspace.store.database import Database
 
+STAMP = "manifest.json"
+"""It holds the format's version and nothing else. Every release looks for that here."""
+
 
 @contextmanager
 def new_database(path: Path | None) -> Iterator[Database]:
@@ -32,4 +35,4 @@ def stamp_text(version: int) -> str:
 
 
 def write_stamp(root: Path, version: int) -> None:
-    atomic.write_text(root / "manifest.json", stamp_text(version))
+    atomic.write_text(root / STAMP, stamp_text(version))

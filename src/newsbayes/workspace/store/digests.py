@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -34,7 +34,7 @@ def stamp_of(path: Path) -> Stamp | None:
 def digest(path: Path, start: int, end: int, seed: int = 0) -> Digest:
     """The digest of a range of bytes. `seed` is the checksum of those before it."""
     content = hashlib.sha256()
-    for block in _blocks(path, start, end):
+    for block in _readable_blocks(path, start, end):
         content.update(block)
         seed = zlib.crc32(block, seed)
     return Digest(content.hexdigest(), seed)
@@ -42,19 +42,33 @@ def digest(path: Path, start: int, end: int, seed: int = 0) -> Digest:
 
 def checksum(path: Path, end: int) -> int:
     """The CRC-32 of the bytes before this offset."""
+    return _crc(_readable_blocks(path, 0, end))
+
+
+def whole_checksum(path: Path) -> int:
+    """The CRC-32 of one of our own files. It raises if that cannot be read."""
+    return _crc(_blocks(path, 0, path.stat().st_size))
+
+
+def byte_at(path: Path, offset: int) -> bytes:
+    return b"".join(_readable_blocks(path, max(offset, 0), offset + 1))
+
+
+def _crc(blocks: Iterable[bytes]) -> int:
     value = 0
-    for block in _blocks(path, 0, end):
+    for block in blocks:
         value = zlib.crc32(block, value)
     return value
 
 
-def byte_at(path: Path, offset: int) -> bytes:
-    return b"".join(_blocks(path, max(offset, 0), offset + 1))
+def _readable_blocks(path: Path, start: int, end: int) -> Iterator[bytes]:
+    """A user's file that cannot be opened has no bytes; the reader then says why."""
+    with suppress(OSError):
+        yield from _blocks(path, start, end)
 
 
 def _blocks(path: Path, start: int, end: int) -> Iterator[bytes]:
-    """A range of a file's bytes. One that cannot be opened has none; the reader then says why."""
-    with suppress(OSError), path.open("rb") as stream:
+    with path.open("rb") as stream:
         stream.seek(start)
         while block := stream.read(max(0, min(_BLOCK_BYTES, end - stream.tell()))):
             yield block

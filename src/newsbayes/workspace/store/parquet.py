@@ -4,8 +4,9 @@ It stands in the footer's metadata. So a worker can test a file without the data
 and its checksum are replaced by one rename.
 """
 
+import os
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from newsbayes.errors import DamagedFileError
 
 _KEY = "newsbayes.checksum"
 _MARK, _DIGITS = b"crc32:", 8
+_TRAILER = 8  # a file ends in the length of its footer, and PAR1
 
 
 def write(
@@ -59,13 +61,23 @@ def read_metadata(path: Path) -> dict[str, str]:
 
 
 def verified(path: Path) -> Path:
-    """The path, if the file is as it was written. A process reads each file once for that."""
+    """The path, if the file is as it was written."""
+    once(verify, path)
+    return path
+
+
+def written_checksum(path: Path) -> str:
+    """What the footer says, which tells the file from any other content without reading it."""
+    return str(once(_written_checksum, path))
+
+
+def once(read: Callable[..., object], path: Path, *arguments: object) -> object:
+    """`read(path, *arguments)`, which a process works out again only when the file changes."""
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
         raise DamagedFileError(path) from None
-    _verify_once(path, status.st_ino, status.st_size, status.st_ctime_ns)
-    return path
+    return _once((status.st_ino, status.st_size, status.st_ctime_ns), read, path, *arguments)
 
 
 def verify(path: Path) -> None:
@@ -76,11 +88,25 @@ def verify(path: Path) -> None:
 
 
 @lru_cache(maxsize=100_000)
-def _verify_once(path: Path, *_state: int) -> None:
-    verify(path)
+def _once(_state: object, read: Callable[..., object], *arguments: object) -> object:
+    return read(*arguments)
+
+
+def _written_checksum(path: Path) -> str:
+    with path.open("rb") as stream:
+        end = stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TRAILER))
+        stream.seek(max(0, end - int.from_bytes(stream.read(4), "little")))
+        footer = stream.read()
+    if _KEY.encode() not in footer:
+        raise DamagedFileError(path)
+    return f"{end}:{footer[_place(footer) :][:_DIGITS].hex()}"
+
+
+def _place(data: bytes) -> int:
+    return data.find(_MARK, data.rfind(_KEY.encode())) + len(_MARK)
 
 
 def _checksum(data: bytes) -> tuple[int, bytes]:
     """Where the digits stand, and the CRC-32 of every other byte."""
-    place, view = data.find(_MARK, data.rfind(_KEY.encode())) + len(_MARK), memoryview(data)
+    place, view = _place(data), memoryview(data)
     return place, b"%08x" % zlib.crc32(view[place + _DIGITS :], zlib.crc32(view[:place]))

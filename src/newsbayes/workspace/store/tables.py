@@ -1,13 +1,16 @@
 """Reading what a manifest lists of the stored tables."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from newsbayes.fingerprint import fingerprint
+from newsbayes.workspace.cache.lookup import matching
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store.columns import ARTICLES, LABELS, LEDGER, SCHEMAS
 from newsbayes.workspace.store.manifest import Manifest, Shard, Table
@@ -53,8 +56,8 @@ def whole_name(workspace: Workspace, name: str) -> str:
     return name if name.startswith("/") or "://" in name else root_prefix(workspace) + name
 
 
-def articles(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
-    return scan([workspace.part("articles", shard.name) for shard in manifest.articles], ARTICLES)
+def articles(workspace: Workspace, manifest: Manifest, **wanted: pl.Series) -> pl.LazyFrame:
+    return stored(workspace, manifest, "articles", **wanted)
 
 
 def article_shards(workspace: Workspace, manifest: Manifest) -> pl.DataFrame:
@@ -65,21 +68,21 @@ def article_shards(workspace: Workspace, manifest: Manifest) -> pl.DataFrame:
     return ids.with_columns(names.gather(np.repeat(np.arange(len(sizes)), sizes)))
 
 
-def stored(workspace: Workspace, manifest: Manifest, table: Table) -> pl.LazyFrame:
-    return scan_parts(workspace, table, manifest.names(table))
+def stored(
+    workspace: Workspace, manifest: Manifest, table: Table, **wanted: pl.Series
+) -> pl.LazyFrame:
+    """All its records or, found by their index, those with a wanted value in any such column."""
+    files, is_wanted = matching(workspace, workspace.parts(manifest, table), wanted)
+    return scan(files, SCHEMAS[table]).filter(is_wanted)
 
 
 def scan_parts(workspace: Workspace, table: Table, names: Sequence[str]) -> pl.LazyFrame:
     return scan([workspace.part(table, name) for name in names], SCHEMAS[table])
 
 
-def labels(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
-    """Every label event, withdrawn or not: those of the batches, then the editors' answers."""
-    given = []
-    for start in range(0, manifest.last_answer, _ANSWERS_AT_ONCE):
-        end = min(start + _ANSWERS_AT_ONCE, manifest.last_answer)
-        with workspace.database() as database:
-            given += database.rows("answers", "id > ? AND id <= ? AND NOT is_undone", start, end)
+def labels(workspace: Workspace, manifest: Manifest, **wanted: pl.Series) -> pl.LazyFrame:
+    """The label events, withdrawn or not: those of the batches, then the editors' answers."""
+    given = _answers(workspace, manifest, wanted.get("article_id") if len(wanted) == 1 else None)
     answers = [
         {
             **answer,
@@ -93,9 +96,25 @@ def labels(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:
         }
         for answer in given
     ]
-    events = stored(workspace, manifest, "labels").filter(~pl.col("is_repeat"))
-    events = pl.concat([events, pl.LazyFrame(answers, LABELS)])
+    events = stored(workspace, manifest, "labels", **wanted).filter(~pl.col("is_repeat"))
+    _files, is_wanted = matching(workspace, [], wanted)
+    events = pl.concat([events, pl.LazyFrame(answers, LABELS).filter(is_wanted)])
     return events.with_columns(whole_path(workspace, "file"))
+
+
+def _answers(
+    workspace: Workspace, manifest: Manifest, among: pl.Series | None
+) -> Iterator[dict[str, Any]]:
+    """Those that are not undone. A few articles' are found by the database's index."""
+    where, values = "id > ? AND id <= ? AND NOT is_undone", []
+    if among is not None and len(among) < manifest.last_answer:
+        where += " AND article_id IN (SELECT value FROM json_each(?))"
+        values.append(json.dumps(among.to_list()))
+    for start in range(0, manifest.last_answer, _ANSWERS_AT_ONCE):
+        end = min(start + _ANSWERS_AT_ONCE, manifest.last_answer)
+        with workspace.database() as database:
+            found = database.rows("answers", where, start, end, *values)
+        yield from found
 
 
 def ledger(workspace: Workspace, manifest: Manifest) -> pl.LazyFrame:

@@ -1,0 +1,130 @@
+"""cache/lookup/: sorted hashes of each stored file's ids, so that a look-up opens few files.
+
+An index is named for its file's checksum. So it is never out of date, and is made on first use.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from newsbayes import atomic
+from newsbayes.features.stories import MARKS, buckets
+from newsbayes.fingerprint import fingerprint
+from newsbayes.workspace.cache.files import DamagedCache, read_arrays, write_arrays
+from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.store import parquet
+
+Hashes = NDArray[np.uint64]
+"""Sorted, and each once."""
+
+_INDEXED = {
+    "articles": ("article_id", "source_id", "url"),
+    "rows": ("article_id", "row_id", "key", "source_id", "url", "sequence"),
+    "repeats": ("row_id", "sequence"),
+    "labels": ("article_id", "row_id", "key", "kind", "sequence"),
+    "predictions": ("article_id",),
+    "prediction-history": ("article_id",),
+    "stories": ("article_id", "story_id", *MARKS),
+    "feed": ("article_id", "row_id"),
+}
+"""By a file's top folder. A story's marks have one index between them, "buckets"."""
+
+
+def matching(
+    workspace: Workspace, files: Sequence[Path], wanted: Mapping[str, pl.Series]
+) -> tuple[Sequence[Path], pl.Expr]:
+    """The files to read and the filter for the records with a wanted value in any such column.
+
+    Without any column, that is all of them.
+    """
+    if not wanted:
+        return files, pl.lit(True)
+    found = {
+        f for n, values in wanted.items() for f in holding(workspace, files, n, hashed(values))
+    }
+    tests = (pl.col(name).is_in(values.implode()) for name, values in wanted.items())
+    return [file for file in files if file in found], pl.any_horizontal(tests)
+
+
+def holding(workspace: Workspace, files: Iterable[Path], column: str, wanted: Hashes) -> list[Path]:
+    """Those of the files that have any of these hashes in the column."""
+    if not len(wanted):
+        return []
+    return [file for file in files if _meet(hashes(workspace, file, column), wanted)]
+
+
+def hashes(workspace: Workspace, file: Path, column: str) -> Hashes:
+    """Those of a column of one of the workspace's files."""
+    path = index_of(workspace, file)
+    with suppress(DamagedCache):
+        return read_arrays(path, column)[0]
+    names = _INDEXED[workspace.relative(file).partition("/")[0]]
+    table = parquet.read(file, [f"^{name}$" for name in names])  # an older file may lack one
+    made = {n: hashed(table.get_column(n, default=pl.Series())) for n in names if n not in MARKS}
+    if MARKS.keys() <= set(names):
+        made["buckets"] = hashed(buckets(table))
+    # It is not flushed, since one that a power cut tears fails its checksum.
+    draft = path.with_name(f"{atomic.UNFINISHED}{os.urandom(8).hex()}")
+    with suppress(OSError):  # whoever asks may only read
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_arrays(draft, made)
+        draft.replace(path)
+    return made[column]
+
+
+def hashed(values: pl.Series) -> Hashes:
+    return values.drop_nulls().hash().unique().sort().to_numpy()
+
+
+def united(parts: Iterable[Hashes]) -> Hashes:
+    every = np.concatenate([np.empty(0, np.uint64), *parts])
+    every.sort()
+    return every[np.append(True, every[1:] != every[:-1])[: len(every)]]
+
+
+def is_among(values: pl.Series, wanted: Hashes) -> NDArray[np.bool_]:
+    """Whether each value has one of these hashes."""
+    return found_in(wanted, values.hash().to_numpy()) & values.is_not_null().to_numpy()
+
+
+def found_in(known: Hashes, asked: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    if not len(known):
+        return np.zeros(len(asked), np.bool_)
+    found: NDArray[np.bool_] = known.take(known.searchsorted(asked), mode="clip") == asked
+    return found
+
+
+def index_of(workspace: Workspace, file: Path) -> Path:
+    return _index(workspace, file, parquet.written_checksum(file))
+
+
+def index_folder(workspace: Workspace) -> Path:
+    return workspace.cache / "lookup"
+
+
+def drop_other_indexes(workspace: Workspace, files: Iterable[Path]) -> None:
+    kept = {index_of(workspace, file) for file in files}
+    for path in set(index_folder(workspace).glob("*")) - kept:
+        atomic.remove(path)
+
+
+def _meet(one: Hashes, other: Hashes) -> bool:
+    return bool(found_in(*sorted((one, other), key=len, reverse=True)).any())
+
+
+@lru_cache(maxsize=100_000)
+def _index(workspace: Workspace, file: Path, checksum: str) -> Path:
+    name = fingerprint(_layout(), workspace.relative(file), checksum)
+    return index_folder(workspace) / f"{name}.npz"
+
+
+@cache
+def _layout() -> str:
+    """Polars does not promise the same hashes in another version."""
+    return fingerprint(_INDEXED, pl.__version__, pl.Series(["新闻", "0" * 32]).hash().to_list())
