@@ -9,6 +9,7 @@ from harness import benchmark, newsbayes, scratch, share, table
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
 from newsbayes.labels.audit import audit_population, draw_audit, production_accuracy
+from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import record_draw
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
@@ -57,20 +58,14 @@ def feed(corpora: Path) -> str:
 @benchmark(needs="baidu_daily")
 def audit(corpora: Path) -> str:
     """Audits are drawn and answered in this process, since a hundred commands would be slow."""
-    crawls = dict(list(_crawls(corpora).items())[:3])
     with scratch() as folder:
-        store = Workspace.at(folder / "workspace")
-        _replay(store.root, crawls, folder)
-        newsbayes(store.root, "feed", "-o", folder / "feed.parquet")
-        rows = pl.read_parquet(folder / "feed.parquet").select("article_id", id="source_id")
-        labels = pl.concat(crawls.values()).join(rows, on="id").sort("id")
-        truth = labels.unique("article_id", keep="first").select("article_id", "label")
-        made = audit_population(store).join(truth, on="article_id")
+        store, truth = scored_crawls(corpora, folder)
+        made = audit_population(store, ClassList()).join(truth, on="article_id")
         settings = load_settings(store.root)
         for seed in range(AUDITS):
             path, drawn = (
                 folder / f"{seed}.csv",
-                draw_audit(audit_population(store), AUDIT_ROWS, seed),
+                draw_audit(audit_population(store, ClassList()), AUDIT_ROWS, seed),
             )
             record_draw(store, drawn, path)
             answers = drawn.join(truth, on="article_id")
@@ -91,6 +86,16 @@ def audit(corpora: Path) -> str:
     return table(
         ["", "Predictions", "True accuracy", "Mean of the audits", "Intervals that cover it"], lines
     )
+
+
+def scored_crawls(corpora: Path, folder: Path) -> tuple[Workspace, pl.DataFrame]:
+    """A workspace that trained on the first crawl and scored two more, and the true labels."""
+    crawls, store = dict(list(_crawls(corpora).items())[:3]), Workspace.at(folder / "workspace")
+    _replay(store.root, crawls, folder)
+    newsbayes(store.root, "feed", "-o", folder / "feed.parquet")
+    rows = pl.read_parquet(folder / "feed.parquet").select("article_id", id="source_id")
+    labels = pl.concat(crawls.values()).join(rows, on="id").sort("id")
+    return store, labels.unique("article_id", keep="first").select("article_id", "label")
 
 
 def _crawls(corpora: Path) -> dict[str, pl.DataFrame]:

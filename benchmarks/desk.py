@@ -19,7 +19,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 import polars as pl
-from delivery import _crawls, _replay
+from delivery import scored_crawls
 from harness import benchmark, newsbayes, scratch, share, table
 
 from newsbayes.labels.audit import audit_population, desk_accuracy
@@ -165,14 +165,9 @@ def _seconds(job: Callable[[], object]) -> float:
 @benchmark(needs="baidu_daily")
 def desk_audit(corpora: Path) -> str:
     """Each replay starts afresh, with other lots. The crawls' labels are the answers."""
-    crawls = dict(list(_crawls(corpora).items())[:3])
     with scratch() as folder:
-        store = Workspace.at(folder / "workspace")
-        _replay(store.root, crawls, folder)
-        newsbayes(store.root, "feed", "-o", folder / "feed.parquet")
-        rows = pl.read_parquet(folder / "feed.parquet").select("article_id", id="source_id")
-        labels = pl.concat(crawls.values()).join(rows, on="id").sort("id")
-        truth = dict(labels.select("article_id", "label").reverse().iter_rows())
+        store, labels = scored_crawls(corpora, folder)
+        truth = dict(labels.iter_rows())
         settings = load_settings(store.root, flags={"desk": {"audit_share": 0.5}})
         made = audit_population(store, ClassList.of(store, settings))
         indexer, audits = Indexer(store), []

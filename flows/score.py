@@ -1,4 +1,4 @@
-"""ingest -> plan -> score -> drift -> stories -> feed -> groups"""
+"""ingest -> plan -> score -> drift -> stories -> feed -> prune -> groups"""
 
 import datetime
 from pathlib import Path
@@ -8,10 +8,11 @@ from prefect import flow
 from pydantic import NonNegativeInt
 
 from newsbayes.formats.records.options import ReadOptions
+from newsbayes.labels.classes import ClassList
 from newsbayes.orchestration.ending import FLOW, Ending, reported
 from newsbayes.orchestration.task_runner import workers_for
 from newsbayes.reports.summaries.score_summary import narrate_score
-from newsbayes.scoring.score import check_days, outdated_files, score_result
+from newsbayes.scoring.score import check_days, of_dropped_classes, outdated_files, score_result
 from newsbayes.settings import load_settings
 from newsbayes.tasks import scoring as tasks
 from newsbayes.tasks.alert import alert
@@ -53,13 +54,17 @@ def score(
         with workers_for(store, settings):
             ingested = ingest(store, [], settings, read)
             waiting = tasks.plan(store, settings)
-            outdated = outdated_files(store, card.version, first_day, last_day) if again else []
+            if again:
+                outdated = outdated_files(store, card.version, first_day, last_day)
+            else:
+                outdated = of_dropped_classes(store, card, ClassList.of(store, settings))
             observed = tasks.score.map(waiting, store, card.version, day).result()
             rescored = tasks.score_again.map(outdated, store, card.version).result()
         drift = tasks.drift(store, card, observed, settings.drift, day)
-        tasks.stories(store, card)
+        tasks.stories(store, settings, card)
         delivery = tasks.feed(store, settings)
+        pruned = tasks.prune(store, settings, delivery) if settings.retention.article_days else None
         tasks.groups(store, settings)
-    done = (ingested, observed, drift, rescored if again else None, delivery)
+    done = (ingested, observed, drift, rescored if again or rescored else None, delivery, pruned)
     result = score_result(store, settings, day, card, *done)
     return Ending(result, alert("score", store, result, narrate_score(result, store.root)))

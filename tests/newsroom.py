@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from datetime import date
 
+import polars as pl
 from support import invented, write_jsonl
 
 from newsbayes.fingerprint import article_id
@@ -13,7 +14,7 @@ from newsbayes.labels.classes import ClassList
 from newsbayes.labels.withdrawal import set_withdrawn
 from newsbayes.operations.erasing.erase import erase
 from newsbayes.operations.erasing.erasure import Selection
-from newsbayes.scoring.feed import write_feed
+from newsbayes.scoring.feed import open_feed, write_feed
 from newsbayes.scoring.score import outdated_files, score, score_again
 from newsbayes.scoring.waiting import waiting_articles
 from newsbayes.settings import load_settings
@@ -28,11 +29,17 @@ def crawl(count, seed, **options):
     return [{"id": f"{seed}-{number}", "body": row["body"]} for number, row in rows]
 
 
-def publish_another(workspace, version="another"):
+def feed_table(workspace, classes=None, since=None):
+    with open_feed(workspace, classes or ClassList(), since) as feed:
+        return pl.concat(feed)
+
+
+def publish_another(workspace, version="another", without=None):
     """Puts live a model that takes every class for the next one, and so is nearly always wrong."""
     store = Workspace.at(workspace)
     model = open_model(store)
     classes = (*model.classes[1:], model.classes[0])
+    classes = tuple("另一类" if name == without else name for name in classes)
     card = model.card.model_copy(update={"version": version, "classes": classes})
     replace(model, card=card).save(store.model_folder(version))
     checksums.write_list(store.model_folder(version))

@@ -3,7 +3,7 @@
 from prefect import task
 
 from newsbayes.results.score import Delivery
-from newsbayes.scoring.feed import deliver
+from newsbayes.scoring.delivery import deliver
 from newsbayes.settings import Settings
 from newsbayes.tasks import TIMED
 from newsbayes.workspace.folder import Workspace

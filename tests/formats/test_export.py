@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -13,7 +14,8 @@ from hypothesis import strategies as st
 
 from newsbayes.errors import UserError
 from newsbayes.formats.records.values import text_of
-from newsbayes.formats.writing import cells_frame, check_output_path, flat, write_table
+from newsbayes.formats.spooling import OwnColumns, Spool
+from newsbayes.formats.writing import check_output_path, flat, write_table
 
 SUFFIXES = [".csv", ".jsonl", ".parquet", ".xlsx"]
 PIECES = [*"新闻=+-@'\",\t\r\n \0😀<&", "_x000D_", "<r>", "</r>", "{=", "}", "http://a.cn", "007"]
@@ -141,6 +143,34 @@ def test_too_many_rows_for_a_sheet_leave_the_old_file(save, tmp_path):
 def test_a_bad_output_path_is_refused(name, cause, tmp_path):
     with pytest.raises(UserError, match=cause):
         check_output_path(tmp_path / name)
+
+
+def cells_frame(cells, ours=()):
+    """Each row is a lot of its own, and the lots must agree on their columns and types."""
+    own = OwnColumns(Spool(io.BytesIO()))
+    for row in cells:
+        own.append([row])
+    return pl.concat(own.tables(ours))
+
+
+def test_rare_columns_past_the_limit_share_one_and_lose_no_value(tmp_path):
+    usual = [
+        {"id": n, "other_columns": "theirs", **({"by": "王"} if n < 3 else {})} for n in range(9)
+    ]
+    cells = [*usual, *({"id": n, f"key {n}": [n]} for n in range(51))]
+    write_table(cells_frame(cells), tmp_path / "a.jsonl")
+    written = list(map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines()))
+    assert list(written[0]) == ["id", "input_other_columns", "by", "other_columns"]
+    assert [row["other_columns"] for row in written[8:11]] == [None, {"key 0": [0]}, {"key 1": [1]}]
+    assert cells_frame(cells[:-1]).width == 3 + 50
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_table_in_lots_gives_the_same_file(suffix, tmp_path, read):
+    frame = cells_frame([{"title": "甲", "n": 1}, {"title": "=乙", "n": "b"}, {"title": "丙"}])
+    write_table(frame, whole := tmp_path / f"whole{suffix}")
+    write_table(frame.iter_slices(1), lots := tmp_path / f"lots{suffix}")
+    assert [row.cells for row in read(lots)] == [row.cells for row in read(whole)] != []
 
 
 def test_rows_without_cells_keep_their_count():

@@ -8,14 +8,13 @@ from contextlib import closing
 import numpy as np
 import polars as pl
 import pytest
+from newsroom import feed_table
 from support import command, invented, run, snapshot, train, without_labels, write_jsonl
 
 from newsbayes import UserError, load_model
 from newsbayes.features.counts import CELL
-from newsbayes.labels.classes import ClassList
 from newsbayes.operations.check import check
 from newsbayes.operations.integrity import foundations, stored_files
-from newsbayes.scoring.feed import read_feed
 from newsbayes.workspace.cache.cell_streams import writing_cells
 from newsbayes.workspace.folder import Workspace
 
@@ -139,10 +138,10 @@ def test_a_changed_bit_of_the_database_is_named_unless_it_changes_nothing(root):
 @pytest.mark.parametrize(
     ("pattern", "use"),
     [
-        ("labels/*", lambda root: read_feed(Workspace.at(root), ClassList())),
-        ("rows/*", lambda root: read_feed(Workspace.at(root), ClassList())),
-        ("articles/*", lambda root: read_feed(Workspace.at(root), ClassList())),
-        ("predictions/*/*", lambda root: read_feed(Workspace.at(root), ClassList())),
+        ("labels/*", lambda root: feed_table(Workspace.at(root))),
+        ("rows/*", lambda root: feed_table(Workspace.at(root))),
+        ("articles/*", lambda root: feed_table(Workspace.at(root))),
+        ("predictions/*/*", lambda root: feed_table(Workspace.at(root))),
         ("models/*/*.weights.npy", load_model),
     ],
 )
@@ -172,7 +171,7 @@ def test_trouble_of_the_machine_is_no_damage(root, monkeypatch, error):
         raise error
 
     before = snapshot(root)
-    monkeypatch.setattr("newsbayes.workspace.store.checksums._checksum", fail)
+    monkeypatch.setattr("newsbayes.workspace.store.digests._blocks", fail)
     with pytest.raises(type(error)):
         check(Workspace.at(root), repair=True)
     assert snapshot(root) == before

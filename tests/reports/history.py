@@ -5,8 +5,12 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import polars as pl
 
+from newsbayes.fingerprint import article_id
 from newsbayes.workspace.nights import Night, record_night
 from newsbayes.workspace.predictions import PREDICTIONS, write_predictions
+from newsbayes.workspace.store.columns import conformed
+from newsbayes.workspace.store.tables import write_shard
+from newsbayes.workspace.store.writing import commit, writing
 
 LAST_DAY = date(2025, 6, 30)
 LONG_NAMES = [f"地方频道的深度报道与独家评论以及专题策划和系列访谈第{n}组" for n in range(40)]
@@ -14,18 +18,25 @@ LONG_NAMES = [f"地方频道的深度报道与独家评论以及专题策划和�
 
 def add_days(workspace, classes, days, articles):
     generator = np.random.default_rng(0)
+    days_rows = []
     for back in range(days):
         weights = generator.dirichlet(np.linspace(30, 3, len(classes)))
         size = int(articles * generator.uniform(0.7, 1.3))
         rows = pl.DataFrame(
             {
-                "article_id": [f"{back}-{n}" for n in range(size)],
+                "article_id": [article_id("", f"{back}-{n}") for n in range(size)],
+                "body": [f"{back}-{n}" for n in range(size)],
                 "predicted": generator.choice(classes, size, p=weights),
                 "needs_review": generator.random(size) < 0.15,
             }
         )
         rows = pl.concat([PREDICTIONS.to_frame(), rows], how="diagonal")
         write_predictions(workspace, LAST_DAY - timedelta(back), rows)
+        days_rows.append(rows.with_columns(title=pl.lit(""), ingested_at=datetime.now(UTC)))
+    workspace.create()
+    with writing(workspace) as before:
+        shard = write_shard(workspace, conformed(pl.concat(days_rows), "articles"))
+        commit(workspace, before, before.model_copy(update={"articles": (*before.articles, shard)}))
 
 
 def night(back, **fields):

@@ -5,17 +5,15 @@ import lxml.html
 import openpyxl
 import polars as pl
 from markdown_it import MarkdownIt
-from newsroom import Newsroom
+from newsroom import Newsroom, feed_table
 from reports.history import add_days, add_nights, night
 from support import command, invented, run, without_labels, write_jsonl
 
-from newsbayes.labels.classes import ClassList
 from newsbayes.labels.editing import rename
 from newsbayes.operations.overview import overview_markdown, write_overview
 from newsbayes.reports.overview import ModelRow, Overview, overview_page
 from newsbayes.results.audit import Accuracy, Audit, ProductionAccuracy
 from newsbayes.results.problems import Problem
-from newsbayes.scoring.feed import read_feed
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import prediction_files
@@ -48,9 +46,9 @@ def test_its_figures_are_those_of_the_feed_and_need_no_article(trained):
     score_day(trained, 1, invented(120, seed=1))
     storm = [{"body": "台风，" + row["body"]} for row in invented(30, 2, ["体育"], noise=0)]
     score_day(trained, 2, invented(80, seed=3) + storm)
-    feed = read_feed(Workspace.at(trained), ClassList()).table.rename({"predicted_on": "date"})
+    feed = feed_table(Workspace.at(trained)).rename({"predicted_on": "date"})
     made = feed.drop_nulls("predicted").unique("article_id")
-    for folder in ("articles", "cache"):
+    for folder in ("articles", "cache/tokens"):
         shutil.rmtree(trained / folder)
     page = page_of(trained)
 

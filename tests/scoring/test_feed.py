@@ -6,7 +6,7 @@ from datetime import date
 import openpyxl
 import polars as pl
 import pytest
-from newsroom import Newsroom, crawl, publish_another
+from newsroom import Newsroom, crawl, feed_table, publish_another
 from support import (
     ROOT,
     command,
@@ -20,13 +20,22 @@ from support import (
 )
 
 from newsbayes import UserError, load_model
+from newsbayes.fingerprint import article_id
+from newsbayes.labels.answers import save_answer
+from newsbayes.labels.catalogue import open_catalogue
+from newsbayes.labels.catalogue_lines import LINES, lines_of
 from newsbayes.labels.classes import ClassList
 from newsbayes.operations.problems import open_problems
+from newsbayes.operations.status import read_status
 from newsbayes.scoring.day_counts import daily_counts
-from newsbayes.scoring.feed import FEED, deliver, read_feed, write_feed
+from newsbayes.scoring.delivery import deliver
+from newsbayes.scoring.explain import find_article
+from newsbayes.scoring.feed import FEED, write_feed
 from newsbayes.settings import load_settings
 from newsbayes.workspace.feed import delivered, journal_files
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.predictions import prediction_files
+from newsbayes.workspace.store import parquet
 
 
 def applied(table, rows):
@@ -111,6 +120,10 @@ def test_a_consumer_of_increments_ends_with_the_full_feed(trained, seed):
         kept = [row for row in news if row["id"] not in erased]
         files.append(room.correct(chance.choice(kept)["body"], chance.choice(["体育", "汽车"])))
 
+    def answer():
+        kept = [row for row in news if row["id"] not in erased]
+        save_answer(room.store, article_id("", chance.choice(kept)["body"]), ["科技"], "小林")
+
     def erase():
         erased.add(name := chance.choice([row["id"] for row in news if row["id"] not in erased]))
         room.erase(name)
@@ -126,7 +139,7 @@ def test_a_consumer_of_increments_ends_with_the_full_feed(trained, seed):
     def rename():
         configure(trained, '[labels.map]\n"娱乐" = "文娱"\n"汽车" = ""')
 
-    events = [arrive, label, correct, withdraw, room.score] * 2 + [erase, rescore, rename]
+    events = [arrive, label, correct, withdraw, room.score] * 2 + [answer, erase, rescore, rename]
     chance.shuffle(events)
     consumers = [({}, "0"), ({}, "0")]  # one asks after every event, the other now and then
     for event in [*events, None]:
@@ -136,6 +149,10 @@ def test_a_consumer_of_increments_ends_with_the_full_feed(trained, seed):
             if not number or not event or chance.random() < 0.3:
                 rows, cursor = room.feed(cursor)
                 consumers[number] = applied(table, rows), cursor
+        if chance.random() < 0.3:  # the catalogue that was kept up is the one that is made anew
+            kept = open_catalogue(room.store, room.classes)
+            lines = pl.concat(kept.select(pl.lit(True), *LINES))
+            assert lines.equals(lines_of(room.store, kept.manifest, room.classes, lines[:, :2]))
     whole = applied({}, room.feed()[0])
     assert consumers[0][0] == consumers[1][0] == whole
     assert not erased & {row.get("source_id") for row in whole.values()}
@@ -235,11 +252,61 @@ def test_a_renamed_class_has_its_new_name_in_predictions_too(trained):
     room = Newsroom(trained)
     room.arrive(crawl(6, 1))
     room.score()
-    before = read_feed(room.store, ClassList())
-    old = before.table["predicted"].drop_nulls()[0]
-    changed = read_feed(room.store, ClassList(mapping={old: "新名"}), before.cursor).table
-    assert changed.height == before.table.filter(final_label=old).height
+    before, cursor = feed_table(room.store), room.feed()[1]
+    old = before["predicted"].drop_nulls()[0]
+    changed = feed_table(room.store, ClassList(mapping={old: "新名"}), cursor)
+    assert changed.height == before.filter(final_label=old).height
     assert set(changed["final_label"]) == {"新名"} and old in changed["predicted"]
+
+
+def test_a_dropped_class_is_scored_again_once_the_model_has_lost_it(trained):
+    room = Newsroom(trained)
+    room.arrive(crawl(20, 1))
+    room.score()
+    before = feed_table(room.store).drop_nulls("predicted")
+    configure(trained, f'[labels.map]\n"{(dropped := before["predicted"][0])}" = ""')
+    assert run("score", trained).rescored == 0
+    publish_another(trained, without=dropped)
+
+    assert run("score", trained).rescored >= before.filter(predicted=dropped).height > 0
+    after = feed_table(room.store, room.classes).join(
+        before, "row_id", "semi", maintain_order="left"
+    )
+    assert after["final_label"].null_count() == 0 and after["predicted_on"].n_unique() == 1
+    assert after.filter(before["predicted"] != dropped).equals(
+        before.filter(pl.col("predicted") != dropped)
+    )
+    assert run("score", trained).rescored == 0
+
+
+def test_a_day_opens_none_of_the_earlier_days_files(trained, monkeypatch):
+    room, opened = Newsroom(trained), set()
+    room.arrive(crawl(20, 1))
+    room.score()
+    cursor = room.feed()[1]
+    old = {*room.store.parts(room.store.manifest()), *prediction_files(room.store)}
+    old |= set(journal_files(room.store))
+    monkeypatch.setattr(parquet, "verified", lambda path: opened.add(path) or path)
+
+    write_jsonl(room.store.inbox / "day.jsonl", crawl(3, 2))
+    assert run("score", trained, date=date(2026, 3, 2)).scored == 3
+    opened.clear()  # the first score of a model also looks for groups
+    room.arrive(crawl(3, 3))
+    room.score(date(2026, 3, 2))
+    assert len(room.feed(cursor)[0]) == 6
+    assert find_article(room.store, room.settings, "3-0").final_label
+    assert read_status(room.store, room.settings).predictions == 26
+    assert opened and not opened & old
+
+
+def test_the_output_of_given_files_is_the_same_in_lots(trained, tmp_path, monkeypatch):
+    rows = [*crawl(4, 1), {"body": ""}, {"body": ""}, {"body": "卫星", "id": 7, "late": True}]
+    given = [write_jsonl(tmp_path / "in.jsonl", rows)]
+    run("score_files", trained, paths=given, output=tmp_path / "whole.parquet")
+    monkeypatch.setattr("newsbayes.scoring.predict._LOT_ROWS", 2)
+    result = run("score_files", trained, paths=given, output=tmp_path / "lots.parquet")
+    whole, lots = (pl.read_parquet(tmp_path / f"{name}.parquet") for name in ("whole", "lots"))
+    assert lots.equals(whole) and (result.scored, result.unlabelled) == (5, 2)
 
 
 def test_a_damaged_journal_is_named(trained):
@@ -248,7 +315,7 @@ def test_a_damaged_journal_is_named(trained):
     (file,) = journal_files(room.store)
     file.write_bytes(file.read_bytes()[:100])
     with pytest.raises(UserError, match=file.name):
-        room.feed()
+        room.feed("0")
 
 
 def test_the_daily_flow_delivers_changes_and_catches_up_after_an_outage(trained, tmp_path):

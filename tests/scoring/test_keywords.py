@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 import pytest
@@ -9,12 +10,12 @@ from newsroom import Newsroom, publish_another
 from support import write_jsonl
 
 from newsbayes import NewsClassifier
-from newsbayes.formats.records.options import ReadOptions
+from newsbayes.operations.given_files import score_files
+from newsbayes.operations.workers import LocalWorkers
 from newsbayes.scoring import predict
 from newsbayes.scoring.keywords import keywords_of
 from newsbayes.text.tokens import segment
 from newsbayes.workspace.predictions import predictions
-from newsbayes.workspace.registry import open_model
 
 TEXT = "火箭，发射，卫星，卫星进入轨道。"
 WORDS = ["卫星", "火箭", "发射", "进入", "轨道"]
@@ -78,13 +79,14 @@ def test_they_reach_predictions_and_the_feed_beside_the_rows_own(trained):
 def test_an_output_has_them_beside_the_files_own(trained, tmp_path):
     room, output = Newsroom(trained), tmp_path / "out.csv"
     rows = [{"body": "", "keywords": "空"}, {"body": "衛星", "keywords": "航天"}]
-    given = predict.read_given(
-        [write_jsonl(tmp_path / "in.jsonl", rows)], room.settings, ReadOptions()
+    given = [write_jsonl(tmp_path / "in.jsonl", rows)]
+    score_files(
+        room.store,
+        room.settings,
+        partial(LocalWorkers(room.settings).map, predict.label),
+        given,
+        output,
     )
-    model = open_model(room.store)
-    folder = room.store.model_folder(model.version)
-    parts = [predict.label(piece, folder) for piece in predict.pieces(given.usable)]
-    predict.write_output(given, model, parts, output)
     table = pl.read_csv(output)
     assert table["input_keywords"].to_list() == ["空", "航天"]
     assert table["keywords"][0] is None and json.loads(table["keywords"][1]) == ["衛星"]

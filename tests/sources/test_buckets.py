@@ -11,11 +11,11 @@ from pathlib import Path
 import fsspec
 import pytest
 import tomlkit
+from newsroom import feed_table
 from support import command, configure, ending, invented, problems, run, snapshot, write_jsonl
 
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels
-from newsbayes.scoring.feed import read_feed
 from newsbayes.sources.buckets import Bucket
 from newsbayes.workspace.folder import Workspace
 
@@ -94,7 +94,7 @@ def fetched_by_an_ingest(workspace):
 
 
 def labels(workspace):
-    table = read_feed(Workspace.at(workspace), ClassList()).table
+    table = feed_table(Workspace.at(workspace))
     return sorted(table.select("source_id", "final_label").iter_rows())
 
 
@@ -133,7 +133,7 @@ def test_objects_are_read_as_files_are(store, workspace):
     store.put("sina/a.csv", f"no,正文,pd\n7,{BODIES[0]},军事\n".encode("gb18030"))
     store.put("体育/2024-05-14/b.txt", BODIES[1].encode())
     run("ingest", workspace)
-    table = read_feed(Workspace.at(workspace), ClassList()).table
+    table = feed_table(Workspace.at(workspace))
     assert table.select("source_name", "final_label").rows() == [
         (f"{store.url}/crawl/sina/a.csv", "军事"),
         (f"{store.url}/crawl/体育/2024-05-14/b.txt", "体育"),

@@ -17,14 +17,14 @@ import numpy as np
 import polars as pl
 import pytest
 import sqlalchemy as sa
+from newsroom import feed_table
 from support import ROOT, command, configure, ending, invented, problems, run, snapshot
 
 from newsbayes.formats.records.options import Limits, ReadOptions
-from newsbayes.labels.classes import ClassList
 from newsbayes.operations.erasing.erase import erase
 from newsbayes.operations.erasing.erasure import Selection
-from newsbayes.scoring import feed
-from newsbayes.scoring.feed import FEED, read_feed
+from newsbayes.scoring import delivery
+from newsbayes.scoring.feed import FEED
 from newsbayes.settings import load_settings
 from newsbayes.sources import databases
 from newsbayes.sources.databases import Cursor
@@ -143,7 +143,7 @@ def reads_rows(statement):
 
 
 def feed_of(workspace):
-    return read_feed(Workspace.at(workspace), ClassList()).table
+    return feed_table(Workspace.at(workspace))
 
 
 def labels(workspace):
@@ -357,11 +357,11 @@ def test_a_query_needs_no_key_and_keeps_its_colons_and_percent_signs(crawler, wo
     assert run("ingest", workspace).added == 2
     crawler.add([4], "体育")
     assert run("ingest", workspace).rows_read == 1
-    assert read_feed(Workspace.at(workspace), ClassList()).table["tag"].to_list() == [":a"] * 3
+    assert feed_table(Workspace.at(workspace))["tag"].to_list() == [":a"] * 3
 
 
 def delivered(workspace):
-    return feed.deliver(Workspace.at(workspace), load_settings(workspace))
+    return delivery.deliver(Workspace.at(workspace), load_settings(workspace))
 
 
 @pytest.mark.parametrize("cursor", ["number", "id"])
@@ -530,7 +530,8 @@ def test_a_correction_is_delivered_by_the_ingest_that_brings_it(crawler, trained
 def test_own_columns_are_json_that_the_database_accepts(crawler):
     table = changes((1, "体育")).with_columns(pl.lit(float("nan")).alias("sco\0re"))
     address = Address(crawler.url, base=ROOT)
-    deliver(table, address, file="", table="newsbayes_feed", own_columns=["title", "sco\0re"])
+    own = {name: name for name in ("title", "sco\0re")}
+    deliver([table], address, file="", table="newsbayes_feed", own_columns=own)
     title = "json_extract(own_columns, '$.title')"
     title = {"postgresql": "CAST(own_columns AS jsonb) ->> 'title'", "sqlite": title}.get(
         crawler.engine.name, f"json_unquote({title})"
@@ -577,7 +578,7 @@ def changes(*rows):
 
 def send(crawler, table, name="newsbayes_feed"):
     address = Address(crawler.url, base=Workspace.at(".").root)
-    return deliver(table, address, file="", table=name, own_columns=["title"])
+    return deliver([table], address, file="", table=name, own_columns={"title": "title"})
 
 
 def test_a_repeated_or_interrupted_delivery_ends_in_the_same_rows(crawler):
@@ -623,11 +624,11 @@ def test_erased_rows_leave_the_table_although_the_journal_was_deleted(crawler, w
     crawler.add([1, 2], "体育")
     run("ingest", workspace)
     send(crawler, changes((7, "别家的")))
-    feed.deliver(store, settings)
+    delivery.deliver(store, settings)
     for erased, left in (("1", ["2", "7"]), ("2", ["7"])):
         shutil.rmtree(store.feed)
         erase(store, Selection(ids=[erased]))
-        feed.deliver(store, settings)
+        delivery.deliver(store, settings)
         assert sorted(source_id for source_id, _ in crawler.feed()) == left
 
 
@@ -639,14 +640,14 @@ def test_a_sink_that_is_down_is_a_problem_and_the_next_night_catches_up(crawler,
     crawler.start()
     run("score", trained)
     assert "feed_undelivered" not in kinds(trained)
-    assert len(crawler.feed()) == read_feed(Workspace.at(trained), ClassList()).table.height > 0
+    assert len(crawler.feed()) == feed_table(Workspace.at(trained)).height > 0
 
 
 def test_the_table_of_an_earlier_release_gains_the_new_columns(crawler, workspace):
     configure(workspace, crawler.settings(more=crawler.feed_settings()))
     crawler.add([1, 2], "体育")
     run("ingest", workspace)
-    added = feed.FEED.names()[feed.FEED.names().index("erased") + 1 :]
+    added = FEED.names()[FEED.names().index("erased") + 1 :]
     for column in added:
         crawler.execute(sa.text(f"ALTER TABLE newsbayes_feed DROP COLUMN {column}"))
     crawler.add([3], "体育")

@@ -80,7 +80,7 @@ def bucket(refusal):
 def upload(endpoint, folder, **config):
     options = {"endpoint_url": endpoint, "key": "k3y", "secret": "s3cret", "config_kwargs": config}
     address = Address("s3://news/classes", folder, options)
-    return deliver(changes((1, "体育")), address, file="feed.jsonl", table="", own_columns=[])
+    return deliver([changes((1, "体育"))], address, file="feed.jsonl", table="", own_columns={})
 
 
 @pytest.fixture(autouse=True)

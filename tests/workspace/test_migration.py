@@ -14,6 +14,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from newsroom import feed_table
 from support import snapshot
 from workspace.desk import Desk, counts
 
@@ -22,7 +23,7 @@ from newsbayes.labels.draws import draws
 from newsbayes.labels.withdrawal import ingested_files
 from newsbayes.operations.check import check
 from newsbayes.operations.problems import open_problems
-from newsbayes.scoring.feed import deliver, read_feed
+from newsbayes.scoring.delivery import deliver
 from newsbayes.workspace.migrations import migrate
 from newsbayes.workspace.nights import read_nights
 from newsbayes.workspace.predictions import PREDICTIONS
@@ -56,7 +57,7 @@ def format_2(folder):
 
 def contents(desk):
     articles = tables.articles(desk.workspace, desk.workspace.manifest()).collect()
-    files = set(snapshot(desk.workspace.root))
+    files = {name for name in snapshot(desk.workspace.root) if not name.startswith("cache/")}
     ours = {name for name in files if not Path(name).name.startswith(".") and "/." not in name}
     return articles.rows(), desk.labels(), desk.rows("row_id", "sequence"), desk.cells(), ours
 
@@ -65,9 +66,7 @@ def test_format_2_comes_over_whole_and_its_consumers_go_on(tmp_path):
     desk, expected = format_2(tmp_path), json.loads((tmp_path / "expected.json").read_bytes())
     workspace, classes = desk.workspace, ClassList.of(desk.workspace, desk.settings)
     columns = ("row_id", "source_id", "article_id", "final_label", "final_label_from")
-    assert read_feed(workspace, classes).table.select(columns).rows() == [
-        *map(tuple, expected["feed"])
-    ]
+    assert feed_table(workspace, classes).select(columns).rows() == [*map(tuple, expected["feed"])]
     decisions = ingested_files(workspace).select("file_id", "withdrawn", "authoritative")
     assert decisions.rows() == [*map(tuple, expected["withdrawn"])]
     assert [night.version for night in read_nights(workspace)] == expected["nights"]
@@ -76,7 +75,7 @@ def test_format_2_comes_over_whole_and_its_consumers_go_on(tmp_path):
     assert desk.read().files_known == len(list(workspace.inbox.iterdir()))
     for _ in range(2):
         assert desk.labels(classes.mapping) == expected["labels"]
-        assert read_feed(workspace, classes, expected["cursor"]).table.is_empty()
+        assert feed_table(workspace, classes, expected["cursor"]).is_empty()
         assert deliver(workspace, desk.settings).rows == 0
         desk.read(again=True)
     assert check(workspace).ok and not workspace.set_aside.exists()

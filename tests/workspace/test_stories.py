@@ -3,7 +3,7 @@ from datetime import date
 
 import polars as pl
 import pytest
-from newsroom import Newsroom, crawl
+from newsroom import Newsroom, crawl, feed_table
 from workspace.desk import Desk
 from workspace.test_migration import format_1
 
@@ -15,7 +15,6 @@ from newsbayes.labels.effective import effective_labels
 from newsbayes.labels.review import review, review_queue
 from newsbayes.labels.stories import covering_labels
 from newsbayes.operations.check import check
-from newsbayes.scoring.feed import read_feed
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.registry import open_card
 from newsbayes.workspace.store import stories as index
@@ -138,14 +137,14 @@ def test_an_articles_own_answer_beats_its_storys_and_the_latest_covers(room):
 def test_an_earlier_releases_articles_get_stories_and_its_answers_cover_none(tmp_path):
     desk = format_1(tmp_path)
     workspace = desk.workspace
-    assert read_feed(workspace, ClassList()).table["story_id"].null_count() == 0
+    assert feed_table(workspace)["story_id"].null_count() == 0
     texts = tables.articles(workspace, workspace.manifest()).select(
         "article_id", tables.ARTICLE_TEXT
     )
     text = texts.collect().join(answers(workspace), on="article_id")["text"][0]
     desk.append("reprint.jsonl", {"id": "new", "title": f"{text}（组图）"})
     desk.read()
-    table = read_feed(workspace, ClassList()).table
+    table = feed_table(workspace)
     new = table.filter(source_id="new")
     story = table.filter(story_id=new["story_id"].item())
     assert set(story["final_label_from"]) == {"review", None}

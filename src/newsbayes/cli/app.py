@@ -62,7 +62,7 @@ _GROUPS = {
     "Correct the labels": ("review", "files", "withdraw", "restore", "authoritative"),
     "Work with editors": ("desk", "editors"),
     "Measure and improve": ("evaluate", "try", "study"),
-    "Look after the data": ("check", "erase"),
+    "Look after the data": ("check", "erase", "prune"),
 }
 
 for module in (

@@ -1,4 +1,4 @@
-"""The `erase` command."""
+"""The commands that remove articles."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +13,7 @@ from newsbayes.cli.common import (
 )
 from newsbayes.cli.launch import any_server
 from newsbayes.reports.summaries.erase_summary import narrate_erasure
+from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
 
 if TYPE_CHECKING:
@@ -53,6 +54,30 @@ def erase(
     else:
         result = step.preview_erasure(store, chosen)
     emit(as_json, result, narrate_erasure(result))
+
+
+@commands.command()
+def prune(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    as_json: JsonOption = False,
+) -> None:
+    """Remove the unlabelled articles that are past retention.article_days, as each score does."""
+    from newsbayes.operations.pruning import prune as step
+    from newsbayes.reports.summaries.prune_summary import pruning_line
+    from newsbayes.scoring.delivery import deliver
+
+    (store := Workspace.at(workspace)).require()
+    step.article_days(settings := load_settings(store.root))
+    if dry_run:
+        result = step.preview_pruning(store, settings)
+    else:
+        with store.lock("score"):
+            result = step.prune(store, settings, deliver(store, settings))
+        update_overview(store)
+    emit(as_json, result, pruning_line(result))
+    if result.put_off:
+        raise typer.Exit(1)
 
 
 def _erase_from_prefect(workspace: Workspace, quotations: "Quotations") -> None:

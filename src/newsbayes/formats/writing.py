@@ -5,13 +5,14 @@ import json
 import logging
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import polars as pl
 
@@ -55,44 +56,32 @@ def check_output_path(path: Path) -> None:
     raise UserError(message.format(path=path, folder=path.parent, suffixes=", ".join(_SUFFIXES)))
 
 
-def cells_frame(cells: Sequence[Mapping[str, object]]) -> pl.DataFrame:
-    """The rows' own columns. Objects and mixed types keep their JSON for `write_table`."""
-    names = dict.fromkeys(name for row in cells for name in row)
-    if not names:
-        return pl.DataFrame(height=len(cells))
-    return pl.DataFrame({name: _column([row.get(name) for row in cells]) for name in names})
-
-
-def giving_way(cells: pl.DataFrame, ours: Sequence[str]) -> pl.DataFrame:
-    """The input's own columns, with input_ before any name that is also one of ours."""
-    for name in [name for name in cells.columns if name.strip().lower() in ours]:
-        free = f"input_{name}"
-        while free in cells.columns:
-            free = f"input_{free}"
-        cells = cells.rename({name: free})
-    return cells
-
-
 def write_table(
-    frame: pl.DataFrame,
+    table: pl.DataFrame | Iterable[pl.DataFrame],
     path: Path,
     *,
     choices: Mapping[str, Sequence[str]] | None = None,
     guide: Guide | None = None,
 ) -> None:
-    """Writes the whole file or nothing. In a workbook, `choices` gives columns a drop-down."""
+    """Writes the whole file or nothing. In a workbook, `choices` gives columns a drop-down.
+
+    The table may come in lots with the same columns. Only a workbook holds them all at once.
+    """
     check_output_path(path)
+    lots = iter([table] if isinstance(table, pl.DataFrame) else table)
     try:
-        with atomic.publishing(path) as draft:
+        with atomic.publishing(path) as draft, draft.open("wb") as stream:
             match path.suffix.lower():
                 case ".parquet":
-                    _without_json(frame).write_parquet(draft)
+                    _write_parquet(map(_without_json, lots), stream)
                 case ".jsonl":
-                    _write_json_lines(_as_text(frame, (pl.Binary,)), draft)
+                    for lot in lots:
+                        _write_json_lines(_as_text(lot, (pl.Binary,)), stream)
                 case ".csv":
-                    _write_csv(flat(frame), draft)
+                    for place, lot in enumerate(lots):
+                        _write_csv(flat(lot), stream, is_first=not place)
                 case _:
-                    draft.write_bytes(_workbook(flat(frame), choices or {}, guide))
+                    stream.write(_workbook(pl.concat(map(flat, lots)), choices or {}, guide))
     except (OSError, pl.exceptions.ComputeError) as error:
         number = error_number(error)
         if number is None and not isinstance(error, OSError):
@@ -105,7 +94,8 @@ def write_table(
         ) from None
 
 
-def _column(values: list[object]) -> pl.Series:
+def typed_column(values: list[object]) -> pl.Series:
+    """One of the rows' own columns. Objects and mixed types keep their JSON for `write_table`."""
     kinds = {type(value) for value in values} - {type(None)}
     if kinds == {int, float}:
         if all(abs(value) < 2**53 for value in values if isinstance(value, int)):
@@ -124,7 +114,7 @@ def _column(values: list[object]) -> pl.Series:
     elif len(kinds) == 1 and kinds != {dict}:
         return pl.Series(values)
     texts = [_text(value) for value in values]
-    encoded = [cells_json(value) for value in values]
+    encoded = [None if value is None else cells_json(value) for value in values]
     return pl.DataFrame([texts, encoded], _ANY_VALUE.to_schema(), orient="col").to_struct()
 
 
@@ -136,9 +126,21 @@ def _without_json(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _write_json_lines(frame: pl.DataFrame, path: Path) -> None:
+def _write_parquet(lots: Iterator[pl.DataFrame], stream: BinaryIO) -> None:
+    first, *more = islice(lots, 2)
+    if not more:  # which spares a day's feed the import
+        first.write_parquet(stream)
+        return
+    import pyarrow.parquet as pq
+
+    with pq.ParquetWriter(stream, first.clear().to_arrow().schema, compression="zstd") as writer:
+        for lot in chain([first], more, lots):
+            writer.write_table(lot.to_arrow())
+
+
+def _write_json_lines(frame: pl.DataFrame, stream: BinaryIO) -> None:
     if _ANY_VALUE not in frame.dtypes:
-        frame.write_ndjson(path)
+        frame.write_ndjson(stream)
         return
     members = [
         cells_json(column.name) + ":" + column.struct.field("$json").fill_null("null")
@@ -148,7 +150,7 @@ def _write_json_lines(frame: pl.DataFrame, path: Path) -> None:
     ]
     lines = pl.DataFrame({str(number): member for number, member in enumerate(members)})
     lines = lines.select("{" + pl.concat_str(pl.all(), separator=",") + "}")
-    lines.write_csv(path, include_header=False, quote_style="never")
+    lines.write_csv(stream, include_header=False, quote_style="never")
 
 
 def _text(value: object) -> str | None:
@@ -176,14 +178,15 @@ def flat(frame: pl.DataFrame) -> pl.DataFrame:
     return _as_text(_without_json(frame), kinds)
 
 
-def _write_csv(frame: pl.DataFrame, path: Path) -> None:
+def _write_csv(frame: pl.DataFrame, stream: BinaryIO, *, is_first: bool) -> None:
     def guarded(texts: pl.Series) -> pl.Series:
         return texts.str.replace(FORMULA_START, "'${1}")
 
     names = guarded(pl.Series(frame.columns, dtype=pl.String))
     columns = [guarded(column) if column.dtype == pl.String else column for column in frame]
     # Excel takes a CSV without a byte-order mark for the system's code page.
-    pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(path, include_bom=True)
+    table = pl.DataFrame(dict(zip(names, columns, strict=True)))
+    table.write_csv(stream, include_bom=is_first, include_header=is_first)
 
 
 def _workbook(

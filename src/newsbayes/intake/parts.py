@@ -13,6 +13,7 @@ from newsbayes.i18n import _
 from newsbayes.intake.new_labels import classes_of, new_labels
 from newsbayes.intake.new_rows import DIGEST, file_rows, keyed_rows
 from newsbayes.intake.outcomes import outcomes
+from newsbayes.intake.pruned_rows import pruned_rows
 from newsbayes.intake.readings import Reading, previous_table, readings_table
 from newsbayes.intake.staging import Staging
 from newsbayes.workspace.folder import Workspace
@@ -120,9 +121,11 @@ def _verdicts(
 ) -> tuple[pl.DataFrame, dict[int, int]]:
     """By its `index`, what each staged row does to the articles, the rows and the labels."""
     is_keyed = pl.col("row_id").is_not_null()
+    pruned = pruned_rows(workspace, before, staging.scan())
     said = (
         staging.scan()
         .drop_nulls("key")
+        .filter(~pl.col("index").is_in(pruned.implode()))
         .select(
             *("index", "sequence", "row_id", "key", "member", "label", "labels", "is_review"),
             pl.when(is_keyed).then(pl.col("source_id", "article_id")),
@@ -157,7 +160,9 @@ def _verdicts(
     )
     verdicts = verdicts.with_columns(pl.col("is_repeat").fill_null(True))
     verdicts = verdicts.with_columns(outcomes(workspace, before, verdicts, said["hashed"]))
-    return verdicts.drop("article", "main", "is_review"), labels.stale
+    known = pruned.to_frame().select("index", outcome=pl.lit("duplicates"))
+    verdicts = pl.concat([verdicts.drop("article", "main", "is_review"), known], how="diagonal")
+    return verdicts, labels.stale
 
 
 def _taken_back(workspace: Workspace, after: Manifest, readings: Sequence[Reading]) -> pl.DataFrame:

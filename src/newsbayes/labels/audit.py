@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from newsbayes.features.labels import agrees, label_lists, with_labels
+from newsbayes.labels.catalogue import open_catalogue
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import answers, desk_draws, draws
 from newsbayes.labels.effective import effective_labels
@@ -15,7 +16,7 @@ from newsbayes.results.audit import Accuracy, Audit, Measurement, ProductionAccu
 from newsbayes.settings import Settings
 from newsbayes.text.class_names import levels_of
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.predictions import all_predictions
+from newsbayes.workspace.predictions import all_predictions, latest_day
 from newsbayes.workspace.store import tables
 from newsbayes.workspace.store.manifest import Manifest
 
@@ -187,7 +188,9 @@ def _later_labels(workspace: Workspace, settings: Settings) -> pl.DataFrame:
     An article that only a person labelled is left out: it was chosen for being hard, or audited.
     """
     classes = ClassList.of(workspace, settings)
-    made = _as_made(workspace, classes, _JUDGED_DAYS).filter("by_source")
+    is_recent = pl.col("date") > latest_day(workspace) - timedelta(_JUDGED_DAYS)
+    ids = open_catalogue(workspace, classes).ids(is_recent & pl.col("label").is_not_null())
+    made = _as_made(workspace, classes, _JUDGED_DAYS, ids).filter("by_source")
     if made.is_empty():
         return made
     labels = effective_labels(workspace, workspace.manifest(), classes, among=made["article_id"])
@@ -199,13 +202,13 @@ def _later_labels(workspace: Workspace, settings: Settings) -> pl.DataFrame:
     )
 
 
-def _as_made(workspace: Workspace, classes: ClassList, days: int) -> pl.DataFrame:
+def _as_made(
+    workspace: Workspace, classes: ClassList, days: int, among: pl.Series | None = None
+) -> pl.DataFrame:
     """Each article's last prediction before its first label. A later model may have learnt it."""
-    made = all_predictions(workspace, days=days).drop("title", "url").collect()
-    events = (
-        tables.labels(workspace, workspace.manifest())
-        .filter(pl.col("article_id").is_in(made["article_id"].implode()))
-        .select("article_id", "label", "labels", "file", "kind", "recorded_at")
+    made = all_predictions(workspace, among, days=days).drop("title", "url").collect()
+    events = tables.labels(workspace, workspace.manifest(), article_id=made["article_id"]).select(
+        "article_id", "label", "labels", "file", "kind", "recorded_at"
     )
     labelled_at = (
         classes.classify(events.collect())

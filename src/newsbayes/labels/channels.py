@@ -8,6 +8,7 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.fingerprint import fingerprint
+from newsbayes.labels.catalogue import open_catalogue
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import standing_events
 from newsbayes.models.intervals import Estimate
@@ -42,7 +43,9 @@ def unknown_labels(
     """Those of all rows, or of one source's. The label with most articles is first."""
     if not classes.listed:
         return []
-    events = classes.classify_each(standing_events(workspace, workspace.manifest()))
+    catalogue = open_catalogue(workspace, classes)
+    among = catalogue.ids(pl.col("has_unknown"))
+    events = classes.classify_each(standing_events(workspace, catalogue.manifest, among))
     events = events.drop_nulls("unknown")
     if source:
         files = [file for file in events["file"].unique() if source.holds(file)]
@@ -117,8 +120,7 @@ def _filed(workspace: Workspace, version: str, ids: pl.Series) -> pl.DataFrame:
 
     model = open_model(workspace, version)
     rows = (
-        tables.articles(workspace, workspace.manifest())
-        .filter(pl.col("article_id").is_in(ids.implode()))
+        tables.articles(workspace, workspace.manifest(), article_id=ids)
         .select("article_id", tables.ARTICLE_TEXT)
         .collect(engine="streaming")
     )

@@ -103,8 +103,8 @@ def answers(workspace: Workspace, manifest: Manifest | None = None) -> pl.DataFr
     """
     manifest = manifest or workspace.manifest()
     reviews = (
-        tables.labels(workspace, manifest)
-        .filter(pl.col("kind") == "review", ~pl.col("file_id").is_in(manifest.withdrawn))
+        tables.labels(workspace, manifest, kind=pl.Series(["review"]))
+        .filter(~pl.col("file_id").is_in(manifest.withdrawn))
         .drop_nulls("label")
         .sort("sequence", "position")
         .select(

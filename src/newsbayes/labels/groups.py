@@ -9,9 +9,10 @@ from pydantic import BaseModel
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.labels.answers import save_group_answer
+from newsbayes.labels.catalogue import Catalogue, open_catalogue
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.editing import add_keywords, check_stays
-from newsbayes.labels.effective import effective_labels, unlabelled
+from newsbayes.labels.effective import effective_labels
 from newsbayes.results.classes import ArticleGroup, GroupAnswer
 from newsbayes.settings import Settings
 from newsbayes.text.class_names import class_key
@@ -19,6 +20,7 @@ from newsbayes.workspace.cache.files import DamagedCache, read_table, write_tabl
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import live_version, open_card, open_model
 from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.rows import rows
 
 _RECENT_ARTICLES = 5_000
 _GROWTH = 0.2  # of the articles that were grouped; a scoring of fewer new ones keeps the groups
@@ -40,15 +42,12 @@ def find_groups(workspace: Workspace, settings: Settings) -> list[ArticleGroup]:
     from newsbayes.workspace.cache.segment import with_tokens
     from newsbayes.workspace.cache.token_cache import TokenCache
 
-    model, manifest = open_model(workspace), workspace.manifest()
-    stored = tables.article_shards(workspace, manifest)
-    labels = effective_labels(workspace, manifest, ClassList.of(workspace, settings))
-    others = unlabelled(workspace, manifest, stored, labels).collect()
-    recent = stored.join(others, on="article_id", how="semi", maintain_order="left")
-    recent, groups = recent.tail(_RECENT_ARTICLES), []
+    model = open_model(workspace)
+    catalogue = open_catalogue(workspace, ClassList.of(workspace, settings))
+    recent, groups = _recent(catalogue), []
     if recent.height:
-        titles = tables.articles(workspace, manifest).select("article_id", "title")
-        titles = titles.filter(pl.col("article_id").is_in(recent["article_id"].implode()))
+        titles = tables.articles(workspace, catalogue.manifest, article_id=recent["article_id"])
+        titles = titles.select("article_id", "title")
         tokens = with_tokens(TokenCache.of(workspace, model.card.text), recent)
         found = misfit_groups(model, tokens.join(titles.collect(), on="article_id"))
         groups = [ArticleGroup(**vars(group), size=group.size) for group in found]
@@ -56,12 +55,29 @@ def find_groups(workspace: Workspace, settings: Settings) -> list[ArticleGroup]:
     earlier = [group for group in (*before.groups, *before.earlier) if group not in groups]
     listing = _Listing(
         version=model.version,
-        outdated_at=stored.height + _GROWTH * recent.height,
+        outdated_at=catalogue.count(pl.lit(True)) + _GROWTH * recent.height,
         groups=groups,
         earlier=earlier[:_MOST_EARLIER],
     )
     _write(workspace, listing)
     return groups
+
+
+def _recent(catalogue: Catalogue) -> pl.DataFrame:
+    """The `article_id` and `shard` of the latest articles that have no label, nor are withdrawn."""
+    manifest, has_none = catalogue.manifest, pl.col("label").is_null()
+    is_withdrawn = pl.col("file_id").is_in(manifest.withdrawn).all().over("article_id")
+    parts = [pl.DataFrame(schema={"article_id": pl.String, "shard": pl.String})]
+    for shard in reversed(catalogue.shards(has_none)):
+        found = catalogue.lines(shard, has_none, "article_id")
+        if manifest.withdrawn:
+            own = rows(catalogue.workspace, manifest, article_id=found["article_id"])
+            gone = own.filter(is_withdrawn).select("article_id").collect()
+            found = found.join(gone, on="article_id", how="anti", maintain_order="left")
+        parts.insert(0, found.with_columns(shard=pl.lit(shard)))
+        if sum(map(len, parts)) >= _RECENT_ARTICLES:
+            break
+    return pl.concat(parts).tail(_RECENT_ARTICLES)
 
 
 def refresh_groups(workspace: Workspace, settings: Settings) -> None:
@@ -102,8 +118,7 @@ def answer_group(
 
     manifest, members = workspace.manifest(), pl.Series(group.article_ids)
     labels = effective_labels(workspace, manifest, classes, among=members)
-    stored = tables.article_shards(workspace, manifest)
-    stored = stored.filter(pl.col("article_id").is_in(members.implode()))
+    stored = tables.articles(workspace, manifest, article_id=members).select("article_id").collect()
     ids = stored.join(labels, on="article_id", how="anti")["article_id"].to_list()
     if not ids:
         raise UserError(_("Every article of the group {id} has a label.").format(id=group_id))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from newsbayes.errors import UserError
@@ -9,21 +10,22 @@ from newsbayes.features.labels import label_lists
 from newsbayes.formats.writing import check_output_path
 from newsbayes.i18n import _
 from newsbayes.labels.audit import audit_population, draw_audit
+from newsbayes.labels.catalogue import Catalogue, open_catalogue, with_stories
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import new_workbook, record_draw
-from newsbayes.labels.effective import effective_labels
 from newsbayes.labels.stories import covering_labels, one_a_story
 from newsbayes.results.score import ReviewResult
 from newsbayes.settings import Settings
 from newsbayes.text.class_names import children_of, parents_of, respell
+from newsbayes.workspace.cache.lookup import united
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.registry import open_card, open_model
 from newsbayes.workspace.store import tables
-from newsbayes.workspace.store.stories import assign_stories
 
 _EXCERPT_CHARS = 1_000
 _CANDIDATES = 10  # for each article that is offered
+_IS_QUEUED = pl.col("is_queued")
 
 
 def review_queue(workspace: Workspace, classes: ClassList) -> pl.DataFrame:
@@ -31,12 +33,35 @@ def review_queue(workspace: Workspace, classes: ClassList) -> pl.DataFrame:
 
     Of a story it holds one, with the number of its `reprints` that wait too.
     """
-    doubtful = predictions(workspace).filter("needs_review").collect()
-    labelled = covering_labels(
-        workspace, workspace.manifest(), classes, among=doubtful["article_id"]
-    )
-    waiting = doubtful.join(labelled, on="article_id", how="anti")
-    return one_a_story(workspace, waiting.sort("confidence", "article_id"))
+    queue, _size = _front(open_catalogue(workspace, classes))
+    made = predictions(workspace, queue["article_id"]).unique("article_id", keep="last").collect()
+    return queue.join(made, on="article_id", maintain_order="left")
+
+
+def queue_size(catalogue: Catalogue) -> int:
+    """How many stories wait for review."""
+    return len(united(part["story"].to_numpy() for part in catalogue.select(_IS_QUEUED, "story")))
+
+
+def _front(catalogue: Catalogue, limit: int | None = None) -> tuple[pl.DataFrame, int]:
+    """The `article_id` and `reprints` of the queue's first stories, and how many it has in all."""
+    schema = {"article_id": pl.String, "story": pl.UInt64, "confidence": pl.Float64}
+
+    def first(parts: list[pl.DataFrame]) -> pl.DataFrame:
+        ranked = pl.concat(parts).sort("confidence", "article_id")
+        return ranked.unique("story", keep="first", maintain_order=True).slice(0, limit)
+
+    parts, stories = [pl.DataFrame(schema=schema)], [np.empty(0, np.uint64)]
+    for part in catalogue.select(_IS_QUEUED, *schema):
+        stories.append(part["story"].to_numpy())
+        if parts[0].height == limit:
+            part = part.filter(pl.col("confidence") <= parts[0]["confidence"].max())
+        parts = [first([*parts, part])] if limit else [*parts, part]
+    front, every = first(parts), np.sort(np.concatenate(stories))
+    ends = [every.searchsorted(front["story"].to_numpy(), side) for side in ("left", "right")]
+    reprints = pl.Series(ends[1] - ends[0] - 1, dtype=pl.UInt32)
+    size = len(every) - np.count_nonzero(every[1:] == every[:-1])
+    return front.select("article_id", reprints=reprints), int(size)
 
 
 def review(
@@ -45,12 +70,11 @@ def review(
     """Writes the least sure articles of the queue, with the live model's guesses."""
     path = _free_path(workspace, "review", output)
     classes = ClassList.of(workspace, settings)
-    assign_stories(workspace)
-    queue = review_queue(workspace, classes)
-    drawn = queue.head(limit).select("article_id", "reprints", chosen=pl.lit("unsure"))
+    front, waiting = _front(with_stories(open_catalogue(workspace, classes)), limit)
+    drawn = front.with_columns(chosen=pl.lit("unsure"))
     rows = _with_guesses(workspace, drawn).sort("confidence", "article_id")
     _write(workspace, classes, rows, path)
-    return ReviewResult(exported=rows.height, waiting=queue.height, output=str(path))
+    return ReviewResult(exported=rows.height, waiting=waiting, output=str(path))
 
 
 def review_to_learn(
@@ -67,11 +91,9 @@ def review_to_learn(
     by_class = words.group_by("class", maintain_order=True).agg("word").rows()
     today = classes.today(name for name, _words in by_class)
     offered = [(today[name], own) for name, own in by_class]
-    manifest = workspace.manifest()
-    labelled = effective_labels(workspace, manifest, classes).height
     return ReviewResult(
         exported=rows.height,
-        waiting=sum(shard.articles for shard in manifest.articles) - labelled,
+        waiting=open_catalogue(workspace, classes).count(pl.col("label").is_null()),
         output=str(path),
         words={name: own for name, own in offered if name and not classes.is_none(name)},
     )
@@ -92,7 +114,7 @@ def review_class(
     if wanted not in choices and wanted not in children:
         message = _("There is no class {name}.\nName one of: {classes}.")
         raise UserError(message.format(name=name, classes=", ".join(choices[:30])))
-    assign_stories(workspace)
+    with_stories(open_catalogue(workspace, classes))
     labels = covering_labels(workspace, workspace.manifest(), classes)
     made = predictions(workspace).select("article_id", "predicted").collect()
     today = classes.today(made["predicted"].unique())
@@ -137,8 +159,7 @@ def _free_path(workspace: Workspace, kind: str, output: Path | None) -> Path:
 
 def _with_text(workspace: Workspace, drawn: pl.DataFrame) -> pl.DataFrame:
     texts = (
-        tables.articles(workspace, workspace.manifest())
-        .filter(pl.col("article_id").is_in(drawn["article_id"].implode()))
+        tables.articles(workspace, workspace.manifest(), article_id=drawn["article_id"])
         .select("article_id", "title", "body", "url")
         .collect(engine="streaming")
     )

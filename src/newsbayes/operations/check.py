@@ -55,7 +55,7 @@ def check(workspace: Workspace, *, repair: bool = False) -> CheckResult:
     found = [_damage(file, repair) for file in first if not file.is_sound()]
     if all(damage.repaired for damage in found):
         with ExitStack() as stack:
-            for name in ("train", "study", "score", "feed", "stories", "store"):
+            for name in ("train", "study", "score", "feed", "stories", "store", "catalogue"):
                 stack.enter_context(workspace.lock(name))
             for file in stored_files(workspace):
                 count += 1

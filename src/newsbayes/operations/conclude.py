@@ -30,10 +30,12 @@ from newsbayes.results.score import ScoreResult
 from newsbayes.results.train import TrainResult
 from newsbayes.training.in_force import in_force
 from newsbayes.workspace.folder import Workspace
+from newsbayes.workspace.predictions import scoring_day
 from newsbayes.workspace.problems import editing_problem_log, note_problems, read_problem_log
 from newsbayes.workspace.registry import read_registry
 from newsbayes.workspace.report_folders import overview_file
 from newsbayes.workspace.service import report_url
+from newsbayes.workspace.size import record_size
 
 _SCHEDULED = ("train", "score")
 STORING = (*_SCHEDULED, "ingest")
@@ -47,6 +49,8 @@ def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) 
     problems = local_problems(workspace, refresh_problems(workspace))
     settings = readable_settings(workspace)
     refresh_overview(workspace, problems)
+    if workspace.manifest_file.exists():
+        record_size(workspace, scoring_day(workspace, ZoneInfo(settings.schedule.timezone)))
     summary = _with_settings(flow, workspace, summary)
     summary = replace(summary, problems=problems, links=_links(workspace, summary))
     alerted = read_problem_log(workspace).alerted

@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from newsbayes.i18n import _
+from newsbayes.labels.catalogue import open_catalogue
 from newsbayes.labels.classes import ClassList
-from newsbayes.labels.review import review_queue
+from newsbayes.labels.review import queue_size
 from newsbayes.operations.alert import alert
 from newsbayes.reports.summary import Summary
 from newsbayes.scoring.day_counts import daily_counts
@@ -27,7 +28,7 @@ def send_digest(workspace: Workspace, settings: Settings, scoring: Summary) -> N
     headline = _("Articles labelled on {day}: {articles:,}. Waiting for review: {queue:,}.").format(
         day=today,
         articles=counts.filter(date=today)["articles"].sum(),
-        queue=review_queue(workspace, ClassList.of(workspace, settings)).height,
+        queue=queue_size(open_catalogue(workspace, ClassList.of(workspace, settings))),
     )
     sections = {
         _("Classes on {day}").format(day=day): _by_class(counts, day)

@@ -1,20 +1,12 @@
 """`score --output` and `evaluate`. Their flows call these, and so do commands with no server."""
 
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.results.score import EvaluateResult, ScoreResult
-from newsbayes.scoring.predict import (
-    Labelled,
-    Piece,
-    check_output,
-    evaluation_result,
-    pieces,
-    read_given,
-    write_output,
-)
+from newsbayes.scoring.output import check_output, write_output
+from newsbayes.scoring.predict import Labelled, Piece, evaluation_result, pieces, read_given
 from newsbayes.settings import Settings
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import open_model
@@ -34,18 +26,10 @@ def score_files(
     """given files -> live model -> one output file"""
     model = open_model(workspace)
     check_output(workspace, settings, output, paths)
-    start = time.perf_counter()
-    given = read_given(paths, settings, read or ReadOptions())
-    was_read = time.perf_counter()
-    parts = label_all(pieces(given.usable), workspace.model_folder(model.version))
-    was_scored = time.perf_counter()
-    result = write_output(given, model, parts, output)
-    seconds = {
-        "read": round(was_read - start, 3),
-        "score": round(was_scored - was_read, 3),
-        "write": round(time.perf_counter() - was_scored, 3),
-    }
-    return result.model_copy(update={"seconds": seconds})
+    folder, flags = workspace.model_folder(model.version), read or ReadOptions()
+    return write_output(
+        model, lambda parts: label_all(parts, folder), paths, settings, flags, output
+    )
 
 
 def evaluate(

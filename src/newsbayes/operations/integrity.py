@@ -13,6 +13,7 @@ import numpy as np
 from newsbayes import atomic
 from newsbayes.errors import DamagedFileError, UserError, error_number
 from newsbayes.intake.cursors import is_whole, seen_files
+from newsbayes.labels import catalogue
 from newsbayes.workspace import feed, predictions, versions
 from newsbayes.workspace.cache.cell_streams import reading_cells
 from newsbayes.workspace.cache.files import read_table
@@ -78,12 +79,13 @@ def stored_files(workspace: Workspace) -> Iterator[StoredFile]:
     yield from (StoredFile(path, "record") for path in predictions.history_files(workspace))
     for path in story_files(workspace):
         yield StoredFile(path, "cache", mend=partial(atomic.remove, path))
-    notes = sorted(workspace.feed.glob("outputs/[0-9a-f]*.parquet"))
+    notes = feed.output_notes(workspace)
     yield from (StoredFile(path, "feed") for path in (*feed.journal_files(workspace), *notes))
     caches: list[tuple[Iterable[Path], Callable[[Path], object]]] = [
         (seen_files(workspace), _read_seen),
         (workspace.reports.glob("words/*/[0-9a-f]*.parquet"), parquet.verify),
-        (workspace.cache.rglob("*.parquet"), read_table),
+        (lines := set(catalogue.folder(workspace).glob("*.parquet")), parquet.verify),
+        (set(workspace.cache.rglob("*.parquet")) - lines, read_table),
         (workspace.cache.rglob("*.npz"), _read_zip),
         (workspace.cache.rglob("*.cells"), _read_cells),
     ]

@@ -6,41 +6,43 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.labels.audit import production_accuracy
+from newsbayes.labels.catalogue import IS_WAITING, open_catalogue
 from newsbayes.labels.classes import ClassList
-from newsbayes.labels.effective import effective_labels
-from newsbayes.labels.review import review_queue
+from newsbayes.labels.review import queue_size
 from newsbayes.labels.withdrawal import ingested_files
 from newsbayes.operations.conclude import local_problems
 from newsbayes.reports.promise import basis
 from newsbayes.results.status import LiveModel, Status
-from newsbayes.scoring.waiting import without_class
 from newsbayes.settings import Settings
 from newsbayes.training.in_force import in_force
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.predictions import predictions
 from newsbayes.workspace.registry import Registry, open_card, read_registry
+from newsbayes.workspace.size import daily_growth_bytes, size_bytes
 
 
 def read_status(workspace: Workspace, settings: Settings, *, must_exist: bool = False) -> Status:
     """With `must_exist`, a mistyped path is refused, so that a monitor does not find it sound."""
     if must_exist:
         workspace.require()
-    classes = ClassList.of(workspace, settings)
-    manifest, registry = workspace.manifest(), read_registry(workspace)
-    files = ingested_files(workspace)
-    labels = effective_labels(workspace, manifest, classes)
+    catalogue = open_catalogue(workspace, ClassList.of(workspace, settings))
+    registry, files = read_registry(workspace), ingested_files(workspace)
+    labelled = catalogue.totals.drop_nulls("label")
+    label = pl.col("label").replace(catalogue.respellings(labelled["label"]))
+    sizes = labelled.group_by(label).agg(pl.sum("articles"))
     return Status(
         problems=local_problems(workspace),
         production=production_accuracy(workspace, settings),
         files=files.height,
         files_withdrawn=int(files["withdrawn"].sum()),
         rejected=int(files["rejected"].sum()),
-        articles=sum(shard.articles for shard in manifest.articles),
-        labelled=len(labels),
-        waiting=without_class(workspace, manifest, labels).height,
-        classes=dict(labels["label"].value_counts().sort("label").iter_rows()),
-        predictions=predictions(workspace).select(pl.len()).collect().item(),
-        needs_review=review_queue(workspace, classes).height,
+        articles=catalogue.count(pl.lit(True)),
+        labelled=int(sizes["articles"].sum()),
+        waiting=catalogue.count(IS_WAITING),
+        classes=dict(sizes.sort("label").iter_rows()),
+        predictions=catalogue.count(pl.col("predicted").is_not_null()),
+        needs_review=queue_size(catalogue),
+        size_bytes=size_bytes(workspace),
+        daily_growth_bytes=daily_growth_bytes(workspace),
         live_model=_live(workspace, registry),
         in_force=in_force(workspace),
         held_back=registry.versions[-1].held_back if registry.versions else (),

@@ -1,5 +1,6 @@
 """What scoring, evaluating, reviewing and the feed return."""
 
+from datetime import date
 from typing import Literal
 
 from newsbayes.formats.records.notices import Notice
@@ -58,6 +59,19 @@ class Delivery(Result):
     error: str | None = None
 
 
+class Pruned(Result):
+    """What `retention.article_days` removed or, in a dry run, would remove."""
+
+    pruned: bool = False
+    before: date | None = None
+    """The first day that is kept."""
+    articles: int = 0
+    rows: int = 0
+    replaced_predictions: int = 0
+    put_off: str | None = None
+    """Why nothing went this time."""
+
+
 class DeliveredIngest(IngestResult):
     """What the ingest flow returns."""
 
@@ -79,6 +93,7 @@ class ScoreResult(Result):
     changed: int = 0
     """Of `rescored`, those that got another class."""
     delivery: Delivery | None = None
+    retention: Pruned | None = None
     files_failed: tuple[FileFault, ...] = ()
     notices: tuple[Notice, ...] = ()
     """On given files. Those on the inbox are under `ingest`."""

@@ -32,6 +32,9 @@ class Status(Result):
     classes: dict[str, int]
     predictions: int
     needs_review: int
+    size_bytes: int
+    """Without the inbox."""
+    daily_growth_bytes: int | None
     live_model: LiveModel | None
     in_force: InForce | None = None
     held_back: tuple[str, ...]

@@ -37,9 +37,9 @@ def find_article(workspace: Workspace, settings: Settings, name: str) -> StoredA
 
 def _named(workspace: Workspace, manifest: Manifest, name: str) -> list[str]:
     """The ids of the articles, in the order of their latest delivery."""
-    is_named = pl.any_horizontal(pl.col("article_id", "source_id", "url") == name)
-    places = tables.articles(workspace, manifest), rows(workspace, manifest)
-    found = pl.concat(table.filter(is_named).select("article_id") for table in places)
+    wanted = dict.fromkeys(("article_id", "source_id", "url"), pl.Series([name]))
+    places = tables.articles(workspace, manifest, **wanted), rows(workspace, manifest, **wanted)
+    found = pl.concat(table.select("article_id") for table in places)
     return found.unique(keep="last", maintain_order=True).collect()["article_id"].to_list()
 
 
@@ -50,15 +50,16 @@ def _describe(
     article: str,
     *others: str,
 ) -> StoredArticle:
-    made = all_predictions(workspace, pl.Series([article])).collect()
+    one = pl.Series([article])
+    made = all_predictions(workspace, one).collect()
     final = with_final_label(
-        tables.articles(workspace, manifest).filter(article_id=article),
-        covering_labels(workspace, manifest, classes, among=pl.Series([article])),
+        tables.articles(workspace, manifest, article_id=one),
+        covering_labels(workspace, manifest, classes, among=one),
         made.lazy().select("article_id", "predicted", "classes").tail(1),
         classes,
     )
-    delivered = rows(workspace, manifest).filter(article_id=article)
-    labels = tables.labels(workspace, manifest).filter(article_id=article).drop_nulls("label")
+    delivered = rows(workspace, manifest, article_id=one)
+    labels = tables.labels(workspace, manifest, article_id=one).drop_nulls("label")
     labels = labels.with_columns(withdrawn=pl.col("file_id").is_in(manifest.withdrawn))
     return StoredArticle.model_validate(
         {

@@ -1,31 +1,32 @@
 """The feed: every crawled row with its class, whole or as the changes since a cursor."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.features.labels import label_lists
-from newsbayes.formats.writing import cells_frame, check_output_path, giving_way, write_table
+from newsbayes.fingerprint import fingerprint
+from newsbayes.formats.spooling import OwnColumns, Spool, spool
+from newsbayes.formats.writing import check_output_path, write_table
 from newsbayes.i18n import _
+from newsbayes.labels.catalogue import Catalogue, in_lots, open_catalogue, with_stories
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.stories import covering_labels
-from newsbayes.reports.summary import command
-from newsbayes.results.problems import Problem
-from newsbayes.results.score import Delivery, FeedResult
+from newsbayes.results.score import FeedResult
 from newsbayes.settings import Settings
-from newsbayes.sources.remote import Address
 from newsbayes.workspace import feed as journal
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.news_paths import check_not_ingested, local_path
+from newsbayes.workspace.news_paths import check_not_ingested
 from newsbayes.workspace.predictions import predictions
-from newsbayes.workspace.problems import note_problems
 from newsbayes.workspace.store import tables
 from newsbayes.workspace.store.columns import FILING
-from newsbayes.workspace.store.manifest import TABLES, Manifest
-from newsbayes.workspace.store.rows import own_columns, rows
-from newsbayes.workspace.store.stories import assign_stories, stories
+from newsbayes.workspace.store.rows import own_columns, row_lots, rows
+from newsbayes.workspace.store.stories import stories
 
 FEED = pl.Schema(
     {
@@ -52,41 +53,53 @@ FEED = pl.Schema(
 )
 """The feed's first columns. The rows' own follow."""
 
-_UNDELIVERED = "feed_undelivered"
+_CHARS_AT_ONCE = 8_000_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Feed:
-    table: pl.DataFrame
+    """Its lines, in lots with the same columns. They can be gone through more than once."""
+
     cursor: str
     """What to ask for next time."""
+    ours: Spool[pl.DataFrame]
+    own: OwnColumns
+    rows: int = 0
+    erased: int = 0
+    unclassified: int = 0
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        for ours, own in zip(self.ours, self.own.tables(FEED.names()), strict=True):
+            yield ours.hstack(own) if own.width else ours
+
+    def articles(self) -> Iterator[pl.Series]:
+        return (lot["article_id"] for lot in self.ours)
+
+    def add(self, lines: pl.DataFrame, cells: list[dict[str, object]], *, erased: bool) -> None:
+        lines = pl.concat([FEED.to_frame(), lines], how="diagonal_relaxed").select(FEED.names())
+        self.ours.append(lines.with_columns(erased=erased).cast(FEED))
+        self.own.append(cells)
+        self.rows += lines.height
+        self.erased += lines.height * erased
+        self.unclassified += 0 if erased else lines["final_label"].null_count()
 
 
-def read_feed(workspace: Workspace, classes: ClassList, since: str | None = None) -> Feed:
+@contextmanager
+def open_feed(workspace: Workspace, classes: ClassList, since: str | None = None) -> Iterator[Feed]:
     """Every row or, with a cursor, those that have come, changed or gone since."""
-    with workspace.lock("feed"):
-        if since is not None and not journal.is_cursor(workspace, since):
-            raise UserError(
-                _(
-                    "This workspace does not know the cursor {cursor}.\nCheck it or, if the "
-                    "workspace was restored from a backup, start again without --since."
-                ).format(cursor=since)
-            )
-        manifest = workspace.manifest()
-        assign_stories(workspace)
-        found = _classified_rows(workspace, manifest, classes)
-        cursor = journal.advance(workspace, found)
-        gone = journal.JOURNAL.to_frame()
-        if since is not None:
-            changes = journal.changes_since(workspace, since)
-            found = found.join(changes, on="row_id", how="semi", maintain_order="left")
-            gone = changes.filter(pl.col("article_id").is_null())
-        cells = _own_columns(workspace, manifest, found)
-    # What is gone comes first: a row that was read anew may have the source_id of one that went.
-    marked = [gone.with_columns(erased=True), found.with_columns(erased=False)]
-    ours = pl.concat(marked, how="diagonal").select(FEED.names()).cast(FEED)
-    own = giving_way(cells_frame([*[{}] * gone.height, *cells]), ours.columns)
-    return Feed(ours.hstack(own) if own.width else ours, cursor)
+    with spool(workspace.root) as ours, spool(workspace.root) as cells:
+        with workspace.lock("feed"):
+            if since is not None and not journal.is_cursor(workspace, since):
+                raise UserError(
+                    _(
+                        "This workspace does not know the cursor {cursor}.\nCheck it or, if the "
+                        "workspace was restored from a backup, start again without --since."
+                    ).format(cursor=since)
+                )
+            catalogue = with_stories(open_catalogue(workspace, classes))
+            feed = Feed(advance(catalogue), ours, OwnColumns(cells))
+            _fill(feed, catalogue, since)
+        yield feed
 
 
 def write_feed(
@@ -96,84 +109,66 @@ def write_feed(
     workspace.require()
     check_output_path(output)
     check_not_ingested(workspace, settings, output)
-    feed = read_feed(workspace, ClassList.of(workspace, settings), since)
-    name, table = tables.stored_name(output), feed.table
-    write_table(table, output)
-    journal.record_output(workspace, name, table["article_id"])
+    with open_feed(workspace, ClassList.of(workspace, settings), since) as feed:
+        feed.own.warn()
+        write_table(feed, output)
+        journal.record_output(workspace, name := tables.stored_name(output), feed.articles())
     return FeedResult(
-        rows=table.height,
-        erased=table.filter("erased").height,
-        unclassified=table.filter(~pl.col("erased"), pl.col("final_label").is_null()).height,
+        rows=feed.rows,
+        erased=feed.erased,
+        unclassified=feed.unclassified,
         cursor=feed.cursor,
         output=name,
     )
 
 
-def deliver(workspace: Workspace, settings: Settings) -> Delivery | None:
-    """Sends the changes since the last delivery to the address under [feed], if there is one.
+def advance(catalogue: Catalogue) -> str:
+    """The cursor, once the journal is up to date. The caller holds the "feed" lock.
 
-    The cursor moves only afterwards, so the next run makes up for one that failed.
+    It compares only the articles that the catalogue has revised since the last time, unless that
+    was under other terms.
     """
-    options = settings.feed
-    if not options.url:
-        note_problems(workspace, _UNDELIVERED, [])
-        return None
-    address = options.address(workspace.root)
-    destination = f"{address.shown} ({options.table})" if address.is_database else address.shown
-    try:
-        delivery = _send(workspace, settings, address, destination)
-    except UserError as error:
-        message = _(
-            "The feed was not delivered to {destination}; the next run will catch up.\n{cause}"
-        ).format(destination=destination, cause=error)
-        again = command(workspace.root, "score")
-        problem = Problem(kind=_UNDELIVERED, subject=destination, message=message, command=again)
-        note_problems(workspace, _UNDELIVERED, [problem])
-        return Delivery(rows=0, error=message)
-    note_problems(workspace, _UNDELIVERED, [])
-    return delivery
+    workspace, manifest = catalogue.workspace, catalogue.manifest
 
+    def terms(cursor: str) -> str:
+        columns, root = journal.JOURNAL.names(), str(workspace.root)
+        return fingerprint(cursor, catalogue.origin, manifest.erased, columns, root)
 
-def _send(workspace: Workspace, settings: Settings, address: Address, destination: str) -> Delivery:
-    from newsbayes.sources import sinks
-
-    options = settings.feed
-    _check_place(workspace, address)
-    since, whole_sources = journal.delivered_cursor(workspace, destination), set()
-    if address.is_database and not sinks.has_rows(address, options.table):
-        since = journal.START
-    elif address.is_database and since == journal.START:
-        # The journal may have been lost, and with it the rows that went.
-        ledger = tables.ledger(workspace, workspace.manifest())
-        whole_sources = set(ledger.select("source").collect().to_series())
-    feed = read_feed(workspace, ClassList.of(workspace, settings), since)
-    if not feed.table.height and not whole_sources:
-        return Delivery(rows=0)
-    output = sinks.deliver(
-        feed.table,
-        address,
-        file=f"feed-{feed.cursor}.{options.format}",
-        table=options.table,
-        own_columns=feed.table.columns[len(FEED) :],
-        whole_sources=whole_sources,
+    with workspace.database() as database:
+        last = database.state("feed") or {}
+    is_same = last.get("terms") == terms(journal.latest_cursor(workspace)) and all(
+        catalogue.spellings.get(key, name) == name for key, name in last["spellings"].items()
     )
-    journal.record_output(workspace, output, feed.table["article_id"], part=feed.cursor)
-    journal.save_delivered_cursor(workspace, destination, feed.cursor)
-    return Delivery(rows=feed.table.height, output=output)
+    due = catalogue.select(pl.col("revision") > (last["revision"] if is_same else 0), "article_id")
+    if not is_same:
+        erased = tables.stored(workspace, manifest, "erased").select(article_id="hash").collect()
+        due = chain(erased.iter_slices(), due)
+    for lot in in_lots(due):
+        now_held = rows(workspace, manifest, article_id=lot["article_id"])
+        found = now_held.select("row_id", "article_id", "source", "source_id", "sequence").collect()
+        journal.advance(workspace, lot["article_id"], _classified(catalogue, found))
+    cursor = journal.latest_cursor(workspace)
+    now = {"terms": terms(cursor), "revision": catalogue.revision, "spellings": catalogue.spellings}
+    if now != last:
+        with workspace.database(write=True) as database:
+            database.set_state("feed", now)
+    return cursor
 
 
-def _check_place(workspace: Workspace, address: Address) -> None:
-    """In the inbox, each run would ingest the feed of the run before."""
-    taken = [workspace.inbox, workspace.feed, workspace.cache, workspace.models]
-    taken += [workspace.predictions, workspace.stories, *map(workspace.inside, TABLES)]
-    place = local_path(address)
-    for folder in taken:
-        if place and place.is_relative_to(folder.resolve()):
-            message = _(
-                "The feed cannot go into {folder}, which newsbayes itself reads. "
-                'Under [feed], choose another url, such as "outbox".'
-            )
-            raise UserError(message.format(folder=folder))
+def _fill(feed: Feed, catalogue: Catalogue, since: str | None) -> None:
+    workspace, manifest = catalogue.workspace, catalogue.manifest
+    # What is gone comes first: a row that was read anew may have the source_id of one that went.
+    if since is not None and (gone := journal.gone_since(workspace, since)).height:
+        feed.add(gone, [{}] * gone.height, erased=True)
+    wanted = None if since is None else journal.changed_since(workspace, since)
+    chars = sum(shard.chars for shard in manifest.articles) / (catalogue.count(pl.lit(True)) or 1)
+    at_once = max(1, min(tables.BATCH_ROWS, int(_CHARS_AT_ONCE / (chars or 1))))
+    for ids in row_lots(workspace, manifest, wanted):
+        found = _classified(catalogue, rows(workspace, manifest, row_id=ids).collect())
+        for part in found.iter_slices(at_once):
+            feed.add(part, own_columns(workspace, manifest, part, named=True), erased=False)
+    if not feed.rows:
+        feed.add(FEED.to_frame(), [], erased=False)
 
 
 def with_final_label(
@@ -208,30 +203,22 @@ def with_final_label(
     ).with_columns(final_label=pl.col("final_labels").list.first())
 
 
-def _classified_rows(workspace: Workspace, manifest: Manifest, classes: ClassList) -> pl.DataFrame:
-    made = predictions(workspace).drop("title", "url", "scored_at").rename({"date": "predicted_on"})
-    return with_final_label(
-        rows(workspace, manifest)
+def _classified(catalogue: Catalogue, found: pl.DataFrame) -> pl.DataFrame:
+    """These rows with their articles' stories, predictions and final labels."""
+    workspace, ids = catalogue.workspace, found["article_id"]
+    known = stories(workspace, article_id=ids)
+    made = predictions(workspace, ids).drop("title", "url", "scored_at").collect()
+    table = with_final_label(
+        found.lazy()
         .rename({"source": "source_name"})
-        .join(stories(workspace).lazy(), on="article_id", how="left", maintain_order="left"),
-        covering_labels(workspace, manifest, classes),
+        .join(known.lazy(), on="article_id", how="left", maintain_order="left"),
+        covering_labels(workspace, catalogue.manifest, catalogue.classes, among=ids, known=known),
         # A file from a backup may repeat an article.
-        made.unique("article_id", keep="last", maintain_order=True),
-        classes,
+        made.lazy().rename({"date": "predicted_on"}).unique("article_id", keep="last"),
+        catalogue.classes,
     ).collect()
-
-
-def _own_columns(
-    workspace: Workspace, manifest: Manifest, found: pl.DataFrame
-) -> list[dict[str, object]]:
-    """The rows' own columns, and a `title` and a `url` where they have none of those names."""
-    articles = tables.articles(workspace, manifest).select("article_id", "title")
-    wanted = articles.filter(pl.col("article_id").is_in(found["article_id"].implode())).collect()
-    known = found.select("article_id", "url").join(
-        wanted, on="article_id", how="left", maintain_order="left"
+    names = catalogue.respellings(table["final_labels"].explode(empty_as_null=False))
+    return table.with_columns(
+        pl.col("final_label").replace(names),
+        pl.col("final_labels").list.eval(pl.element().replace(names)),
     )
-    cells = own_columns(workspace, manifest, found)
-    for row, title, url in zip(cells, known["title"], known["url"], strict=True):
-        row.setdefault("title", title or None)
-        row.setdefault("url", url)
-    return cells

@@ -1,8 +1,7 @@
 """Read and label given files for `score --output` and `evaluate`, which store nothing of them."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,21 +14,18 @@ from newsbayes.formats.files import discover
 from newsbayes.formats.records.notices import Notice, summarise
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.formats.records.rows import Row
-from newsbayes.formats.writing import cells_frame, check_output_path, giving_way, write_table
+from newsbayes.formats.spooling import Cells
 from newsbayes.i18n import _
 from newsbayes.models.model import Model
 from newsbayes.models.thresholds import Decisions
 from newsbayes.results.ingest import FileFault
-from newsbayes.results.score import EvaluateResult, ScoreResult
+from newsbayes.results.score import EvaluateResult
 from newsbayes.scoring.keywords import keywords_of
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import options_for
 from newsbayes.sources.reading import FileError, read_rows
 from newsbayes.text.normalise import article_text
 from newsbayes.text.tokens import segment
-from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.news_paths import check_not_ingested
-from newsbayes.workspace.store.columns import PREDICTIONS
 from newsbayes.workspace.store.tables import stored_name
 
 if TYPE_CHECKING:
@@ -49,6 +45,7 @@ _ROWS = pl.Schema(
     }
 )
 _PIECE_CHARS = 600_000  # small, so that even one modest file keeps every worker busy
+_LOT_CHARS, _LOT_ROWS = 20_000_000, 100_000  # that are in memory at once
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,6 @@ class GivenRows:
     """The rows of the given files."""
 
     table: pl.DataFrame  # a row an input row; `reason` is null where it can be labelled
-    cells: pl.DataFrame  # the input's own columns
     faults: tuple[FileFault, ...]
     notices: tuple[Notice, ...] = ()
 
@@ -86,34 +82,58 @@ class Labelled:
     keywords: pl.Series
 
 
+@dataclass
+class Reading:
+    """The given files, read in lots. A file that fails midway has rows in the earlier ones."""
+
+    notices: list[Notice] = field(default_factory=list)
+    faults: list[FileFault] = field(default_factory=list)
+
+    def lots(
+        self, paths: Sequence[Path], settings: Settings, flags: ReadOptions
+    ) -> Iterator[tuple[pl.DataFrame, Cells]]:
+        records, cells, chars = list[tuple[object, ...]](), list[Mapping[str, object]](), 0
+        for file in discover(paths):
+            options = options_for(file.path, settings.read, settings.sources, flags)
+            name = stored_name(file.path)
+            try:
+                for row in read_rows(file, options, settings.limits, notices=self.notices):
+                    if chars >= _LOT_CHARS or len(records) >= _LOT_ROWS:
+                        yield pl.DataFrame(records, schema=_ROWS, orient="row"), cells
+                        records, cells, chars = [], [], 0
+                    records.append(_record(row, name))
+                    cells.append(row.cells)
+                    chars += len(row.title) + len(row.body)
+            except FileError as error:
+                self.faults.append(FileFault(file=name, message=stored_name(error)))
+        yield pl.DataFrame(records, schema=_ROWS, orient="row"), cells
+
+    def is_sound(self, table: pl.DataFrame) -> pl.Series:
+        """Whether each row's file was read to its end."""
+        return ~table["file"].is_in([fault.file for fault in self.faults])
+
+    def given(self, table: pl.DataFrame, paths: Sequence[Path]) -> GivenRows:
+        """Those of these rows that count. It refuses if none of them is usable."""
+        table = table.filter(self.is_sound(table))
+        if not table["reason"].null_count():
+            if self.faults:
+                raise UserError(self.faults[0].message)
+            message = (
+                _("{file}: no row is usable ({reason}).\nGive a file with news in it.")
+                if table.height
+                else _("{file}: it has no rows.\nGive a file with news in it.")
+            )
+            raise UserError(message.format(file=paths[0], reason=table["reason"].first()))
+        # Nothing is stored, so no folder's name becomes a class.
+        told = summarise(self.notices, known_classes=table["label"].drop_nulls().unique())
+        return GivenRows(table, tuple(self.faults), told)
+
+
 def read_given(paths: Sequence[Path], settings: Settings, flags: ReadOptions) -> GivenRows:
-    """Every row of the files that can be read. It refuses if none of them is usable."""
-    notices: list[Notice] = []
-    records: list[tuple[object, ...]] = []
-    cells, faults = [], []
-    for file in discover(paths):
-        options = options_for(file.path, settings.read, settings.sources, flags)
-        name = stored_name(file.path)
-        try:
-            rows = list(read_rows(file, options, settings.limits, notices=notices))
-        except FileError as error:
-            faults.append(FileFault(file=name, message=stored_name(error)))
-            continue
-        records += (_record(row, name) for row in rows)
-        cells += [row.cells for row in rows]
-    table = pl.DataFrame(records, schema=_ROWS, orient="row")
-    if not table["reason"].null_count():
-        if faults:
-            raise UserError(faults[0].message)
-        message = (
-            _("{file}: no row is usable ({reason}).\nGive a file with news in it.")
-            if table.height
-            else _("{file}: it has no rows.\nGive a file with news in it.")
-        )
-        raise UserError(message.format(file=paths[0], reason=table["reason"].first()))
-    # Nothing is stored, so no folder's name becomes a class.
-    told = summarise(notices, known_classes=table["label"].drop_nulls().unique())
-    return GivenRows(table, cells_frame(cells), tuple(faults), told)
+    """Every row of the files that can be read."""
+    reading = Reading()
+    table = pl.concat(table for table, _cells in reading.lots(paths, settings, flags))
+    return reading.given(table, paths)
 
 
 def _record(row: Row, file: str) -> tuple[object, ...]:
@@ -125,10 +145,10 @@ def _record(row: Row, file: str) -> tuple[object, ...]:
     return identity, None if reason else text, title, row.url, *labels, file, row.position, reason
 
 
-def pieces(usable: pl.DataFrame) -> list[Piece]:
+def pieces(usable: pl.DataFrame, first: int = 1) -> list[Piece]:
     """The rows' texts in parts that a worker can take."""
     parts = batches(usable.select("text"), _PIECE_CHARS)
-    return [Piece(number, texts) for number, texts in enumerate(parts, start=1)]
+    return [Piece(number, texts) for number, texts in enumerate(parts, start=first)]
 
 
 def label(item: Piece, model_folder: Path) -> Labelled:
@@ -136,27 +156,6 @@ def label(item: Piece, model_folder: Path) -> Labelled:
     model = Model.load(model_folder)
     tokens = segment(item.texts["text"].to_list(), model.card.text)
     return Labelled(tokens, model.classify(tokens), keywords_of(model, tokens, item.texts["text"]))
-
-
-def write_output(
-    given: GivenRows, model: Model, parts: Sequence[Labelled], output: Path
-) -> ScoreResult:
-    """Writes a row for each given row, with its prediction or the reason that it has none."""
-    predictions = pl.concat(
-        model.table(part.decisions).with_columns(part.keywords) for part in parts
-    )
-    write_table(_output_table(given, predictions), output)
-    return ScoreResult(
-        state="Scored",
-        scored=predictions.height,
-        needs_review=int(predictions["needs_review"].sum()),
-        classes=dict(Counter(predictions["predicted"]).most_common()),
-        model_version=model.version,
-        output=stored_name(output),
-        unlabelled=given.table.height - predictions.height,
-        files_failed=given.faults,
-        notices=given.notices,
-    )
 
 
 def evaluation_result(
@@ -176,36 +175,3 @@ def evaluation_result(
         report=report,
         findings=findings,
     )
-
-
-def _output_table(given: GivenRows, predictions: pl.DataFrame) -> pl.DataFrame:
-    """The input's columns and then ours, from `predictions` of the usable rows."""
-    rows = given.table.with_row_index("row")
-    found = predictions.with_columns(rows.filter(pl.col("reason").is_null())["row"])
-    ours = (
-        rows.join(found, on="row", how="left", maintain_order="left")
-        .with_columns(
-            pl.col("needs_review", "parent_needs_review").fill_null(True),
-            pl.col("model_version").fill_null(predictions["model_version"][0]),
-        )
-        .select(*PREDICTIONS.names(), "reason")
-    )
-    cells = given.cells
-    taken = {name.strip().lower() for name in cells.columns}
-    # The input's own title and URL serve.
-    ours = ours.drop(taken & {"title", "url"})
-    cells = giving_way(cells, ours.columns)
-    if given.table["file"].n_unique() > 1 and "source_file" not in taken:
-        ours = ours.with_columns(source_file=given.table["file"])
-    return cells.hstack(ours) if cells.width else ours
-
-
-def check_output(
-    workspace: Workspace, settings: Settings, output: Path, paths: Sequence[Path]
-) -> None:
-    """Refuses an output that cannot be written, or that would replace an input."""
-    check_output_path(output)
-    if output.resolve() in {file.path.resolve() for file in discover(paths)}:
-        message = _("{file} is one of the files to read. Choose another --output.")
-        raise UserError(message.format(file=output))
-    check_not_ingested(workspace, settings, output)

@@ -12,15 +12,18 @@ import polars as pl
 from newsbayes.errors import UserError
 from newsbayes.evaluation.drift import Observed, Totals, measure_drift, observe
 from newsbayes.i18n import _
+from newsbayes.labels.catalogue import open_catalogue
+from newsbayes.labels.classes import ClassList
 from newsbayes.models.card import ModelCard
 from newsbayes.models.model import Model
 from newsbayes.results.ingest import IngestResult
-from newsbayes.results.score import Delivery, Drift, ScoreResult
+from newsbayes.results.score import Delivery, Drift, Pruned, ScoreResult
 from newsbayes.scoring.keywords import keywords_of
 from newsbayes.scoring.trends import record_words
 from newsbayes.scoring.waiting import Waiting
 from newsbayes.settings import Settings
 from newsbayes.settings.training import DriftOptions
+from newsbayes.workspace.cache.lookup import matching
 from newsbayes.workspace.cache.segment import shard_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
@@ -41,7 +44,7 @@ _DRIFT_DAYS = 7  # whose totals are kept
 
 @dataclass(frozen=True)
 class Outdated:
-    """A file of predictions that another model made."""
+    """Predictions in one file that another model made."""
 
     file: Path
     ids: pl.DataFrame  # article_id, shard
@@ -72,18 +75,30 @@ def outdated_files(
     workspace: Workspace, version: str, first: date | None, last: date | None
 ) -> list[Outdated]:
     """The files of these days that another model scored. None leaves an end of the range open."""
-    manifest = workspace.manifest()
-    shards = tables.article_shards(workspace, manifest)
+    files = prediction_files(workspace)
+    files = [file for file in files if (first or date.min) <= day_of(file) <= (last or date.max)]
+    return _outdated(workspace, files, pl.col("model_version") != version)
+
+
+def of_dropped_classes(workspace: Workspace, card: ModelCard, classes: ClassList) -> list[Outdated]:
+    """The predictions that leave an article without a class, once the live model can do better."""
+    catalogue = open_catalogue(workspace, classes)
+    today = classes.today(catalogue.totals["predicted"].drop_nulls().unique())
+    gone = [name for name, now in today.items() if not now and name not in card.classes]
+    ids = catalogue.ids(pl.col("predicted").is_in(gone) & pl.col("label").is_null())
+    files, is_wanted = matching(workspace, prediction_files(workspace), {"article_id": ids})
+    return _outdated(workspace, files, is_wanted)
+
+
+def _outdated(workspace: Workspace, files: Sequence[Path], is_due: pl.Expr) -> list[Outdated]:
+    manifest, found = workspace.manifest(), []
     sizes = {shard.name: shard.chars / shard.articles for shard in manifest.articles}
-    found = []
-    for file in prediction_files(workspace):
-        if (first or date.min) <= day_of(file) <= (last or date.max):
-            made = scan_predictions([file]).select("article_id", "model_version").collect()
-            if (made["model_version"] != version).any():
-                ids = shards.join(made, on="article_id", how="semi")
-                chars = ids["shard"].replace_strict(sizes, return_dtype=pl.Float64).sum()
-                found.append(Outdated(file, ids, int(chars)))
-    return [item for item in found if item.ids.height]
+    for file in files:
+        due = scan_predictions([file]).filter(is_due).select("article_id").collect().to_series()
+        if (ids := tables.article_shards(workspace, manifest, due)).height:
+            chars = ids["shard"].replace_strict(sizes, return_dtype=pl.Float64).sum()
+            found.append(Outdated(file, ids, int(chars)))
+    return found
 
 
 def score(item: Waiting, workspace: Workspace, version: str, day: date) -> Observed:
@@ -99,7 +114,7 @@ def score(item: Waiting, workspace: Workspace, version: str, day: date) -> Obser
 
 
 def score_again(item: Outdated, workspace: Workspace, version: str) -> Rescored:
-    """Replaces a file's predictions with those of this version. The old ones become history."""
+    """Replaces the predictions with those of this version. The old ones become history."""
     model = open_model(workspace, version)
     before = scan_predictions([item.file]).select("article_id", "predicted").collect()
     parts = []
@@ -160,8 +175,9 @@ def score_result(
     drift: Drift | None,
     rescored: Sequence[Rescored] | None,
     delivery: Delivery | None,
+    pruned: Pruned | None,
 ) -> ScoreResult:
-    """A daily run's result. `rescored` is None unless a re-score was asked for."""
+    """A daily run's result. `rescored` is None unless a re-score was asked for or made."""
     again = sum(part.articles for part in rescored or ())
     scored = again + sum(len(part.predicted) for part in observed)
     classes = Counter(card.classes[index] for part in observed for index in part.predicted)
@@ -181,6 +197,7 @@ def score_result(
         rescored=again,
         changed=sum(part.changed for part in rescored or ()),
         delivery=delivery,
+        retention=pruned,
         drift=drift,
         ingest=ingested,
     )

@@ -86,6 +86,14 @@ class Retention(Section):
         le=36500,
         description=mark("Days that Prefect keeps runs, logs and artifacts; 0 is for ever."),
     )
+    article_days: int = Field(
+        0,
+        ge=0,
+        le=36500,
+        description=mark(
+            "Days that unlabelled articles and replaced predictions stay; 0 is for ever."
+        ),
+    )
 
 
 class DaskOptions(Section):

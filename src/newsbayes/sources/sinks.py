@@ -1,8 +1,10 @@
 """Delivering the feed: as one whole file under a prefix, or as an upsert into its own table."""
 
+import json
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -35,16 +37,17 @@ _ID_PREFIX: dict[str, Any] = {"mysql_length": 190, "mariadb_length": 190}
 
 
 def deliver(
-    changes: pl.DataFrame,
+    changes: Iterable[pl.DataFrame],
     address: Address,
     *,
     file: str,
     table: str,
-    own_columns: Sequence[str],
+    own_columns: Mapping[str | None, str],
     whole_sources: Collection[str] = (),
 ) -> str:
     """Where the feed's changes went: into `table` of a database, or to `file` under a prefix.
 
+    They come in lots, which can be gone through again, with `OwnColumns.names` as `own_columns`.
     Of `whole_sources` the changes hold every row, so the table loses any others of theirs.
     Delivering them again changes nothing. Raises RemoteError once the retries are spent.
     """
@@ -77,25 +80,32 @@ def _is_filled(connection: sa.Connection, table: str) -> bool:
 
 
 def _upsert(
-    changes: pl.DataFrame, address: Address, name: str, own: Sequence[str], whole: Collection[str]
+    changes: Iterable[pl.DataFrame],
+    address: Address,
+    name: str,
+    own: Mapping[str | None, str],
+    whole: Collection[str],
 ) -> None:
     """Deletes the changed rows and inserts them anew, as every dialect can.
 
     That is one transaction but in SQLite, where it would lock the crawler out. There each slice
     is committed, and an empty table beside the feed's marks a first filling that has not ended.
     """
-    latest = changes.unique(_KEY, keep="last", maintain_order=True)
+    empty = next(iter(changes)).clear()
     with address.database(read_only=False) as connection:
-        table = _own_table(connection, name, _for_sql(latest.clear(), own).schema)
+        table = _own_table(connection, name, _for_sql(empty, own).schema)
         takes_turns = connection.dialect.name == "sqlite"
         marker = _table(name + _UNFINISHED, sa.Column("unused", sa.Integer))
         if takes_turns and not _is_filled(connection, name):
             marker.create(connection, checkfirst=True)
-        if whole:
-            keys = pl.Series(_KEY, list(_keys_of(connection, table, whole)), pl.String)
-            gone = keys.to_frame().join(latest, on=_KEY, how="anti").with_columns(erased=True)
-            latest = pl.concat([gone, latest], how="diagonal").select(latest.columns)
-        for part in latest.iter_slices(_ROWS_AT_ONCE):
+        gone = pl.Series(_KEY, list(_keys_of(connection, table, whole)) if whole else [], pl.String)
+        for lot in changes if len(gone) else ():
+            gone = gone.filter(~gone.is_in(lot[_KEY].implode()))
+        erased = pl.concat([empty, gone.to_frame().with_columns(erased=True)], how="diagonal")
+        lots = (
+            lot.unique(_KEY, keep="last", maintain_order=True) for lot in chain([erased], changes)
+        )
+        for part in (part for lot in lots for part in lot.iter_slices(_ROWS_AT_ONCE)):
             rows, began = _for_sql(part, own).to_dicts(), time.monotonic()
             connection.execute(table.delete().where(table.c[_KEY].in_(part[_KEY].to_list())))
             if rows:
@@ -183,10 +193,13 @@ def _sql_type(kind: pl.DataType) -> sa.types.TypeEngine[Any]:
     return sa.UnicodeText().with_variant(mysql.LONGTEXT(), "mysql", "mariadb")
 
 
-def _for_sql(changes: pl.DataFrame, own: Sequence[str]) -> pl.DataFrame:
+def _for_sql(changes: pl.DataFrame, names: Mapping[str | None, str]) -> pl.DataFrame:
     """The rows that stay, their own columns as one of JSON: a crawled name is no identifier."""
     kept = changes.filter(~pl.col(_ERASED).fill_null(False)).drop(_ERASED)
+    own = list(names.values())
     cells = _storable(kept.select(own)).to_dicts() if own else [{}] * kept.height
+    if folded := names.get(None):
+        cells = [json.loads(row.pop(folded) or "{}") | row for row in cells]
     texts = [
         cells_json({n.replace("\0", ""): cell for n, cell in row.items() if cell is not None})
         for row in cells

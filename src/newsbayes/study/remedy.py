@@ -114,7 +114,7 @@ def _on_files(
     model: Model, trained: pl.Series, settings: Settings, given: GivenRows
 ) -> pl.DataFrame:
     """The predictions for the given rows that copy none of the articles with these sketches."""
-    numbered = GivenRows(given.table.with_row_index("key"), given.cells, given.faults)
+    numbered = GivenRows(given.table.with_row_index("key"), given.faults)
     rows = labelled_rows(numbered, model, settings)
     sketches, predicted = [], []
     for batch in batches(rows):

@@ -5,7 +5,7 @@ The time of scoring is in a file's metadata, so that old and new files read as o
 """
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from pathlib import Path
 
 import polars as pl
@@ -13,6 +13,7 @@ import polars as pl
 from newsbayes import atomic
 from newsbayes.fingerprint import fingerprint
 from newsbayes.results.score import Drift
+from newsbayes.workspace.cache.lookup import matching
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.report_folders import new_report_folder
 from newsbayes.workspace.store import parquet
@@ -49,9 +50,9 @@ def history_files(workspace: Workspace) -> list[Path]:
     return sorted(_history(workspace).glob(_FILES))
 
 
-def predictions(workspace: Workspace) -> pl.LazyFrame:
-    """Each article's current prediction, with its `date` and `scored_at`."""
-    return scan_predictions(prediction_files(workspace))
+def predictions(workspace: Workspace, among: pl.Series | None = None) -> pl.LazyFrame:
+    """Each article's current prediction, or some articles', with its `date` and `scored_at`."""
+    return _scan_among(workspace, prediction_files(workspace), among)
 
 
 def all_predictions(
@@ -65,9 +66,7 @@ def all_predictions(
     if days and files:
         latest = latest_day(workspace)
         files = [file for file in files if 0 <= (latest - day_of(file)).days < days]
-    made = scan_predictions(files)
-    if among is not None:
-        made = made.filter(pl.col("article_id").is_in(among.implode()))
+    made = _scan_among(workspace, files, among)
     # A re-score that was killed may have copied a file and not yet replaced it.
     once = made.unique(["article_id", "scored_at"], keep="last", maintain_order=True)
     return once.sort("scored_at", maintain_order=True)
@@ -87,6 +86,14 @@ def latest_day(workspace: Workspace) -> date:
             horizon, max(times, key=lambda made: (made[0] <= now, made), default=(now, horizon))[1]
         )
     return max((day for day in map(day_of, files) if day <= horizon), default=now.date())
+
+
+def scoring_day(workspace: Workspace, zone: tzinfo) -> date:
+    """Today or, where `score --date` replays past days, the day that it has reached."""
+    today, latest = datetime.now(zone).date(), latest_day(workspace)
+    times = [_scored_at(file) for file in prediction_files(workspace) if day_of(file) == latest]
+    scored = max((time.astimezone(zone).date() for time in times if time), default=latest)
+    return min(today, latest + (today - scored))
 
 
 def scan_predictions(files: Sequence[Path]) -> pl.LazyFrame:
@@ -115,13 +122,16 @@ def write_drift(workspace: Workspace, day: date, drift: Drift) -> None:
 
 
 def replace_predictions(workspace: Workspace, file: Path, table: pl.DataFrame) -> None:
-    """Puts new predictions in a file's place, once its old ones are in the history."""
-    scored_at = _scored_at(file)
-    name = fingerprint(file.name, str(scored_at))
-    _write(
-        parquet.read(file), _history(workspace) / file.parent.name / f"{name}.parquet", scored_at
-    )
-    _write(table, file, datetime.now(UTC))
+    """Puts new predictions in place of some or all of a file's, once those are in the history."""
+    scored_at, before = _scored_at(file), parquet.read(file)
+    is_replaced = before["article_id"].is_in(table["article_id"].implode())
+    name = fingerprint(file.name, str(scored_at), table["article_id"].str.join().item())
+    history = _history(workspace) / file.parent.name / f"{name}.parquet"
+    _write(before.filter(is_replaced), history, scored_at)
+    # A file has one time of scoring.
+    _write(table, file if is_replaced.all() else file.with_stem(name), datetime.now(UTC))
+    if not is_replaced.all():
+        _write(before.filter(~is_replaced), file, scored_at)
 
 
 def erase_predictions(workspace: Workspace, ids: pl.Series) -> None:
@@ -135,6 +145,11 @@ def erase_predictions(workspace: Workspace, ids: pl.Series) -> None:
             _write(kept, file, scored_at)
         else:
             atomic.remove(file)
+
+
+def _scan_among(workspace: Workspace, files: list[Path], among: pl.Series | None) -> pl.LazyFrame:
+    found, is_wanted = matching(workspace, files, {} if among is None else {"article_id": among})
+    return scan_predictions(found).filter(is_wanted)
 
 
 def _history(workspace: Workspace) -> Path:

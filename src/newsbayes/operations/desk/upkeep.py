@@ -15,7 +15,7 @@ from newsbayes.labels.answers import answers_state
 from newsbayes.labels.desk.editors import has_editors
 from newsbayes.operations.conclude import describe_failure, is_expected
 from newsbayes.operations.desk.indexing import Indexer
-from newsbayes.scoring.feed import deliver
+from newsbayes.scoring.delivery import deliver
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
 

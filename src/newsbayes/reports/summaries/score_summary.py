@@ -11,6 +11,7 @@ from newsbayes.reports.summaries.ingest_summary import (
     notice_section,
     repairs,
 )
+from newsbayes.reports.summaries.prune_summary import pruning_line
 from newsbayes.reports.summary import Link, Step, Summary, command
 from newsbayes.results.score import Drift, EvaluateResult, ScoreResult
 
@@ -27,6 +28,7 @@ def narrate_score(result: ScoreResult, workspace: Path) -> Summary:
         _("Against the training data"): _drift(result.drift) if result.drift else [],
         _("Scored again"): _rescored(result),
         _("Feed"): delivery_lines(result.delivery),
+        _("Retention"): [pruning_line(result.retention)] if result.retention else [],
     }
     steps = repairs(result.files_failed, workspace)
     if result.state == "Empty inbox":

@@ -9,6 +9,16 @@ from newsbayes.reports.summary import problem_lines
 from newsbayes.results.status import Status
 
 
+def _size(status: Status) -> str:
+    size, growth = status.size_bytes / 1e6, status.daily_growth_bytes
+    if growth is None:
+        return _("Size         {size:,.1f} MB; its growth shows after a second day").format(
+            size=size
+        )
+    line = _("Size         {size:,.1f} MB, and lately {growth:+,.1f} MB a day")
+    return line.format(size=size, growth=growth / 1e6)
+
+
 def narrate_status(status: Status, workspace: Path) -> str:
     facts, live = dict(status), status.live_model
     lines = [*problem_lines(status.problems), ""] if status.problems else []
@@ -30,6 +40,7 @@ def narrate_status(status: Status, workspace: Path) -> str:
         _("Predictions  {predictions:,}, of which {needs_review:,} wait for review").format(
             **facts
         ),
+        _size(status),
     ]
     if live is None:
         lines.append(_("Live model   none yet"))

@@ -3,15 +3,16 @@
 One process fills it, under the "desk" lock. It can be deleted at any time, and `erase` does so.
 """
 
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import polars as pl
 
 from newsbayes import atomic
-from newsbayes.text.normalise import normalise
+from newsbayes.text.normalise import article_text, normalise
 from newsbayes.workspace.folder import Workspace
 
 _LAYOUT = 1  # of the tables; a new number makes a new file
@@ -79,6 +80,36 @@ def writing_index(workspace: Workspace) -> Iterator[sqlite3.Connection]:
         index.execute("PRAGMA synchronous = NORMAL")
         index.execute("PRAGMA cache_size = -100000")  # KiB
         yield index
+
+
+def forget_articles(workspace: Workspace, ids: pl.Series, parts: Iterable[str]) -> None:
+    """Takes them out, so that the desk stays open meanwhile. The caller holds the "desk" lock.
+
+    The store's `parts` that held them are read again, so any that is still stored comes back.
+    """
+    if not index_file(workspace).exists():
+        return
+    named = "article_id IN (SELECT value FROM json_each(?))"
+    try:
+        with writing_index(workspace) as index:
+            for part in ids.to_frame().iter_slices():
+                values = [json.dumps(part.to_series().to_list())]
+                query = f"SELECT id, title, body FROM articles JOIN texts USING (id) WHERE {named}"
+                found = index.execute(query, values).fetchall()
+                texts = searchable([article_text(title, body) for _id, title, body in found])
+                index.executemany(
+                    "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)",
+                    zip((row[0] for row in found), texts, strict=True),
+                )
+                index.executemany("DELETE FROM texts WHERE id = ?", (row[:1] for row in found))
+                for table in ("articles", "names", "queue", "lots", "guesses"):
+                    index.execute(f"DELETE FROM {table} WHERE {named}", values)
+            index.executemany("DELETE FROM parts WHERE name = ?", ([name] for name in parts))
+            index.execute("DELETE FROM made_from")
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        drop_index(workspace)
 
 
 def drop_index(workspace: Workspace) -> None:

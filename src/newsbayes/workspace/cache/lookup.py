@@ -56,7 +56,7 @@ def holding(workspace: Workspace, files: Iterable[Path], column: str, wanted: Ha
     """Those of the files that have any of these hashes in the column."""
     if not len(wanted):
         return []
-    return [file for file in files if _meet(hashes(workspace, file, column), wanted)]
+    return [file for file in files if meet(hashes(workspace, file, column), wanted)]
 
 
 def hashes(workspace: Workspace, file: Path, column: str) -> Hashes:
@@ -85,12 +85,13 @@ def hashed(values: pl.Series) -> Hashes:
 def united(parts: Iterable[Hashes]) -> Hashes:
     every = np.concatenate([np.empty(0, np.uint64), *parts])
     every.sort()
-    return every[np.append(True, every[1:] != every[:-1])[: len(every)]]
+    return every.compress(np.append(True, every[1:] != every[:-1])[: len(every)])
 
 
 def is_among(values: pl.Series, wanted: Hashes) -> NDArray[np.bool_]:
     """Whether each value has one of these hashes."""
-    return found_in(wanted, values.hash().to_numpy()) & values.is_not_null().to_numpy()
+    found: NDArray[np.bool_] = values.is_not_null().to_numpy()
+    return found & found_in(wanted, values.hash().to_numpy())
 
 
 def found_in(known: Hashes, asked: NDArray[np.uint64]) -> NDArray[np.bool_]:
@@ -114,17 +115,17 @@ def drop_other_indexes(workspace: Workspace, files: Iterable[Path]) -> None:
         atomic.remove(path)
 
 
-def _meet(one: Hashes, other: Hashes) -> bool:
+def meet(one: Hashes, other: Hashes) -> bool:
     return bool(found_in(*sorted((one, other), key=len, reverse=True)).any())
 
 
 @lru_cache(maxsize=100_000)
 def _index(workspace: Workspace, file: Path, checksum: str) -> Path:
-    name = fingerprint(_layout(), workspace.relative(file), checksum)
+    name = fingerprint(layout(), workspace.relative(file), checksum)
     return index_folder(workspace) / f"{name}.npz"
 
 
 @cache
-def _layout() -> str:
+def layout() -> str:
     """Polars does not promise the same hashes in another version."""
     return fingerprint(_INDEXED, pl.__version__, pl.Series(["新闻", "0" * 32]).hash().to_list())

@@ -1,6 +1,7 @@
 """The files that hold each shard's tokens, under a fingerprint of everything that shapes them."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -68,6 +69,14 @@ def drop_stale_tokens(workspace: Workspace, caches: Collection[TokenCache]) -> N
     for pattern in ("tokens/*", "tokens/*/*"):
         for path in set(workspace.cache.glob(pattern)) - needed:
             atomic.remove(path)
+
+
+def keep_tokens(workspace: Workspace, shard: str, rest: str, ids: pl.Series) -> None:
+    """Gives the shard that holds the rest of another's articles their tokens, in every cache."""
+    for path in list(workspace.cache.glob(f"tokens/*/{shard}.parquet")):
+        with suppress(DamagedCache):
+            tokens = read_table(path).filter(pl.col("article_id").is_in(ids.implode()))
+            write_table(tokens, path.with_stem(rest))
 
 
 def forget_shards(workspace: Workspace, shards: Collection[str]) -> None:

@@ -79,6 +79,7 @@ REJECTED = pl.Schema(
     }
 )
 ERASED = pl.Schema({"hash": pl.String(), "erased_at": _INSTANT})  # of a text or a URL
+PRUNED = pl.Schema({"form": pl.UInt64()})  # see `row_forms`
 
 FILING = pl.Schema(
     {
@@ -113,6 +114,7 @@ SCHEMAS: dict[Table, pl.Schema] = {
     "repeats": REPEATS,
     "rejected": REJECTED,
     "erased": ERASED,
+    "pruned": PRUNED,
 }
 
 

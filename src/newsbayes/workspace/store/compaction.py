@@ -16,7 +16,7 @@ from newsbayes.workspace.store.writing import commit, writing
 
 _SMALL_FILES = 8  # how many may gather before they are merged
 _SMALL_BYTES = 250_000
-_IN_ORDER: tuple[Table, ...] = ("rows", "labels", "repeats", "rejected")
+_IN_ORDER: tuple[Table, ...] = ("rows", "labels", "repeats", "rejected", "pruned")
 
 
 def compact(workspace: Workspace, shard_chars: int, caches: Sequence[TokenCache] = ()) -> None:

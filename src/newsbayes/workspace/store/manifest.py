@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from newsbayes.workspace.store.database import Database
 
-Table = Literal["articles", "rows", "repeats", "labels", "rejected", "erased"]
+Table = Literal["articles", "rows", "repeats", "labels", "rejected", "erased", "pruned"]
 TABLES: tuple[Table, ...] = get_args(Table)
 
 
@@ -63,6 +63,7 @@ class Manifest(BaseModel):
     labels: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
     erased: tuple[str, ...] = ()
+    pruned: tuple[str, ...] = ()
     batches: tuple[Batch, ...] = ()
     withdrawn: tuple[str, ...] = ()
     """The file_id of each withdrawn batch, and of editors' withdrawn answers."""

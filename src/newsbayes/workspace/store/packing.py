@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+import polars as pl
+
 from newsbayes.fingerprint import row_key
 from newsbayes.formats.records.rows import Row, cells_json
 
@@ -17,6 +19,12 @@ _MOST_MISSES = 50
 def content_key(source_id: object, url: object, published_at: object, article: str) -> str:
     """What a row is known by. The text is part of it, since ids may start again at 1."""
     return row_key(source_id or url or published_at, article)
+
+
+def row_forms(rows: pl.DataFrame) -> pl.Series:
+    """A number for each row's `key` and `cells`, by which one that was pruned is known again."""
+    forms = [int(row_key(*row)[:16], 16) for row in rows.select("key", "cells").iter_rows()]
+    return pl.Series("form", forms, pl.UInt64)
 
 
 def unpacked_cells(

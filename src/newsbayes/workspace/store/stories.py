@@ -3,15 +3,17 @@
 A story is an article and its reprints. The files list the articles in the order of their arrival.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import polars as pl
 
+from newsbayes import atomic
 from newsbayes.features.sketches import sketch_column
-from newsbayes.features.stories import MARKS, originals, related, story_marks
+from newsbayes.features.stories import MARKS, buckets, originals, related, story_marks
 from newsbayes.fingerprint import fingerprint
 from newsbayes.text.normalise import normalise
+from newsbayes.workspace.cache.lookup import hashed, holding, matching
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import parquet, tables
@@ -25,23 +27,30 @@ def story_files(workspace: Workspace) -> list[Path]:
     return sorted(workspace.stories.glob("[0-9]" * 8 + ".parquet"))
 
 
-def stories(workspace: Workspace) -> pl.DataFrame:
+def stories(workspace: Workspace, **wanted: pl.Series) -> pl.DataFrame:
     """The `article_id` and `story_id` of the articles that `assign_stories` has seen.
 
     It takes no lock and reads no text.
     """
-    files = story_files(workspace)
-    return parquet.scan(files, _INDEX).select("article_id", "story_id").collect()
+    files, is_wanted = matching(workspace, story_files(workspace), wanted)
+    return parquet.scan(files, _INDEX).filter(is_wanted).select("article_id", "story_id").collect()
 
 
-def assign_stories(workspace: Workspace, cache: TokenCache | None = None) -> int:
-    """Gives a story to each article without one, and counts them. It reads only their shards.
+def assign_stories(
+    workspace: Workspace, cache: TokenCache | None = None, shards: Collection[str] | None = None
+) -> int:
+    """Gives a story to each article without one, of these shards or of all, and counts them.
 
     With a cache, what segmenting has worked out is not worked out again.
     """
     with workspace.lock("stories"):
-        articles = tables.article_shards(workspace, workspace.manifest())
-        new = articles.join(stories(workspace), on="article_id", how="anti", maintain_order="left")
+        manifest = workspace.manifest()
+        chosen = tuple(s for s in manifest.articles if shards is None or s.name in shards)
+        articles = tables.article_shards(
+            workspace, manifest.model_copy(update={"articles": chosen})
+        )
+        known = stories(workspace, article_id=articles["article_id"])
+        new = articles.join(known, on="article_id", how="anti", maintain_order="left")
         for marks in _marked(workspace, new, cache):
             _append(workspace, marks)
     return new.height
@@ -51,8 +60,12 @@ def erase_stories(workspace: Workspace, ids: pl.Series) -> None:
     """Forgets these articles. Their reprints keep their story. The caller holds the lock."""
     is_erased = pl.col("article_id").is_in(ids.implode())
     for file in story_files(workspace):
-        if parquet.read(file, ["article_id"]).filter(is_erased).height:
-            parquet.write(parquet.read(file).filter(~is_erased), file)
+        if parquet.read(file, ["article_id"]).filter(is_erased).is_empty():
+            continue
+        if (rest := parquet.read(file).filter(~is_erased)).height:
+            parquet.write(rest, file)
+        else:
+            atomic.remove(file)
 
 
 def _marked(
@@ -79,7 +92,8 @@ def _marked(
 
 def _append(workspace: Workspace, new: pl.DataFrame) -> None:
     files = story_files(workspace)
-    known = pl.concat([_INDEX.to_frame(), *(related(parquet.read(file), new) for file in files)])
+    near = holding(workspace, files, "buckets", hashed(buckets(new)))
+    known = pl.concat([_INDEX.to_frame(), *(related(parquet.read(file), new) for file in near)])
     own = pl.Series("story_id", [fingerprint("story", article) for article in new["article_id"]])
     both = pl.concat([known, new.with_columns(own).select(_INDEX.names())])
     found = both["story_id"].gather(originals(both, known.height))

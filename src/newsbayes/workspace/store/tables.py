@@ -60,12 +60,17 @@ def articles(workspace: Workspace, manifest: Manifest, **wanted: pl.Series) -> p
     return stored(workspace, manifest, "articles", **wanted)
 
 
-def article_shards(workspace: Workspace, manifest: Manifest) -> pl.DataFrame:
-    """Each article_id and the name of its `shard`, without reading any text."""
-    sizes = np.array([shard.articles for shard in manifest.articles], np.int64)
-    names = pl.Series("shard", [shard.name for shard in manifest.articles], dtype=pl.String)
-    ids = articles(workspace, manifest).select("article_id").collect()
-    return ids.with_columns(names.gather(np.repeat(np.arange(len(sizes)), sizes)))
+def article_shards(
+    workspace: Workspace, manifest: Manifest, among: pl.Series | None = None
+) -> pl.DataFrame:
+    """Each article_id, or some, and the name of its `shard`, without reading any text."""
+    wanted = {} if among is None else {"article_id": among}
+    files, is_wanted = matching(workspace, workspace.parts(manifest, "articles"), wanted)
+    counts = {shard.name: shard.articles for shard in manifest.articles}
+    sizes = np.array([counts[file.stem] for file in files], np.int64)
+    names = pl.Series("shard", [file.stem for file in files], dtype=pl.String)
+    ids = scan(files, ARTICLES).select("article_id").collect()
+    return ids.with_columns(names.gather(np.repeat(np.arange(len(sizes)), sizes))).filter(is_wanted)
 
 
 def stored(

@@ -1,0 +1,1 @@
+"""`retention.article_days`: old unlabelled articles leave the workspace."""
