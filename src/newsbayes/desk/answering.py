@@ -98,12 +98,13 @@ def checked(visit: Visit, names: list[str]) -> list[str]:
 def _next(visit: Visit, notice: str | None = None) -> dict[str, Any]:
     queue, turn, shown, last, is_ready = visit.queue, None, None, None, True
     try:
-        if turn := queue.turn():
-            shown = next(iter(articles_of(visit.workspace, [turn.article_id])), None)
+        turn, before = queue.turn(), queue.last()
+        ids = [one.article_id for one in (turn, before and before[0]) if one]
+        found = {one.article_id: one for one in articles_of(visit.workspace, ids)}
+        shown = found.get(turn.article_id) if turn else None
         is_ready = bool(shown) or (not turn and is_complete(visit.workspace))
-        if before := queue.last():
-            titles = articles_of(visit.workspace, [before[0].article_id])
-            last = (*before, titles[0]) if titles else None
+        if before and before[0].article_id in found:
+            last = (*before, found[before[0].article_id])
     except NoIndexError:
         is_ready = False
     work = {"turn": turn, "last": last, "today": queue.answered_today(), "is_ready": is_ready}

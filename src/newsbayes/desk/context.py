@@ -3,6 +3,7 @@
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -23,7 +24,7 @@ class Current:
     model: Model | None
     classes: ClassList
 
-    @property
+    @cached_property
     def choices(self) -> list[str]:
         return self.classes.choices(self.model.classes if self.model else ())
 

@@ -12,12 +12,12 @@ from zoneinfo import ZoneInfo
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 
-from newsbayes.i18n import _, language, ngettext
-from newsbayes.reports.wording import count, series
-from newsbayes.text.class_names import class_key
+from newsbayes.i18n import language
+from newsbayes.reports.pages import templates_of
+from newsbayes.text.class_names import children_of, class_key, levels_of, parents_of
 
 _READINGS = 16  # of a name whose characters have several
 
@@ -55,7 +55,7 @@ def spellings(name: str) -> str:
     from pypinyin import Style, lazy_pinyin, pinyin
 
     found = []
-    for part in (name, *name.split("/")):
+    for part in (name, *levels_of(name)):
         key = class_key(part.replace("/", ""))
         others = islice(product(*pinyin(key, Style.NORMAL, heteronym=len(key) <= 2)), _READINGS)
         for syllables in (lazy_pinyin(key), *others):
@@ -65,12 +65,11 @@ def spellings(name: str) -> str:
 
 def _families(names: Iterable[str]) -> dict[str, list[str]]:
     """The classes by parent. Those that have no relatives are together, under ""."""
-    names = list(names)
-    parents = {name.partition("/")[0] for name in names if "/" in name}
+    parents = parents_of(names)
+    has_children = children_of(parents)
     found: dict[str, list[str]] = {"": []}
-    for name in names:
-        top = name.partition("/")[0]
-        found.setdefault(top if top in parents else "", []).append(name)
+    for name, parent in parents.items():
+        found.setdefault(parent if parent in has_children else "", []).append(name)
     return {parent: members for parent, members in found.items() if members}
 
 
@@ -96,17 +95,8 @@ def _asset(name: str) -> str:
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("newsbayes.desk"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-        extensions=["jinja2.ext.i18n"],
-    )
-    environment.install_gettext_callables(_, ngettext)  # type: ignore[attr-defined]
-    environment.filters.update(count=count, local=_local, series=series, spellings=spellings)
+    environment = templates_of("newsbayes.desk")
+    environment.filters.update(local=_local, spellings=spellings, levels=levels_of)
     environment.filters.update(families=_families, marked=_marked, paragraphs=_paragraphs)
     environment.globals["asset"] = lambda name: Markup(_asset(name))
     return environment

@@ -22,20 +22,26 @@ def render_page(template: str, **data: object) -> str:
     return terminal_text(_environment().get_template(template).render(lang=lang, **data))
 
 
-@cache
-def _environment() -> Environment:
+def templates_of(package: str) -> Environment:
+    """The package's templates, with translation and escaping."""
     environment = Environment(
-        loader=PackageLoader("newsbayes.reports"),
+        loader=PackageLoader(package),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
         extensions=["jinja2.ext.i18n"],
     )
     environment.install_gettext_callables(_, ngettext)  # type: ignore[attr-defined]
-    environment.filters.update(
-        chart=_chart, prose=_prose, count=count, score=score, share=share, series=series
-    )
+    environment.filters.update(count=count, series=series)
+    return environment
+
+
+@cache
+def _environment() -> Environment:
+    environment = templates_of("newsbayes.reports")
+    environment.filters.update(chart=_chart, prose=_prose, score=score, share=share)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
 
