@@ -12,7 +12,8 @@ from newsbayes.labels.classes import ClassList
 from newsbayes.orchestration.ending import FLOW, Ending, reported
 from newsbayes.orchestration.task_runner import workers_for
 from newsbayes.reports.summaries.score_summary import narrate_score
-from newsbayes.scoring.score import check_days, of_dropped_classes, outdated_files, score_result
+from newsbayes.scoring.outdated import check_days, of_changed_classes, outdated_files
+from newsbayes.scoring.score import score_result
 from newsbayes.settings import load_settings
 from newsbayes.tasks import scoring as tasks
 from newsbayes.tasks.alert import alert
@@ -57,7 +58,7 @@ def score(
             if again:
                 outdated = outdated_files(store, card.version, first_day, last_day)
             else:
-                outdated = of_dropped_classes(store, card, ClassList.of(store, settings))
+                outdated = of_changed_classes(store, card, ClassList.of(store, settings))
             observed = tasks.score.map(waiting, store, card.version, day).result()
             rescored = tasks.score_again.map(outdated, store, card.version).result()
         drift = tasks.drift(store, card, observed, settings.drift, day)

@@ -15,7 +15,8 @@ from newsbayes.labels.withdrawal import set_withdrawn
 from newsbayes.operations.erasing.erase import erase
 from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.scoring.feed import open_feed, write_feed
-from newsbayes.scoring.score import outdated_files, score, score_again
+from newsbayes.scoring.outdated import outdated_files
+from newsbayes.scoring.score import score, score_again
 from newsbayes.scoring.waiting import waiting_articles
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace

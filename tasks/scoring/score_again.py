@@ -3,7 +3,8 @@
 from prefect import task
 
 from newsbayes.scoring import score as step
-from newsbayes.scoring.score import Outdated, Rescored
+from newsbayes.scoring.outdated import Outdated
+from newsbayes.scoring.score import Rescored
 from newsbayes.tasks import TASK
 from newsbayes.workspace.folder import Workspace
 

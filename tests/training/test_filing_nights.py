@@ -112,7 +112,8 @@ def test_a_listed_child_divides_its_class_and_a_review_gives_it_labels(workspace
     assert all(child.articles > 50 for child in result.drawn)
     assert not problems(workspace)
 
-    run("score", workspace, again=True)
+    assert 30 < run("score", workspace).rescored < 50
+    assert run("score", workspace).state == "Nothing new"
     feed = pl.DataFrame(room.feed()[0][500:], infer_schema_length=None)
     truth = pl.Series([row["label"] for row in with_levels(invented(100, 2))])
     assert (feed["final_label"] == truth).filter(truth.str.starts_with("产业")).mean() > 0.8

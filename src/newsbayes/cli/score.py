@@ -72,7 +72,7 @@ def score(
             "score_files", workspace, paths=given, output=output, read=read, workers=workers
         )
     else:
-        from newsbayes.scoring.score import check_days
+        from newsbayes.scoring.outdated import check_days
 
         if again and date and not (first or last):
             date, first, last = None, date, date

@@ -4,26 +4,21 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from pathlib import Path
 from typing import Final
 
 import polars as pl
 
-from newsbayes.errors import UserError
 from newsbayes.evaluation.drift import Observed, Totals, measure_drift, observe
-from newsbayes.i18n import _
-from newsbayes.labels.catalogue import open_catalogue
-from newsbayes.labels.classes import ClassList
 from newsbayes.models.card import ModelCard
 from newsbayes.models.model import Model
 from newsbayes.results.ingest import IngestResult
 from newsbayes.results.score import Delivery, Drift, Pruned, ScoreResult
 from newsbayes.scoring.keywords import keywords_of
+from newsbayes.scoring.outdated import Outdated
 from newsbayes.scoring.trends import record_words
 from newsbayes.scoring.waiting import Waiting
 from newsbayes.settings import Settings
 from newsbayes.settings.training import DriftOptions
-from newsbayes.workspace.cache.lookup import matching
 from newsbayes.workspace.cache.segment import shard_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
@@ -43,62 +38,11 @@ _DRIFT_DAYS = 7  # whose totals are kept
 
 
 @dataclass(frozen=True)
-class Outdated:
-    """Predictions in one file that another model made."""
-
-    file: Path
-    ids: pl.DataFrame  # article_id, shard
-    chars: int
-
-
-@dataclass(frozen=True)
 class Rescored:
     articles: int
     needs_review: int
     changed: int
     classes: dict[str, int]
-
-
-def check_days(again: bool, first: date | None, last: date | None) -> None:
-    """Refuses a range of days that could not be what was meant."""
-    if (first or last) and not again:
-        raise UserError(_("A range of days chooses what to score again. Add --again."))
-    if first and last and first > last:
-        raise UserError(
-            _("The first day, {first}, is after the last, {last}. Swap them.").format(
-                first=first, last=last
-            )
-        )
-
-
-def outdated_files(
-    workspace: Workspace, version: str, first: date | None, last: date | None
-) -> list[Outdated]:
-    """The files of these days that another model scored. None leaves an end of the range open."""
-    files = prediction_files(workspace)
-    files = [file for file in files if (first or date.min) <= day_of(file) <= (last or date.max)]
-    return _outdated(workspace, files, pl.col("model_version") != version)
-
-
-def of_dropped_classes(workspace: Workspace, card: ModelCard, classes: ClassList) -> list[Outdated]:
-    """The predictions that leave an article without a class, once the live model can do better."""
-    catalogue = open_catalogue(workspace, classes)
-    today = classes.today(catalogue.totals["predicted"].drop_nulls().unique())
-    gone = [name for name, now in today.items() if not now and name not in card.classes]
-    ids = catalogue.ids(pl.col("predicted").is_in(gone) & pl.col("label").is_null())
-    files, is_wanted = matching(workspace, prediction_files(workspace), {"article_id": ids})
-    return _outdated(workspace, files, is_wanted)
-
-
-def _outdated(workspace: Workspace, files: Sequence[Path], is_due: pl.Expr) -> list[Outdated]:
-    manifest, found = workspace.manifest(), []
-    sizes = {shard.name: shard.chars / shard.articles for shard in manifest.articles}
-    for file in files:
-        due = scan_predictions([file]).filter(is_due).select("article_id").collect().to_series()
-        if (ids := tables.article_shards(workspace, manifest, due)).height:
-            chars = ids["shard"].replace_strict(sizes, return_dtype=pl.Float64).sum()
-            found.append(Outdated(file, ids, int(chars)))
-    return found
 
 
 def score(item: Waiting, workspace: Workspace, version: str, day: date) -> Observed:
