@@ -15,11 +15,12 @@ _BLOCK_BYTES = 1 << 20
 
 
 @contextmanager
-def publishing(path: Path, like: Path | None = None) -> Iterator[Path]:
+def publishing(path: Path, like: Path | None = None, *, flush: bool = True) -> Iterator[Path]:
     """Yields a hidden name to write a file or a folder to, then renames it to `path`.
 
     A file replaces an older one, and has the rights of that or of the file that it is `like`.
-    Folders are named for their content, so an older one stays.
+    Folders are named for their content, so an older one stays. The cache needs no `flush`: what a
+    power cut tears there fails its checksum, and is made again.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{UNFINISHED}{os.urandom(8).hex()}")
@@ -33,14 +34,15 @@ def publishing(path: Path, like: Path | None = None) -> Iterator[Path]:
                 os.chown(draft, -1, former.st_gid)
                 os.chown(draft, former.st_uid, -1)
             draft.chmod(stat.S_IMODE(former.st_mode))
-        for written in (*draft.rglob("*"), draft):
+        for written in (*draft.rglob("*"), draft) if flush else ():
             _flush(written)
         try:
             draft.replace(path)
         except OSError:
             if not (draft.is_dir() and path.is_dir()):
                 raise
-        _flush(path.parent)
+        if flush:
+            _flush(path.parent)
     except Exception as error:
         # NumPy and Polars tell of some short writes without their cause.
         is_untold = not isinstance(error, UserError) and error_number(error) is None

@@ -1,6 +1,9 @@
 import random
+import subprocess
 import unicodedata
+from pathlib import Path
 
+import opencc
 import pytest
 import rjieba
 from hypothesis import given, settings
@@ -102,7 +105,20 @@ def test_long_inputs_are_segmented_in_pieces_to_the_same_table(monkeypatch):
     texts = ["", *(article["body"] for article in sample()[:5]), ""]
     whole = segment(texts, TextSpec())
     monkeypatch.setattr("newsbayes.text.tokens._CHARS_AT_ONCE", 50)
+    monkeypatch.setattr("newsbayes.text.engines._SLOTS", 16)  # so that words displace each other
     assert segment(texts, TextSpec()).equals(whole)
+
+
+def test_nothing_that_opencc_would_change_is_passed_over(tmp_path):
+    folder, out = Path(opencc.__file__).parent / "clib", tmp_path / "entries.txt"
+    entries = []
+    for path in folder.glob("share/opencc/TS*.ocd2"):
+        dump = [folder / "bin" / "opencc_dict", "-i", path, "-o", out, "-f", "ocd2", "-t", "text"]
+        subprocess.run(dump, check=True)
+        entries += [line.split("\t")[0] for line in out.read_text("utf-8").splitlines()]
+    convert, finds = normalising._simplifier().convert, normalising._may_be_traditional().search
+    assert len(entries) > 4000
+    assert [entry for entry in entries if convert(entry) != entry and not finds(entry)] == []
 
 
 @pytest.mark.parametrize("engine", ["rjieba", "jieba"])

@@ -10,7 +10,7 @@ import polars as pl
 import scipy  # which loads `sparse` on first use: most commands never need it
 from numpy.typing import NDArray
 
-from newsbayes.features.keys import KEY_MASK, LOW_MASK, run_bounds, run_edges
+from newsbayes.features.keys import KEY_MASK, LOW_BITS, LOW_MASK, Hashes, run_bounds, run_edges
 from newsbayes.features.labels import Pairs, with_classes
 from newsbayes.features.terms import Terms
 
@@ -22,6 +22,7 @@ from newsbayes.features.terms import Terms
 CELL = np.dtype([("cell", "<u8"), ("df", "<i8"), ("count", "<i8"), ("weight", "<i8")])
 SUMS = ("df", "count", "weight")
 WEIGHT_UNIT = 2**20
+_FEW_RUNS = 8
 
 Cells = NDArray[np.void]
 
@@ -115,7 +116,7 @@ def add_cells(parts: Sequence[Cells]) -> Cells:
         return parts[0]
     rows = _rows(join_cells(parts))
     ids = np.ascontiguousarray(rows[:, 0]).view(np.uint64)
-    order = np.argsort(ids, kind="stable")  # which merges sorted runs in linear time
+    order = _merged_order(ids, len(parts))
     edges = run_edges(ids.take(order))[:-1]
     # Most cells occur once. So each takes its first row, and only the repeats are added to that.
     sums = rows.take(order[edges], axis=0)
@@ -129,6 +130,19 @@ def add_cells(parts: Sequence[Cells]) -> Cells:
         return cells
     # In a difference, one article may leave a cell as another enters it with other counts.
     return select_cells(cells, (cells["df"] | cells["count"] | cells["weight"]) != 0)
+
+
+def _merged_order(ids: Hashes, runs: int) -> NDArray[np.intp]:
+    """What sorts these runs of ids. Over a narrow range of keys, an id has room for its place."""
+    if runs > _FEW_RUNS:
+        keys, classes = (ids - (ids.min() & KEY_MASK)) >> LOW_BITS, ids & LOW_MASK
+        class_bits, place_bits = int(classes.max()).bit_length(), len(ids).bit_length()
+        if int(keys.max()).bit_length() + class_bits + place_bits <= 64:
+            packed = (keys << class_bits | classes) << place_bits
+            packed |= np.arange(len(ids), dtype=np.uint64)
+            packed.sort()
+            return (packed & (1 << place_bits) - 1).view(np.intp)
+    return np.argsort(ids, kind="stable")  # which is quick to merge a few
 
 
 def join_cells(parts: Sequence[Cells]) -> Cells:

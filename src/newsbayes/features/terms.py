@@ -55,20 +55,27 @@ class Spellings:
 
     def spell(self, view: View, first: NDArray[np.integer]) -> pl.Series:
         """The terms that start at these units, as text. Words are joined by a space."""
+        units = first[:, None] + np.arange(view.n)
         if view.unit == "char":
-            lines = self.chars.take(first[:, None] + np.arange(view.n + 1), mode="clip")
-            lines[:, -1] = ord("\n")
-        else:
-            words = (first[:, None] + np.arange(view.n)).ravel()
-            lengths = self.word_lengths.take(words) + 1
-            lines = self.chars.take(spans(self.word_starts.take(words), lengths), mode="clip")
-            ends = np.cumsum(lengths) - 1
-            lines[ends] = ord(" ")
-            lines[ends[view.n - 1 :: view.n]] = ord("\n")
-        # A normalised text holds no line break.
-        text = pl.Series("term", [lines.tobytes().decode("utf-32-le")])
-        terms: pl.Series = text.str.split("\n")[0]
-        return terms.head(len(first)).rename("term")
+            return spell_lines(self.chars.take(units))
+        lengths = self.word_lengths.take(units.ravel()).astype(np.int64) + 1
+        lines = self.chars.take(spans(self.word_starts.take(units.ravel()), lengths), mode="clip")
+        ends = np.cumsum(lengths) - 1
+        lines[ends] = ord(" ")
+        lines[ends[view.n - 1 :: view.n]] = ord("\n")
+        return _terms_in(lines)
+
+
+def spell_lines(letters: NDArray[np.integer]) -> pl.Series:
+    """Each row of (n_terms, n) code points as text."""
+    return _terms_in(np.pad(letters, ((0, 0), (0, 1)), constant_values=ord("\n")))
+
+
+def _terms_in(lines: NDArray[np.integer]) -> pl.Series:
+    """A line each. A normalised text holds no line break."""
+    text = pl.Series([lines.astype("<u4", copy=False).tobytes().decode("utf-32-le")])
+    terms: pl.Series = text.str.split("\n")[0]
+    return terms.head(-1).rename("term")
 
 
 @dataclass(frozen=True)

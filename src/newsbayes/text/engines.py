@@ -3,28 +3,32 @@
 import logging
 import re
 import tempfile
+import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from typing import Protocol
+from itertools import chain
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from newsbayes.text.spec import DictionaryWord, Engine
 from newsbayes.text.tags import TAGS
 
 _CODES = {tag: code for code, tag in enumerate(TAGS)}
-_REMEMBERED = 500_000  # words; then their tags are forgotten, which bounds a worker's memory
-_CLAUSE_END = re.compile("[ ,。]")
+_SLOTS = 1 << 20
 _APART = "\n"  # which no normalised text holds
+_CLAUSE_END = re.compile("[ ,。]")
+TAG_BITS = 8
 
 _Pairs = list[tuple[str, str]]
 
+Segmenter = Callable[[list[str]], tuple[NDArray[np.uint32], list[int]]]
+"""From normalised texts to the tokens that join up to them, and how many each text has.
 
-class Segmenter(Protocol):
-    def tokens(self, texts: list[str]) -> tuple[pl.Series, pl.Series]:
-        """A list for each normalised text: words that join up to it, and their places in TAGS."""
+A token is its length and below that, in TAG_BITS, its tag's place in TAGS.
+"""
 
 
 @lru_cache(maxsize=2)
@@ -34,39 +38,48 @@ def segmenter(engine: Engine, dictionary: tuple[DictionaryWord, ...]) -> Segment
     return _rjieba(words) if engine == "rjieba" else _jieba(words)
 
 
-@dataclass(frozen=True)
-class _TaggingWords:
-    """For an engine whose tag follows from the word alone: each distinct word is tagged once.
+def _token(word: str, tag: str) -> int:
+    return len(word) << TAG_BITS | _CODES.get(tag, 0)
 
-    Cutting takes a third of the time of tagging, and a text's words reach Polars as one string.
+
+class _TaggingWords:
+    """For an engine whose tag follows from the word alone, so that a known word is not tagged.
+
+    Cutting takes a third of the time of tagging, and the words reach Polars as one string.
     """
 
-    cut: Callable[[str], list[str]]
-    tag: Callable[[str], _Pairs]
-    _known: dict[int, int] = field(default_factory=dict)  # from a word's hash to its tag
+    def __init__(self, cut: Callable[[str], list[str]], tag: Callable[[str], _Pairs]) -> None:
+        self._cut, self._tag = cut, tag
+        # A word's hash and its token, in the slot that the hash names, until another takes that.
+        self._known = np.zeros((_SLOTS, 2), np.uint64)
+        self._lock = threading.Lock()
 
-    def tokens(self, texts: list[str]) -> tuple[pl.Series, pl.Series]:
-        words = _lists(map(self.cut, texts))
-        rows = pl.DataFrame({"word": words}).with_row_index().explode("word", empty_as_null=False)
-        hashes = rows["word"].hash()
-        firsts = hashes.arg_unique()
-        distinct = hashes.gather(firsts)
-        if len(self._known) > _REMEMBERED:
-            self._known.clear()
-        codes = pl.Series(list(map(self._known.get, distinct.to_list())), dtype=pl.UInt8)
-        if len(new := codes.is_null().arg_true()):
-            unknown = rows[firsts.gather(new)].iter_rows()
-            found = [self._code(word, texts[row]) for row, word in unknown]
-            self._known.update(zip(distinct.gather(new).to_list(), found, strict=True))
-            codes.scatter(new, found)
-        return words, words.list.eval(pl.element().hash().replace_strict(distinct, codes))
+    def __call__(self, texts: list[str]) -> tuple[NDArray[np.uint32], list[int]]:
+        lines, counts = [], []
+        for cut in map(self._cut, texts):
+            lines.append(_APART.join([*cut, ""]))
+            counts.append(len(cut))
+        words = pl.Series(["".join(lines)]).str.split(_APART)[0].head(-1)
+        hashes = words.hash().to_numpy()
+        slots = (hashes % _SLOTS).view(np.intp)
+        with self._lock:
+            found = self._known.take(slots, axis=0)
+            new = np.flatnonzero(found[:, 0] != hashes)
+            _, firsts, which = np.unique(hashes[new], return_index=True, return_inverse=True)
+            at = new[firsts]
+            rows = np.searchsorted(np.cumsum(counts), at, side="right").tolist()
+            pairs = zip(words.gather(at).to_list(), rows, strict=True)
+            tokens = np.array([self._tagged(word, texts[row]) for word, row in pairs], np.uint64)
+            self._known[slots[at]] = np.column_stack([hashes[at], tokens])
+        found[new, 1] = tokens[which]
+        return found[:, 1].astype(np.uint32), counts
 
-    def _code(self, word: str, text: str) -> int:
-        """The place of a word's tag in TAGS. A few words stay whole only in their context."""
-        pairs = self.tag(word)
+    def _tagged(self, word: str, text: str) -> int:
+        """A few words stay whole only in their context."""
+        pairs = self._tag(word)
         if len(pairs) > 1:
-            pairs = next([p] for c in _clauses(text, word) for p in self.tag(c) if p[0] == word)
-        return _CODES.get(pairs[0][1], 0)
+            pairs = next([p] for c in _clauses(text, word) for p in self._tag(c) if p[0] == word)
+        return _token(word, pairs[0][1])
 
 
 def _clauses(text: str, word: str) -> Iterator[str]:
@@ -79,22 +92,14 @@ def _clauses(text: str, word: str) -> Iterator[str]:
     yield text
 
 
-@dataclass(frozen=True)
-class _TaggingTexts:
+def _tagging_texts(tag: Callable[[str], _Pairs]) -> Segmenter:
     """For an engine whose tags depend on the context."""
 
-    tag: Callable[[str], _Pairs]
+    def tokens(texts: list[str]) -> tuple[NDArray[np.uint32], list[int]]:
+        found = [[_token(*pair) for pair in tag(text)] for text in texts]
+        return np.fromiter(chain.from_iterable(found), np.uint32), list(map(len, found))
 
-    def tokens(self, texts: list[str]) -> tuple[pl.Series, pl.Series]:
-        tagged = [self.tag(text) for text in texts]
-        codes = [[_CODES.get(tag, 0) for _, tag in pairs] for pairs in tagged]
-        words = _lists([word for word, _ in pairs] for pairs in tagged)
-        return words, pl.Series(codes, dtype=pl.List(pl.UInt8))
-
-
-def _lists(texts: Iterable[list[str]]) -> pl.Series:
-    lines = pl.Series([_APART.join(words) or None for words in texts], dtype=pl.String)
-    return lines.str.split(_APART).fill_null(pl.lit([], pl.List(pl.String)))
+    return tokens
 
 
 def _rjieba(words: list[DictionaryWord]) -> Segmenter:
@@ -107,7 +112,7 @@ def _rjieba(words: list[DictionaryWord]) -> Segmenter:
         frequency = engine.suggest_freq(entry.word) if entry.frequency is None else entry.frequency
         engine.add_word(entry.word, frequency, entry.tag)
     if any(entry.frequency == 0 for entry in words):
-        return _TaggingTexts(_splitting(engine.tag, words))
+        return _tagging_texts(_splitting(engine.tag, words))
     return _TaggingWords(engine.cut, engine.tag)
 
 
@@ -125,7 +130,7 @@ def _jieba(words: list[DictionaryWord]) -> Segmenter:
     for entry in words:
         engine.add_word(entry.word, entry.frequency, entry.tag)
     pos = jieba.posseg.POSTokenizer(engine)
-    return _TaggingTexts(_splitting(lambda t: [(p.word, p.flag) for p in pos.cut(t)], words))
+    return _tagging_texts(_splitting(lambda t: [(p.word, p.flag) for p in pos.cut(t)], words))
 
 
 def _splitting(

@@ -20,6 +20,7 @@ MAX_CHARS = 4_000_000
 _INVISIBLE = r"\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe0f\ufeff"
 _CONTROL = r"\x00-\x08\x0e-\x1b\x7f-\x9f\ud800-\udfff\ue000-\uf8ff\ufffd"
 _IS_INVISIBLE, _IS_EITHER = re.compile(f"[{_INVISIBLE}]"), re.compile(f"[{_INVISIBLE}{_CONTROL}]")
+_CHANGED_IN_PHRASES = "沈坏藉哩覆衹瞭甦"  # and never alone, by the pinned OpenCC
 
 
 def article_text(title: str, body: str) -> str:
@@ -50,8 +51,9 @@ def _first_normaliser(text: str) -> str:
     # An entity may itself be full-width, and may stand for a full-width or control character.
     if (plain := plain_text(text)) != text:
         text = _fold(plain)
-    simplified: str = _simplifier().convert(text)
-    return " ".join(simplified.lower().split())[:MAX_CHARS]
+    if _may_be_traditional().search(text):
+        text = _simplifier().convert(text)
+    return " ".join(text.lower().split())[:MAX_CHARS]
 
 
 _NORMALISERS = {1: _first_normaliser}
@@ -61,6 +63,15 @@ def _fold(text: str) -> str:
     text = _IS_EITHER.sub(lambda found: "" if _IS_INVISIBLE.match(found[0]) else " ", text)
     # This equals NFKC, and is five times as fast on text with full-width punctuation.
     return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text))
+
+
+@cache
+def _may_be_traditional() -> re.Pattern[str]:
+    """Finds a character in any text that OpenCC would change, in a fifth of OpenCC's time."""
+    chars = list(map(chr, range(0x2E80, 0xA000)))
+    simplified = _simplifier().convert("\n".join(chars)).split("\n")
+    changed = "".join(char for char, new in zip(chars, simplified, strict=True) if char != new)
+    return re.compile(f"[{changed}{_CHANGED_IN_PHRASES}\uf900-\ufaff\U00010000-\U0010ffff]")
 
 
 @cache

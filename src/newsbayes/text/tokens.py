@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsbayes.text.engines import segmenter
+from newsbayes.text.engines import TAG_BITS, segmenter
 from newsbayes.text.normalise import normaliser
 from newsbayes.text.spec import TextSpec
 
 TOKENS = pl.Schema({"text": pl.String(), "lengths": pl.List(pl.UInt32), "tags": pl.List(pl.UInt8)})
 
-_CHARS_AT_ONCE = 2_500_000  # whose words are held as strings, at some 20 bytes each
+_CHARS_AT_ONCE = 250_000  # whose words stay in the processor's cache
 
 
 def segment(texts: Iterable[str], spec: TextSpec) -> pl.DataFrame:
@@ -26,12 +26,22 @@ def segment(texts: Iterable[str], spec: TextSpec) -> pl.DataFrame:
     normalised = list(map(normaliser(spec.normaliser), texts))
     starts = bounds_of(np.fromiter(map(len, normalised), np.int64, len(normalised)))[:-1]
     firsts = np.unique(starts // _CHARS_AT_ONCE, return_index=True)[1].tolist()
-    parts = [pl.DataFrame(schema=TOKENS)]
-    for start, stop in pairwise([*firsts, len(normalised)]):
-        words, tags = engine.tokens(normalised[start:stop])
-        lengths = words.list.eval(pl.element().str.len_chars())
-        parts.append(pl.DataFrame([pl.Series(normalised[start:stop]), lengths, tags], TOKENS))
-    return pl.concat(parts, rechunk=True)
+    found = [engine(normalised[a:b]) for a, b in pairwise([*firsts, len(normalised)])]
+    tokens = np.concatenate([np.empty(0, np.uint32), *(part for part, _ in found)])
+    counts = [count for _, part in found for count in part]
+    rows = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
+    lists = (
+        pl.DataFrame({"row": rows, "lengths": tokens >> TAG_BITS, "tags": tokens.astype(np.uint8)})
+        .set_sorted("row")
+        .group_by("row")
+        .all()
+    )
+    return (
+        pl.DataFrame({"text": normalised}, {"text": pl.String})
+        .with_row_index("row")
+        .join(lists, on="row", how="left", maintain_order="left")
+        .select(pl.col("text"), *(pl.col(name).fill_null([]) for name in ("lengths", "tags")))
+    )
 
 
 def code_points(texts: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:

@@ -16,7 +16,6 @@ _NULLS = frozenset(
     {"nan", "NaN", "None", "null", "NULL", "N/A", "n/a", "#N/A", "NA", "<NA>", "\\N"}
 )
 _NEEDS_CLEANING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufeff<&]")
-_LINE_END = re.compile("\r\n?|[\x0b\x0c]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff](?:(?<=\x1b)\\[[0-9;]*m)?")
 _LIST = re.compile(r"""\[\s*(?:[bu]?['"].*['"],?\s*)?\]""", re.S)
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
@@ -108,8 +107,8 @@ def _unescaped(text: str) -> str:
 
 
 def _without_controls(text: str) -> str:
-    if "\r" in text or "\x0b" in text or "\x0c" in text:
-        text = _LINE_END.sub("\n", text)
+    for line_end in ("\r\n", "\r", "\x0b", "\x0c"):
+        text = text.replace(line_end, "\n") if line_end[0] in text else text
     return _INVISIBLE.sub("", text)
 
 

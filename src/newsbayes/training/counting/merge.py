@@ -123,8 +123,7 @@ def _spell(keys: Hashes, item: Merge, cache: TotalsCache) -> pl.DataFrame:
             break
         rows, is_known = locate(cache.part_keys(name, item.view), keys)
         if is_known.any():
-            spellings, first = cache.part_spellings(name, item.view)
-            terms = spellings.spell(item.view, first.take(rows[is_known]))
+            terms = cache.part_terms(name, item.view, rows[is_known])
             found.append(pl.DataFrame({"key": keys[is_known], "term": terms}))
             keys = keys[~is_known]
     return pl.concat(found).sort("key")

@@ -20,7 +20,7 @@ class DamagedCache(Exception):  # noqa: N818
 def write_table(table: pl.DataFrame, path: Path) -> None:
     import pyarrow.parquet as pq
 
-    with atomic.publishing(path) as draft, draft.open("wb") as file:
+    with atomic.publishing(path, flush=False) as draft, draft.open("wb") as file:
         pq.write_table(
             table.to_arrow(),
             file,

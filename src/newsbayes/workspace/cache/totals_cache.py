@@ -20,7 +20,7 @@ from newsbayes import atomic
 from newsbayes.features.counts import Cells
 from newsbayes.features.keys import Hashes
 from newsbayes.features.pruning import DfHistogram
-from newsbayes.features.terms import Spellings
+from newsbayes.features.terms import Spellings, spell_lines
 from newsbayes.features.views import View
 from newsbayes.fingerprint import fingerprint
 from newsbayes.workspace.cache.cell_streams import (
@@ -40,7 +40,7 @@ from newsbayes.workspace.cache.token_cache import TokenCache
 
 COUNTED = pl.Schema({"article_id": pl.String, "label": pl.String, "chars": pl.UInt32})
 
-_LAYOUT = 2  # of the files here; a new number leaves the old ones to be cleared
+_LAYOUT = 3  # of the files here; a new number leaves the old ones to be cleared
 _GENERATION = "[0-9a-f]" * 16
 
 
@@ -86,13 +86,18 @@ class TotalsCache:
         views: Mapping[View, PartView],
         spellings: Spellings,
     ) -> None:
-        arrays = dict(vars(spellings))
-        with atomic.publishing(self._part(name)) as draft:
+        arrays = {name: _narrow(values) for name, values in vars(spellings).items()}
+        with atomic.publishing(self._part(name), flush=False) as draft:
             draft.mkdir()
             for view, counts in views.items():
                 with writing_cells(draft / f"{view.name}.cells", classes) as file:
                     file.write(counts.cells)
-                arrays |= {f"{view.name}.keys": counts.keys, f"{view.name}.first": counts.first}
+                arrays[f"{view.name}.keys"] = counts.keys
+                if view.unit == "char":  # which is spelled without reading the batch's text
+                    letters = [arrays["chars"][at:].take(counts.first) for at in range(view.n)]
+                    arrays[f"{view.name}.letters"] = np.stack(letters, axis=1)
+                else:
+                    arrays[f"{view.name}.first"] = counts.first
             write_arrays(draft / "spellings.npz", arrays)
 
     def part_cells(self, name: str, view: View) -> AbstractContextManager[CellReader]:
@@ -101,19 +106,25 @@ class TotalsCache:
     def part_keys(self, name: str, view: View) -> Hashes:
         return read_arrays(self._part(name) / "spellings.npz", f"{view.name}.keys")[0]
 
-    def part_spellings(self, name: str, view: View) -> tuple[Spellings, NDArray[np.int32]]:
-        """The batch's text, and where in it each of `part_keys` starts."""
+    def part_terms(self, name: str, view: View, rows: NDArray[np.intp]) -> pl.Series:
+        """These of `part_keys` as text."""
+        path = self._part(name) / "spellings.npz"
+        if view.unit == "char":
+            return spell_lines(read_arrays(path, f"{view.name}.letters")[0].take(rows, axis=0))
         names = ("chars", "word_starts", "word_lengths", f"{view.name}.first")
-        *text, first = read_arrays(self._part(name) / "spellings.npz", *names)
-        return Spellings(*text), first
+        *text, first = read_arrays(path, *names)
+        return Spellings(*text).spell(view, first.take(rows))
 
     def run_cells(self, view: View, name: str) -> AbstractContextManager[CellReader]:
         return reading_cells(self._run(view, name))
 
     @contextmanager
     def new_run(self, view: View, name: str, classes: Sequence[str]) -> Iterator[CellWriter]:
-        with atomic.publishing(self._run(view, name)) as draft, writing_cells(draft, classes) as f:
-            yield f
+        with (
+            atomic.publishing(self._run(view, name), flush=False) as draft,
+            writing_cells(draft, classes) as file,
+        ):
+            yield file
 
     def save_view(
         self,
@@ -127,7 +138,7 @@ class TotalsCache:
         """`cells` are the vocabulary's, and `spellings` has its `key` and `term`."""
         folder = self.folder / view.name / generation
         atomic.remove(folder)  # left by a run that did not finish, perhaps from other runs
-        with atomic.publishing(folder) as draft:
+        with atomic.publishing(folder, flush=False) as draft:
             draft.mkdir()
             with writing_cells(draft / "kept.cells", classes) as file:
                 file.write(cells)
@@ -191,6 +202,10 @@ class TotalsCache:
 
     def _run(self, view: View, name: str) -> Path:
         return self.folder / view.name / "runs" / f"{name}.cells"
+
+
+def _narrow(values: NDArray[np.integer]) -> NDArray[np.unsignedinteger]:
+    return values.astype(np.min_scalar_type(values.max(initial=0)))
 
 
 def _remove_except(paths: Iterator[Path], names: set[str]) -> None:
