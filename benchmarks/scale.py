@@ -147,13 +147,17 @@ def imitations(news: pl.DataFrame, count: int) -> Iterator[pl.DataFrame]:
 
 
 def headlines(titles: pl.DataFrame, count: int) -> pl.DataFrame:
-    """Distinct ones with addresses. Each joins the halves of two titles of one class."""
+    """Distinct ones with addresses. Each joins the halves of two titles of one class.
+
+    A tenth get any label, so that the model has errors to report.
+    """
     generator, found = random.Random(0), {}
     by_class = {label: own["text"].to_list() for (label,), own in titles.group_by("label")}
     while len(found) < count:
-        label = generator.choice(sorted(by_class))
+        label, other = generator.choices(sorted(by_class), k=2)
         first, second = generator.sample(by_class[label], 2)
-        found[first[: len(first) // 2] + second[len(second) // 2 :]] = label
+        title = first[: len(first) // 2] + second[len(second) // 2 :]
+        found[title] = other if generator.random() < 0.1 else label
     news = pl.DataFrame({"title": list(found), "label": list(found.values())})
     return news.with_columns(url=pl.format("https://news.example/{}.html", pl.row_index()))
 

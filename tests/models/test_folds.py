@@ -1,9 +1,12 @@
 import random
 
+import numpy as np
 import polars as pl
+import pytest
 from support import invented, sample
 from tokens import labelled_tokens
 
+from newsbayes.features.sketches import copy_groups, regrouped
 from newsbayes.models.folds import assign_folds, with_links
 from newsbayes.models.recipes import Bounds, Recipe
 
@@ -74,3 +77,20 @@ def test_an_audits_answers_enter_a_bounded_sample_first():
     table = table.with_columns(audit_weight=(pl.int_range(pl.len()) % 10 == 0) * 1.0)
     index = assign_folds(table, Recipe(bounds=Bounds(sample_articles=20)))
     assert index["in_sample"].sum() == 20 and index.filter(audit_weight=1)["in_sample"].all()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_groups_that_are_kept_up_are_those_made_anew(seed):
+    """Crowded buckets, in which a row that comes between two others can part them."""
+    generator = np.random.default_rng(seed)
+    stories = generator.integers(0, 2**16, (60, 64), np.uint16)
+    stories[:30, :4] = 0
+    every = stories[generator.integers(0, 60, 400)]
+    is_edited = generator.random(every.shape) < 0.25
+    every[is_edited] = generator.integers(0, 2**16, is_edited.sum())
+    was = generator.random(400) < 0.7
+    is_there = was ^ (generator.random(400) < 0.03)
+    now = np.where(is_there, np.cumsum(is_there) - 1, -1)[was]
+    found = regrouped(every[is_there], every[was], copy_groups(every[was]), now)
+    assert np.array_equal(found, copy_groups(every[is_there]))
+    assert 60 < len(set(found)) < is_there.sum()

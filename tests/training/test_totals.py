@@ -10,6 +10,7 @@ from newsbayes.features.counts import by_class
 from newsbayes.features.sample_counts import count_sample
 from newsbayes.features.views import WORDS, View
 from newsbayes.text.spec import TextSpec
+from newsbayes.training.copies import with_copies
 from newsbayes.training.counting import incremental as totalling
 from newsbayes.training.counting import merge as merging
 from newsbayes.training.counting.count import count
@@ -145,6 +146,18 @@ def test_a_kept_sample_spares_the_next_night_the_shards(cache, labels, monkeypat
     first = with_tokens(cache.tokens, labels.head(50), keep=True)
     monkeypatch.delattr("newsbayes.workspace.cache.segment.shard_tokens")
     assert with_tokens(cache.tokens, labels.head(40), keep=True).equals(first.head(40))
+
+
+def test_kept_sketches_spare_the_next_night_the_shards(cache, labels, monkeypatch):
+    rows = labels.drop("chars", "sketch")
+    with_copies(cache.tokens, rows.head(150))
+    assert with_copies(cache.tokens, rows.tail(190))[0].equals(
+        labels.tail(190).select(*rows.columns, "chars", "sketch")
+    )
+    flip(cache.tokens.workspace.cache / "copies.npz")
+    whole, _firsts = with_copies(cache.tokens, rows)
+    monkeypatch.delattr("newsbayes.workspace.cache.segment.shard_tokens")
+    assert with_copies(cache.tokens, rows.head(40))[0].equals(whole.head(40))
 
 
 def test_forgetting_a_shard_leaves_only_the_tokens_of_the_others(cache, labels):

@@ -75,7 +75,38 @@ def _sketch(texts: pl.Series) -> Sketches:
 
 def groups_after(earlier: Sketches, later: Sketches) -> NDArray[np.intp]:
     """The group of each later row. It is negative for a copy of an earlier one."""
+    earlier = earlier[_in_buckets_of(later, earlier)]
     return copy_groups(np.vstack([earlier, later]))[len(earlier) :] - len(earlier)
+
+
+def regrouped(
+    sketches: Sketches, earlier: Sketches, firsts: NDArray[np.intp], now: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    """The `copy_groups` of the sketches, from `firsts`, which are those of the earlier ones.
+
+    `now` is each earlier row's place among the sketches, or -1. A row that comes or goes changes
+    who is compared in its own buckets alone, so only the groups that reach those are made again.
+    """
+    stays = now >= 0
+    if 2 * stays.sum() < len(sketches):
+        return copy_groups(sketches)
+    is_open = np.ones(len(sketches), np.bool_)
+    is_open[now[stays]] = False
+    is_touched = _in_buckets_of(np.vstack([sketches[is_open], earlier[~stays]]), earlier)
+    is_kept = ~np.isin(firsts, firsts[is_touched])
+    is_open[now[stays & ~is_kept]] = True
+    near = np.flatnonzero(_in_buckets_of(sketches[is_open], sketches))
+    groups = np.empty(len(sketches), np.intp)
+    groups[near] = near[copy_groups(sketches[near])]
+    groups[now[is_kept]] = now[firsts[is_kept]]
+    return groups
+
+
+def _in_buckets_of(some: Sketches, sketches: Sketches) -> NDArray[np.bool_]:
+    """Which of the sketches agree with one of some in a whole band."""
+    ours, theirs = (np.ascontiguousarray(rows).view(np.uint64) for rows in (sketches, some))
+    found = pl.Series(ours.ravel()).is_in(pl.Series(theirs.ravel()).implode()).to_numpy()
+    return np.asarray(found.reshape(ours.shape).any(axis=1))
 
 
 def copy_groups(sketches: Sketches) -> NDArray[np.intp]:

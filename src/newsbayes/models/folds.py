@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from newsbayes.features.keys import ID_NUMBER, mix
 from newsbayes.features.sketches import connected, copy_groups
@@ -17,9 +18,11 @@ def with_links(labels: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     `rows` has `article_id`, and a column for each thing that can be shared.
     """
     ids = labels.select("article_id").sort("article_id").with_row_index("row")
-    rows, pairs = rows.join(ids, on="article_id"), []
-    for name in rows.drop("article_id", "row").columns:
-        shared = rows.filter(pl.col(name) != "").group_by(name).agg(pl.col("row").unique())
+    pairs = []
+    for name in rows.drop("article_id").columns:
+        given = rows.select("article_id", name).filter(pl.col(name) != "")
+        given = given.filter(pl.col(name).hash().is_duplicated()).join(ids, on="article_id")
+        shared = given.group_by(name).agg(pl.col("row").unique())
         shared = shared.filter(pl.col("row").list.len().is_between(2, _MOST_SHARING))
         found = shared.select("row", first=pl.col("row").list.min())
         pairs.append(found.explode("row", empty_as_null=False))
@@ -30,15 +33,19 @@ def with_links(labels: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     return labels.join(links, on="article_id", how="left", maintain_order="left")
 
 
-def assign_folds(index: pl.DataFrame, recipe: Recipe) -> pl.DataFrame:
+def assign_folds(
+    index: pl.DataFrame, recipe: Recipe, firsts: NDArray[np.intp] | None = None
+) -> pl.DataFrame:
     """Adds `group`, `fold` and `in_sample` to a table with `article_id`, `chars` and `sketch`.
 
     A group of copies, and of articles that a `link` joins, is named by its smallest article_id, and
     a hash of that gives its fold and its turn. Groups enter the sample in turn, whole, until a
-    bound is reached. Those with an `audit_weight` go first.
+    bound is reached. Those with an `audit_weight` go first. `firsts` are the `copy_groups` of the
+    rows in the order of their ids, if those are known.
     """
     index = index.sort("article_id")
-    firsts = copy_groups(index["sketch"].to_numpy())
+    if firsts is None:
+        firsts = copy_groups(index["sketch"].to_numpy())
     if "link" in index and index["link"].count():
         rows = np.arange(index.height)
         linked = index["article_id"].search_sorted(index["link"].fill_null(index["article_id"]))

@@ -27,7 +27,7 @@ def with_evidence(
     in_use = pl.concat([labels["article_id"], unlabelled["article_id"]])
     day = pl.col("ingested_at").dt.convert_time_zone(settings.schedule.timezone).dt.date()
     ages = (
-        articles.filter(pl.col("article_id").is_in(in_use.implode()))
+        articles.join(in_use.to_frame().lazy(), on="article_id", how="semi")
         .select("article_id", age=(day.max() - day).dt.total_days())
         .collect()
     )
@@ -37,6 +37,6 @@ def with_evidence(
     addresses = tables.stored(workspace, manifest, "rows").select("article_id", "url").drop_nulls()
     titles = articles.select("article_id", "title").filter(pl.col("title") != "")
     shared = pl.concat([addresses, titles], how="diagonal")
-    shared = shared.filter(pl.col("article_id").is_in(labels["article_id"].implode()))
+    shared = shared.join(labels.lazy(), on="article_id", how="semi")
     labels = with_links(labels, shared.collect(engine="streaming"))
     return labels, choose_crawl(unlabelled.join(ages, on="article_id"))

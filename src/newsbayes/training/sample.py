@@ -5,6 +5,7 @@ import polars as pl
 from newsbayes.labels.draws import FAIR, chosen
 from newsbayes.models.folds import assign_folds
 from newsbayes.models.unlabelled.pool import distinct_pool
+from newsbayes.training.copies import with_copies
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.cache.segment import with_sketches, with_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
@@ -13,7 +14,8 @@ from newsbayes.workspace.store import tables
 
 def training_index(plan: Plan) -> pl.DataFrame:
     """The plan's labels, each with its `sketch`, `group`, `fold`, `in_sample` and `is_hard`."""
-    index = assign_folds(with_sketches(plan.token_cache, plan.labels), plan.recipe)
+    labels, firsts = with_copies(plan.token_cache, plan.labels)
+    index = assign_folds(labels, plan.recipe, firsts)
     return index.with_columns(is_hard=pl.col("article_id").is_in(_hard(plan).implode()))
 
 
