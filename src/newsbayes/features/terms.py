@@ -33,6 +33,7 @@ from newsbayes.text.tokens import bounds_of, code_points, flat
 
 BATCH_CHARS = 2_000_000
 
+_LETTERS = View(unit="char")
 _INITIALS = {"nouns": "n", "verbs": "v", "nouns+verbs": "nv"}
 
 
@@ -101,6 +102,8 @@ class TermFinder:
     def find(self, view: View, parts_of_speech: PartsOfSpeech = "all") -> Terms:
         """The view's terms; with `parts_of_speech`, those whose every word is of such a kind."""
         units = self._units(view)
+        if view == _LETTERS and parts_of_speech == "all":
+            return _single_chars(*self._text)
         # One sort of key-and-position orders the occurrences by term, and then by article.
         if view.is_end or parts_of_speech != "all":
             packed = self._sorted_some(view, units, parts_of_speech)
@@ -229,6 +232,21 @@ def _sorted_all(view: View, units: _Units) -> Hashes:
     packed[crossing] = KEY_MASK | LOW_MASK  # which sorts last
     packed.sort()
     return packed[: count - len(crossing)]
+
+
+def _single_chars(chars: NDArray[np.uint32], bounds: NDArray[np.int64]) -> Terms:
+    """There are few enough to be numbered by a table, so that a transposition does the sorting."""
+    first = np.full(int(chars.max(initial=0)) + 1, len(chars), np.int32)
+    np.minimum.at(first, chars, np.arange(len(chars), dtype=np.int32))
+    found = np.flatnonzero(first < len(chars))
+    found = found[np.argsort(first[found])]
+    keys, firsts, terms = np.unique(mix(found.astype(np.uint64)) & KEY_MASK, True, True)
+    term_of = np.zeros(len(first), np.int32)
+    term_of[found] = terms
+    entries = (np.ones(len(chars), np.float32), term_of.take(chars), bounds.astype(np.int32))
+    frequencies = scipy.sparse.csr_array(entries, shape=(len(bounds) - 1, len(keys))).tocsc()
+    frequencies.sum_duplicates()
+    return Terms(keys, frequencies, first[found[firsts]])
 
 
 def is_letter(chars: NDArray[np.uint32]) -> NDArray[np.bool_]:

@@ -20,6 +20,7 @@ MAX_CHARS = 4_000_000
 _INVISIBLE = r"\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe0f\ufeff"
 _CONTROL = r"\x00-\x08\x0e-\x1b\x7f-\x9f\ud800-\udfff\ue000-\uf8ff\ufffd"
 _IS_INVISIBLE, _IS_EITHER = re.compile(f"[{_INVISIBLE}]"), re.compile(f"[{_INVISIBLE}{_CONTROL}]")
+_WORTH_A_SEARCH = 100  # characters
 _CHANGED_IN_PHRASES = "沈坏藉哩覆衹瞭甦"  # and never alone, by the pinned OpenCC
 
 
@@ -51,7 +52,7 @@ def _first_normaliser(text: str) -> str:
     # An entity may itself be full-width, and may stand for a full-width or control character.
     if (plain := plain_text(text)) != text:
         text = _fold(plain)
-    if _may_be_traditional().search(text):
+    if len(text) < _WORTH_A_SEARCH or _may_be_traditional().search(text):
         text = _simplifier().convert(text)
     return " ".join(text.lower().split())[:MAX_CHARS]
 
