@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import polars as pl
 import pytest
@@ -10,6 +12,7 @@ from newsbayes.features.sample_counts import count_sample, count_totals
 from newsbayes.features.terms import TermFinder, batches
 from newsbayes.features.views import WORDS, View
 from newsbayes.features.vocabulary import Bags
+from newsbayes.workspace.cache import sample_terms
 
 TABLE = labelled_tokens(invented(90, seed=1))
 CLASSES = sorted(set(TABLE["label"]))
@@ -47,6 +50,43 @@ def test_finding_terms_once_gives_what_counting_each_fold_anew_gives(is_whole, m
             bags = Bags.of(TermFinder(rows, ()).find(view), whole.keys)
             assert (counts.bags[fold].frequencies != bags.frequencies).nnz == 0
             assert np.array_equal(counts.bags[fold].outside, bags.outside)
+
+
+def test_kept_terms_give_what_finding_them_anew_gives(tmp_path, monkeypatch):
+    monkeypatch.setattr(sample_terms, "batches", lambda rows: batches(rows, 400))
+    monkeypatch.setattr(sample_terms, "_LEAST_CHARS", 200)
+    searched, find = [], TermFinder.find
+
+    def night(rows, table=TABLE):
+        """How many articles were searched for terms."""
+        totals = count_totals(table, VIEWS, (), n_classes=5, limit=300)
+        sample = table.filter(pl.col("article_id").is_in(rows["article_id"].implode()))
+        sample = sample.sort("fold", "class", "article_id")
+        sizes = {"folds": 5, "n_classes": 5, "limit": 300, "totals": totals}
+        expected = count_sample(sample, VIEWS, (), **sizes)
+        searched.clear()
+        with monkeypatch.context() as patch:
+            patch.setattr(TermFinder, "find", lambda f, v: searched.append(f) or find(f, v))
+            kept = sample_terms.kept_batches(tmp_path, sample, ())
+            found = count_sample(sample, VIEWS, (), **sizes, divided=kept)
+        for view, fold in product(VIEWS, range(5)):
+            ours, theirs = found[view].bags[fold], expected[view].bags[fold]
+            assert np.array_equal(ours.frequencies.indices, theirs.frequencies.indices)
+            assert (ours.frequencies != theirs.frequencies).nnz == 0
+            assert np.array_equal(ours.outside, theirs.outside)
+            assert np.array_equal(*(c[view].without(fold).cells for c in (found, expected)))
+        return sum(finder._table.height for finder in set(searched))
+
+    rows = TABLE.sort("article_id")
+    assert night(rows.head(80)) == 80
+    assert 10 <= night(rows.tail(85)) < 45
+    moved = pl.int_range(pl.len()) % 11 == 0
+    changed = TABLE.with_columns(label=pl.when(moved).then(pl.lit(CLASSES[0])).otherwise("label"))
+    assert night(rows.tail(85), by_class(changed, CLASSES)) < 45
+    min(tmp_path.glob("*.npz")).write_bytes(b"damaged")
+    night(rows.tail(84))
+    night(rows.head(3))
+    assert not list(tmp_path.glob("*.npz"))
 
 
 def test_every_kept_term_is_spelled():

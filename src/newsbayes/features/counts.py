@@ -141,7 +141,7 @@ def _merged_order(ids: Hashes, runs: int) -> NDArray[np.intp]:
             packed = (keys << class_bits | classes) << place_bits
             packed |= np.arange(len(ids), dtype=np.uint64)
             packed.sort()
-            return (packed & (1 << place_bits) - 1).view(np.intp)
+            return np.asarray(packed & (1 << place_bits) - 1).view(np.intp)
     return np.argsort(ids, kind="stable")  # which is quick to merge a few
 
 

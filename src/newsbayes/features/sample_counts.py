@@ -24,11 +24,15 @@ from newsbayes.features.pruning import DfHistogram, Pruner
 from newsbayes.features.terms import TermFinder, Terms, batches
 from newsbayes.features.views import WORDS, PartsOfSpeech, View
 from newsbayes.features.vocabulary import SUM_TYPES, Bags, Vocabulary, split_columns
+from newsbayes.text.tokens import TOKENS
 
 # A view of a text's ends is dropped when it holds this much of the whole, as it does in headlines.
 _REDUNDANT = 0.9
 # At this share of the whole's occurrences, that is plain before it is counted.
 _PLAINLY_REDUNDANT = 0.99
+
+Batches = Sequence[tuple[NDArray[np.integer], TermFinder]]
+"""Ascending places in a sample, all in one fold, and what finds the terms of those articles."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,7 @@ class _Remainders(Mapping[str, NDArray[np.integer]]):
 @dataclass(frozen=True)
 class _Batch:
     fold: int
+    places: NDArray[np.integer]  # in the sample
     classes: NDArray[np.int64]
     others: Pairs | None
     finder: TermFinder
@@ -106,19 +111,28 @@ def count_sample(
     parts_of_speech: PartsOfSpeech = "all",
     spell: bool = False,
     workers: int = 1,
+    divided: Batches | None = None,
 ) -> dict[View, ViewCounts]:
     """The counts of each view that adds something, from tokens sorted by `fold` and `class`.
 
     `totals` count an archive that holds the sample. Without them the sample is the whole archive:
     it gives the vocabulary, of at most `limit` terms a view, and with `spell` their spellings.
-    `parts_of_speech` narrows the bags, and not the counts.
+    `parts_of_speech` narrows the bags, and not the counts. `divided` takes the place of batches of
+    consecutive rows.
     """
-    parts = [
-        _Batch(fold, batch["class"].to_numpy(), other_classes(batch), TermFinder(batch, stop_words))
-        for fold in range(folds)
-        for rows in [sample.filter(fold=fold)]
-        for batch in list(batches(rows)) or [rows]
+    divided = divided or [
+        (batch["place"].to_numpy(), TermFinder(batch, stop_words))
+        for rows in sample.with_row_index("place").partition_by("fold")
+        for batch in batches(rows)
     ]
+    parts = [
+        _Batch(rows["fold"][0], places, rows["class"].to_numpy(), other_classes(rows), finder)
+        for places, finder in divided
+        for rows in [sample.drop(TOKENS.names())[places]]
+    ]
+    nothing, no_terms = np.empty(0, np.int64), TermFinder(sample.clear(), stop_words)
+    empty = set(range(folds)) - {part.fold for part in parts}
+    parts += [_Batch(fold, nothing, nothing, None, no_terms) for fold in empty]
     sizes = np.zeros((folds, n_classes), np.int64)
     np.add.at(sizes, (sample["fold"].to_numpy(), sample["class"].to_numpy()), 1)
 
@@ -223,10 +237,18 @@ def _count_view(
         totals.vocabulary,
         totals.unseen_share,
         totals.spellings,
-        [Bags.stack([bags[i] for i in fold]) for fold in members],
+        [_in_order([bags[i] for i in fold], [parts[i] for i in fold]) for fold in members],
         [[held_out[i] for i in fold] for fold in members],
         fold_sizes,
     )
+
+
+def _in_order(bags: Sequence[Bags], parts: Sequence[_Batch]) -> Bags:
+    """A fold's articles as they stand in the sample."""
+    whole, order = Bags.stack(bags), np.argsort(np.concatenate([part.places for part in parts]))
+    if (np.diff(order) > 0).all():
+        return whole
+    return Bags(whole.frequencies[order], whole.outside[order])
 
 
 def _widespread(found: Sequence[Terms], limit: int) -> tuple[Hashes, DfHistogram]:

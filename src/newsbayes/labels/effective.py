@@ -32,12 +32,17 @@ def effective_labels(
         events.with_columns(label="class")
         # A person's label that is no class still overrules the files.
         .filter(overrules | pl.col("label").is_not_null())
-        .sort(overrules, ~pl.col("is_outvoted"), "sequence", "position", maintain_order=True)
+        .sort("article_id", maintain_order=True)
     )
-    winners = events.unique("article_id", keep="last").drop_nulls("label").select(*_COLUMNS, OTHERS)
+    # Most articles have one label, and only the others' events need to be ranked.
+    ids = pl.col("article_id")
+    is_alone = ids.ne_missing(ids.shift()) & ids.ne_missing(ids.shift(-1))
+    order = (ids, overrules, ~pl.col("is_outvoted"), "sequence", "position")
+    contested = events.filter(~is_alone).sort(order, maintain_order=True)
+    winners = contested.filter(ids.ne_missing(ids.shift(-1)))
     won = winners.filter(~overrules).select("article_id", won="label", also=OTHERS)
     rivals = (
-        events.join(won, on="article_id")
+        contested.join(won, on="article_id")
         .filter(
             pl.col("label") != pl.col("won"),
             ~pl.col("label").is_in(pl.col("also")).fill_null(False),
@@ -45,7 +50,10 @@ def effective_labels(
         .group_by("article_id")
         .agg(rivals=pl.col("label").unique().sort())
     )
-    found = winners.join(rivals, on="article_id", how="left").sort("article_id")
+    winners = winners.join(rivals, on="article_id", how="left", maintain_order="left")
+    alone = events.filter(is_alone).with_columns(rivals=pl.lit(None, pl.List(pl.String)))
+    found = alone.merge_sorted(winners, "article_id").drop_nulls("label")
+    found = found.select(*_COLUMNS, OTHERS, "rivals")
     return found.with_columns(pl.col("rivals").fill_null([]))
 
 

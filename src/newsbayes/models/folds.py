@@ -15,13 +15,13 @@ _MOST_SHARING = 20  # articles: more share a site's name or its front page, not 
 def with_links(labels: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     """`labels` with `link`: the first article that shares a title or an address, if it is another.
 
-    `rows` has `article_id`, and a column for each thing that can be shared.
+    `rows` has `article_id`, and a column for each thing that can be shared, or its hash.
     """
     ids = labels.select("article_id").sort("article_id").with_row_index("row")
-    pairs = []
+    rows, pairs = rows.with_columns(pl.col(pl.String).replace("", None)), []
     for name in rows.drop("article_id").columns:
-        given = rows.select("article_id", name).filter(pl.col(name) != "")
-        given = given.filter(pl.col(name).hash().is_duplicated()).join(ids, on="article_id")
+        given = rows.select("article_id", name).drop_nulls()
+        given = given.filter(pl.col(name).is_duplicated()).join(ids, on="article_id")
         shared = given.group_by(name).agg(pl.col("row").unique())
         shared = shared.filter(pl.col("row").list.len().is_between(2, _MOST_SHARING))
         found = shared.select("row", first=pl.col("row").list.min())

@@ -1,6 +1,7 @@
 """The labelled articles' sketches and groups of copies, kept up from night to night."""
 
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from newsbayes.workspace.cache.files import DamagedCache, read_arrays, write_arr
 from newsbayes.workspace.cache.segment import with_sketches
 from newsbayes.workspace.cache.token_cache import TokenCache
 
-_NONE = {
+_NONE: dict[str, NDArray[Any]] = {
     "ids": np.empty(0, np.uint64),
     "chars": np.empty(0, np.uint32),
     "sketches": np.empty((0, BINS), np.uint16),

@@ -8,7 +8,10 @@ from newsbayes.models.folds import with_links
 from newsbayes.settings import Settings
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.columns import ARTICLES
 from newsbayes.workspace.store.manifest import Manifest
+
+_INGESTED, _TIME = pl.col("ingested_at"), ARTICLES["ingested_at"]
 
 
 def with_evidence(
@@ -20,23 +23,27 @@ def with_evidence(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """`labels` with their `link` and `audit_weight`, and the crawl: the recent `unlabelled` rows.
 
-    Ages count back from the latest article and not from today, so that a night on which nothing
-    arrived repeats its model.
+    Both tables come with `ingested_at`. Ages count back from the latest article and not from today,
+    so that a night on which nothing arrived repeats its model.
     """
     articles = tables.articles(workspace, manifest)
-    in_use = pl.concat([labels["article_id"], unlabelled["article_id"]])
-    day = pl.col("ingested_at").dt.convert_time_zone(settings.schedule.timezone).dt.date()
-    ages = (
-        articles.join(in_use.to_frame().lazy(), on="article_id", how="semi")
-        .select("article_id", age=(day.max() - day).dt.total_days())
-        .collect()
-    )
     audited = random_answers(workspace, settings, manifest)["article_id"].implode()
-    labels = with_audit_weights(labels, ages.filter(pl.col("article_id").is_in(audited)))
+    latest = pl.concat([labels["ingested_at"], unlabelled["ingested_at"]]).max()
+    zone = settings.schedule.timezone
+    days = [at.dt.convert_time_zone(zone).dt.date() for at in (pl.lit(latest, _TIME), _INGESTED)]
+    age = (days[0] - days[1]).dt.total_days()
+    answers = labels.filter(pl.col("article_id").is_in(audited)).select("article_id", age=age)
+    labels = with_audit_weights(labels.drop("ingested_at"), answers)
 
-    addresses = tables.stored(workspace, manifest, "rows").select("article_id", "url").drop_nulls()
+    addresses = (
+        tables.stored(workspace, manifest, "rows")
+        .select("article_id", "url")
+        .filter(pl.col("url") != "")
+    )
     titles = articles.select("article_id", "title").filter(pl.col("title") != "")
     shared = pl.concat([addresses, titles], how="diagonal")
-    shared = shared.join(labels.lazy(), on="article_id", how="semi")
-    labels = with_links(labels, shared.collect(engine="streaming"))
-    return labels, choose_crawl(unlabelled.join(ages, on="article_id"))
+    if unlabelled.height > labels.height:  # which saves more memory than it costs time
+        shared = shared.join(labels.lazy(), on="article_id", how="semi")
+    hashes = (pl.when(pl.col(n).is_not_null()).then(pl.col(n).hash()) for n in ("url", "title"))
+    labels = with_links(labels, shared.with_columns(hashes).collect(engine="streaming"))
+    return labels, choose_crawl(unlabelled.select("article_id", "shard", age=age))

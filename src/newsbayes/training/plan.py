@@ -1,6 +1,6 @@
 """What a training run has to do, worked out before any text is read."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -31,7 +31,8 @@ class Plan:
     """The articles of one manifest that training reads, and the model that they will make."""
 
     workspace: Workspace
-    manifest: Manifest
+    snapshot: Callable[[], Manifest]
+    """Out of the sight of Prefect, which would search every batch at every task."""
     version: str
     recipe: Recipe
     text: TextSpec
@@ -55,7 +56,7 @@ class Plan:
         """The plan. It writes nothing, and raises UserError where no model could be trained."""
         recipe, label_map = settings.chosen_recipe(), settings.labels.map
         text = text_spec(workspace, settings.text)
-        articles = tables.article_shards(workspace, manifest)
+        articles = tables.article_shards(workspace, manifest, also=["ingested_at"])
         class_list = ClassList.of(workspace, settings)
         given = effective_labels(workspace, manifest, class_list)
         labels = given.join(articles, on="article_id", maintain_order="left")
@@ -67,7 +68,7 @@ class Plan:
             labels = keeping(labels, list(sizes)).drop_nulls("label")
         keywords = listed_classes(settings.classes, list(sizes), label_map)
         others = unlabelled(workspace, manifest, articles, given).collect()
-        pool = choose_pool(others.lazy(), sizes, keywords, recipe)
+        pool = choose_pool(others.lazy().drop("ingested_at"), sizes, keywords, recipe)
         classes = model_classes(sizes, keywords, pool)
         check_classes(classes, keywords, recipe)
         if len(classes) > settings.limits.classes:
@@ -80,7 +81,7 @@ class Plan:
         labels, crawl = with_evidence(workspace, manifest, settings, labels, others)
         return cls(
             workspace=workspace,
-            manifest=manifest,
+            snapshot=lambda: manifest,
             version=version_of(recipe, text, labels, pool, keywords, crawl, settings.labels.none),
             recipe=recipe,
             text=text,
@@ -94,6 +95,10 @@ class Plan:
             crawl=crawl,
             none=settings.labels.none,
         )
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.snapshot()
 
     @property
     def classes(self) -> list[str]:

@@ -18,6 +18,7 @@ from newsbayes.training.counting.incremental import update_totals
 from newsbayes.training.counting.merge import merge
 from newsbayes.training.plan import Plan
 from newsbayes.training.sample import sample_tokens, training_index
+from newsbayes.workspace.cache.sample_terms import kept_batches
 from newsbayes.workspace.cache.totals_cache import TotalsCache
 
 
@@ -55,7 +56,7 @@ def archive_totals(
 ) -> dict[View, Totals] | None:
     """The counts of every labelled article, or None if they are all in the sample.
 
-    The sample's terms are found on every night. So totals that held no more would save nothing.
+    The sample's terms are summed on every night. So totals that held no more would save little.
     `count_all` and `merge_all` take a list and the cache, and map `count` and `merge` over it.
     """
     if index["in_sample"].all():
@@ -70,6 +71,8 @@ def count_plan(
 ) -> Counted:
     """Counts the sample, against the totals if there are any."""
     sample = in_fold_order(sample_tokens(plan.token_cache, index), tuple(plan.classes))
+    cache = totals_cache(plan)
+    kept = kept_batches(cache.folder / "sample", sample, plan.text.stop_words) if totals else None
     views = count_sample(
         sample,
         plan.recipe.views(),
@@ -81,8 +84,8 @@ def count_plan(
         parts_of_speech=plan.recipe.options.parts_of_speech,
         spell=True,
         workers=workers,
+        divided=kept,
     )
-    cache = totals_cache(plan)
     new = joined(index).join(cache.latest_labels(), on=["article_id", "label"], how="anti")
     cache.save_latest_labels(joined(index))
     return Counted(index, sample, views, new.height)

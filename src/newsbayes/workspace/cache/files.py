@@ -47,6 +47,11 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame
         raise DamagedCache(path) from error
 
 
+def narrow(values: NDArray[np.number]) -> NDArray[np.unsignedinteger]:
+    """Whole numbers from zero up, in the narrowest type that holds them."""
+    return values.astype(np.min_scalar_type(int(values.max(initial=0))))
+
+
 def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
     with path.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)

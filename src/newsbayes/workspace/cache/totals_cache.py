@@ -5,6 +5,7 @@ VIEW/runs/NAME.cells   cells that add up to the view's totals; a run is never ch
 VIEW/GENERATION/       the vocabulary, and which runs and histogram go with it
 GENERATION.parquet     the labels that were counted; writing it commits the generation
 latest.parquet         the labels of the latest training, whether or not it needed totals
+sample/                see sample_terms.py
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,6 +32,7 @@ from newsbayes.workspace.cache.cell_streams import (
 )
 from newsbayes.workspace.cache.files import (
     DamagedCache,
+    narrow,
     read_arrays,
     read_table,
     write_arrays,
@@ -86,7 +88,7 @@ class TotalsCache:
         views: Mapping[View, PartView],
         spellings: Spellings,
     ) -> None:
-        arrays = {name: _narrow(values) for name, values in vars(spellings).items()}
+        arrays = {name: narrow(values) for name, values in vars(spellings).items()}
         with atomic.publishing(self._part(name), flush=False) as draft:
             draft.mkdir()
             for view, counts in views.items():
@@ -97,7 +99,7 @@ class TotalsCache:
                     letters = [arrays["chars"][at:].take(counts.first) for at in range(view.n)]
                     arrays[f"{view.name}.letters"] = np.stack(letters, axis=1)
                 else:
-                    arrays[f"{view.name}.first"] = counts.first
+                    arrays[f"{view.name}.first"] = narrow(counts.first)
             write_arrays(draft / "spellings.npz", arrays)
 
     def part_cells(self, name: str, view: View) -> AbstractContextManager[CellReader]:
@@ -202,10 +204,6 @@ class TotalsCache:
 
     def _run(self, view: View, name: str) -> Path:
         return self.folder / view.name / "runs" / f"{name}.cells"
-
-
-def _narrow(values: NDArray[np.integer]) -> NDArray[np.unsignedinteger]:
-    return values.astype(np.min_scalar_type(values.max(initial=0)))
 
 
 def _remove_except(paths: Iterator[Path], names: set[str]) -> None:

@@ -61,7 +61,11 @@ def articles(workspace: Workspace, manifest: Manifest, **wanted: pl.Series) -> p
 
 
 def article_shards(
-    workspace: Workspace, manifest: Manifest, among: pl.Series | None = None
+    workspace: Workspace,
+    manifest: Manifest,
+    among: pl.Series | None = None,
+    *,
+    also: Sequence[str] = (),
 ) -> pl.DataFrame:
     """Each article_id, or some, and the name of its `shard`, without reading any text."""
     wanted = {} if among is None else {"article_id": among}
@@ -69,7 +73,7 @@ def article_shards(
     counts = {shard.name: shard.articles for shard in manifest.articles}
     sizes = np.array([counts[file.stem] for file in files], np.int64)
     names = pl.Series("shard", [file.stem for file in files], dtype=pl.String)
-    ids = scan(files, ARTICLES).select("article_id").collect()
+    ids = scan(files, ARTICLES).select("article_id", *also).collect()
     return ids.with_columns(names.gather(np.repeat(np.arange(len(sizes)), sizes))).filter(is_wanted)
 
 
