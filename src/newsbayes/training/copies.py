@@ -42,7 +42,7 @@ def with_copies(tokens: TokenCache, rows: pl.DataFrame) -> tuple[pl.DataFrame, N
     now[places] = np.flatnonzero(is_known)
     firsts = regrouped(sketches, was["sketches"], was["firsts"], now)
     if not np.array_equal(ids, was["ids"]):
-        kept = dict(zip(_NONE, (ids, chars, sketches, firsts), strict=True))
+        kept: dict[str, Any] = dict(zip(_NONE, (ids, chars, sketches, firsts), strict=True))
         with atomic.publishing(path, flush=False) as draft:
             write_arrays(draft, {"tokens": np.array(tokens.folder.name), **kept})
     sketch = pl.Series("sketch", sketches, pl.Array(pl.UInt16, BINS))
