@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SERVICE_TESTS := tests/deployments tests/flows/test_dask.py tests/flows/test_faults.py tests/test_installed.py
 
-.PHONY: demo test test-service test-browser test-servers lint benchmark
+.PHONY: demo test test-service test-browser test-servers test-encoder lint benchmark
 
 demo: .venv/with-dask
 	$(BIN)/newsbayes demo
@@ -24,6 +24,10 @@ test-servers: .venv/with-dev
 	.ci/install-servers
 	$(BIN)/pytest tests/servers
 
+# Downloads a pretrained model from Hugging Face, of 400 MB.
+test-encoder: .venv/with-dev .venv/with-encoder
+	$(BIN)/pytest tests/pretrained
+
 lint: .venv/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -31,12 +35,18 @@ lint: .venv/with-dev
 	$(BIN)/lint-imports
 
 # make benchmark CORPORA=FOLDER [ONLY="speed scale"] rewrites the tables in docs/.
-benchmark: .venv/with-benchmark
+benchmark: .venv/with-benchmark .venv/with-encoder
 	$(BIN)/python benchmarks/run.py "$(CORPORA)" $(ONLY)
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+# PyTorch comes through pip, whose configuration may offer a build for the CPU.
+.venv/with-encoder: pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/pip install --quiet --no-deps --no-compile --constraint constraints.txt torch
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[encoder]'
+	touch $@
 
 # Installs the project with one of its extras.
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/uv

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from harness import benchmark, share, table
 
+from newsbayes.models.encoder.weights import Encoder
 from newsbayes.models.in_memory import article_tokens, fit_tokens
 from newsbayes.models.model import Model
 from newsbayes.models.recipes import NONE, Recipe
@@ -35,13 +36,15 @@ class Split:
         crawl, test = (rows.with_columns(label) for rows in (self.crawl, self.test))
         return Split(self.labelled.filter(~is_out), crawl, test)
 
-    def model(self, answers: int = 0) -> Model:
+    def model(self, answers: int = 0, encoder: Encoder | None = None) -> Model:
         parts = [
             self.labelled.with_columns(audit_weight=0.0),
             self.crawl[:answers].with_columns(audit_weight=1.0),
             self.crawl[answers:].with_columns(label=None, audit_weight=0.0),
         ]
-        return fit_tokens(pl.concat(parts, how="vertical_relaxed"), Recipe(), TEXT).model
+        return fit_tokens(
+            pl.concat(parts, how="vertical_relaxed"), Recipe(), TEXT, encoder=encoder
+        ).model
 
 
 @benchmark(needs="thucnews_titles", server=False)

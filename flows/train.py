@@ -1,4 +1,4 @@
-"""ingest -> plan -> segment -> group -> count -> merge -> estimate -> gate -> report -> publish"""
+"""ingest -> plan -> segment -> embed -> count -> merge -> estimate -> gate -> report -> publish"""
 
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from newsbayes.settings import load_settings
 from newsbayes.tasks import training as tasks
 from newsbayes.tasks.alert import alert
 from newsbayes.training.counting.plan_counts import archive_totals
+from newsbayes.training.embed import embed_unread, usable_settings
 from newsbayes.training.gate import lost_plan
 from newsbayes.training.record import Work
 from newsbayes.training.report import lists_checked_labels
@@ -48,6 +49,7 @@ def train(
     settings = load_settings(store.root, snippet=settings_file, flags=flags)
     store.create()
     with store.lock("train"):
+        settings = usable_settings(store, settings)
         lost = lost_plan(store, settings)
         done = {lost.version: tasks.rebuild(lost, settings, baseline)} if lost else {}
 
@@ -62,6 +64,7 @@ def train(
             segmented = [*rest.result(), *(future.result() for future in begun.values())]
             if is_due:
                 index = tasks.group(plan)
+                embedded = embed_unread(plan, index, tasks.embed.map)
                 totals = archive_totals(plan, index, tasks.count.map, tasks.merge.map)
         if is_due:
             counted = tasks.count_sample(plan, index, totals, settings)
@@ -70,7 +73,7 @@ def train(
             report = tasks.report(candidate, settings, baseline, verdict)
             if verdict:
                 tasks.publish(candidate, report, verdict)
-            done[plan.version] = Work(is_new, sum(segmented), counted.articles, report)
+            done[plan.version] = Work(is_new, sum(segmented), counted.articles, report, embedded)
 
         work = done.get(plan.version, Work())
         result = tasks.record(plan, settings, ingested, work)

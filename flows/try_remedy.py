@@ -23,6 +23,7 @@ from newsbayes.tasks import training as tasks
 from newsbayes.tasks.alert import alert
 from newsbayes.tasks.study import predict, read_files
 from newsbayes.training.counting.plan_counts import archive_totals
+from newsbayes.training.embed import embed_unread
 from newsbayes.workspace.cache.segment import to_segment
 from newsbayes.workspace.folder import Workspace
 
@@ -64,6 +65,7 @@ def try_remedy(
                 with workers_for(store, settings):
                     tasks.segment.map(to_segment(plan.token_cache, plan.shards), plan.token_cache)
                     index = tasks.group(plan)
+                    embed_unread(plan, index, tasks.embed.map)
                     totals = archive_totals(plan, index, tasks.count.map, tasks.merge.map)
                 counted = tasks.count_sample(plan, index, totals, settings)
             made = predict(plan, settings, counted, given)

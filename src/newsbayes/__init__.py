@@ -1,5 +1,6 @@
 """Files Chinese news into categories. The public Python interface is what this module exports."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,9 +14,22 @@ if TYPE_CHECKING:
 __all__ = ["NewsClassifier", "UserError", "load_model"]
 
 
-def load_model(workspace: str | Path, *, version: str | None = None) -> "Model":
-    """A workspace's live model or another version, or the model in a file. It needs no Prefect."""
-    path = Path(workspace).expanduser()
+def load_model(
+    workspace: str | Path, *, version: str | None = None, encoder: str | Path | None = None
+) -> "Model":
+    """A workspace's live model or another version, or the model in a file. It needs no Prefect.
+
+    `encoder` is the folder or the name under which the model's encoder is found here.
+    """
+    model = _open(Path(workspace).expanduser(), version)
+    return (
+        replace(model, encoder=model.encoder.at(str(encoder)))
+        if encoder and model.encoder
+        else model
+    )
+
+
+def _open(path: Path, version: str | None) -> "Model":
     if path.is_file():
         from newsbayes.models import portable
 

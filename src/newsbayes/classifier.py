@@ -27,6 +27,8 @@ from newsbayes.formats.records.options import Limits
 from newsbayes.formats.records.values import rejection, text_of
 from newsbayes.i18n import _
 from newsbayes.models import portable
+from newsbayes.models.encoder.options import EncoderOptions
+from newsbayes.models.encoder.weights import Encoder
 from newsbayes.models.in_memory import fit_texts
 from newsbayes.models.model import Explanation, Model
 from newsbayes.models.recipes import NONE, RECIPES, Recipe
@@ -61,6 +63,7 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         word_ngrams: For bayes and nbsvm, count runs of up to this many words.
         char_ngrams: For bayes and nbsvm, count runs of up to this many characters.
         paper: The keys under [paper].
+        encoder: A pretrained encoder's name or folder, or the keys under [encoder].
         targets: The keys under [targets].
         bounds: The keys under [bounds].
         engine: rjieba, or jieba itself, which is far slower.
@@ -81,6 +84,7 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     word_ngrams: int = 2
     char_ngrams: int = 2
     paper: Mapping[str, Any] | None = None
+    encoder: str | os.PathLike[str] | Mapping[str, Any] | None = None
     targets: Mapping[str, Any] | None = None
     bounds: Mapping[str, Any] | None = None
     engine: Engine = "rjieba"
@@ -122,6 +126,7 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 audited=[is_audited[row] for row in usable],
                 none=str(numbered.get(self.none, self.none)),
                 keywords={names[label] or "": words for label, words in keywords.items()},
+                encoder=self._encoder(),
                 workers=max(self.workers or 0, 0) or os.cpu_count() or 1,
             ).model
         except UserError as error:
@@ -212,6 +217,13 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         }
         common = {"name": self.recipe, "targets": targets, "bounds": self.bounds or {}}
         return Recipe.model_validate({**common, section: tables[section]})
+
+    def _encoder(self) -> Encoder | None:
+        table = self.encoder if isinstance(self.encoder, Mapping) else {"model": self.encoder}
+        if not (model := table.get("model")):
+            return None
+        options = EncoderOptions.model_validate({**table, "model": os.fspath(model)})
+        return Encoder.find(options, Path())
 
     def _text_spec(self) -> TextSpec:
         stop_words = default_stop_words()

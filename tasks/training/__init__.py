@@ -2,6 +2,7 @@
 
 from newsbayes.tasks.training.count import count
 from newsbayes.tasks.training.count_sample import count_sample
+from newsbayes.tasks.training.embed import embed
 from newsbayes.tasks.training.estimate import estimate
 from newsbayes.tasks.training.gate import gate
 from newsbayes.tasks.training.group import group
@@ -18,6 +19,7 @@ from newsbayes.tasks.training.tidy import tidy
 __all__ = [
     "count",
     "count_sample",
+    "embed",
     "estimate",
     "gate",
     "group",

@@ -30,7 +30,7 @@ def test_the_control_has_errors_but_no_cause(tmp_path, toml, remedies):
     desk.report()
     assert desk.metrics["causes"]["unexplained"] >= 15
     assert found(desk) == set()
-    assert {path.name for path in desk.out.glob("*.toml")} == remedies
+    assert {path.name for path in desk.out.glob("*.toml")} == {"encoder.toml", *remedies}
 
 
 def test_too_short(tmp_path):

@@ -37,6 +37,7 @@ def explain(
     data = {
         **asdict(explanation.prediction),
         "terms": [asdict(term) for term in explanation.terms],
+        "without_encoder": explanation.without_encoder and asdict(explanation.without_encoder),
         **(stored.model_dump(mode="json") if stored else {}),
     }
     emit(as_json, data, explanation_text(explanation, text, stored))

@@ -36,6 +36,7 @@ class Observed:
     words: NDArray[np.float64]  # distinct ones
     unseen: NDArray[np.float64]
     new_words: pl.DataFrame  # word, articles
+    encoder_fault: str | None = None
 
 
 def observe(model: Model, tokens: pl.DataFrame, decisions: Decisions) -> Observed:

@@ -10,6 +10,7 @@ import polars as pl
 from newsbayes.evaluation.causes import enough_articles, stopped_negations
 from newsbayes.evaluation.diagnosis import Diagnosis, suggesting
 from newsbayes.evaluation.findings import Finding
+from newsbayes.models.encoder.options import SUGGESTED
 from newsbayes.models.intervals import wilson
 from newsbayes.models.metrics import confusion
 from newsbayes.settings import Settings
@@ -37,7 +38,7 @@ def suggest_remedies(diagnosis: Diagnosis, settings: Settings) -> list[Remedy]:
     remedies = [*_review(diagnosis), *_more_labels(diagnosis)]
     if diagnosis.errors.height:
         remedies += [*_negations(diagnosis, settings), *_merger(diagnosis, settings)]
-        remedies += [*_recipes(diagnosis), *_dictionary(diagnosis)]
+        remedies += [*_recipes(diagnosis), *_encoder(diagnosis), *_dictionary(diagnosis)]
     return remedies
 
 
@@ -98,6 +99,11 @@ def _recipes(d: Diagnosis) -> Iterator[Remedy]:
     if (stronger := _STRONGER.get(recipe.name)) and not d.judged.card.pool:
         reason = Finding.of("stronger_recipe", stronger=stronger, recipe=recipe.name)
         yield Remedy("recipe", reason, {"recipe": stronger})
+
+
+def _encoder(d: Diagnosis) -> Iterator[Remedy]:
+    if not d.judged.card.encoder:
+        yield Remedy("encoder", Finding.of("encoder"), {"encoder": {"model": SUGGESTED}})
 
 
 def _dictionary(d: Diagnosis) -> Iterator[Remedy]:

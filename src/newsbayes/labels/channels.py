@@ -124,7 +124,7 @@ def _filed(workspace: Workspace, version: str, ids: pl.Series) -> pl.DataFrame:
         .select("article_id", tables.ARTICLE_TEXT)
         .collect(engine="streaming")
     )
-    tokens = segment(rows["text"].to_list(), model.card.text)
+    tokens = segment(rows["text"].to_list(), model.card.text).with_columns(rows["article_id"])
     made = model.table(model.classify(tokens))
     fits = pl.Series(~fits_no_class(model, tokens))
     return rows.select(

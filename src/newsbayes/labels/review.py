@@ -175,7 +175,7 @@ def _with_guesses(workspace: Workspace, drawn: pl.DataFrame) -> pl.DataFrame:
 
     model, rows = open_model(workspace), _with_text(workspace, drawn)
     tokens = segment(rows.select(tables.ARTICLE_TEXT).to_series().to_list(), model.card.text)
-    return rows.hstack(model.table(model.classify(tokens)))
+    return rows.hstack(model.table(model.classify(tokens.with_columns(rows["article_id"]))))
 
 
 def _write(workspace: Workspace, classes: ClassList, rows: pl.DataFrame, path: Path) -> None:

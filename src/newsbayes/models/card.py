@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from newsbayes.features.views import PartsOfSpeech, View
 from newsbayes.features.weighting import Weighting
+from newsbayes.models.encoder.weights import EncoderSpec
 from newsbayes.models.familiar import Familiar
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.intervals import Estimate
@@ -234,9 +235,38 @@ class CrawlCard(_Part):
         return self.foreign is not None and not self.is_audited
 
 
+class Alone(_Part):
+    """The fields of a card that differ when the counts score without their encoder."""
+
+    thresholds: tuple[Threshold, ...]
+    parents: ParentsCard | None
+    scores: Scores
+    baseline: Baseline
+    crawl: CrawlCard | None
+
+
+class EncoderCard(_Part):
+    """A second reader, for the articles that the counts are unsure of."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    spec: EncoderSpec
+    head: bytes
+    """(width + 1, n_classes) Weights and then the bias, as little-endian float32."""
+    weights: tuple[float, ...]
+    """Of the counts and the head in the blend."""
+    calibration: Calibration | None
+    """None with several classes, where the blend gives each class's log odds."""
+    limit: float
+    """It is asked where the counts are less sure than this."""
+    asked_share: float
+    seen: Seen | None = None
+    alone: Alone | None = None
+
+
 class ModelCard(_Part):
     format_version: int = 1
-    """The earliest that can predict as this model does. Version 2 brought the last five fields."""
+    """The earliest that can predict as this model does. Version 2 brought the last six fields."""
     version: str
     created_at: datetime
     libraries: dict[str, str]
@@ -265,6 +295,16 @@ class ModelCard(_Part):
     several: SeveralCard | None = None
     divider: DividerCard | None = None
     parents: ParentsCard | None = None
+    encoder: EncoderCard | None = None
+
+    @property
+    def alone(self) -> Self:
+        """The card of the counts without their encoder. The two share the detector."""
+        if not (self.encoder and (own := self.encoder.alone)):
+            return self
+        crawl = own.crawl and own.crawl.model_copy(update={"foreign": self.foreign})
+        changes = {"version": f"{self.version}+counts", "crawl": crawl, "encoder": None}
+        return self.model_copy(update=dict(own) | changes)
 
     @property
     def articles(self) -> int:

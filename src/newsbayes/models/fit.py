@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 
 import numpy as np
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from newsbayes.features.views import WORDS
 from newsbayes.models.card import (
     MODEL_FORMAT_VERSION,
+    Alone,
     Baseline,
     ModelCard,
     ScorerCard,
@@ -21,8 +23,11 @@ from newsbayes.models.card import (
     ViewCard,
 )
 from newsbayes.models.crawl.fit import for_the_crawl
+from newsbayes.models.encoder.fit import with_encoder
+from newsbayes.models.encoder.head import Space
 from newsbayes.models.familiar import Familiar
 from newsbayes.models.filing.dividing import fit_divider
+from newsbayes.models.filing.division import divided
 from newsbayes.models.filing.judging import Judgement
 from newsbayes.models.filing.parents import fit_parents
 from newsbayes.models.filing.several import fit_several, has_several
@@ -35,7 +40,7 @@ from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.scorers.stacked import SMOOTHING
 from newsbayes.models.thresholds import Decisions, always_review, choose_thresholds, decide
 from newsbayes.models.training import Training, check_classes, is_fair
-from newsbayes.models.unlabelled.with_pool import WithPool, with_pool
+from newsbayes.models.unlabelled.with_pool import WithPool, learned_pool, with_pool
 
 _EXPECTED_ARTICLES = 1_000
 
@@ -54,12 +59,22 @@ class Fit:
     """The model that scored a fold, good for the given rows of the sample only."""
     validation: CrossValidation | None
     """The results of the labels alone. It takes two labelled classes."""
+    by_counts: Decisions
+    """The `decisions` without an encoder."""
 
 
 def fit(training: Training, *, workers: int) -> Fit:
     """The model of the labels and, where there are any, the pool, the crawl and the audits."""
     classes, sample = training.model_classes, training.sample
     check_classes(classes, training.keywords, training.recipe)
+    encoder, space = training.encoder, None
+    if encoder:
+        training = replace(training, crawl=encoder.unlabelled(training.crawl))
+        read = pl.concat(
+            rows.select("article_id", "text")
+            for rows in (sample, learned_pool(encoder, training.pool))
+        )
+        space = Space.of(encoder.vectors(read), sample.height)
     result: CrossValidation | WithPool
     # BLAS sums in an order that depends on its threads; the model must not.
     with threadpool_limits(1), ThreadPoolExecutor(workers) as threads:
@@ -69,7 +84,7 @@ def fit(training: Training, *, workers: int) -> Fit:
         if validation and training.pool.is_empty():
             result, pooled, linear = validation, None, validation.whole_model(threads)
         else:
-            result = pooled = with_pool(training, validation, threads)
+            result = pooled = with_pool(training, validation, threads, space)
             linear = pooled.linear
         familiar = pooled.familiar if pooled else Familiar.of(sample["text"], result.familiarity)
         seen = pooled.seen if pooled else None
@@ -98,18 +113,28 @@ def fit(training: Training, *, workers: int) -> Fit:
             familiar=familiar,
             seen=seen,
         )
-        model, probabilities = _with_filing(Model(card, linear), training, result, threads)
+        model, by_counts, divide = _with_filing(Model(card, linear), training, result, threads)
         unfamiliar = familiar.unfamiliar(sample["text"], result.familiarity)
-        model, decisions = _with_thresholds(model, training, probabilities, unfamiliar)
-        model = for_the_crawl(model, training, decisions)
+        judged = [_with_thresholds(model, training, divide(by_counts), unfamiliar)]
+        if encoder and space:
+            model, both = with_encoder(judged[0][0], training, space, result, by_counts, threads)
+            model = _expecting(model, encoder.unlabelled(training.pool))
+            judged.insert(0, _with_thresholds(model, training, divide(both), unfamiliar))
+        (model, *alone), decisions = for_the_crawl(training, *judged), judged[0][1]
+    if model.card.encoder:
+        own = Alone.model_validate(alone[0].card, from_attributes=True)
+        model = model.changed(encoder=model.card.encoder.model_copy(update={"alone": own}))
     sample = sample.with_columns(pl.Series("class", training.true))
-    return Fit(model, sample, decisions, result.held_out_model, validation)
+    return Fit(model, sample, decisions, result.held_out_model, validation, judged[-1][1])
 
 
 def _with_filing(
     model: Model, training: Training, result: CrossValidation | WithPool, threads: Executor
-) -> tuple[Model, NDArray[np.float64]]:
-    """The model with several classes and divisions, if there are any, and its folds' results."""
+) -> tuple[Model, NDArray[np.float64], Callable[[NDArray[np.float64]], NDArray[np.float64]]]:
+    """The model with several classes and divisions, if the labels have any.
+
+    With it come its folds' probabilities before any division, and what divides such ones.
+    """
     probabilities = result.probabilities
     members = training.members[:, : probabilities.shape[1]]
     if has_several(members):
@@ -117,16 +142,31 @@ def _with_filing(
             training.sample, members, probabilities, result.held_out_model, threads
         )
         model = model.changed(several=several, format_version=MODEL_FORMAT_VERSION)
+    divide: Callable[[NDArray[np.float64]], NDArray[np.float64]] = np.asarray
     if training.divisions:
         by_counts = model.by_labels
         divider = fit_divider(training, probabilities, lambda rows: by_counts(rows)[0], threads)
-        model, probabilities = replace(model, divider=divider.linear), divider.probabilities
+        model = replace(model, divider=divider.linear)
+        divide = partial(
+            divided,
+            divider.card,
+            training.model_classes,
+            scores=divider.scores,
+            texts=training.sample["text"],
+        )
         model = model.changed(divider=divider.card, format_version=MODEL_FORMAT_VERSION)
-    if training.pool.height and probabilities is not result.probabilities:
-        expected = model.by_labels(training.pool.head(_EXPECTED_ARTICLES))[0]
-        usual = _usual(expected.argmax(axis=1), expected.max(axis=1), len(model.classes))
-        model = model.changed(baseline=model.card.baseline.model_copy(update=usual))
-    return model, probabilities
+    if model.card.several or model.card.divider:
+        model = _expecting(model, training.pool)
+    return model, probabilities, divide
+
+
+def _expecting(model: Model, pool: pl.DataFrame) -> Model:
+    """The model with the baseline of what it predicts for the pool, if there is one."""
+    if pool.is_empty():
+        return model
+    expected = model.by_labels(pool.head(_EXPECTED_ARTICLES))[0]
+    usual = _usual(expected.argmax(axis=1), expected.max(axis=1), len(model.classes))
+    return model.changed(baseline=model.card.baseline.model_copy(update=usual))
 
 
 def _with_thresholds(

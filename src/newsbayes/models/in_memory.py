@@ -14,6 +14,7 @@ from newsbayes.features.vocabulary import Vocabulary
 from newsbayes.fingerprint import article_id
 from newsbayes.formats.records.options import Limits
 from newsbayes.models.crawl.evidence import choose_crawl, with_audit_weights
+from newsbayes.models.encoder.weights import Encoder, sampling
 from newsbayes.models.fit import Fit, fit
 from newsbayes.models.folds import FOLDS, assign_folds, with_links
 from newsbayes.models.recipes import FEWEST_ARTICLES, NONE, Recipe
@@ -24,6 +25,7 @@ from newsbayes.models.training import (
     learnable,
     model_classes,
     version_of,
+    version_with,
 )
 from newsbayes.models.unlabelled.keywords import listed_classes
 from newsbayes.models.unlabelled.pool import Keywords, choose_pool, distinct_pool
@@ -45,6 +47,7 @@ def fit_texts(
     titles: Sequence[str] | None = None,
     audited: Sequence[bool] | None = None,
     none: str = NONE,
+    encoder: Encoder | None = None,
     workers: int = 1,
 ) -> Fit:
     """The fit of a workspace that holds these texts as one file. None is no label.
@@ -62,7 +65,9 @@ def fit_texts(
     if audited:
         labelled = with_audit_weights(labelled, rows.filter(pl.Series(audited)).with_columns(age=0))
     articles = articles.join(labelled, on="article_id", how="left", maintain_order="left")
-    return fit_tokens(articles, recipe, text, keywords=keywords, none=none, workers=workers)
+    return fit_tokens(
+        articles, recipe, text, keywords=keywords, none=none, encoder=encoder, workers=workers
+    )
 
 
 def article_tokens(
@@ -94,6 +99,7 @@ def fit_tokens(
     *,
     keywords: Keywords | None = None,
     none: str = NONE,
+    encoder: Encoder | None = None,
     workers: int = 1,
 ) -> Fit:
     """The fit of a table from `article_tokens`. One that has a `fold` is its own sample.
@@ -109,7 +115,7 @@ def fit_tokens(
     check_classes(model_classes(sizes, keywords, pool), keywords, recipe)
     sample = labelled
     if "fold" not in labelled.columns:
-        sample = assign_folds(labelled, recipe).filter("in_sample")
+        sample = assign_folds(labelled, sampling(recipe, encoder)).filter("in_sample")
     sample = in_fold_order(sample, classes)
     views, limit = recipe.views(), most_terms(recipe.bounds.terms_per_view, max(len(classes), 1))
     totals = None
@@ -127,9 +133,11 @@ def fit_tokens(
         parts_of_speech=recipe.options.parts_of_speech,
         workers=workers,
     )
-    version = version_of(recipe, text, labelled, pool, keywords, crawl, none)
+    version = version_with(encoder, version_of(recipe, text, labelled, pool, keywords, crawl, none))
     pool, crawl = (distinct_pool(rows, labelled, recipe) for rows in (pool, crawl))
-    training = Training(version, recipe, text, sizes, counts, sample, pool, keywords, crawl, none)
+    training = Training(
+        version, recipe, text, sizes, counts, sample, pool, keywords, crawl, none, encoder
+    )
     return fit(training, workers=workers)
 
 

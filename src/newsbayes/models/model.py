@@ -1,7 +1,9 @@
 """A trained model, and its folder of arrays and JSON."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from tokenize import TokenError
@@ -15,15 +17,20 @@ from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard, ViewCard
 from newsbayes.models.crawl.foreign import allow_for, detector_of, foreign_mass, held_out_scores
+from newsbayes.models.encoder.hearing import heard
+from newsbayes.models.encoder.weights import Encoder, EncoderError
 from newsbayes.models.filing.division import divided, divider_of
 from newsbayes.models.filing.parents import Parents
 from newsbayes.models.filing.several import each_class, given_classes
 from newsbayes.models.filing.tree import Tree
 from newsbayes.models.linear import LinearModel, ViewWeights
+from newsbayes.models.scorers.calibration import Familiarity
 from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.thresholds import Decisions, decide
 from newsbayes.text.tokens import segment
 from newsbayes.versioned import read_versioned
+
+logger = logging.getLogger(__name__)
 
 _ARRAYS = ("keys", "idf", "weights")
 _CARD = "model.json"
@@ -56,6 +63,8 @@ class Evidence:
 class Explanation:
     prediction: Prediction
     terms: tuple[Evidence, ...]
+    without_encoder: Prediction | None = None
+    """What the counts alone say, where the encoder was heard."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,29 @@ class Model:
     """Of foreign subjects, where `card.foreign` describes one."""
     divider: LinearModel | None = None
     """Of parents among their children, where `card.divider` describes one."""
+    encoder: Encoder | None = None
+    """Where `card.encoder` describes one."""
+
+    @cached_property
+    def encoder_fault(self) -> str | None:
+        """Why its encoder cannot be used here, if so. The first call loads that."""
+        try:
+            if self.encoder:
+                self.encoder.load()
+        except EncoderError as error:
+            logger.warning(_("The counts score alone. {cause}").format(cause=error))
+            return str(error)
+        return None
+
+    @property
+    def alone(self) -> Self:
+        """The counts without their encoder, at thresholds of their own."""
+        return replace(self, card=self.card.alone, encoder=None) if self.encoder else self
+
+    @property
+    def in_use(self) -> Self:
+        """What predicts: this model or, where its encoder fails, the counts alone."""
+        return self.alone if self.encoder_fault else self
 
     @property
     def version(self) -> str:
@@ -103,7 +135,11 @@ class Model:
         decisions = self.classify(tokens)
         found = self.evidence(tokens, decisions, top=top)
         terms = tuple(Evidence(*row) for row in found.select("term", "weight").iter_rows())
-        return Explanation(self._predictions(decisions)[0], terms)
+        counts, without = self.alone, None
+        by_counts = counts.classify(tokens) if self.encoder else decisions
+        if not np.array_equal(by_counts.probabilities, decisions.probabilities):
+            without = counts._predictions(by_counts)[0]
+        return Explanation(self._predictions(decisions)[0], terms, without)
 
     def evidence(self, tokens: pl.DataFrame, decisions: Decisions, *, top: int) -> pl.DataFrame:
         """As `LinearModel.evidence`, for each article's class against its runner-up."""
@@ -125,6 +161,8 @@ class Model:
 
     def classify(self, tokens: pl.DataFrame) -> Decisions:
         """For texts that were segmented as `card.text` says."""
+        if self.encoder_fault:
+            return self.alone.classify(tokens)
         (probabilities, unfamiliar), crawl = self.by_labels(tokens), self.card.crawl
         if not (crawl and crawl.is_applied):
             return decide(probabilities, unfamiliar, self.classes, self.card.thresholds)
@@ -138,17 +176,29 @@ class Model:
 
     def by_labels(self, tokens: pl.DataFrame) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """The probabilities by the labels alone, and which texts are unfamiliar."""
-        logits, familiarity = self.linear.logits(tokens)
-        factors = self.card.seen.factors(tokens) if self.card.seen else 1
-        probabilities = self.card.calibration.probabilities(logits * factors, familiarity)
-        if self.card.several:
-            probabilities = each_class(self.card.several, self.linear, tokens, probabilities)
+        probabilities, familiarity = self.by_counts(tokens)
+        if self.card.encoder and self.encoder and not self.encoder_fault:
+            probabilities = heard(
+                self.card.encoder, self.encoder, tokens, probabilities, familiarity
+            )
         if self.card.divider and self.divider:
-            scores = self.divider.logits(tokens)[0] * factors
+            scores = self.divider.logits(tokens)[0] * self._factors(tokens)
             probabilities = divided(
                 self.card.divider, self.classes, probabilities, scores, tokens["text"]
             )
         return probabilities, self.card.familiar.unfamiliar(tokens["text"], familiarity)
+
+    def by_counts(self, tokens: pl.DataFrame) -> tuple[NDArray[np.float64], Familiarity]:
+        """The probabilities before an encoder is heard, and before any parent is divided."""
+        logits, familiarity = self.linear.logits(tokens)
+        logits = logits * self._factors(tokens)
+        probabilities = self.card.calibration.probabilities(logits, familiarity)
+        if self.card.several:
+            probabilities = each_class(self.card.several, self.linear, tokens, probabilities)
+        return probabilities, familiarity
+
+    def _factors(self, tokens: pl.DataFrame) -> NDArray[np.float32] | int:
+        return self.card.seen.factors(tokens) if self.card.seen else 1
 
     def foreign_mass(self, tokens: pl.DataFrame, by_labels: Floats) -> Floats:
         """(n_articles, n_classes) How much of those probabilities belongs to foreign subjects."""
@@ -159,6 +209,8 @@ class Model:
 
     def table(self, decisions: Decisions) -> pl.DataFrame:
         """The fields of `Prediction` as columns."""
+        if self.encoder_fault:
+            return self.alone.table(decisions)
         names, parents = pl.Series(self.classes), Parents.live(self.card, decisions)
         return pl.DataFrame(
             {
@@ -219,7 +271,8 @@ class Model:
             detector_of(card.foreign, tables["foreign"], stop_words) if card.foreign else None
         )
         divider = divider_of(card.divider, tables["divider"], stop_words) if card.divider else None
-        return cls(card, linear, detector, divider)
+        encoder = Encoder(card.encoder.spec) if card.encoder else None
+        return cls(card, linear, detector, divider, encoder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

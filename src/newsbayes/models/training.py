@@ -22,6 +22,7 @@ from newsbayes.features.sample_counts import ViewCounts
 from newsbayes.features.views import View
 from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
+from newsbayes.models.encoder.weights import Encoder
 from newsbayes.models.recipes import Recipe
 from newsbayes.models.thresholds import class_targets
 from newsbayes.models.unlabelled.pool import Keywords, from_the_crawl
@@ -53,6 +54,7 @@ class Training:
     """The tokens of recent unlabelled articles, if any, to hold the thresholds against."""
     none: str
     """The name of "none of these"."""
+    encoder: Encoder | None = None
 
     @cached_property
     def none_index(self) -> int | None:
@@ -174,6 +176,13 @@ def version_of(
         *([listed] if has_levels else []),
     )
     return f"{recipe.name}-{inputs[:10]}"
+
+
+def version_with(encoder: Encoder | None, version: str) -> str:
+    """The name of that model when it has this encoder."""
+    if not encoder:
+        return version
+    return f"{version.partition('-')[0]}-{fingerprint(version, encoder.spec.model_dump())[:10]}"
 
 
 def labels_fingerprint(labels: pl.DataFrame) -> str:

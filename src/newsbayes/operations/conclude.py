@@ -162,6 +162,9 @@ def _note(flow: str, workspace: Workspace, result: Result) -> None:
     if isinstance(result, ScoreResult):
         silent = [words.silent_crawler(workspace.inbox)] if result.state == "Empty inbox" else []
         note_problems(workspace, "silent_crawler", silent)
+        if result.scored:
+            alone = [words.no_encoder(flow, result.encoder_fault)] if result.encoder_fault else []
+            note_problems(workspace, "no_encoder", alone, checked=[flow])
         if result.drift:
             moved = words.drift(workspace.root, result.model_version, result.drift.alarms)
             note_problems(workspace, "drift", [moved] if result.drift.alarms else [])

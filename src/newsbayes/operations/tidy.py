@@ -1,10 +1,13 @@
 """After a night: drop old models and reports, merge small files, and clear stale caches."""
 
+import polars as pl
+
 from newsbayes.operations.retention import retain
 from newsbayes.settings import Settings
 from newsbayes.training.counting.plan_counts import totals_cache
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.cache.token_cache import TokenCache, drop_stale_tokens
+from newsbayes.workspace.cache.vector_cache import drop_other_encoders, keep_vectors
 from newsbayes.workspace.registry import open_card, read_registry
 from newsbayes.workspace.store.compaction import compact
 
@@ -23,3 +26,13 @@ def tidy(plan: Plan, settings: Settings) -> None:
             compact(workspace, settings.storage.shard_chars, caches)
             drop_stale_tokens(workspace, caches)
             totals_cache(plan).drop_others()
+            _drop_stale_vectors(plan)
+
+
+def _drop_stale_vectors(plan: Plan) -> None:
+    """Keeps those that the next night may want, also after a night without its encoder."""
+    cache = plan.workspace.cache
+    if plan.encoder:
+        drop_other_encoders(cache, plan.encoder)
+    ids = pl.concat(rows["article_id"] for rows in (plan.labels, plan.pool, plan.crawl))
+    keep_vectors(cache, pl.col("article_id").is_in(ids.implode()))

@@ -47,6 +47,13 @@ def explanation_text(explanation: Explanation, asked: str, stored: StoredArticle
         terms = ", ".join(f"{term} {weight:.2f}" for term, weight in weights if weight > 0)
         line = _("For {label}: {terms}") if terms else _("For {label}: no known term")
         lines.append(line.format(label=label, terms=terms))
+    if alone := explanation.without_encoder:
+        heard = (
+            _("The encoder was heard. The counts alone say {label}, {confidence:.2f}, for review.")
+            if alone.needs_review
+            else _("The encoder was heard. The counts alone say {label}, {confidence:.2f}.")
+        )
+        lines.insert(1, heard.format(label=alone.predicted, confidence=alone.confidence))
     if stored:
         title = _("The live model, {version}, says now").format(version=found.model_version)
         lines = [*_stored(stored), "", title, *(f"  {line}" for line in lines)]

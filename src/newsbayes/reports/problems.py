@@ -26,6 +26,7 @@ _TITLES = {
     "low_accuracy": mark("Accuracy is below its target"),
     "missed_schedule": mark("A scheduled run did not start"),
     "needs_audit": mark("The crawl needs an audit"),
+    "no_encoder": mark("The encoder cannot be used"),
     "rejected_file": mark("A file has no usable row"),
     "server_outage": mark("The Prefect server does not answer"),
     "set_aside": mark("Unknown files were set aside"),
@@ -123,6 +124,18 @@ def lost_model(workspace: Path, version: str) -> Problem:
         message=message.format(version=version),
         command=command(workspace, "train"),
     )
+
+
+def no_encoder(flow: str, cause: str) -> Problem:
+    message = (
+        _("The last training went on without the encoder.\n{cause}\nTo go on without it:")
+        if flow == "train"
+        else _(
+            "The counts scored alone, at their own thresholds.\n{cause}\nOnce that is mended, "
+            "`newsbayes score --again` replaces those predictions. To go on without it:"
+        )
+    )
+    return Problem(kind="no_encoder", subject=flow, message=message.format(cause=cause))
 
 
 def waiting_class(

@@ -97,6 +97,8 @@ class ScoreResult(Result):
     files_failed: tuple[FileFault, ...] = ()
     notices: tuple[Notice, ...] = ()
     """On given files. Those on the inbox are under `ingest`."""
+    encoder_fault: str | None = None
+    """Why the counts scored without the model's encoder, if they did."""
     drift: Drift | None = None
     ingest: IngestResult | None = None
     seconds: dict[str, float] = {}

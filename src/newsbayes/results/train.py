@@ -1,9 +1,9 @@
 """What a training run returns, and the gate's verdict in it."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from newsbayes.i18n import Text
-from newsbayes.models.card import DrawnClass, LevelScores, PoolCard, SetScores
+from newsbayes.models.card import DrawnClass, LevelScores, ModelCard, PoolCard, SetScores
 from newsbayes.results import Result
 from newsbayes.results.ingest import IngestResult
 from newsbayes.results.score import ScoreResult
@@ -58,6 +58,25 @@ class Weakness(Result):
     """Those that it touches most."""
 
 
+class EncoderUse(Result):
+    """What the encoder does for a model, out of fold. Without labels, nothing is known of that."""
+
+    model: str
+    asked_share: float | None
+    accuracy_without: float | None
+
+    @classmethod
+    def of(cls, card: ModelCard) -> Self | None:
+        if not card.encoder:
+            return None
+        is_known = card.scores.articles > 0
+        return cls(
+            model=card.encoder.spec.model,
+            asked_share=card.encoder.asked_share if is_known else None,
+            accuracy_without=card.alone.scores.accuracy if is_known else None,
+        )
+
+
 class TrainResult(Result):
     state: Literal["Promoted", "Held back", "Nothing new"]
     model_version: str
@@ -67,6 +86,7 @@ class TrainResult(Result):
     live_version: str
     segmented: int
     counted: int
+    embedded: int = 0
     articles: int
     accuracy: float | None
     """Out of fold. It is None for a model that was trained on no labels."""
@@ -84,6 +104,7 @@ class TrainResult(Result):
     drawn: tuple[DrawnClass, ...] = ()
     """What each class has drawn from the pool, and each child from its parent."""
     pool: PoolCard | None = None
+    encoder: EncoderUse | None = None
     basis: str = ""
     """What the threshold for review rests on, in a sentence or two."""
     weakness: Weakness | None = None

@@ -53,6 +53,8 @@ def labelled_rows(given: GivenRows, model: Model, settings: Settings) -> pl.Data
 
 def judge(model: Model, folder: Path, rows: pl.DataFrame, parts: Sequence[Labelled]) -> Judged:
     """The rows beside the model's decisions, with copies of its training articles marked."""
+    if fault := next(filter(None, (part.encoder_fault for part in parts)), None):
+        raise UserError(fault)  # the counts' score would pass for the model's
     tokens = pl.concat(part.tokens for part in parts)
     trained = read_sketches(folder).to_numpy()
     groups = groups_after(trained, sketch_column(tokens).to_numpy())

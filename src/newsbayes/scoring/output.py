@@ -48,6 +48,7 @@ def write_output(
 ) -> ScoreResult:
     reading, kinds, times = Reading(), [], [time.perf_counter()]
     classes, rows, needs_review, numbered = Counter[str](), 0, 0, 0
+    fault: str | None = None
     with spool(output.parent) as read, spool(output.parent) as ours, spool(output.parent) as kept:
         for table, cells in reading.lots(paths, settings, flags):
             read.append((table, cells))
@@ -58,7 +59,9 @@ def write_output(
             own.append(list(compress(cells, is_sound := reading.is_sound(table))))
             table = table.filter(is_sound)
             parts = pieces(table.filter(pl.col("reason").is_null()), numbered + 1)
-            ours.append(lines := _lines(table, model, label_all(parts) if parts else []))
+            labelled = label_all(parts) if parts else []
+            fault = next(filter(None, (part.encoder_fault for part in labelled)), fault)
+            ours.append(lines := _lines(table, model, labelled))
             scored = lines.drop_nulls("predicted")
             classes.update(scored["predicted"])
             needs_review += int(scored["needs_review"].sum())
@@ -73,6 +76,7 @@ def write_output(
         needs_review=needs_review,
         classes=dict(classes.most_common()),
         model_version=model.version,
+        encoder_fault=fault,
         output=stored_name(output),
         unlabelled=rows - classes.total(),
         files_failed=given.faults,
@@ -84,7 +88,7 @@ def write_output(
 def _lines(table: pl.DataFrame, model: Model, parts: Sequence[Labelled]) -> pl.DataFrame:
     """Our columns for these rows, from the parts that hold the usable ones."""
     rows = table.with_row_index("row")
-    made = [model.table(part.decisions).with_columns(part.keywords) for part in parts]
+    made = [part.predictions for part in parts]
     found = pl.concat(
         [PREDICTIONS.to_frame().drop(rows.columns, strict=False), *made], how="diagonal"
     )

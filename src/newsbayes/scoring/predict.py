@@ -79,7 +79,8 @@ class Labelled:
 
     tokens: pl.DataFrame
     decisions: Decisions
-    keywords: pl.Series
+    predictions: pl.DataFrame
+    encoder_fault: str | None
 
 
 @dataclass
@@ -155,7 +156,9 @@ def label(item: Piece, model_folder: Path) -> Labelled:
     """The piece as the model in that folder segments and classifies it."""
     model = Model.load(model_folder)
     tokens = segment(item.texts["text"].to_list(), model.card.text)
-    return Labelled(tokens, model.classify(tokens), keywords_of(model, tokens, item.texts["text"]))
+    decisions, keywords = model.classify(tokens), keywords_of(model, tokens, item.texts["text"])
+    predictions = model.table(decisions).with_columns(keywords)
+    return Labelled(tokens, decisions, predictions, model.encoder_fault)
 
 
 def evaluation_result(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Final
 
@@ -43,23 +43,25 @@ class Rescored:
     needs_review: int
     changed: int
     classes: dict[str, int]
+    encoder_fault: str | None
 
 
 def score(item: Waiting, workspace: Workspace, version: str, day: date) -> Observed:
     """What drift needs of the articles' predictions, which are stored. A retry replaces them."""
-    model = open_model(workspace, version)
+    whole = open_model(workspace, version, keeps=True)
+    model = whole.in_use
     tokens = _tokens(workspace, model, item.shard.name, item.ids)
     decisions = model.classify(tokens)
     table = model.table(decisions)
     stop_words = model.card.text.stop_words
     record_words(workspace, day, item.shard.name, tokens, table["predicted"], stop_words)
     write_predictions(workspace, day, _with_keywords(model, tokens).hstack(table))
-    return observe(model, tokens, decisions)
+    return replace(observe(model, tokens, decisions), encoder_fault=whole.encoder_fault)
 
 
 def score_again(item: Outdated, workspace: Workspace, version: str) -> Rescored:
     """Replaces the predictions with those of this version. The old ones become history."""
-    model = open_model(workspace, version)
+    model = open_model(workspace, version, keeps=True)
     before = scan_predictions([item.file]).select("article_id", "predicted").collect()
     parts = []
     for (shard,), ids in item.ids.group_by("shard", maintain_order=True):
@@ -70,7 +72,9 @@ def score_again(item: Outdated, workspace: Workspace, version: str) -> Rescored:
     replace_predictions(workspace, item.file, table)
     changed = table.join(before, on=["article_id", "predicted"], how="anti")
     classes = Counter(table["predicted"])
-    return Rescored(table.height, int(table["needs_review"].sum()), changed.height, classes)
+    return Rescored(
+        table.height, int(table["needs_review"].sum()), changed.height, classes, model.encoder_fault
+    )
 
 
 def _tokens(workspace: Workspace, model: Model, shard: str, ids: pl.DataFrame) -> pl.DataFrame:
@@ -100,7 +104,8 @@ def record_drift(
     with workspace.database() as database:
         days = database.state("drift") or {}
     so_far, before = (Totals(**days.get(str(day - timedelta(back)), {})) for back in (0, 1))
-    totals = Totals.of(card, observed).plus(so_far)
+    is_alone = any(part.encoder_fault for part in observed)
+    totals = Totals.of(card.alone if is_alone else card, observed).plus(so_far)
     drift = measure_drift(totals.filled_from(before), observed, limits)
     write_drift(workspace, day, drift)
     with workspace.database(write=True) as database:  # last, so that a retry adds nothing twice
@@ -127,6 +132,7 @@ def score_result(
     classes = Counter(card.classes[index] for part in observed for index in part.predicted)
     for part in rescored or ():
         classes.update(part.classes)
+    faults = [part.encoder_fault for part in observed] + [p.encoder_fault for p in rescored or ()]
     is_quiet = not scored and rescored is None and not ingested.added
     is_empty = is_quiet and not _has_arrivals(workspace, day, settings.schedule.timezone)
     state: Final = "Scored" if scored else "Empty inbox" if is_empty else "Nothing new"
@@ -142,6 +148,7 @@ def score_result(
         changed=sum(part.changed for part in rescored or ()),
         delivery=delivery,
         retention=pruned,
+        encoder_fault=next(filter(None, faults), None),
         drift=drift,
         ingest=ingested,
     )

@@ -19,6 +19,7 @@ from pydantic_settings import (
 from newsbayes.errors import UserError
 from newsbayes.formats.records.options import Limits, ReadOptions
 from newsbayes.i18n import Language, _, language, mark, os_error_text
+from newsbayes.models.encoder.options import EncoderOptions
 from newsbayes.models.recipes import (
     BayesOptions,
     Bounds,
@@ -62,6 +63,7 @@ class Settings(BaseSettings):
     targets: Targets = Targets()
     bayes: BayesOptions = BayesOptions()
     paper: PaperOptions = PaperOptions()
+    encoder: EncoderOptions = EncoderOptions()
     bounds: Bounds = Bounds()
     read: ReadOptions = ReadOptions()
     sources: tuple[Source, ...] = ()

@@ -8,7 +8,17 @@ import tomlkit
 from newsbayes.settings import Settings
 
 # The settings that decide a model. The others, such as alerts' URLs, are never recorded.
-_OF_A_MODEL = {"recipe", "classes", "text", "labels", "targets", "bayes", "paper", "bounds"}
+_OF_A_MODEL = {
+    "recipe",
+    "classes",
+    "text",
+    "labels",
+    "targets",
+    "bayes",
+    "paper",
+    "encoder",
+    "bounds",
+}
 
 
 def overrides(settings: Settings, usual: Settings) -> dict[str, Any]:

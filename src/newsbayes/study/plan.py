@@ -7,6 +7,7 @@ from dataclasses import replace
 from newsbayes import atomic
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.models.encoder.options import EncoderOptions
 from newsbayes.models.recipes import Targets
 from newsbayes.settings import Settings
 from newsbayes.training.plan import Plan
@@ -43,6 +44,7 @@ def plan_study(
     text = settings.text.model_copy(update={"dictionary": None, "stop_words": None})
     # Targets and listed classes may be ones that the studied files lack, and play no part here.
     plain = {"recipe": "bayes", "targets": Targets(), "text": text, "classes": {}}
+    plain["encoder"] = EncoderOptions()
     plan = Plan.of(store, manifest, settings.model_copy(update=plain))
     if plan.labels.height < MIN_ARTICLES:
         raise UserError(

@@ -103,6 +103,8 @@ def _side_by_side(
     plan, judged, classes = candidate.plan, candidate.judged, candidate.model.classes
     known = [name for name in classes if name in today.values()]
     stored = read_out_of_fold(plan.workspace, model.version)
+    if model.encoder_fault:  # so its counts are what there is to improve on
+        stored = stored.with_columns(pl.col("^.*_alone$").name.replace("_alone", ""))
     stored = stored.select("article_id", "fold", before="likeliest", all_before=_likely(stored))
     seen_groups = candidate.index.join(trained, on="article_id", how="semi")["group"].implode()
 

@@ -10,6 +10,7 @@ from newsbayes.features.labels import OTHERS
 from newsbayes.models.filing.several import likely_classes
 from newsbayes.models.fit import fit
 from newsbayes.models.model import Model
+from newsbayes.models.thresholds import Decisions
 from newsbayes.models.training import Training
 from newsbayes.training.counting.plan_counts import Counted, count_here
 from newsbayes.training.plan import Plan
@@ -29,6 +30,8 @@ class Candidate:
     """Every labelled article, from `training_index`."""
     terms: pl.DataFrame
     """The labelled articles' vocabulary."""
+    by_counts: Decisions
+    """Those of `judged`, without an encoder."""
 
     def save(self) -> None:
         """Writes the version's folder. It counts once the registry lists it."""
@@ -42,6 +45,11 @@ class Candidate:
             out_of_fold = out_of_fold.with_columns(
                 likely_classes(pl.Series(judged.classes), judged.decisions.probabilities)
             )
+        if judged.card.encoder:
+            names, alone = pl.Series(judged.classes), self.by_counts.probabilities
+            out_of_fold = out_of_fold.with_columns(likeliest_alone=names[alone.argmax(axis=1)])
+            if judged.card.several:
+                out_of_fold = out_of_fold.with_columns(likely_alone=likely_classes(names, alone))
         files = {
             VOCABULARY: self.terms,
             TRAINING: self.index.select("article_id", "label", "file_id", "sketch", OTHERS),
@@ -71,8 +79,9 @@ def estimate(plan: Plan, workers: int, counted: Counted | None = None) -> Candid
         keywords=plan.keywords,
         crawl=unlabelled_tokens(plan, plan.crawl, counted.index),
         none=plan.none,
+        encoder=plan.encoder,
     )
     fitted = fit(training, workers=workers)
     model = fitted.model
     judged = Judged("train", model.card, fitted.sample, fitted.decisions, fitted.held_out_model)
-    return Candidate(plan, model, judged, counted.index, counted.terms())
+    return Candidate(plan, model, judged, counted.index, counted.terms(), fitted.by_counts)

@@ -11,8 +11,15 @@ from newsbayes.features.labels import keeping, label_counts
 from newsbayes.i18n import _
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels, unlabelled
+from newsbayes.models.encoder.weights import Encoder
 from newsbayes.models.recipes import Recipe
-from newsbayes.models.training import check_classes, learnable, model_classes, version_of
+from newsbayes.models.training import (
+    check_classes,
+    learnable,
+    model_classes,
+    version_of,
+    version_with,
+)
 from newsbayes.models.unlabelled.keywords import listed_classes
 from newsbayes.models.unlabelled.pool import Keywords, choose_pool
 from newsbayes.settings import Settings
@@ -20,6 +27,7 @@ from newsbayes.text.spec import TextSpec
 from newsbayes.training.evidence import with_evidence
 from newsbayes.training.new_classes import waiting_classes
 from newsbayes.workspace.cache.token_cache import TokenCache
+from newsbayes.workspace.cache.vector_cache import CachedEncoder
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import tables
 from newsbayes.workspace.store.manifest import Manifest, Shard
@@ -50,6 +58,7 @@ class Plan:
     crawl: pl.DataFrame
     """The same columns of the recent unlabelled articles, which the thresholds must suit."""
     none: str
+    encoder: CachedEncoder | None
 
     @classmethod
     def of(cls, workspace: Workspace, manifest: Manifest, settings: Settings) -> Self:
@@ -79,10 +88,15 @@ class Plan:
                 ).format(classes=len(classes), limit=settings.limits.classes)
             )
         labels, crawl = with_evidence(workspace, manifest, settings, labels, others)
+        encoder = None
+        if settings.encoder.model:
+            spec = Encoder.find(settings.encoder, workspace.root).spec
+            encoder = CachedEncoder.of(workspace.cache, spec, text, keeps=True)
+        version = version_of(recipe, text, labels, pool, keywords, crawl, settings.labels.none)
         return cls(
             workspace=workspace,
             snapshot=lambda: manifest,
-            version=version_of(recipe, text, labels, pool, keywords, crawl, settings.labels.none),
+            version=version_with(encoder, version),
             recipe=recipe,
             text=text,
             token_cache=TokenCache.of(workspace, text),
@@ -94,6 +108,7 @@ class Plan:
             keywords=keywords,
             crawl=crawl,
             none=settings.labels.none,
+            encoder=encoder,
         )
 
     @property

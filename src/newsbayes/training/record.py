@@ -15,7 +15,7 @@ from newsbayes.reports import problems as words
 from newsbayes.reports.promise import basis
 from newsbayes.results.ingest import IngestResult
 from newsbayes.results.problems import Problem
-from newsbayes.results.train import TrainResult
+from newsbayes.results.train import EncoderUse, TrainResult
 from newsbayes.settings import Settings
 from newsbayes.text.class_names import spelled_like
 from newsbayes.training.plan import Plan
@@ -42,6 +42,7 @@ class Work:
     segmented: int = 0
     counted: int = 0
     report: Report | None = None
+    embedded: int = 0
 
 
 def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -> TrainResult:
@@ -72,6 +73,7 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
         live_version=registry.live or version,
         segmented=work.segmented,
         counted=work.counted,
+        embedded=work.embedded,
         articles=entry.articles,
         accuracy=entry.accuracy,
         accuracy_interval=entry.accuracy_interval,
@@ -85,6 +87,7 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
         several=card.scores.several,
         drawn=card.drawn,
         pool=card.pool,
+        encoder=EncoderUse.of(card),
         basis=basis(card.crawl),
         weakness=weakness(scored, scored, plan.none),
         ingest=ingested.model_copy(update={"notices": notices}),

@@ -3,6 +3,7 @@
 import polars as pl
 
 from newsbayes.labels.draws import FAIR, chosen
+from newsbayes.models.encoder.weights import sampling
 from newsbayes.models.folds import assign_folds
 from newsbayes.models.unlabelled.pool import distinct_pool
 from newsbayes.training.copies import with_copies
@@ -15,7 +16,7 @@ from newsbayes.workspace.store import tables
 def training_index(plan: Plan) -> pl.DataFrame:
     """The plan's labels, each with its `sketch`, `group`, `fold`, `in_sample` and `is_hard`."""
     labels, firsts = with_copies(plan.token_cache, plan.labels)
-    index = assign_folds(labels, plan.recipe, firsts)
+    index = assign_folds(labels, sampling(plan.recipe, plan.encoder), firsts)
     return index.with_columns(is_hard=pl.col("article_id").is_in(_hard(plan).implode()))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -178,11 +179,19 @@ def live_version(workspace: Workspace) -> str:
     raise UserError(message.format(workspace=workspace.root))
 
 
-def open_model(workspace: Workspace, version: str | None = None) -> "Model":
-    """The live model, or another version. For one that exists, the database is not opened."""
-    from newsbayes.models.model import Model
+def open_model(workspace: Workspace, version: str | None = None, *, keeps: bool = False) -> "Model":
+    """The live model, or another version. For one that exists, the database is not opened.
 
-    return Model.load(_sound_folder(workspace, version, "*"))
+    Its encoder reads the cache of vectors, and adds to that if it `keeps` what it makes.
+    """
+    from newsbayes.models.model import Model
+    from newsbayes.workspace.cache.vector_cache import CachedEncoder
+
+    model = Model.load(_sound_folder(workspace, version, "*"))
+    if not model.encoder:
+        return model
+    cached = CachedEncoder.of(workspace.cache, model.encoder.spec, model.card.text, keeps=keeps)
+    return replace(model, encoder=cached)
 
 
 def open_card(workspace: Workspace, version: str | None = None) -> "ModelCard":

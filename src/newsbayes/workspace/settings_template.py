@@ -10,6 +10,7 @@ from tomlkit.items import InlineTable
 
 from newsbayes import atomic
 from newsbayes.i18n import _, mark
+from newsbayes.models.encoder.options import SUGGESTED
 from newsbayes.settings import Settings
 
 _HEADER = mark(
@@ -27,6 +28,7 @@ _EXAMPLES: dict[str, object] = {
     "several_labels": "none",
     "date_order": "day-first",
     "escapes": "backslash",
+    "model": SUGGESTED,
     "public_url": "https://news.example.com",
     "classes": {"体育": ["足球", "联赛"], "财经": []},
     "url": "outbox",

@@ -36,7 +36,9 @@ def guess(workspace: Workspace, model: Model, classes: ClassList, article: Artic
     with reading_index(workspace) as index:
         ready = index.execute(query, (article.article_id, model.version)).fetchone()
     text = article_text(article.title, article.body)
-    made = Guess(**json.loads(ready[0])) if ready else guesses(model, [text])[0]
+    made = (
+        Guess(**json.loads(ready[0])) if ready else guesses(model, [text], [article.article_id])[0]
+    )
     today = classes.today(model.classes)
     first, *others = (today[name] or classes.none for name in made.likeliest)
     names = dict.fromkeys([first, *(name for name in others if name != classes.none)])
@@ -44,9 +46,9 @@ def guess(workspace: Workspace, model: Model, classes: ClassList, article: Artic
     return Guess(list(names)[: max(_LIKELIEST, len(given))], made.words, len(given))
 
 
-def guesses(model: Model, texts: Sequence[str]) -> list[Guess]:
+def guesses(model: Model, texts: Sequence[str], ids: Sequence[str]) -> list[Guess]:
     """In the model's own classes. Many texts cost little more than one."""
-    tokens = segment(texts, model.card.text)
+    tokens = segment(texts, model.card.text).with_columns(article_id=pl.Series(ids))
     decisions = model.classify(tokens)
     orders = np.argsort(-decisions.probabilities, axis=1, kind="stable")[:, : 2 * _LIKELIEST]
     found = model.evidence(tokens, decisions, top=5 * _WORDS)

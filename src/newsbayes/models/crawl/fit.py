@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from newsbayes.models.card import MODEL_FORMAT_VERSION, CrawlCard, ParentsCard
-from newsbayes.models.crawl.detector import Rows, fit_detector
+from newsbayes.models.crawl.detector import Detector, Rows, fit_detector
 from newsbayes.models.crawl.evidence import FEWEST_ARTICLES
 from newsbayes.models.crawl.foreign import allow_for, foreign_mass, logit, sigmoid
 from newsbayes.models.crawl.promise import Predictions, crawl_thresholds
@@ -22,17 +22,29 @@ _MOST_LABELS = 15_000
 _NONE_WORTH = 0.8  # of the log odds of none, which self-training overstates
 
 
-def for_the_crawl(model: Model, training: Training, out_of_fold: Decisions) -> Model:
-    """The model, allowing for the crawl's foreign subjects and following its audits.
+def for_the_crawl(training: Training, *judged: tuple[Model, Decisions]) -> list[Model]:
+    """Each model, allowing for the crawl's foreign subjects and following its audits.
 
-    It predicts as before where the crawl is like the labels and there is no audit.
+    They come with their decisions out of fold, and share the first one's detector. They predict as
+    before where the crawl is like the labels and there is no audit.
     """
     if training.crawl.is_empty() and not audit_weights(training.sample).any():
-        return model
-    card, (rows, unfamiliar) = model.card, _rows(model, training, out_of_fold)
+        return [model for model, _decisions in judged]
+    read = [(model, *_rows(model, training, out_of_fold)) for model, out_of_fold in judged]
     detector = None
-    if rows.is_crawl.sum() >= FEWEST_ARTICLES // 2:
-        detector = fit_detector(rows, card.text.stop_words)
+    if (rows := read[0][1]).is_crawl.sum() >= FEWEST_ARTICLES // 2:
+        detector = fit_detector(rows, training.text.stop_words)
+    return [_promising(training, detector, *each) for each in read]
+
+
+def _promising(
+    training: Training,
+    detector: Detector | None,
+    model: Model,
+    rows: Rows,
+    unfamiliar: NDArray[np.bool_],
+) -> Model:
+    card = model.card
     crawl = CrawlCard(
         articles=training.crawl.height,
         answers=int(np.count_nonzero(rows.audit)),

@@ -15,7 +15,7 @@ from scipy import sparse
 from newsbayes.features.pruning import most_terms
 from newsbayes.models.card import DividerCard, Division, DrawnClass, ViewCard
 from newsbayes.models.crawl.shares import foreign_share
-from newsbayes.models.filing.division import divided, divider_of, leads
+from newsbayes.models.filing.division import divider_of, leads
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.scorers.naive_bayes import Floats
@@ -44,7 +44,7 @@ _TOKENS = ("text", "lengths", "tags")
 class Divider:
     card: DividerCard
     linear: LinearModel
-    probabilities: NDArray[np.float64]  # of the sample, out of fold, over all of the classes
+    scores: Floats  # of the sample, out of fold
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,7 @@ def fit_divider(
     scores = linear.logits(sample)[0]
     for family, part, columns in zip(families, learned, card.columns, strict=True):
         scores[family.labelled, columns] = part.held_out
-    whole = divided(card, training.model_classes, out_of_fold, scores, sample["text"])
-    return Divider(card, linear, whole)
+    return Divider(card, linear, scores)
 
 
 def _family(

@@ -1,5 +1,6 @@
 """The pool's own articles, of which a model is too sure: each has voted for its own class."""
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -8,8 +9,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from newsbayes.features.sketches import opening_keys
-from newsbayes.models.linear import LinearModel
-from newsbayes.models.scorers.calibration import Calibration
+from newsbayes.models.scorers.calibration import Calibration, Familiarity
+from newsbayes.models.scorers.naive_bayes import Floats
 
 _MOST_ARTICLES = 2_000
 _FEWEST_FRESH = 20
@@ -27,15 +28,19 @@ class Seen(BaseModel):
 
     @classmethod
     def of(
-        cls, linear: LinearModel, calibration: Calibration, pool: pl.DataFrame, fresh: pl.DataFrame
+        cls,
+        score: Callable[[pl.DataFrame], tuple[Floats, Familiarity]],
+        calibration: Calibration,
+        pool: pl.DataFrame,
+        fresh: pl.DataFrame,
     ) -> Self | None:
         """From the pool that the model read, and articles like those that it did not."""
         from scipy.optimize import brentq
 
         if fresh.height < _FEWEST_FRESH:
             return None
-        usual = calibration.probabilities(*linear.logits(fresh)).max(axis=1).mean()
-        logits, familiarity = linear.logits(pool.head(_MOST_ARTICLES))
+        usual = calibration.probabilities(*score(fresh)).max(axis=1).mean()
+        logits, familiarity = score(pool.head(_MOST_ARTICLES))
 
         def excess(factor: float) -> float:
             sure = calibration.probabilities(logits * factor, familiarity).max(axis=1)

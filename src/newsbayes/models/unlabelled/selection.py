@@ -25,7 +25,8 @@ def choose_articles(model: Model, candidates: pl.DataFrame, count: int) -> pl.Da
     `candidates` has tokens, no copies, and a random order. The first are taken as they come. The
     next go to classes with few labels. The rest are typical of what the model is unsure about.
     """
-    decisions, classes = model.classify(candidates), len(model.classes)
+    # An encoder would take many minutes over so many.
+    decisions, classes = model.alone.classify(candidates), len(model.classes)
     margin = decisions.confidence - decisions.probability_of(decisions.runner_up)
     count = min(count, candidates.height)
     how = dict.fromkeys(range(round(_RANDOM_SHARE * count)), "random")
@@ -54,7 +55,7 @@ def choose_articles(model: Model, candidates: pl.DataFrame, count: int) -> pl.Da
 
 def words_to_confirm(model: Model, candidates: pl.DataFrame, keywords: Keywords) -> pl.DataFrame:
     """`class` and `word`: what most marks the candidates that a class draws, less its keywords."""
-    terms, probabilities = _terms(model, candidates), model.classify(candidates).probabilities
+    terms, probabilities = _terms(model, candidates), model.alone.classify(candidates).probabilities
     telling = terms.telling_words(terms.vectors.T @ probabilities.astype(np.float32), 5 * _WORDS)
     rows = [
         (label, word)

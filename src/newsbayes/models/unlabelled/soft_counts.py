@@ -66,7 +66,11 @@ class Examples:
 class SoftCounts:
     weights: Table  # (n_terms, n_classes) which score an article
     counts: Table  # (n_terms, n_classes)
-    drawn: NDArray[np.intp]  # (n_articles,) each pool article's class, judged without itself
+    shares: Table  # (n_articles, n_classes) of each pool article, judged without itself
+
+    @property
+    def drawn(self) -> NDArray[np.intp]:
+        return np.asarray(self.shares.argmax(axis=1))
 
 
 def keyword_counts(pool: PoolMatrix, matches: NDArray[np.bool_]) -> Table:
@@ -91,7 +95,7 @@ def soft_counts(pool: PoolMatrix, examples: Examples, from_keywords: Table) -> S
     for table in (share, multinomial, complement):
         scores = (pool.vectors[:_SPREAD_ARTICLES] @ table.T)[:, is_known]
         weights += table.T / (np.sqrt(scores.var(axis=1).mean()) + np.float32(1e-6))
-    return SoftCounts(weights, counts, shares.argmax(axis=1))
+    return SoftCounts(weights, counts, shares)
 
 
 def _class_shares(pool: PoolMatrix, examples: Examples, anchors: Table) -> Table:

@@ -15,6 +15,8 @@ from newsbayes.features.terms import TermFinder, batches
 from newsbayes.features.views import WORDS
 from newsbayes.i18n import _
 from newsbayes.models.card import Baseline, DrawnClass, PoolCard
+from newsbayes.models.encoder.head import Space
+from newsbayes.models.encoder.weights import Encoder
 from newsbayes.models.familiar import Familiar
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel, ViewWeights
@@ -43,6 +45,7 @@ from newsbayes.models.unlabelled.soft_counts import (
 
 # One pool article in ten, up to this many, is set aside to show what new articles will be like.
 _MOST_SET_ASIDE = 1_000
+_TAUGHT = 4.0  # what an encoder's guess counts for, in articles of the pool
 _FEWEST_FOUND = 5  # articles
 _WORDS, _EXAMPLES = 15, 3
 
@@ -104,6 +107,8 @@ class WithPool:
     familiarity: Familiarity
     card: PoolCard
     baseline: Baseline
+    guesses: Sequence[Table] | None
+    """What an encoder makes of the pool without each fold, and then with all."""
     _parts: _Parts
     _tables: Sequence[Table]
     _blends: Sequence[Blend]
@@ -114,17 +119,28 @@ class WithPool:
         return self._parts.model(of_labels, self._tables[fold], self._blends[fold])
 
 
+def set_aside(pool: pl.DataFrame) -> int:
+    """How many of its first articles a fit does not learn from."""
+    return min(pool.height // 10, _MOST_SET_ASIDE)
+
+
+def learned_pool(encoder: Encoder, pool: pl.DataFrame) -> pl.DataFrame:
+    """The articles of the pool that an encoder learns from."""
+    return encoder.unlabelled(pool)[set_aside(pool) :]
+
+
 def with_pool(
     training: Training,
     validation: CrossValidation | None,
     threads: Executor,
+    space: Space | None = None,
 ) -> WithPool:
     """`validation` holds the results of the labels alone, where two classes have any."""
     of_labels = validation.whole_model(threads) if validation else None
     sample, names, recipe = training.sample, training.all_classes, training.recipe
     true = training.true
     fold_of = sample["fold"].to_numpy()
-    aside = min(training.pool.height // 10, _MOST_SET_ASIDE)
+    aside = set_aside(training.pool)
     pool, unseen = training.pool[aside:], training.pool[: aside or None]
 
     columns = ("text", "lengths", "tags")
@@ -141,10 +157,19 @@ def with_pool(
     classes = _classes(training, np.asarray(from_keywords.any(axis=0)))
     parts = _Parts(training, validation, terms, classes)
 
+    guessed: dict[int, Table] = {}
+
     def read_pool(held_out: int) -> SoftCounts:
         rows = fold_of != held_out
         examples = Examples.of(labelled[rows], true[rows], len(names), matrix)
-        return soft_counts(matrix, examples, from_keywords)
+        reading = soft_counts(matrix, examples, from_keywords)
+        if space is None:
+            return reading
+        # The encoder improves on the counts' guesses, and the counts start again from its.
+        members, read = training.members[:, : len(names)], len(space.pool)
+        guessed[held_out] = space.guesses(rows, members, reading.shares[:read])
+        taught = matrix.vectors[:read].T @ guessed[held_out] * _TAUGHT
+        return soft_counts(matrix, examples, from_keywords + taught)
 
     numbers = [*np.unique(fold_of).tolist(), FOLDS]
     readings = dict(zip(numbers, threads.map(read_pool, numbers), strict=True))
@@ -179,11 +204,12 @@ def with_pool(
         linear,
         calibration,
         Familiar.of(unseen["text"], usual),
-        Seen.of(linear, calibration, pool, training.pool[:aside]) if len(true) else None,
+        Seen.of(linear.logits, calibration, pool, training.pool[:aside]) if len(true) else None,
         probabilities,
         familiarity,
         PoolCard(articles=training.pool.height, weight=blends[FOLDS].pool_share, classes=drawn),
         _baseline(linear, unseen, calibration.probabilities(expected, usual), drawn),
+        [guessed.get(n, guessed[FOLDS]) for n in range(FOLDS + 1)] if guessed else None,
         parts,
         tables,
         blends,

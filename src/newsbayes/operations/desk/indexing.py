@@ -225,7 +225,10 @@ class Indexer:
         with writing_index(self.workspace) as index:
             if next_up := index.execute(_NEXT_UP, values).fetchall():
                 texts = [article_text(title, body) for _id, title, body in next_up]
-                made = map(vars, guesses(open_model(self.workspace, live), texts))
+                made = map(
+                    vars,
+                    guesses(open_model(self.workspace, live), texts, [row[0] for row in next_up]),
+                )
                 index.execute("DELETE FROM guesses WHERE model_version != ?", [live])
                 index.executemany(
                     "INSERT INTO guesses VALUES (?, ?, ?)",

@@ -18,6 +18,7 @@ from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.operations.erasing.quotations import Quotations, telling_texts
 from newsbayes.results.erase import ErasedArticle, EraseResult
 from newsbayes.text.normalise import normalise
+from newsbayes.workspace.cache.vector_cache import keep_vectors
 from newsbayes.workspace.feed import delivered
 from newsbayes.workspace.folder import Lock, Workspace
 from newsbayes.workspace.predictions import erase_predictions
@@ -74,6 +75,7 @@ def erase(
         texts = [normalise(text) for text in found.articles.select(ARTICLE_TEXT).to_series()]
         traces.erase_from_models(workspace, ids, pl.Series(texts, dtype=pl.String), quotations)
         traces.erase_from_caches(workspace, erasure.surviving_shards(workspace, before, ids))
+        keep_vectors(workspace.cache, ~erasure.is_among(ids))
         traces.erase_from_desk(workspace, ids)
         refresh_overview(workspace)
         commit(workspace, before, erasure.without(workspace, before, ids, chosen.urls, quotations))

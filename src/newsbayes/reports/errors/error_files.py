@@ -34,6 +34,7 @@ _TITLES = {
     "label-map": mark("Merge two classes"),
     "ngrams": mark("Count longer terms"),
     "recipe": mark("Use a stronger recipe"),
+    "encoder": mark("Use a stronger model"),
     "dictionary": mark("Keep domain words whole"),
 }
 

@@ -266,6 +266,11 @@ _REMEDIES = {
     "stronger_recipe": mark(
         "{stronger} is usually more accurate than {recipe}, and slower to train."
     ),
+    "encoder": mark(
+        "A pretrained encoder gives a second opinion where the counts are unsure. It adds most "
+        "where labels are few. It is a download of 400 MB, is far slower, and needs "
+        "`pip install 'newsbayes[encoder]'`."
+    ),
     "dictionary": mark(
         "dictionary.txt adds words that belong to one class and are cut apart, {words:,} in all, "
         "such as {examples}. Delete what is no word. Such cuts explain {count:,} of the "

@@ -121,6 +121,15 @@ def _work(result: TrainResult) -> list[str]:
     if result.pool and result.pool.weight:
         pool = _("It also learned from {articles:,} unlabelled articles.")
         lines.append(pool.format(articles=result.pool.articles))
+    if result.encoder:
+        embedded = _("Articles embedded by {model} in this run: {embedded:,}.")
+        lines.append(embedded.format(model=result.encoder.model, embedded=result.embedded))
+    if result.encoder and result.encoder.asked_share is not None:
+        heard = _(
+            "The encoder is asked about {asked_share:.0%} of the articles. Without it, accuracy "
+            "would be {accuracy_without:.3f}."
+        )
+        lines.append(heard.format(**dict(result.encoder)))
     return lines
 
 

@@ -89,8 +89,9 @@ def forget_shards(workspace: Workspace, shards: Collection[str]) -> None:
             atomic.remove(path)
     for path in list(workspace.cache.glob(f"tokens/*/{atomic.UNFINISHED}*")):
         atomic.remove(path)
-    for path in set(workspace.cache.glob("*")) - {workspace.cache / "tokens"}:
-        atomic.remove(path)
+    for path in list(workspace.cache.glob("*")):
+        if path.name not in ("tokens", "vectors"):  # vectors are erased one by one
+            atomic.remove(path)
 
 
 @lru_cache(maxsize=2)

@@ -1,0 +1,1 @@
+"""The second reader: a frozen pretrained encoder, for articles that the counts are unsure of."""
