@@ -35,7 +35,7 @@ ROWS = {  # of the training file and of the test file; None is all
     "paragraphs4": (1_500, 1_000),
     "sogou": (1_000, 1_000),
 }
-TIMED_ROWS, FOREIGN_ROWS, DUEE_SAMPLE = 1_000, 6_000, 4_000
+TIMED_ROWS, FOREIGN_ROWS, DUEE_SAMPLE = 1_000, 6_000, 3_000
 
 
 @benchmark(needs="thucnews_titles", server=False)

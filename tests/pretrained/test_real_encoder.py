@@ -1,6 +1,8 @@
 """A real pretrained model, from training to the feed. `make test-encoder` installs its needs."""
 
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import polars as pl
@@ -34,6 +36,15 @@ def test_few_labels_and_a_real_encoder_reach_the_feed(server, tmp_path):
     assert (feed["predicted"] == feed["label"]).mean() > (
         feed["label"] == pl.Series(alone)
     ).mean() + 0.1
+
+
+def test_without_an_encoder_nothing_imports_torch():
+    code = (
+        "import sys, newsbayes\n"
+        "newsbayes.NewsClassifier().fit(['球队夺冠', '新车上市'], ['体育', '汽车']).predict(['球队'])\n"
+        "assert not {'torch', 'transformers', 'huggingface_hub'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_vector_depends_on_its_text_alone_and_int8_is_near_float32():

@@ -55,7 +55,7 @@ def test_page_and_data_agree_in_every_recipe(tmp_path, recipe):
     assert sum(bool(row.xpath(".//mark")) for row in rows) > 0.9 * len(rows)
     options = {option.get("value"): option.text for option in page.iter("option")}
     assert all(options[row.get("data-pair")].startswith(row.findtext(".//b")) for row in rows)
-    for snippet in desk.out.glob("*.toml"):
+    for snippet in set(desk.out.glob("*.toml")) - {desk.out / "encoder.toml"}:  # needs the extra
         assert desk.plan(snippet).version != judged.card.version
 
 
