@@ -41,7 +41,7 @@ def test_few_labels_and_a_real_encoder_reach_the_feed(server, tmp_path):
 def test_without_an_encoder_nothing_imports_torch():
     code = (
         "import sys, newsbayes\n"
-        "newsbayes.NewsClassifier().fit(['球队夺冠', '新车上市'], ['体育', '汽车']).predict(['球队'])\n"
+        "newsbayes.NewsClassifier().fit(['球队', '新车'], ['体育', '汽车']).predict(['球'])\n"
         "assert not {'torch', 'transformers', 'huggingface_hub'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
