@@ -146,7 +146,7 @@ def _side_by_side(
         *(_credited(name, f"all_{name}", parents) for name in ("before", "after")),
         _credited("among_all", "all_after", parents),
         ~was.list.contains(pl.col("label")).fill_null(False).alias("is_new"),
-        *("kind", "file", "file_id", "sequence"),
+        *("article_id", "kind", "file", "file_id", "sequence"),
     )
 
 

@@ -132,7 +132,7 @@ def _result(live: Comparison, reference: Comparison, harms: Sequence[Harm]) -> G
     shown = [h for i, h in enumerate(harms) if rule_names[:i].count(h.rule) < _REASONS_A_RULE]
     return GateResult(
         live_version=live.version,
-        articles=live.rows.height,
+        articles=live.rows["article_id"].n_unique(),
         live_macro_f1=macro_f1.before if macro_f1 else None,
         candidate_macro_f1=macro_f1.after if macro_f1 else None,
         live_error_rate=1 - live.accuracy if macro_f1 else None,

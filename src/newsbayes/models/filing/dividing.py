@@ -34,7 +34,7 @@ from newsbayes.models.unlabelled.soft_counts import (
 
 _MOST_ARTICLES = 10_000  # of one parent, with its own name and with its children's
 _MOST_TERMS = 200_000  # of a view
-_REST_SHARE, _SMOOTHING = 0.7, 0.3
+_REST_SHARE, _TELLING_REST, _SMOOTHING = 0.7, 1.25, 0.3
 _KEYWORD_WEIGHT = 3.0  # until labels take over
 _FEWEST_FOUND, _WORDS = 5, 15
 _TOKENS = ("text", "lengths", "tags")
@@ -137,12 +137,11 @@ def _learn(
     pool = PoolMatrix.of(own, np.bincount(own.indices, minlength=own.shape[1]))
     matches = keyword_matches(texts.gather(family.undivided), children, training.keywords)
     places = [training.model_classes.index(name) for name in family.outcomes]
-    is_known = np.vstack([matches, np.eye(len(children), dtype=np.bool_)[family.true]])
-    rest = _rest_share(family, training, counted[:, places])
-    seeds = np.column_stack(
-        [matches, _unlike(sparse.vstack([own, examples]), is_known, rest)[: len(matches)]]
+    all_examples = Examples.of(examples, family.true, len(places), pool)
+    may_keep = parent in training.keywords
+    from_keywords = _seeds(
+        pool, all_examples, matches, _shown_rest(family, counted[:, places]), may_keep
     )
-    from_keywords = keyword_counts(pool, seeds)
     sizes = np.bincount(family.true, minlength=len(family.outcomes))
     thin = thinness(family.outcomes, {n: s for n, s in zip(children, sizes[:-1], strict=True) if s})
     is_matched = np.asarray(from_keywords.any(axis=0))
@@ -211,15 +210,34 @@ def _drawn(
     )
 
 
-def _rest_share(family: _Family, training: Training, out_of_fold: Floats) -> float:
-    """The share of the articles with no child's keyword or label that may fit no child.
+def _seeds(
+    pool: PoolMatrix, examples: Examples, matches: NDArray[np.bool_], shown: float, is_listed: bool
+) -> Table:
+    """(n_terms, n_outcomes) What the keywords count for, and the articles that start the rest.
 
-    There is such a rest if the parent is listed itself or has one child, or if the counts can tell
-    the parent's own articles from its children's.
+    The parent keeps a rest if it has one child, or as far as the labels have `shown` one. If it is
+    listed itself, it also keeps a rest that draws well over an even share: one that is not there
+    draws less, from the edges of every child.
     """
-    *children, parent = family.outcomes
-    if parent in training.keywords or len(children) < 2:
-        return _REST_SHARE
+    n_articles, n_children = matches.shape
+    vectors = sparse.vstack([pool.vectors, examples.vectors])
+    is_known = np.vstack([matches, examples.members[:, :-1] > 0])
+
+    def with_rest(share: float) -> Table:
+        rest = _unlike(vectors, is_known, share)[:n_articles]
+        return keyword_counts(pool, np.column_stack([matches, rest]))
+
+    if n_children == 1:
+        return with_rest(_REST_SHARE)
+    if is_listed and (seeds := with_rest(_REST_SHARE)).any():
+        drawn = np.mean(soft_counts(pool, examples, seeds).drawn == n_children)
+        if drawn > _TELLING_REST / (n_children + 1):
+            return seeds
+    return with_rest(shown)
+
+
+def _shown_rest(family: _Family, out_of_fold: Floats) -> float:
+    """The share of the parent's own articles that the counts can tell from its children's."""
     own = family.undivided[family.undivided < len(out_of_fold)]
     if min(len(own), len(family.labelled)) < _FEWEST_FOUND:
         return 0
