@@ -120,18 +120,13 @@ def divided_classes(corpora: Path) -> str:
     }
     turn = pl.int_range(pl.len()).shuffle(seed=0).over("label")
     lines = []
-    for labels, listed in (
-        (0, {}),
-        (0, KEYWORDS),
-        (_LABELS_A_CHILD, {}),
-        (_LABELS_A_CHILD, KEYWORDS),
-    ):
+    for labels in (0, _LABELS_A_CHILD):
         is_kept = pl.col("label").is_in(list(keywords)) & (turn < labels)
         given = train.select(pl.when(is_kept).then("label").otherwise(_parent("label"))).to_series()
-        made = _predictions(train["text"], given, test, keywords | dict.fromkeys(listed, ()))
+        made = _predictions(train["text"], given, test, keywords | dict.fromkeys(KEYWORDS, ()))
         own = (made.filter(_parent("label") == parent)["is_right"].mean() for parent in KEYWORDS)
-        lines.append([labels, "yes" if listed else "no", *map(share, own)])
-    return table(["Labels a child", "Parent listed too", *KEYWORDS], lines)
+        lines.append([labels, *map(share, own)])
+    return table(["Labels a child", *KEYWORDS], lines)
 
 
 def _predictions(
