@@ -63,6 +63,7 @@ class SourceFile:
 def discover(paths: Sequence[Path]) -> list[SourceFile]:
     """Every file in or under the paths, sorted, each once."""
     found: dict[Path, SourceFile] = {}
+    resolved = cache(Path.resolve)
     for given in paths:
         root = given.expanduser().resolve()
         if not root.exists():
@@ -76,6 +77,8 @@ def discover(paths: Sequence[Path]) -> list[SourceFile]:
             labels = folder_labels([file.path.relative_to(root).parts for file in files])
             files = [
                 replace(file, folder_label=label, own_folder=own_folder)
+                if (label, own_folder) != (file.folder_label, None)
+                else file
                 for file, (label, own_folder) in zip(files, labels, strict=True)
             ]
         elif root.is_file():
@@ -87,10 +90,11 @@ def discover(paths: Sequence[Path]) -> list[SourceFile]:
                 )
             )
         for file in files:
-            real = file.path.resolve()
+            path = file.path
+            real = path.resolve() if path.is_symlink() else resolved(path.parent) / path.name
             if real not in found or found[real].folder_label is None:
                 found[real] = file
-    return sorted(found.values(), key=lambda file: file.path)
+    return sorted(found.values(), key=lambda file: file.path.parts)
 
 
 def is_clutter(name: str) -> bool:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import compress
 from pathlib import Path, PurePosixPath
 
 from newsbayes.fingerprint import fingerprint
@@ -13,7 +14,7 @@ from newsbayes.formats.records.growing import Bookmark
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.readings import How
 from newsbayes.settings import Settings
-from newsbayes.settings.sources import options_for
+from newsbayes.settings.sources import layered
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store.digests import Digest, Stamp, byte_at, checksum, digest, stamp_of
 from newsbayes.workspace.store.known_files import KnownFile, KnownFiles, heads, opening
@@ -122,6 +123,7 @@ def find_arrivals(
     _wait_until_settled(stamps.values(), 0 if are_named else settings.storage.settle_seconds)
     seen = list(sighted(workspace, known, files, settings, flags, are_named=are_named))
     moved = {arrival.held.name for arrival in seen if arrival.held and arrival.has_moved}
+    has_flags = _has_any(flags)
     present = {arrival.name for arrival in seen}
     for name, last in known.by_name.items():
         is_missed = not are_named and name.startswith("inbox/") and name not in present
@@ -129,7 +131,7 @@ def find_arrivals(
             arrivals.noted[name] = last.model_copy(update={"is_gone": True})
     for arrival in sorted(seen, key=lambda arrival: arrival.stamp.modified_ns):
         name, stamp, path = arrival.name, arrival.stamp, arrival.source.path
-        if _has_any(flags) and arrival.flags != flags:
+        if has_flags and arrival.flags != flags:
             arrivals.kept_own_flags.append(path)
         arrival = replace(arrival, is_settled=stamp == stamps[path])
         own = known.by_name.get(name)
@@ -164,11 +166,18 @@ def sighted(
     are_named: bool,
 ) -> Iterator[Arrival]:
     """Each file, with the known one that it holds, and the flags to read it with."""
+    overrules = are_named and _has_any(flags)
 
     @cache
     def has_left(name: str) -> bool:
         other = known.by_name[name]
         return not (other.is_gone or other.is_in(workspace.inside(name)))
+
+    @cache
+    def read_with(kept: str | None, matches: tuple[bool, ...]) -> tuple[ReadOptions, ReadOptions]:
+        own_flags = flags if kept is None else ReadOptions.model_validate_json(kept)
+        matching = compress(settings.sources, matches)
+        return own_flags, layered(settings.read, *matching, own_flags)
 
     for file in files:
         if not (stamp := stamp_of(file.path)):
@@ -182,12 +191,12 @@ def sighted(
             others = sorted(known.held_by(file.path, whole.content), key=lambda o: -o.offset)
             moved = next((other for other in others if has_left(other.name)), None)
             held = moved or next(iter(others), None)
-        own_flags = flags
+        kept = None
         if last := held or own or _unpacked(known, name, file.path):
-            file = replace(file, folder_label=file.folder_label or last.folder_label)
-            if not (are_named and _has_any(flags)):
-                own_flags = ReadOptions.model_validate_json(last.flags)
-        options = options_for(file.path, settings.read, settings.sources, own_flags)
+            if last.folder_label and not file.folder_label:
+                file = replace(file, folder_label=last.folder_label)
+            kept = None if overrules else last.flags
+        own_flags, options = read_with(kept, tuple(s.matches(file.path) for s in settings.sources))
         yield Arrival(
             *(file, name, stamp, own_flags, options, settings.limits.article_chars),
             held=held,
