@@ -38,10 +38,6 @@ def segmenter(engine: Engine, dictionary: tuple[DictionaryWord, ...]) -> Segment
     return _rjieba(words) if engine == "rjieba" else _jieba(words)
 
 
-def _token(word: str, tag: str) -> int:
-    return len(word) << TAG_BITS | _CODES.get(tag, 0)
-
-
 class _TaggingWords:
     """For an engine whose tag follows from the word alone, so that a known word is not tagged.
 
@@ -68,18 +64,20 @@ class _TaggingWords:
             _, firsts, which = np.unique(hashes[new], return_index=True, return_inverse=True)
             at = new[firsts]
             rows = np.searchsorted(np.cumsum(counts), at, side="right").tolist()
-            pairs = zip(words.gather(at).to_list(), rows, strict=True)
-            tokens = np.array([self._tagged(word, texts[row]) for word, row in pairs], np.uint64)
+            unknown = words.gather(at)
+            codes = [
+                _CODES.get(pairs[0][1] if len(pairs) == 1 else self._within(word, texts[row]), 0)
+                for word, row in zip(unknown.to_list(), rows, strict=True)
+                for pairs in [self._tag(word)]
+            ]
+            tokens = unknown.str.len_chars().to_numpy() << TAG_BITS | np.array(codes, np.uint64)
             self._known[slots[at]] = np.column_stack([hashes[at], tokens])
         found[new, 1] = tokens[which]
         return found[:, 1].astype(np.uint32), counts
 
-    def _tagged(self, word: str, text: str) -> int:
-        """A few words stay whole only in their context."""
-        pairs = self._tag(word)
-        if len(pairs) > 1:
-            pairs = next([p] for c in _clauses(text, word) for p in self._tag(c) if p[0] == word)
-        return _token(word, pairs[0][1])
+    def _within(self, word: str, text: str) -> str:
+        """The tag of one of the few words that stay whole only in their context."""
+        return next(tag for c in _clauses(text, word) for own, tag in self._tag(c) if own == word)
 
 
 def _clauses(text: str, word: str) -> Iterator[str]:
@@ -96,7 +94,7 @@ def _tagging_texts(tag: Callable[[str], _Pairs]) -> Segmenter:
     """For an engine whose tags depend on the context."""
 
     def tokens(texts: list[str]) -> tuple[NDArray[np.uint32], list[int]]:
-        found = [[_token(*pair) for pair in tag(text)] for text in texts]
+        found = [[len(w) << TAG_BITS | _CODES.get(t, 0) for w, t in tag(text)] for text in texts]
         return np.fromiter(chain.from_iterable(found), np.uint32), list(map(len, found))
 
     return tokens

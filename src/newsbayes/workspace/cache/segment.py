@@ -1,6 +1,7 @@
 """Segment and tag stored articles. Whoever needs their tokens gets them here, cached or not."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
@@ -10,6 +11,7 @@ from newsbayes.workspace.cache.token_cache import SAMPLE, TOKEN_COLUMNS, TokenCa
 from newsbayes.workspace.store import parquet, tables
 from newsbayes.workspace.store.manifest import Shard
 
+_MOST_THREADS = 4  # each holds a shard
 _SKETCH_COLUMNS = ("article_id", "chars", "sketch")
 _NO_SKETCHES = pl.Schema({"chars": pl.UInt32(), "sketch": pl.Array(pl.UInt16, BINS)})
 _NO_TOKENS = pl.DataFrame(schema={"article_id": pl.String, **tokens.TOKENS})
@@ -50,12 +52,16 @@ def with_tokens(cache: TokenCache, wanted: pl.DataFrame, *, keep: bool = False) 
     kept = cache.load(SAMPLE, TOKEN_COLUMNS) if keep else None
     parts = [_NO_TOKENS if kept is None else kept.join(wanted, on="article_id", how="semi")]
     missing = wanted.select("article_id", "shard").join(parts[0], on="article_id", how="anti")
-    for (shard,), rows in missing.partition_by("shard", as_dict=True).items():
-        table = shard_tokens(cache, shard)
-        if rows.height < table.height:
-            # A view of a few texts would hold on to the buffer of them all.
-            table = pl.DataFrame(table.join(rows, on="article_id", how="semi").to_arrow())
-        parts.append(table)
+
+    def read(rows: pl.DataFrame) -> pl.DataFrame:
+        table = shard_tokens(cache, rows["shard"][0])
+        if rows.height == table.height:
+            return table
+        # A view of a few texts would hold on to the buffer of them all.
+        return pl.DataFrame(table.join(rows, on="article_id", how="semi").to_arrow())
+
+    with ThreadPoolExecutor(min(pl.thread_pool_size(), _MOST_THREADS)) as threads:
+        parts += threads.map(read, missing.partition_by("shard"))
     found = pl.concat(parts)
     if keep and missing.height:
         cache.save(SAMPLE, found)
