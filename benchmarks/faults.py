@@ -98,7 +98,10 @@ def run_flow(flow: str, root: Path, point: Point | None) -> list[Point]:
         folder, *rest = path.relative_to(root).parts
         kind = path.name if path.suffix == ".json" else re.findall(r"\w+", folder)[0] + "/"
         kind += rest[0] if folder == "cache" else ""
-        what = f"{'removing' if is_removal else 'publishing'} {kind} ({current[0]})"
+        # Segmenting goes on beside other stages, and which of them is chance.
+        is_beside = kind == "cache/tokens" and threading.current_thread() != threading.main_thread()
+        stage = "workers" if is_beside else current[0]
+        what = f"{'removing' if is_removal else 'publishing'} {kind} ({stage})"
         reach("before", what)
         replace(source, target)
         return reach("after", what)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -60,7 +60,7 @@ def ingest(
     files = _users_files(workspace, paths)
     if not workspace.manifest_file.exists():
         workspace.create()
-    with writing(workspace) as before, ExitStack() as on_failure:
+    with writing(workspace) as before, _awaited_after_an_error() as begun:
         arrivals = find_arrivals(
             workspace, files, settings, flags, are_named=bool(paths), again=again
         )
@@ -81,7 +81,7 @@ def ingest(
 
         def begin(shard: Shard) -> None:
             if on_labelled:
-                on_failure.callback(on_labelled(shard))  # so that what it writes is swept away too
+                begun.append(on_labelled(shard))
 
         intake = store_staged(workspace, before, staging, run.readings, databases, begin)
         result = _result(workspace, run, intake, arrivals)
@@ -96,13 +96,24 @@ def ingest(
             database.put("files", run.files.values())
             for fetch, sequence in run.fetched:
                 fetch.remember(database, sequence)
-        on_failure.pop_all()
     if run.readings:
         # A run that holds one of these locks reads the parts of the manifest that it began with.
         with workspace.lock_if_free("train", "study", "score", "feed") as free:
             if free:
                 compact(workspace, settings.storage.shard_chars)
     return result
+
+
+@contextmanager
+def _awaited_after_an_error() -> Iterator[list[Callable[[], object]]]:
+    """Work on shards that will not be committed must end before what it wrote is swept away."""
+    waits: list[Callable[[], object]] = []
+    try:
+        yield waits
+    except Exception:
+        for wait in waits:
+            wait()
+        raise
 
 
 @dataclass
