@@ -7,7 +7,7 @@ from support import invented
 from tokens import labelled_tokens
 
 from newsbayes.features import sample_counts
-from newsbayes.features.counts import SUMS, by_class, count_cells
+from newsbayes.features.counts import SUMS, add_cells, by_class, count_cells
 from newsbayes.features.sample_counts import count_sample, count_totals
 from newsbayes.features.terms import TermFinder, batches
 from newsbayes.features.views import WORDS, View
@@ -87,6 +87,24 @@ def test_kept_terms_give_what_finding_them_anew_gives(tmp_path, monkeypatch):
     night(rows.tail(84))
     night(rows.head(3))
     assert not list(tmp_path.glob("*.npz"))
+
+
+@pytest.mark.parametrize("view", [*VIEWS, View(unit="char")])
+def test_counting_in_pieces_changes_nothing(view, monkeypatch):
+    whole = plainly(TABLE, view)
+    for module in ("terms", "counts"):
+        monkeypatch.setattr(f"newsbayes.features.{module}.CACHED_ITEMS", 7)
+    monkeypatch.setattr("newsbayes.features.terms._LETTERS", None)
+    assert np.array_equal(plainly(TABLE, view), whole)
+
+
+def test_many_runs_of_cells_add_up_to_the_whole():
+    view, middle = VIEWS[2], 1 << 63
+    rows = TABLE.iter_slices(5)
+    parts = [count_cells(TermFinder(r, ()).find(view), r["class"].to_numpy()) for r in rows]
+    for low, high in ((0, 2 * middle - 1), (middle, middle + middle // 8)):
+        cells = [c[(low <= c["cell"]) & (c["cell"] < high)] for c in (*parts, plainly(TABLE, view))]
+        assert np.array_equal(add_cells(cells[:-1]), cells[-1])
 
 
 def test_every_kept_term_is_spelled():

@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 import scipy  # which loads `sparse` on first use: most commands never need it
 from numpy.typing import NDArray
 
-from newsbayes.features.keys import KEY_MASK, LOW_BITS, LOW_MASK, Hashes, run_bounds, run_edges
+from newsbayes.features.keys import (
+    CACHED_ITEMS,
+    KEY_MASK,
+    LOW_BITS,
+    LOW_MASK,
+    Hashes,
+    run_bounds,
+    run_edges,
+)
 from newsbayes.features.labels import Pairs, with_classes
 from newsbayes.features.terms import Terms
 
@@ -35,12 +44,13 @@ def by_class(table: pl.DataFrame, classes: Sequence[str]) -> pl.DataFrame:
 def count_cells(terms: Terms, classes: NDArray[np.integer], others: Pairs | None = None) -> Cells:
     """The sums of one batch, whose articles stand in the order of their `classes`."""
     matrix = terms.frequencies
-    sums = class_sums(matrix, classes, article_norms(matrix), others)
-    cells = np.empty(len(sums.terms), CELL)
-    cells["cell"] = terms.keys.take(sums.terms) | sums.classes.astype(np.uint64)
-    for name in SUMS:
-        cells[name] = sums.values[name]
-    return cells
+    parts = []
+    for sums in _sums_in_pieces(matrix, classes, article_norms(matrix), others):
+        parts.append(cells := np.empty(len(sums.terms), CELL))
+        cells["cell"] = terms.keys.take(sums.terms) | sums.classes.astype(np.uint64)
+        for name in SUMS:
+            cells[name] = sums.values[name]
+    return join_cells(parts)
 
 
 @dataclass(frozen=True)
@@ -54,12 +64,14 @@ class ClassSums:
 
 def article_norms(frequencies: scipy.sparse.csc_array) -> NDArray[np.float64]:
     """(n_articles,) What each article's weights are divided by."""
-    squares = _whole_sublinear(frequencies.data.astype(np.intp))
-    squares *= squares
-    matrix = scipy.sparse.csc_array(
-        (squares, frequencies.indices, frequencies.indptr), frequencies.shape
-    )
-    return np.asarray(np.sqrt(matrix @ np.ones(frequencies.shape[1])))
+    squares = _whole_sublinear(frequencies) ** 2
+    sums = np.zeros(frequencies.shape[0])
+    for start in range(0, frequencies.nnz, CACHED_ITEMS):
+        piece = slice(start, start + CACHED_ITEMS)
+        np.add.at(
+            sums, frequencies.indices[piece], squares.take(frequencies.data[piece].astype(np.intp))
+        )
+    return np.sqrt(sums)
 
 
 def class_sums(
@@ -72,6 +84,21 @@ def class_sums(
 
     An article counts once more for each of its `others`.
     """
+    parts = list(_sums_in_pieces(frequencies, classes, norms, others))
+    return ClassSums(
+        np.concatenate([part.terms for part in parts]),
+        np.concatenate([part.classes for part in parts]),
+        {name: np.concatenate([part.values[name] for part in parts]) for name in SUMS},
+    )
+
+
+def _sums_in_pieces(
+    frequencies: scipy.sparse.csc_array,
+    classes: NDArray[np.integer],
+    norms: NDArray[np.float64],
+    others: Pairs | None,
+) -> Iterator[ClassSums]:
+    """Those of one range of columns after another, which stays in the processor's cache."""
     if (np.diff(classes) < 0).any():
         raise ValueError("articles must be sorted by class")
     is_main = None
@@ -81,33 +108,37 @@ def class_sums(
         articles = np.concatenate([np.arange(len(norms)), others[0]])[order]
         is_main, classes, norms = order < len(norms), classes[order], norms[articles]
         frequencies = frequencies[articles].sorted_indices()
-    counts, rows = frequencies.data.astype(np.intp), frequencies.indices.astype(np.intp)
-    weights = _whole_sublinear(counts)
-    weights *= WEIGHT_UNIT
-    weights /= norms.take(rows)
-    of_class = classes.astype(np.int16 if classes.max(initial=0) < 2**15 else np.int32).take(rows)
-    opens_term = np.zeros(len(rows) + 1, np.bool_)
-    opens_term[frequencies.indptr] = True
-    bounds = np.flatnonzero(opens_term | run_edges(of_class))
-    terms = np.cumsum(opens_term.take(bounds[:-1]), dtype=np.int32)
-    terms -= 1
-    df = np.diff(bounds) if is_main is None else sum_runs(is_main.take(rows), bounds)
-    values: dict[str, NDArray[np.integer]] = {
-        "df": df.astype(np.int32),
-        "count": sum_runs(counts, bounds).astype(np.int32),
-        "weight": sum_runs(np.rint(weights, out=weights).astype(np.int64), bounds),
-    }
-    return ClassSums(terms, of_class.take(bounds[:-1]), values)
+    sublinear, starts = _whole_sublinear(frequencies) * WEIGHT_UNIT, frequencies.indptr
+    classes = classes.astype(np.int16 if classes.max(initial=0) < 2**15 else np.int32)
+    cuts = np.searchsorted(starts, np.arange(CACHED_ITEMS, starts[-1], CACHED_ITEMS))
+    for first, stop in pairwise([0, *cuts.tolist(), len(starts) - 1]):
+        piece = slice(starts[first], starts[stop])
+        counts = frequencies.data[piece].astype(np.intp)
+        rows = frequencies.indices[piece].astype(np.intp)
+        weights, of_class = sublinear.take(counts), classes.take(rows)
+        weights /= norms.take(rows)
+        opens_term = np.zeros(len(rows) + 1, np.bool_)
+        opens_term[starts[first : stop + 1] - starts[first]] = True
+        bounds = np.flatnonzero(opens_term | run_edges(of_class))
+        terms = np.cumsum(opens_term.take(bounds[:-1]), dtype=np.int32)
+        terms += first - 1
+        df = np.diff(bounds) if is_main is None else sum_runs(is_main.take(rows), bounds)
+        values: dict[str, NDArray[np.integer]] = {
+            "df": df.astype(np.int32),
+            "count": sum_runs(counts, bounds).astype(np.int32),
+            "weight": sum_runs(np.rint(weights, out=weights).astype(np.int64), bounds),
+        }
+        yield ClassSums(terms, of_class.take(bounds[:-1]), values)
 
 
-def _whole_sublinear(counts: NDArray[np.intp]) -> NDArray[np.float64]:
-    """1 + log(count), in 1024ths.
+def _whole_sublinear(frequencies: scipy.sparse.csc_array) -> NDArray[np.float64]:
+    """1 + log(count), in 1024ths, for each count up to the largest of these.
 
-    It comes from a table of whole numbers, because a vectorised logarithm may round differently
+    It is a table of whole numbers, because a vectorised logarithm may round differently
     on another processor, and a cluster's workers must agree to the last bit.
     """
-    logarithms = np.log(np.arange(1, counts.max(initial=0) + 1))
-    return np.append(0, np.rint((1 + logarithms) * 1024)).take(counts)
+    logarithms = np.log(np.arange(1, int(frequencies.data.max(initial=0)) + 1))
+    return np.append(0, np.rint((1 + logarithms) * 1024))
 
 
 def add_cells(parts: Sequence[Cells]) -> Cells:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -109,22 +110,13 @@ class TermFinder:
             packed = self._sorted_some(view, units, parts_of_speech)
         else:
             packed = _sorted_all(view, units)
-        positions = (packed & LOW_MASK).view(np.int64)
-        articles = units.article.take(positions)
-        packed &= KEY_MASK
-        is_new_term = run_edges(packed)
-        pairs = np.flatnonzero(is_new_term | run_edges(articles))
-        terms = np.flatnonzero(is_new_term.take(pairs))
-        frequencies = scipy.sparse.csc_array(
-            (
-                np.subtract(pairs[1:], pairs[:-1], out=np.empty(len(pairs) - 1, np.float32)),
-                articles.take(pairs[:-1]).astype(np.int32),
-                terms.astype(np.int32),
-            ),
-            shape=(self._table.height, len(terms) - 1),
-        )
-        starts = pairs.take(terms[:-1])
-        return Terms(packed.take(starts), frequencies, positions.take(starts).astype(np.int32))
+        cuts = np.searchsorted(packed, packed[CACHED_ITEMS::CACHED_ITEMS] & KEY_MASK)
+        runs = (_runs(piece, units.article) for piece in np.split(packed, cuts))
+        keys, first, df, articles, counts = map(np.concatenate, zip(*runs, strict=True))
+        bounds = np.zeros(len(df) + 1, np.int32)
+        np.cumsum(df, out=bounds[1:])
+        shape = (self._table.height, len(keys))
+        return Terms(keys, scipy.sparse.csc_array((counts, articles, bounds), shape=shape), first)
 
     def occurrences(self, view: View) -> int:
         """How many terms the view has in the batch, repeats included."""
@@ -232,6 +224,24 @@ def _sorted_all(view: View, units: _Units) -> Hashes:
     packed[crossing] = KEY_MASK | LOW_MASK  # which sorts last
     packed.sort()
     return packed[: count - len(crossing)]
+
+
+def _runs(packed: Hashes, article: NDArray[np.unsignedinteger]) -> tuple[NDArray[Any], ...]:
+    """From sorted occurrences, each term's key, first position and number of articles, and then
+    each of those articles and its count."""
+    positions = (packed & LOW_MASK).view(np.int64)
+    articles, keys = article.take(positions), packed & KEY_MASK
+    is_new_term = run_edges(keys)
+    pairs = np.flatnonzero(is_new_term | run_edges(articles))
+    terms = np.flatnonzero(is_new_term.take(pairs))
+    starts = pairs.take(terms[:-1])
+    return (
+        keys.take(starts),
+        positions.take(starts).astype(np.int32),
+        np.diff(terms).astype(np.int32),
+        articles.take(pairs[:-1]).astype(np.int32),
+        np.diff(pairs).astype(np.float32),
+    )
 
 
 def _single_chars(chars: NDArray[np.uint32], bounds: NDArray[np.int64]) -> Terms:
