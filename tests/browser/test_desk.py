@@ -10,8 +10,9 @@ import pytest
 from desks import Desk, Served
 from newsroom import crawl
 from playwright.sync_api import expect
-from support import configure, invented
+from support import configure, invented, train, with_several, write_jsonl
 
+from newsbayes.fingerprint import article_id
 from newsbayes.labels.desk.editors import remove_editor
 
 expect.set_options(timeout=60_000)
@@ -60,7 +61,7 @@ def test_three_editors_work_through_a_night_a_kill_and_a_dropped_connection(
 ):
     desk, said, names = Desk(trained).crawl(900, noise=0.7), [], ["小林", "老周", "阿May"]
     pinyin = {"汽车": "qiche", "娱乐": "yl", "军事": "jun", "体育": "ty", "科技": "keji"}
-    train = [sys.executable, "-m", "newsbayes", "train", "-w", trained]
+    training = [sys.executable, "-m", "newsbayes", "train", "-w", trained]
     with ExitStack() as stack:
         served = stack.enter_context(Served(desk))
         tabs = [stack.enter_context(editor(browser, served, name)) for name in names]
@@ -69,7 +70,7 @@ def test_three_editors_work_through_a_night_a_kill_and_a_dropped_connection(
             with (desk.store.inbox / "crawl.jsonl").open("a") as stream:
                 stream.write(json.dumps(crawl(1, seed=100 + number)[0]) + "\n")
             if number == 5:
-                night = stack.enter_context(subprocess.Popen(train, stdout=subprocess.DEVNULL))
+                night = stack.enter_context(subprocess.Popen(training, stdout=subprocess.DEVNULL))
             elif number == 30:  # the answer arrives, and its reply is lost
                 tabs[0].route("**/answer", lambda route: (route.fetch(), route.abort()), times=1)
             elif number == 40:
@@ -143,6 +144,27 @@ def test_every_key(browser, desk):
     with desk.store.database() as database:
         answers = database.rows("answers", "NOT is_undone")
     assert {answer["article_id"]: answer["labels"] for answer in answers} == expected
+
+
+def test_enter_confirms_a_guess_of_several_classes(browser, tmp_path):
+    train(
+        tmp_path / "workspace",
+        write_jsonl(tmp_path / "news.jsonl", with_several(200, 1, noise=0.1)),
+    )
+    desk, both = (
+        Desk(tmp_path / "workspace"),
+        next(r for r in with_several(9, 2, noise=0) if r["label"][1:]),
+    )
+    desk.arrive([{"body": both["body"]}])
+    desk.score()
+    with Served(desk.index()) as served, editor(browser, served, "小林") as tab:
+        tab.goto(f"{served.url}/articles/{article_id('', both['body'])}")
+        tab.keyboard.press("Enter")
+        expect(tab.locator(".last")).to_have_text("Saved.")
+    with desk.store.database() as database:
+        assert [set(answer["labels"]) for answer in database.rows("answers")] == [
+            set(both["label"])
+        ]
 
 
 def test_the_forms(browser, desk):

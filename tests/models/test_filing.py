@@ -15,10 +15,11 @@ from newsbayes.features.labels import agrees, most_specific, other_classes
 from newsbayes.features.terms import TermFinder
 from newsbayes.features.views import WORDS
 from newsbayes.models import portable
-from newsbayes.models.filing.several import _newton
+from newsbayes.models.filing.several import _newton, given_classes
 from newsbayes.models.in_memory import article_tokens, fit_texts
 from newsbayes.models.model import Model
 from newsbayes.models.recipes import Recipe, Targets
+from newsbayes.models.thresholds import decide
 from newsbayes.text.class_names import parents_of
 from newsbayes.text.spec import TextSpec
 
@@ -152,6 +153,14 @@ def test_keywords_divide_a_class_and_the_children_wait_for_labels(divided):
     explained = divided.explain("新款汽车的续航更长，这款车型下月上市")
     assert explained.prediction.predicted == "产业/汽车"
     assert {"汽车", "续航", "车型"} & {each.term for each in explained.terms if each.weight > 0}
+
+
+def test_a_divided_class_is_not_lost_as_a_second_class_for_being_shared_out(divided):
+    shares = {"军事": 0.9, "产业/汽车": 0.4, "产业/科技": 0.35, "产业": 0.05}
+    probabilities = np.array([[shares.get(name, 0.0) for name in divided.classes]])
+    made = decide(probabilities, np.array([False]), divided.classes, ())
+    given = np.array(divided.classes)[given_classes(divided.card, made)[0]]
+    assert set(given) == {"军事", "产业/汽车"}
 
 
 def test_one_child_leaves_the_rest_with_its_parent():

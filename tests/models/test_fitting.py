@@ -35,7 +35,24 @@ def test_subtracting_a_fold_equals_never_having_counted_it():
         for view, part, idf in zip(views, rest, estimator.idf, strict=True)
     ]
     rows = sample["fold"].to_numpy() == 2
-    np.testing.assert_allclose(fit.scores[:, :, rows], score(estimator, vectors), atol=2e-4)
+    np.testing.assert_allclose(
+        fit.scores[:, :, rows], score(estimator, [v.matrix for v in vectors]), atol=2e-4
+    )
+
+
+def test_many_scores_are_never_held_and_every_article_is_still_scored_out_of_fold(monkeypatch):
+    monkeypatch.setattr("newsbayes.models.scorers.cross_validation._MOST_SCORES", 10_000)
+    fit, sample, _ = fitted(invented(150, seed=0))
+    assert 9_000 < fit.scores.size <= 10_000
+    rows = np.flatnonzero(sample["fold"].to_numpy() == 3)
+    logits, _ = fit.held_out_model(3, rows).logits(sample[rows])
+    np.testing.assert_allclose(fit.logits[rows], logits, atol=2e-3)
+
+
+def test_the_svm_is_the_same_from_several_processes(monkeypatch):
+    monkeypatch.setattr("newsbayes.models.scorers.nbsvm._WORTH_PROCESSES", 0)
+    alone, shared = (fitted(invented(60, seed=0), "nbsvm", n)[2].linear for n in (1, 2))
+    assert all(map(np.array_equal, *([v.weights for v in m.views] for m in (alone, shared))))
 
 
 @pytest.mark.parametrize("name", list(RECIPES))

@@ -47,11 +47,17 @@ def each_class(
 def given_classes(card: ModelCard, decisions: Decisions) -> NDArray[np.bool_]:
     """(n_articles, n_classes) The main class, and the others that are likelier than not.
 
-    None stands alone, and a parent does not stand beside its child.
+    A parent whose probability was shared out is given as the likeliest share. None stands alone,
+    and a parent does not stand beside its child.
     """
     classes, none = card.classes, card.none
     rows, tree = np.arange(len(decisions.predicted)), Tree.of(classes)
     given = decisions.probabilities >= np.minimum(recall_claims(classes, card.live_thresholds), 0.5)
+    for parent in np.flatnonzero(tree.is_divided):
+        family = np.flatnonzero(tree.bare == parent)
+        shares = decisions.probabilities[:, family]
+        is_due = (shares.sum(axis=1) >= 0.5) & ~given[:, family].any(axis=1)
+        given[is_due, family[shares[is_due].argmax(axis=1)]] = True
     if none is not None:
         given[:, none] = given[decisions.predicted == none] = False
     given[rows, decisions.predicted] = True
