@@ -95,21 +95,32 @@ def _hashes(texts: pl.Series, least: int) -> pl.Series:
     return pl.select(pl.when(letters.str.len_chars() >= least).then(hashes)).to_series()
 
 
-def buckets(marks: pl.DataFrame) -> pl.Series:
-    """All the keys and bands of these rows. Tables that share none have no `related` rows."""
+def key_values(marks: pl.DataFrame) -> pl.Series:
+    """`originals` compares two rows only if they share one of these, or one of `band_values`."""
+    return pl.concat(marks.select(_KEYS)).drop_nulls()
+
+
+def band_values(marks: pl.DataFrame) -> pl.Series:
     bands = _bands(marks)
-    return pl.concat([*marks.select(_KEYS), pl.Series(bands[bands.any(axis=1)].ravel())])
+    return pl.Series(bands[bands.any(axis=1)].ravel())
 
 
-def related(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
-    """Those of the earlier rows that `originals` could compare with any of the later ones."""
-    hashes = pl.concat(later.select(_KEYS)).drop_nulls().implode()
-    old, new = _bands(earlier), _bands(later)
-    new = new[new.any(axis=1)]
-    shares = [
-        pl.Series(old[:, band]).is_in(pl.Series(new[:, band]).implode()) for band in range(_BANDS)
-    ]
-    return earlier.filter(pl.any_horizontal(pl.col(_KEYS).is_in(hashes), *shares))
+def related(earlier: pl.LazyFrame, later: pl.DataFrame, *, by_sketch: bool) -> pl.DataFrame:
+    """Those of the earlier rows that `originals` could compare with any of the later ones.
+
+    Where none is known to share a band, the sketches, which are most of a file, are not read.
+    """
+    shares_key = pl.any_horizontal(pl.col(_KEYS).is_in(key_values(later).implode()))
+    if not by_sketch:
+        found = earlier.filter(shares_key).drop("sketch", "figures").collect()
+        blank = (
+            pl.Series(name, np.zeros((found.height, width), kind), MARKS[name])
+            for name, width, kind in (("sketch", BINS, "u2"), ("figures", _FIGURE_WORDS, "u8"))
+        )
+        return found.with_columns(blank)
+    rows = earlier.collect()
+    shared = pl.Series(_bands(rows).ravel()).is_in(band_values(later).implode())
+    return rows.filter(shares_key | pl.Series(shared.to_numpy().reshape(-1, _BANDS).any(axis=1)))
 
 
 def originals(marks: pl.DataFrame, known: int = 0) -> NDArray[np.intp]:

@@ -86,7 +86,7 @@ def stored_files(workspace: Workspace) -> Iterator[StoredFile]:
         (workspace.reports.glob("words/*/[0-9a-f]*.parquet"), parquet.verify),
         (lines := set(catalogue.folder(workspace).glob("*.parquet")), parquet.verify),
         (set(workspace.cache.rglob("*.parquet")) - lines, read_table),
-        (workspace.cache.rglob("*.npz"), _read_zip),
+        ([*workspace.cache.rglob("*.npz"), *workspace.cache.rglob("*.zip")], _read_zip),
         (workspace.cache.rglob("*.cells"), _read_cells),
     ]
     for paths, read in caches:

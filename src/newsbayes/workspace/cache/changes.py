@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from newsbayes.workspace.cache import lookup
-from newsbayes.workspace.cache.files import DamagedCache, read_arrays
+from newsbayes.workspace.cache.files import DamagedCache
 from newsbayes.workspace.cache.lookup import Hashes, hashed, united
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import prediction_files
@@ -52,7 +52,7 @@ def changed_articles(
         fresh += lookup.holding(workspace, own, "sequence", flagged) if kind in _TABLES else []
         old = (lookup.index_folder(workspace) / name for name in went.filter(kind=kind)["name"])
         return (
-            united(read_arrays(index, column)[0] for index in old),
+            united(lookup.read_index(index, column) for index in old),
             united(lookup.hashes(workspace, file, column) for file in fresh),
         )
 

@@ -8,15 +8,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from newsbayes import atomic
-from newsbayes.features.stories import MARKS, buckets
+from newsbayes.features.stories import MARKS, band_values, key_values
 from newsbayes.fingerprint import fingerprint
-from newsbayes.workspace.cache.files import DamagedCache, read_arrays, write_arrays
+from newsbayes.workspace.cache.files import DamagedCache
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import parquet
 
@@ -33,7 +34,7 @@ _INDEXED = {
     "stories": ("article_id", "story_id", *MARKS),
     "feed": ("article_id", "row_id"),
 }
-"""By a file's top folder. A story's marks have one index between them, "buckets"."""
+"""By a file's top folder. A story's marks are indexed as "keys" and "bands"."""
 
 
 def matching(
@@ -56,30 +57,46 @@ def holding(workspace: Workspace, files: Iterable[Path], column: str, wanted: Ha
     """Those of the files that have any of these hashes in the column."""
     if not len(wanted):
         return []
-    return [file for file in files if meet(hashes(workspace, file, column), wanted)]
+    known, found = _answers(column, hash(wanted.tobytes())), []
+    for file in files:
+        if (index := index_of(workspace, file).name) not in known:
+            known[index] = meet(hashes(workspace, file, column), wanted)
+        found += [file] * known[index]
+    return found
 
 
 def hashes(workspace: Workspace, file: Path, column: str) -> Hashes:
     """Those of a column of one of the workspace's files."""
     path = index_of(workspace, file)
     with suppress(DamagedCache):
-        return read_arrays(path, column)[0]
+        return read_index(path, column)
     names = _INDEXED[workspace.relative(file).partition("/")[0]]
     table = parquet.read(file, [f"^{name}$" for name in names])  # an older file may lack one
     made = {n: hashed(table.get_column(n, default=pl.Series())) for n in names if n not in MARKS}
     if MARKS.keys() <= set(names):
-        made["buckets"] = hashed(buckets(table))
+        made |= {"keys": hashed(key_values(table)), "bands": hashed(band_values(table))}
     # It is not flushed, since one that a power cut tears fails its checksum.
     draft = path.with_name(f"{atomic.UNFINISHED}{os.urandom(8).hex()}")
     with suppress(OSError):  # whoever asks may only read
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_arrays(draft, made)
+        with ZipFile(draft, "w") as archive:
+            for name, array in made.items():
+                archive.writestr(name, array.tobytes())
         draft.replace(path)
     return made[column]
 
 
+def read_index(path: Path, column: str) -> Hashes:
+    """An index is a ZIP file, for the checksum that each member has."""
+    try:
+        with ZipFile(path) as archive:
+            return np.frombuffer(archive.read(column), np.uint64)
+    except (OSError, ValueError, KeyError, EOFError, RuntimeError, BadZipFile) as error:
+        raise DamagedCache(path) from error
+
+
 def hashed(values: pl.Series) -> Hashes:
-    return values.drop_nulls().hash().unique().sort().to_numpy()
+    return united([values.drop_nulls().hash().to_numpy()] if len(values) else [])
 
 
 def united(parts: Iterable[Hashes]) -> Hashes:
@@ -119,10 +136,16 @@ def meet(one: Hashes, other: Hashes) -> bool:
     return bool(found_in(*sorted((one, other), key=len, reverse=True)).any())
 
 
+@lru_cache(maxsize=16)
+def _answers(_column: str, _wanted: int) -> dict[str, bool]:
+    """By index, whether it holds them. A command asks for the same articles several times."""
+    return {}
+
+
 @lru_cache(maxsize=100_000)
 def _index(workspace: Workspace, file: Path, checksum: str) -> Path:
     name = fingerprint(layout(), workspace.relative(file), checksum)
-    return index_folder(workspace) / f"{name}.npz"
+    return index_folder(workspace) / f"{name}.zip"
 
 
 @cache

@@ -10,7 +10,14 @@ import polars as pl
 
 from newsbayes import atomic
 from newsbayes.features.sketches import sketch_column
-from newsbayes.features.stories import MARKS, buckets, originals, related, story_marks
+from newsbayes.features.stories import (
+    MARKS,
+    band_values,
+    key_values,
+    originals,
+    related,
+    story_marks,
+)
 from newsbayes.fingerprint import fingerprint
 from newsbayes.text.normalise import normalise
 from newsbayes.workspace.cache.lookup import hashed, holding, matching
@@ -92,8 +99,13 @@ def _marked(
 
 def _append(workspace: Workspace, new: pl.DataFrame) -> None:
     files = story_files(workspace)
-    near = holding(workspace, files, "buckets", hashed(buckets(new)))
-    known = pl.concat([_INDEX.to_frame(), *(related(parquet.read(file), new) for file in near)])
+    by_key = holding(workspace, files, "keys", hashed(key_values(new)))
+    by_band = holding(workspace, files, "bands", hashed(band_values(new)))
+    near = (
+        related(parquet.scan([file], _INDEX), new, by_sketch=file in by_band)
+        for file in sorted({*by_key, *by_band})
+    )
+    known = pl.concat([_INDEX.to_frame(), *near], how="diagonal")
     own = pl.Series("story_id", [fingerprint("story", article) for article in new["article_id"]])
     both = pl.concat([known, new.with_columns(own).select(_INDEX.names())])
     found = both["story_id"].gather(originals(both, known.height))
