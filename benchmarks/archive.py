@@ -16,27 +16,32 @@ from harness import Measured, benchmark, measure, newsbayes, repeats, scratch, t
 
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
+from newsbayes.labels.catalogue import open_catalogue
 from newsbayes.labels.classes import ClassList
 from newsbayes.operations.pruning.prune import prune
 from newsbayes.scoring.delivery import deliver
+from newsbayes.scoring.feed import advance
 from newsbayes.scoring.score import score
 from newsbayes.scoring.waiting import waiting_articles
 from newsbayes.settings import load_settings
+from newsbayes.workspace.feed import save_delivered_cursor
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.predictions import prediction_files, predictions, write_predictions
+from newsbayes.workspace.predictions import predictions, write_predictions
 from newsbayes.workspace.registry import live_version
 from newsbayes.workspace.size import size_bytes
 from newsbayes.workspace.store import parquet
+from newsbayes.workspace.store.stories import story_files
 
-LABELLED, A_DAY, AT_ONCE = 10_000, 1_000, 500_000
-FIRST_DAY, DAYS, KEPT_DAYS = date(2024, 1, 1), 120, 30
-_DELIVER = """
+LABELLED, A_DAY, SCORED, AT_ONCE = 10_000, 1_000, 300_000, 500_000
+FIRST_DAY, DAYS, KEPT_DAYS, REPLAYED = date(2024, 1, 1), 120, 30, 500
+_OUTBOX = {"feed": {"url": "outbox"}}
+_DELIVER = f"""
 import sys
 from newsbayes.scoring.delivery import deliver
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
 store = Workspace.at(sys.argv[1])
-settings = load_settings(store.root, flags={"feed": {"url": "outbox"}})
+settings = load_settings(store.root, flags={_OUTBOX})
 print(deliver(store, settings).model_dump_json())
 """
 
@@ -72,26 +77,38 @@ class Archive:
         self.rows += count
 
     def grow(self, rows: int) -> None:
-        """The first rows are scored. Later ones borrow their predictions, which saves the time."""
-        while self.rows < rows:
-            self.arrive(min(AT_ONCE, rows - self.rows))
-            if prediction_files(self.store):
-                self.fill_in()
-        self.run("score")
+        while self.rows < min(rows, SCORED):
+            self.arrive(min(rows, SCORED) - self.rows)
+            self.run("score")
+        if self.rows < rows:
+            before = len(self.store.manifest().articles)
+            while self.rows < rows:
+                self.arrive(min(AT_ONCE, rows - self.rows))
+                ingest(self.store, [], load_settings(self.store.root), ReadOptions())
+            shards = self.store.parts(self.store.manifest(), "articles")[before:]
+            self.lend_predictions(shards)
+            self.lend_marks(shards)
+            self.run("score")
 
-    def fill_in(self) -> None:
-        store, before = self.store, self.store.manifest().articles
-        made = predictions(store).head(20_000).drop("article_id", "title", "url").collect()
-        ingest(store, [], load_settings(store.root), ReadOptions())
-        for day, shard in enumerate(store.manifest().articles):
-            if shard not in before:
-                own = parquet.read(
-                    store.part("articles", shard.name), ["article_id", "title", "url"]
-                )
-                lent = made.sample(own.height, with_replacement=True, seed=day)
-                # No two are equally sure, as in a real archive.
-                lent = lent.with_columns(pl.col("confidence") + np.random.rand(own.height) / 1e6)
-                write_predictions(store, date.today() - timedelta(day % 365), own.hstack(lent))
+    def lend_predictions(self, shards: list[Path]) -> None:
+        """Those of scored articles, since scoring millions would take most of the time."""
+        made = predictions(self.store).head(20_000).drop("article_id", "title", "url").collect()
+        for day, shard in enumerate(shards):
+            own = parquet.read(shard, ["article_id", "title", "url"])
+            lent = made.sample(own.height, with_replacement=True, seed=day)
+            # No two are equally sure, as in a real archive.
+            lent = lent.with_columns(pl.col("confidence") + np.random.rand(own.height) / 1e6)
+            write_predictions(self.store, date.today() - timedelta(day % 365), own.hstack(lent))
+
+    def lend_marks(self, shards: list[Path]) -> None:
+        """Each article is a story of its own, with the marks of a scored one."""
+        files = story_files(self.store)
+        marks = parquet.scan(files, pl.Schema()).drop("article_id", "story_id").collect()
+        ids = parquet.scan(shards, pl.Schema()).select("article_id").collect()
+        for number, own in enumerate(ids.iter_slices(50_000), len(files)):
+            own = own.with_columns(story_id=pl.col("article_id").str.head(16))
+            lent = own.hstack(marks.sample(own.height, seed=number))
+            parquet.write(lent, self.store.stories / f"{number:08}.parquet")
 
     def deliver(self) -> Measured:
         return measure([sys.executable, "-c", _DELIVER, self.store.root])
@@ -99,9 +116,9 @@ class Archive:
     def days(self) -> dict[str, list[Measured]]:
         """Each command, after a day's rows. The feed and a delivery take turns at coming first."""
         output, found = self.folder / "feed.parquet", defaultdict(list)
-        found["A full `feed`"].append(full := self.run("feed", "-o", output))
-        cursor = full.output["cursor"]
-        self.deliver()
+        cursor = advance(open_catalogue(self.store, ClassList()))  # where both consumers start
+        outbox = load_settings(self.store.root, flags=_OUTBOX).feed.address(self.store.root)
+        save_delivered_cursor(self.store, outbox.shown, cursor)
         for day in range(2 * repeats()):
             self.arrive(A_DAY)
             found["`score`"].append(self.run("score"))
@@ -119,6 +136,9 @@ class Archive:
                 raise RuntimeError(f"The feed had {changes.output} and {sent.output}.")
         return found
 
+    def whole(self) -> dict[str, list[Measured]]:
+        return {"A full `feed`": [self.run("feed", "-o", self.folder / "feed.parquet")]}
+
 
 @benchmark(needs="thucnews_titles")
 def daily(corpora: Path) -> str:
@@ -127,13 +147,13 @@ def daily(corpora: Path) -> str:
         archive, runs = Archive(corpora, folder), []
         for rows in sizes:
             archive.grow(rows)
-            runs.append(archive.days())
+            runs.append(archive.days() | archive.whole())
     return compared(sizes, runs)
 
 
 def compared(sizes: tuple[int, int], runs: list[dict[str, list[Measured]]]) -> str:
     lines = []
-    for name in [*list(runs[0])[1:], next(iter(runs[0]))]:
+    for name in runs[0]:
         line = [name]
         for figure, form in (("cpu_seconds", "{:.2f}"), ("peak_mb", "{:.0f}")):
             small, large = (
@@ -174,13 +194,13 @@ def retention(corpora: Path) -> str:
         archive = Archive(corpora, folder, f"{chosen}[retention]\narticle_days = {KEPT_DAYS}\n")
         store, settings = archive.store, load_settings(archive.store.root)
         for day in range(1, DAYS + 1):
-            archive.arrive(A_DAY)
-            if ingest(store, [], settings, ReadOptions()).rows_read != A_DAY:
+            archive.arrive(REPLAYED)
+            if ingest(store, [], settings, ReadOptions()).rows_read != REPLAYED:
                 raise RuntimeError(f"Day {day} read a file again.")
             for item in waiting_articles(store, ClassList()):
                 score(item, store, live_version(store), FIRST_DAY + timedelta(day))
             prune(store, settings, deliver(store, settings))
-            if not day % 15:
+            if not day % 30:
                 archive.run("train")
                 articles = sum(shard.articles for shard in store.manifest().articles)
                 with closing(sqlite3.connect(folder / "consumer.db")) as consumer:

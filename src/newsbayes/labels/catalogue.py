@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -34,6 +35,7 @@ from newsbayes.workspace.store.stories import assign_stories
 IS_WAITING = pl.col("label").is_null() & pl.col("predicted").is_null()
 """Of the articles that are still to be scored."""
 
+_REVISED = pl.Schema({**LINES, "revision": pl.Int64()})
 _KINDS = [name for name in LINES if name not in ("article_id", "story", "confidence")]
 _TOTALS = pl.Schema(
     {
@@ -71,9 +73,9 @@ class Catalogue:
     def lines(self, shard: str, kind: pl.Expr, *columns: str) -> pl.DataFrame:
         """Some columns of a shard's lines of this kind. A damaged file is made again."""
         try:
-            found = parquet.scan([self._file(shard)], pl.Schema())
+            found = parquet.scan([self._file(shard)], _REVISED)
         except DamagedFileError:
-            revision = self.totals.filter(shard=shard)["revision"].max()
+            revision = self.revisions[shard]
             table = lines_of(self.workspace, self.manifest, self.classes, self._ids(shard))
             _save(
                 table := table.with_columns(revision=pl.lit(revision, pl.Int64)), self._file(shard)
@@ -94,9 +96,13 @@ class Catalogue:
         found = names.drop_nulls().unique()
         return {name: self.spellings.get(class_key(name), name) for name in found}
 
-    def _file(self, shard: str, revision: object = None) -> Path:
-        revision = revision or self.totals.filter(shard=shard)["revision"].max()
-        return folder(self.workspace) / f"{shard}-{revision!s}.parquet"
+    @cached_property
+    def revisions(self) -> dict[str, int]:
+        """Each shard's latest, for which its file is named."""
+        return dict(self.totals.group_by("shard").agg(pl.max("revision")).iter_rows())
+
+    def _file(self, shard: str, revision: int | None = None) -> Path:
+        return folder(self.workspace) / f"{shard}-{revision or self.revisions[shard]}.parquet"
 
     def _ids(self, shard: str) -> pl.DataFrame:
         return parquet.read(self.workspace.part("articles", shard), ["article_id", "ingested_at"])
@@ -115,7 +121,7 @@ def open_catalogue(workspace: Workspace, classes: ClassList) -> Catalogue:
         manifest, now = contents(workspace)
         old, before = _read(workspace, manifest, classes)
         shards = manifest.names("articles")
-        if not shards or (now.equals(before) and set(old.totals["shard"].unique()) == set(shards)):
+        if not shards or (now.equals(before) and set(old.revisions) == set(shards)):
             return replace(old, totals=old.totals if shards else old.totals.clear())
         touched = changed_articles(workspace, manifest, before, now)
         new = _brought_up(old, touched)
@@ -146,7 +152,7 @@ def in_lots(parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 def _brought_up(old: Catalogue, touched: lookup.Hashes | None) -> Catalogue:
     """Works out the lines of new shards and of the touched articles. None stands for all."""
     workspace, manifest = old.workspace, old.manifest
-    known = set() if touched is None else set(old.totals["shard"].unique())
+    known = set() if touched is None else set(old.revisions)
     revision = max(old.revision + 1, time.time_ns())
 
     def due() -> Iterator[pl.DataFrame]:
@@ -200,12 +206,11 @@ def _write(new: Catalogue, now: pl.DataFrame) -> None:
     """The totals go last, since they name the other files. Then what is outdated is cleared."""
     workspace, file = new.workspace, _totals_file(new.workspace, new.classes)
     about = {name: getattr(new, name) for name in ("origin", "revision", "spellings")}
-    latest = new.totals.group_by("shard").agg(pl.max("revision"))
     listed = file.with_stem(f"contents-{new.revision}")
     with suppress(OSError):
         parquet.write(now, listed)
         parquet.write(new.totals, file, {_ABOUT: json.dumps(about)})
-        kept = {file, listed, *(new._file(*entry) for entry in latest.iter_rows())}
+        kept = {file, listed, *map(new._file, new.revisions)}
         for path in set(folder(workspace).glob("*")) - kept:
             atomic.remove(path)
         others = (*history_files(workspace), *journal_files(workspace))

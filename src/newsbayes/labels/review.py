@@ -10,7 +10,7 @@ from newsbayes.features.labels import label_lists
 from newsbayes.formats.writing import check_output_path
 from newsbayes.i18n import _
 from newsbayes.labels.audit import audit_population, draw_audit
-from newsbayes.labels.catalogue import Catalogue, open_catalogue, with_stories
+from newsbayes.labels.catalogue import Catalogue, in_lots, open_catalogue, with_stories
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import new_workbook, record_draw
 from newsbayes.labels.stories import covering_labels, one_a_story
@@ -52,7 +52,7 @@ def _front(catalogue: Catalogue, limit: int | None = None) -> tuple[pl.DataFrame
         return ranked.unique("story", keep="first", maintain_order=True).slice(0, limit)
 
     parts, stories = [pl.DataFrame(schema=schema)], [np.empty(0, np.uint64)]
-    for part in catalogue.select(_IS_QUEUED, *schema):
+    for part in in_lots(catalogue.select(_IS_QUEUED, *schema)):
         stories.append(part["story"].to_numpy())
         if parts[0].height == limit:
             part = part.filter(pl.col("confidence") <= parts[0]["confidence"].max())
