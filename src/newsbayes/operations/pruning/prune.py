@@ -24,6 +24,7 @@ from newsbayes.settings import Settings
 from newsbayes.workspace.cache import lookup
 from newsbayes.workspace.cache.desk_index import forget_articles
 from newsbayes.workspace.cache.token_cache import keep_tokens
+from newsbayes.workspace.cache.vector_cache import keep_vectors
 from newsbayes.workspace.feed import forget_entries
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import day_of, erase_predictions, prediction_files
@@ -145,6 +146,7 @@ def _sweep(workspace: Workspace, first: date) -> None:
             if file.stem not in manifest.names("articles"):
                 atomic.remove(file)
         forget_entries(workspace, ids := pl.concat(parts))
+        keep_vectors(workspace.cache, ~pl.col("article_id").is_in(ids.implode()))
         erase_stories(workspace, ids)
         erase_predictions(workspace, ids)
     for folder in list(workspace.root.glob("prediction*/date=*/")):
