@@ -52,7 +52,7 @@ def history_files(workspace: Workspace) -> list[Path]:
 
 def predictions(workspace: Workspace, among: pl.Series | None = None) -> pl.LazyFrame:
     """Each article's current prediction, or some articles', with its `date` and `scored_at`."""
-    return _scan_among(workspace, prediction_files(workspace), among)
+    return _scan_among(workspace, prediction_files(workspace), among, key="article_id")
 
 
 def all_predictions(
@@ -147,8 +147,12 @@ def erase_predictions(workspace: Workspace, ids: pl.Series) -> None:
             atomic.remove(file)
 
 
-def _scan_among(workspace: Workspace, files: list[Path], among: pl.Series | None) -> pl.LazyFrame:
-    found, is_wanted = matching(workspace, files, {} if among is None else {"article_id": among})
+def _scan_among(
+    workspace: Workspace, files: list[Path], among: pl.Series | None, key: str = ""
+) -> pl.LazyFrame:
+    found, is_wanted = matching(
+        workspace, files, {} if among is None else {"article_id": among}, key
+    )
     return scan_predictions(found).filter(is_wanted)
 
 

@@ -38,31 +38,39 @@ _INDEXED = {
 
 
 def matching(
-    workspace: Workspace, files: Sequence[Path], wanted: Mapping[str, pl.Series]
+    workspace: Workspace, files: Sequence[Path], wanted: Mapping[str, pl.Series], key: str = ""
 ) -> tuple[Sequence[Path], pl.Expr]:
     """The files to read and the filter for the records with a wanted value in any such column.
 
-    Without any column, that is all of them.
+    Without any column, that is all of them. Of the column `key`, only a value's last record counts.
     """
     if not wanted:
         return files, pl.lit(True)
-    found = {
-        f for n, values in wanted.items() for f in holding(workspace, files, n, hashed(values))
-    }
+    found: set[Path] = set()
+    for name, values in wanted.items():
+        found.update(holding(workspace, files, name, hashed(values), last=name == key))
     tests = (pl.col(name).is_in(values.implode()) for name, values in wanted.items())
     return [file for file in files if file in found], pl.any_horizontal(tests)
 
 
-def holding(workspace: Workspace, files: Iterable[Path], column: str, wanted: Hashes) -> list[Path]:
-    """Those of the files that have any of these hashes in the column."""
-    if not len(wanted):
-        return []
-    known, found = _answers(column, hash(wanted.tobytes())), []
-    for file in files:
+def holding(
+    workspace: Workspace, files: Sequence[Path], column: str, wanted: Hashes, *, last: bool = False
+) -> list[Path]:
+    """Those of the files that have any of these hashes in the column.
+
+    If only the `last` of each is needed, the search goes back no further than it has to.
+    """
+    known, found, missing = _answers(column, hash(wanted.tobytes())), [], wanted
+    for file in reversed(files):
+        if not len(missing):
+            break
         if (index := index_of(workspace, file).name) not in known:
             known[index] = meet(hashes(workspace, file, column), wanted)
-        found += [file] * known[index]
-    return found
+        if known[index]:
+            found.append(file)
+            if last:
+                missing = missing[~found_in(hashes(workspace, file, column), missing)]
+    return found[::-1]
 
 
 def hashes(workspace: Workspace, file: Path, column: str) -> Hashes:

@@ -7,6 +7,7 @@ import polars as pl
 from newsbayes.workspace.cache import lookup
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import parquet, tables
+from newsbayes.workspace.store.columns import ROWS
 from newsbayes.workspace.store.manifest import Manifest
 from newsbayes.workspace.store.packing import unpacked_cells
 
@@ -22,7 +23,8 @@ def rows(workspace: Workspace, manifest: Manifest, **wanted: pl.Series) -> pl.La
         "sequence", "source", "file_id", "ingested_at"
     )
     ids = {"row_id": row_ids(workspace, manifest, **wanted)} if wanted else {}
-    found = tables.stored(workspace, manifest, "rows", **ids)
+    files, has_id = lookup.matching(workspace, workspace.parts(manifest, "rows"), ids, key="row_id")
+    found = parquet.scan(files, ROWS).filter(has_id)
     _files, is_wanted = lookup.matching(workspace, [], wanted)
     found = found.filter(pl.col("row_id").is_last_distinct()).filter(is_wanted)
     if any(batch.replaced for batch in manifest.batches):
@@ -56,7 +58,8 @@ def row_lots(
 ) -> Iterator[pl.Series]:
     """The ids of all rows or of the wanted ones, in the order of `rows` and in lots that fit."""
     files, lot, size = workspace.parts(manifest, "rows"), list[pl.Series](), 0.0
-    files = files if wanted is None else lookup.holding(workspace, files, "row_id", wanted)
+    if wanted is not None:
+        files = lookup.holding(workspace, files, "row_id", wanted, last=True)
     for number, file in enumerate(files, 1):
         every = ids = parquet.read(file, ["row_id"]).to_series()
         if wanted is not None:

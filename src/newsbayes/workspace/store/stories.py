@@ -39,7 +39,7 @@ def stories(workspace: Workspace, **wanted: pl.Series) -> pl.DataFrame:
 
     It takes no lock and reads no text.
     """
-    files, is_wanted = matching(workspace, story_files(workspace), wanted)
+    files, is_wanted = matching(workspace, story_files(workspace), wanted, key="article_id")
     return parquet.scan(files, _INDEX).filter(is_wanted).select("article_id", "story_id").collect()
 
 

@@ -57,7 +57,9 @@ def whole_name(workspace: Workspace, name: str) -> str:
 
 
 def articles(workspace: Workspace, manifest: Manifest, **wanted: pl.Series) -> pl.LazyFrame:
-    return stored(workspace, manifest, "articles", **wanted)
+    shards = workspace.parts(manifest, "articles")
+    files, is_wanted = matching(workspace, shards, wanted, key="article_id")
+    return scan(files, ARTICLES).filter(is_wanted)
 
 
 def article_shards(
@@ -69,7 +71,9 @@ def article_shards(
 ) -> pl.DataFrame:
     """Each article_id, or some, and the name of its `shard`, without reading any text."""
     wanted = {} if among is None else {"article_id": among}
-    files, is_wanted = matching(workspace, workspace.parts(manifest, "articles"), wanted)
+    files, is_wanted = matching(
+        workspace, workspace.parts(manifest, "articles"), wanted, "article_id"
+    )
     counts = {shard.name: shard.articles for shard in manifest.articles}
     sizes = np.array([counts[file.stem] for file in files], np.int64)
     names = pl.Series("shard", [file.stem for file in files], dtype=pl.String)
