@@ -120,7 +120,8 @@ def related(earlier: pl.LazyFrame, later: pl.DataFrame, *, by_sketch: bool) -> p
         return found.with_columns(blank)
     rows = earlier.collect()
     shared = pl.Series(_bands(rows).ravel()).is_in(band_values(later).implode())
-    return rows.filter(shares_key | pl.Series(shared.to_numpy().reshape(-1, _BANDS).any(axis=1)))
+    shares_band = np.asarray(shared.to_numpy().reshape(-1, _BANDS).any(axis=1))
+    return rows.filter(shares_key | pl.Series(shares_band))
 
 
 def originals(marks: pl.DataFrame, known: int = 0) -> NDArray[np.intp]:
