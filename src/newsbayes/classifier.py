@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -21,6 +22,7 @@ from sklearn.utils import InputTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from newsbayes.errors import UserError
+from newsbayes.features.labels import telling
 from newsbayes.fingerprint import article_id
 from newsbayes.formats.records.decoding import read_text
 from newsbayes.formats.records.options import Limits
@@ -168,9 +170,12 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not weights.any():
             raise InputError(_("No row has a label to score against."))
         keys = (
-            [{class_key(str(name)) for name in row} for row in rows] for rows in (guesses, labels)
+            [[class_key(str(name)) for name in row] for row in own] for own in (guesses, labels)
         )
-        return float(np.average(list(map(eq, *keys)), weights=weights))
+        lists = (telling(pl.Series(own, dtype=pl.List(pl.String)), str(self.none)) for own in keys)
+        return float(
+            np.average(list(map(eq, *(map(set, own.to_list()) for own in lists))), weights=weights)
+        )
 
     def explain(self, text: str, *, top: int = 10) -> Explanation:
         """The prediction for one text, with up to `top` terms for it and for the runner-up."""

@@ -10,6 +10,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from support import TREE, invented, with_levels, with_several
 
 from newsbayes import NewsClassifier
+from newsbayes.errors import UserError
 from newsbayes.features.counts import add_cells, by_class, count_cells
 from newsbayes.features.labels import agrees, most_specific, other_classes
 from newsbayes.features.terms import TermFinder
@@ -229,3 +230,17 @@ def test_the_classifier_answers_in_the_form_of_its_labels():
     assert by_matrix.classes_.tolist() == list(range(6))
     assert predicted.shape == by_matrix.predict_proba(texts).shape == matrix.shape
     assert by_matrix.score(texts, matrix) == accuracy_score(matrix, predicted) > 0.9
+
+
+def test_a_parent_or_none_beside_a_class_adds_nothing_to_the_classifier():
+    rows = with_levels(invented(50, 1, noise=0.1))
+    texts, plain = [row["body"] for row in rows], [[row["label"]] for row in rows]
+    lists = [["其他", label.split("/")[0], label] for [label] in plain]
+    classifier = NewsClassifier().fit(texts, lists)
+    assert classifier.model_.version == NewsClassifier().fit(texts, plain).model_.version
+    assert classifier.score(texts, lists) == classifier.score(texts, plain) > 0.8
+
+
+def test_a_class_cannot_be_divided_while_it_is_the_only_one():
+    with pytest.raises(UserError, match="the one class '产业'"):
+        fitted(coarse(with_levels(invented(20, 1, labels=("汽车", "科技")))), keywords=KEYWORDS)

@@ -20,6 +20,8 @@ from support import (
     write_jsonl,
 )
 
+from newsbayes.labels.classes import ClassList
+from newsbayes.labels.effective import effective_labels
 from newsbayes.models.in_memory import fit_texts
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import open_model
@@ -157,3 +159,46 @@ def test_odd_labels_get_a_message_and_lose_nothing(workspace):
         row["label"] for row in command_json("map", "--dry-run", "-w", workspace)["labels"]
     }
     assert "体育/篮球/职业" in train(workspace).ingest.notices[0].message
+
+
+def test_a_parent_is_renamed_with_its_children_and_a_second_label_like_any_other(workspace):
+    rows = with_levels(invented(50, 1))
+    rows = [row | {"label": [row["label"], "热点"]} for row in rows[:10]] + rows[10:]
+    room = Newsroom(workspace)
+    room.arrive(rows)
+    for old, new, articles in [("产业", "工业", 20), ("热点", "焦点", 10), ("文体", "", 20)]:
+        assert command_json("rename", old, new, "-w", workspace)["articles"] == articles
+    found = {name for row in room.feed()[0] for name in row["final_labels"] or ()}
+    assert found == {"工业/汽车", "工业/科技", "军事", "焦点"}
+
+
+def test_a_sources_later_label_of_the_parent_leaves_the_child(workspace):
+    rows, room = with_levels(invented(3, 1)), Newsroom(workspace)
+    room.arrive(rows)
+    room.arrive([row | {"label": "产业"} for row in rows])
+    store = Workspace.at(workspace)
+    found = effective_labels(store, store.manifest(), ClassList())
+    assert sorted(found.select("label", "rivals").rows()) == [
+        ("产业", ["军事"]),
+        ("产业", ["文体/娱乐"]),
+        ("产业/汽车", []),
+    ]
+    room.correct(rows[0]["body"], "产业")
+    assert set(effective_labels(store, store.manifest(), ClassList())["label"]) == {"产业"}
+
+
+def test_the_first_keywords_also_list_a_class_that_never_comes_first(workspace):
+    room = Newsroom(workspace)
+    room.arrive([row | {"label": [row["label"], "热点"]} for row in invented(5, 1)])
+    command_json("keywords", "体育/篮球", "篮板", "-w", workspace)
+    assert "热点" in room.settings.classes
+
+
+def test_a_trial_on_files_counts_any_of_the_labels_or_a_child_as_right(workspace):
+    night(workspace, with_levels(invented(100, 1, noise=0.1)))
+    rows = with_levels(invented(30, 2, noise=0.1))
+    rows = [row | {"label": ["头条", row["label"].split("/")[0]]} for row in rows]
+    rows.append(invented(3, 3)[2])
+    (snippet := workspace.parent / "snippet.toml").write_text("[bayes]\nchar_ngrams = 1\n")
+    paths = [write_jsonl(workspace.parent / "t.jsonl", rows)]
+    assert run("try_remedy", workspace, settings_file=snippet, paths=paths).accuracy.before > 0.9

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from newsbayes.text.class_names import parents_of
+from newsbayes.text.class_names import class_key, parents_of
 
 OTHERS = "other_labels"
 _BETWEEN = "\0"  # which no label holds
@@ -80,9 +80,18 @@ def keeping(table: pl.DataFrame, classes: Sequence[str]) -> pl.DataFrame:
     return with_labels(table, label_lists(table).list.filter(pl.element().is_in(classes)))
 
 
+def telling(labels: pl.Series, none: str) -> pl.Series:
+    """These lists, without `none` beside a class, or a parent beside its child."""
+    names = labels.explode(empty_as_null=False).drop_nulls().unique()
+    if nones := [name for name in names if class_key(name) == class_key(none)]:
+        real = labels.list.filter(~pl.element().is_in(nones))
+        labels = pl.select(pl.when(real.list.len() > 0).then(real).otherwise(labels)).to_series()
+    return most_specific(labels)
+
+
 def most_specific(labels: pl.Series) -> pl.Series:
     """These lists, without a label that is the parent of another in its list."""
-    parents = _parents(labels.explode(empty_as_null=False).drop_nulls())
+    parents = parent_names(labels.explode(empty_as_null=False).drop_nulls())
     if not parents:
         return labels
     lists = labels.list.drop_nulls().rename("label").to_frame().with_row_index("row")
@@ -96,13 +105,13 @@ def agrees(table: pl.DataFrame, column: str) -> pl.Series:
     """Whether the class in this column is among each row's labels, or is a child of one."""
     predicted, labels = table[column], label_lists(table)
     known = pl.concat([predicted, labels.explode(empty_as_null=False)]).drop_nulls()
-    parent = predicted.replace(_parents(known))
+    parent = predicted.replace(parent_names(known))
     return pl.select(
         pl.lit(labels).list.contains(predicted) | pl.lit(labels).list.contains(parent)
     ).to_series()
 
 
-def _parents(names: pl.Series) -> dict[str, str]:
+def parent_names(names: pl.Series) -> dict[str, str]:
     """Of those that have one."""
     return {name: top for name, top in parents_of(names.unique().sort()).items() if name != top}
 

@@ -9,7 +9,7 @@ from typing import Self
 import polars as pl
 
 from newsbayes.errors import UserError
-from newsbayes.features.labels import OTHERS, most_specific, with_labels
+from newsbayes.features.labels import OTHERS, telling, with_labels
 from newsbayes.models.recipes import NONE
 from newsbayes.settings import Settings
 from newsbayes.settings.sources import Source
@@ -87,13 +87,8 @@ class ClassList:
         if each.height == events.height:
             others = pl.lit(None, pl.List(pl.String)).alias(OTHERS)
             return each.drop("event", "unknown").with_columns(others)
-        is_real = ~pl.col("class").is_in(
-            [name for name in each["class"].drop_nulls().unique() if self.is_none(name)]
-        )
-        lists = each.group_by("event", maintain_order=True).agg(
-            pl.col("class").filter(is_real | ~is_real.any())
-        )
-        found = with_labels(lists.select("event"), most_specific(lists["class"]))
+        lists = each.group_by("event", maintain_order=True).agg("class")
+        found = with_labels(lists.select("event"), telling(lists["class"], self.none))
         return events.with_columns(found[OTHERS], found["label"].alias("class"))
 
     def classify_each(self, events: pl.DataFrame) -> pl.DataFrame:

@@ -1,25 +1,35 @@
 """Change the classes and the maps, by writing to the settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+
+import polars as pl
 
 from newsbayes.errors import UserError
+from newsbayes.features.labels import label_counts, label_lists
 from newsbayes.i18n import _
 from newsbayes.labels.channels import unknown_labels
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.effective import effective_labels, standing_events
+from newsbayes.models.training import learnable
 from newsbayes.settings import Settings, load_settings
-from newsbayes.text.class_names import class_key
+from newsbayes.text.class_names import class_key, levels_of
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import open_card, read_registry
 from newsbayes.workspace.settings_template import change_setting
 
 
 def rename(workspace: Workspace, old: str, new: str) -> int:
-    """Returns how many articles the class has. An empty `new` drops their labels."""
+    """Returns how many articles the class has. An empty `new` drops their labels.
+
+    A parent takes its children along.
+    """
     classes, manifest = ClassList.of(workspace, load_settings(workspace.root)), workspace.manifest()
-    sizes = effective_labels(workspace, manifest, classes)["label"].value_counts()
-    articles = sum(n for name, n in sizes.iter_rows() if class_key(name) == class_key(old))
-    if not articles and class_key(old) not in map(class_key, classes.names):
+    labels = effective_labels(workspace, manifest, classes)
+    sizes = label_counts(labels)
+    children = _children_renamed([*sizes, *classes.names], classes, old, new)
+    own = [name for name in sizes if name in children or class_key(name) == class_key(old)]
+    articles = int(label_lists(labels).list.eval(pl.element().is_in(own)).list.any().sum())
+    if not (articles or children) and class_key(old) not in map(class_key, classes.names):
         unknown = classes.classify_each(standing_events(workspace, manifest))[
             "unknown"
         ].drop_nulls()
@@ -32,11 +42,29 @@ def rename(workspace: Workspace, old: str, new: str) -> int:
             raise UserError(message.format(name=old))
         map_label(workspace, old, new)
         return int(articles)
-    check_stays(workspace, classes, old, new)
-    _lead_to(workspace, classes.mapping, old, new)
+    changes = {old: new, **children}
+    for change in changes.items():
+        check_stays(workspace, classes, *change)
+    for change in changes.items():
+        _lead_to(workspace, classes.mapping, *change)
     if classes.is_none(old) and new and not _is_class(workspace, classes, new):
         change_setting(workspace.settings_file, ("labels", "none"), new)
     return int(articles)
+
+
+def _children_renamed(
+    names: Iterable[str], classes: ClassList, old: str, new: str
+) -> dict[str, str]:
+    """The new name of each child of `old`. There are two levels, so it goes under the new top."""
+    top, is_gone = levels_of(new)[0], not class_key(new) or classes.is_none(new)
+    if top != new and class_key(top) == class_key(old):  # only its own articles get a child's name
+        return {}
+    return {
+        name: new if is_gone else "/".join([top, *rest])
+        for name in names
+        for parent, *rest in [levels_of(name)]
+        if rest and class_key(parent) == class_key(old)
+    }
 
 
 def map_label(
@@ -113,8 +141,10 @@ def _all_classes(workspace: Workspace, classes: ClassList) -> list[str]:
     """The live model's or, before there is one, those of the labels. None is not among them."""
     if read_registry(workspace).live:
         return classes.choices(open_card(workspace).classes)[:-1]
-    labels = effective_labels(workspace, workspace.manifest(), classes)["label"]
-    return classes.choices(labels.unique().sort())[:-1]
+    labels = effective_labels(workspace, workspace.manifest(), classes)
+    settings = load_settings(workspace.root)
+    learned = learnable(labels, (), settings.labels.min_articles, settings.limits.classes)
+    return classes.choices(label_counts(learned))[:-1]
 
 
 def _is_class(workspace: Workspace, classes: ClassList, name: str) -> bool:

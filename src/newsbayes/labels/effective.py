@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from newsbayes.features.labels import OTHERS
+from newsbayes.features.labels import OTHERS, parent_names
 from newsbayes.labels.classes import ClassList
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import tables
@@ -22,6 +22,7 @@ def effective_labels(
     """The label that counts for each labelled article, in the order of `article_id`.
 
     It is the latest that a person or an authoritative file gave, or else the latest from a source.
+    A source that names only the parent leaves standing a child that a source gave before.
     Beside the `label` are the `other_labels` that came with it; that event's `kind` ("source",
     "review" or "authoritative"), `file`, `file_id`, `position`, `sequence` and `editor`; and the
     other sources' labels that it beat, as `rivals`.
@@ -40,11 +41,22 @@ def effective_labels(
     order = (ids, overrules, ~pl.col("is_outvoted"), "sequence", "position")
     contested = events.filter(~is_alone).sort(order, maintain_order=True)
     winners = contested.filter(ids.ne_missing(ids.shift(-1)))
+    parents = parent_names(contested["label"].drop_nulls())
+    bare = winners.filter(~overrules, pl.col(OTHERS).is_null()).select(ids, parent="label")
+    finer = (
+        contested.with_columns(parent=_parent("label", parents))
+        .join(bare, on=["article_id", "parent"], how="semi", maintain_order="left")
+        .drop("parent")
+    )
+    winners = (
+        pl.concat([winners, finer]).unique("article_id", keep="last", maintain_order=True).sort(ids)
+    )
     won = winners.filter(~overrules).select("article_id", won="label", also=OTHERS)
     rivals = (
         contested.join(won, on="article_id")
         .filter(
             pl.col("label") != pl.col("won"),
+            pl.col("label").ne_missing(_parent("won", parents)),
             ~pl.col("label").is_in(pl.col("also")).fill_null(False),
         )
         .group_by("article_id")
@@ -55,6 +67,10 @@ def effective_labels(
     found = alone.merge_sorted(winners, "article_id").drop_nulls("label")
     found = found.select(*_COLUMNS, OTHERS, "rivals")
     return found.with_columns(pl.col("rivals").fill_null([]))
+
+
+def _parent(column: str, parents: dict[str, str]) -> pl.Expr:
+    return pl.col(column).replace_strict(parents, default=None, return_dtype=pl.String)
 
 
 def recorded_labels(workspace: Workspace, manifest: Manifest) -> set[str]:

@@ -67,6 +67,8 @@ def fit(training: Training, *, workers: int) -> Fit:
     """The model of the labels and, where there are any, the pool, the crawl and the audits."""
     classes, sample = training.model_classes, training.sample
     check_classes(classes, training.keywords, training.recipe)
+    if len(training.all_classes) < 2:  # a division needs a model of its parent and another class
+        check_classes(training.all_classes, {}, training.recipe)
     encoder, space = training.encoder, None
     if encoder:
         training = replace(training, crawl=encoder.unlabelled(training.crawl))

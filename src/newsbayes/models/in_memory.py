@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from newsbayes.features.counts import by_class
-from newsbayes.features.labels import OTHERS, label_counts, with_labels
+from newsbayes.features.labels import OTHERS, label_counts, telling, with_labels
 from newsbayes.features.pruning import most_terms
 from newsbayes.features.sample_counts import count_sample, count_totals
 from newsbayes.features.sketches import sketched
@@ -56,7 +56,7 @@ def fit_texts(
     """
     ids = list(ids or (article_id("", body) for body in texts))
     articles, rows = (
-        article_tokens(texts, labels, text, ids),
+        article_tokens(texts, labels, text, ids, none),
         pl.DataFrame({"article_id": ids}, {"article_id": pl.String}),
     )
     labelled = articles.drop_nulls("label").select("article_id")
@@ -75,6 +75,7 @@ def article_tokens(
     labels: Sequence[Labels],
     text: TextSpec,
     ids: Sequence[str] | None = None,
+    none: str = NONE,
 ) -> pl.DataFrame:
     """A row a distinct text: its tokens, `article_id`, labels, `chars` and `sketch`.
 
@@ -86,7 +87,7 @@ def article_tokens(
         {"article_id": ids, "body": list(texts)}, dict.fromkeys(("article_id", "body"), pl.String)
     )
     lists = [[own] if isinstance(own, str) else list(own or ()) for own in labels]
-    rows = with_labels(rows, pl.Series(lists, dtype=pl.List(pl.String)))
+    rows = with_labels(rows, telling(pl.Series(lists, dtype=pl.List(pl.String)), none))
     rows = rows.sort("article_id", pl.col("label").is_not_null(), maintain_order=True)
     rows = rows.unique("article_id", keep="last", maintain_order=True)
     return sketched(segment(rows["body"], text)).hstack(rows.select("article_id", "label", OTHERS))

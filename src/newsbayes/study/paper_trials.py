@@ -67,7 +67,7 @@ def classify(paper: Paper, bags: Sequence[Bags], source: IdfSource = "training")
             df = np.bincount(part.frequencies.indices, minlength=len(idf))
             idf = inverse_frequencies(df * (idf > 0), articles, "paper")
         # Under this weighting the number of articles shapes only the coverage, which is not used.
-        vectors.append(weigh(part, idf, articles, "paper"))
+        vectors.append(weigh(part, idf, articles, "paper").matrix)
     predicted: Classes = score(paper, vectors)[0].argmax(axis=0)
     return predicted
 

@@ -12,6 +12,7 @@ import tomlkit
 from newsbayes import atomic
 from newsbayes.errors import UserError
 from newsbayes.evaluation.diagnosis import FIRST_TRIAL_FOLD
+from newsbayes.features.labels import agrees
 from newsbayes.features.sketches import groups_after, sketch_column
 from newsbayes.features.terms import batches
 from newsbayes.i18n import _
@@ -122,6 +123,6 @@ def _on_files(
         sketches.append(sketch_column(tokens).to_numpy())
         predicted.append(model.table(model.classify(tokens))["predicted"])
     is_copy = groups_after(trained.to_numpy(), np.vstack(sketches)) < 0
-    return rows.select("key", "article_id", "label", predicted=pl.concat(predicted)).filter(
-        ~is_copy
-    )
+    rows = rows.with_columns(predicted=pl.concat(predicted))
+    credited = pl.when(agrees(rows, "predicted")).then("label").otherwise("predicted")
+    return rows.select("key", "article_id", "label", predicted=credited).filter(~is_copy)
