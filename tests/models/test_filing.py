@@ -244,3 +244,12 @@ def test_a_parent_or_none_beside_a_class_adds_nothing_to_the_classifier():
 def test_a_class_cannot_be_divided_while_it_is_the_only_one():
     with pytest.raises(UserError, match="the one class '产业'"):
         fitted(coarse(with_levels(invented(20, 1, labels=("汽车", "科技")))), keywords=KEYWORDS)
+
+
+def test_a_class_that_never_comes_first_does_not_displace_the_subject():
+    rows, later = invented(200, 1, noise=0.15), invented(100, 2, noise=0.15)
+    fit = fitted([row | {"label": [row["label"], "国内"]} for row in rows])
+    made = predictions(fit.model, later)
+    assert accuracy_score([row["label"] for row in later], [one.predicted for one in made]) > 0.9
+    assert all("国内" in one.classes[1:] for one in made)
+    assert fit.model.classes.index("国内") not in fit.decisions.predicted

@@ -48,7 +48,13 @@ def _outcome(rule: Threshold, judged: Judged) -> Outcome:
         after, cost = before[accepted], ("share accepted", np.ones_like(accepted), accepted)
     else:
         others = [other for other in judged.thresholds if other != rule]
-        without = decide(decisions.probabilities, decisions.unfamiliar, card.classes, others)
+        without = decide(
+            decisions.probabilities,
+            decisions.unfamiliar,
+            card.classes,
+            others,
+            never_main=card.never_main,
+        )
         index = card.classes.index(rule.label)
         was, now = without.predicted == index, decisions.predicted == index
         member = judged.members[:, index]

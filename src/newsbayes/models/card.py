@@ -175,6 +175,8 @@ class SeveralCard(_Part):
     centre: tuple[float, ...]
     spread: tuple[float, ...]
     weights: tuple[tuple[float, ...], ...]
+    never_main: tuple[int, ...] = ()
+    """The places of the classes that are only given beside another."""
 
 
 class Baseline(_Part):
@@ -335,6 +337,10 @@ class ModelCard(_Part):
     def none(self) -> int | None:
         """The place of "none of these" among the classes, once a crawl or an audit was read."""
         return self.classes.index(self.crawl.none) if self.crawl and self.crawl.none else None
+
+    @property
+    def never_main(self) -> tuple[int, ...]:
+        return self.several.never_main if self.several else ()
 
     @property
     def live_parents(self) -> ParentsCard | None:

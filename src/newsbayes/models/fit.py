@@ -30,7 +30,7 @@ from newsbayes.models.filing.dividing import fit_divider
 from newsbayes.models.filing.division import divided
 from newsbayes.models.filing.judging import Judgement
 from newsbayes.models.filing.parents import fit_parents
-from newsbayes.models.filing.several import fit_several, has_several
+from newsbayes.models.filing.several import fit_several, has_several, never_main
 from newsbayes.models.filing.tree import Tree
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.model import Model
@@ -38,7 +38,7 @@ from newsbayes.models.recipes import FEWEST_ARTICLES
 from newsbayes.models.scorers.cross_validation import CrossValidation, cross_validate
 from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.scorers.stacked import SMOOTHING
-from newsbayes.models.thresholds import Decisions, always_review, choose_thresholds, decide
+from newsbayes.models.thresholds import Decisions, always_review, as_main, choose_thresholds, decide
 from newsbayes.models.training import Training, check_classes, is_fair
 from newsbayes.models.unlabelled.with_pool import WithPool, learned_pool, with_pool
 
@@ -143,6 +143,8 @@ def _with_filing(
         several, probabilities = fit_several(
             training.sample, members, probabilities, result.held_out_model, threads
         )
+        places = never_main(members, training.true, training.model_classes, training.recipe.targets)
+        several = several.model_copy(update={"never_main": places})
         model = model.changed(several=several, format_version=MODEL_FORMAT_VERSION)
     divide: Callable[[NDArray[np.float64]], NDArray[np.float64]] = np.asarray
     if training.divisions:
@@ -166,7 +168,7 @@ def _expecting(model: Model, pool: pl.DataFrame) -> Model:
     """The model with the baseline of what it predicts for the pool, if there is one."""
     if pool.is_empty():
         return model
-    expected = model.by_labels(pool.head(_EXPECTED_ARTICLES))[0]
+    expected = as_main(model.by_labels(pool.head(_EXPECTED_ARTICLES))[0], model.card.never_main)
     usual = _usual(expected.argmax(axis=1), expected.max(axis=1), len(model.classes))
     return model.changed(baseline=model.card.baseline.model_copy(update=usual))
 
@@ -180,20 +182,19 @@ def _with_thresholds(
     """The model with the thresholds and the scores of these out-of-fold probabilities."""
     classes, targets, members = model.classes, training.recipe.targets, training.members
     tree, has_pool = Tree.of(classes), model.card.pool is not None
-    likeliest = probabilities.argmax(axis=1)
+    of_main = as_main(probabilities, model.card.never_main)
+    likeliest = of_main.argmax(axis=1)
     nearest = np.where(members[np.arange(len(members)), likeliest], likeliest, training.true)
     # A label that names only the parent cannot tell whether the child is right.
     rows = ~tree.is_divided[training.true] if training.divisions else slice(None)
-    rules = choose_thresholds(
-        probabilities[rows], nearest[rows], classes, targets, has_pool=has_pool
-    )
+    rules = choose_thresholds(of_main[rows], nearest[rows], classes, targets, has_pool=has_pool)
     rules += tuple(
         always_review(child, targets.accuracy)
         for children in training.divisions.values()
         for child in children
         if training.class_sizes.get(child, 0) < FEWEST_ARTICLES
     )
-    decisions = decide(probabilities, unfamiliar, classes, rules)
+    decisions = decide(probabilities, unfamiliar, classes, rules, never_main=model.card.never_main)
     parents = fit_parents(tree, decisions, members, targets, has_pool=has_pool)
     model = model.changed(thresholds=rules, parents=parents)
     if not has_pool:

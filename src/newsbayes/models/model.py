@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
 from tokenize import TokenError
@@ -164,13 +164,14 @@ class Model:
         if self.encoder_fault:
             return self.alone.classify(tokens)
         (probabilities, unfamiliar), crawl = self.by_labels(tokens), self.card.crawl
+        deciding = partial(decide, never_main=self.card.never_main)
         if not (crawl and crawl.is_applied):
-            return decide(probabilities, unfamiliar, self.classes, self.card.thresholds)
+            return deciding(probabilities, unfamiliar, self.classes, self.card.thresholds)
         if crawl.foreign:
             lost = self.foreign_mass(tokens, probabilities)
             probabilities = allow_for(crawl.foreign, self.none, probabilities, lost)
         rules = crawl.thresholds
-        return decide(
+        return deciding(
             probabilities, unfamiliar, self.classes, rules, self.none, crawl.none_threshold
         )
 

@@ -75,6 +75,7 @@ def decide(
     thresholds: Sequence[Threshold],
     none: int | None = None,
     none_threshold: float | None = None,
+    never_main: Sequence[int] = (),
 ) -> Decisions:
     """The decisions for articles with these probabilities, (n_articles, n_classes).
 
@@ -82,17 +83,24 @@ def decide(
     """
     claims, accepts = recall_claims(classes, thresholds), confidence_needed(classes, thresholds)
     rows = np.arange(len(probabilities))
-    standing = probabilities.copy()
+    others = as_main(probabilities, never_main)
+    standing = others.copy()
     if none is not None:
         standing[:, none] *= standing[:, none] > 0.5
         accepts[none] = max(accepts[none], none_threshold or np.inf)
     predicted = (standing + (probabilities >= claims)).argmax(axis=1)
-    others = probabilities.copy()
     others[rows, predicted] = -1
     doubtful = probabilities[rows, predicted] < accepts[predicted]
     return Decisions(
         probabilities, predicted, others.argmax(axis=1), doubtful | unfamiliar, unfamiliar
     )
+
+
+def as_main(probabilities: NDArray[np.float64], never_main: Sequence[int]) -> NDArray[np.float64]:
+    """A copy of the probabilities, with zero for the classes that cannot be the main one."""
+    found = probabilities.copy()
+    found[:, list(never_main)] = 0
+    return found
 
 
 def recall_claims(classes: Sequence[str], thresholds: Sequence[Threshold]) -> NDArray[np.float64]:

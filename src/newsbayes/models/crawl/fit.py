@@ -63,7 +63,9 @@ def _promising(
         labelled = probabilities[~rows.is_crawl], rows.true[~rows.is_crawl]
         recalls = recall_rules(*labelled, card.classes, card.recipe.targets)
         rules = (*(rule for rule in rules if rule.measure != "recall"), *recalls)
-    decisions = decide(probabilities, unfamiliar, card.classes, rules, rows.none)
+    decisions = decide(
+        probabilities, unfamiliar, card.classes, rules, rows.none, never_main=card.never_main
+    )
     predicted, recent = decisions.predicted, rows.is_crawl + rows.audit
     is_none = np.asarray(predicted == rows.none)
     # Doubt that was shared out among the classes makes none of them likelier to be right.
@@ -83,7 +85,9 @@ def _promising(
     accuracy = rules[0]
     of_none = found.threshold(is_none, accuracy.target, accuracy.threshold)
     foreign = lost.sum(axis=1) + (0 if rows.none is None else rows.probabilities[:, rows.none])
-    final = decide(probabilities, unfamiliar, card.classes, thresholds, rows.none, of_none)
+    final = decide(
+        probabilities, unfamiliar, card.classes, thresholds, rows.none, of_none, card.never_main
+    )
     crawl = crawl.model_copy(
         update={
             "foreign": detector.card if detector else None,

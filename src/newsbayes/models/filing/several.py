@@ -5,7 +5,7 @@ small logistic regression a class looks again at each likely class, and at the t
 it alone: often one word decides.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 
 import numpy as np
@@ -17,13 +17,15 @@ from newsbayes.models.crawl.foreign import logit, sigmoid
 from newsbayes.models.filing.tree import Tree
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel
+from newsbayes.models.recipes import Targets
 from newsbayes.models.scorers.naive_bayes import Floats
-from newsbayes.models.thresholds import Decisions, recall_claims
+from newsbayes.models.thresholds import Decisions, class_targets, recall_claims
 
 MOST_CLASSES = 6
 """Of one article. Only its likeliest are looked at again."""
 
 _FEWEST_ARTICLES, _LEAST_SHARE = 5, 0.002  # with several labels; fewer are slips
+_LEAST_FIRST = 0.1  # of its articles, for a class to be a main one
 _MOST_ARTICLES = 12_000
 _SHARED_PENALTY, _OWN_PENALTY, _OWN_BIAS_PENALTY = 2.0, 20.0, 2.0
 _LONGEST_STEP = 8  # in log odds
@@ -34,6 +36,25 @@ def has_several(members: NDArray[np.bool_]) -> bool:
     """Whether enough of these articles have several labels to learn that from."""
     count = int((members.sum(axis=1) > 1).sum())
     return count >= max(_FEWEST_ARTICLES, _LEAST_SHARE * len(members))
+
+
+def never_main(
+    members: NDArray[np.bool_], true: NDArray[np.int64], classes: Sequence[str], targets: Targets
+) -> tuple[int, ...]:
+    """The classes that hardly ever come first, such as a region beside every subject.
+
+    Such a one is often the surest, and would displace the subject. One with a target is asked for.
+    """
+    sizes = members.sum(axis=0)
+    firsts = np.bincount(true, minlength=len(sizes))
+    asked = class_targets(targets.precision | targets.recall, classes)
+    # A child shares in the articles that have its parent's name first.
+    of_parent = firsts[Tree.of(classes).bare[: len(sizes)]]
+    is_late = (sizes >= _FEWEST_ARTICLES) & (np.maximum(firsts, of_parent) < _LEAST_FIRST * sizes)
+    places = tuple(
+        place for place in np.flatnonzero(is_late).tolist() if classes[place] not in asked
+    )
+    return places if len(sizes) - len(places) > 1 else ()
 
 
 def each_class(
