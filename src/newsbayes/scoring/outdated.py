@@ -87,7 +87,7 @@ def _split_classes(workspace: Workspace, card: ModelCard) -> dict[str, datetime]
         known = database.state(_CHILDREN) or {}
     now = datetime.now(UTC).isoformat()
     new = {
-        parent: [children, now]
+        parent: (children, now)
         for parent, children in children_of(card.classes).items()
         if not set(children) <= set(known.get(parent, [()])[0])
     }
