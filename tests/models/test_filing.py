@@ -253,3 +253,11 @@ def test_a_class_that_never_comes_first_does_not_displace_the_subject():
     assert accuracy_score([row["label"] for row in later], [one.predicted for one in made]) > 0.9
     assert all("国内" in one.classes[1:] for one in made)
     assert fit.model.classes.index("国内") not in fit.decisions.predicted
+
+
+@pytest.mark.parametrize("selection", ["df", "mutual_information", "chi_squared"])
+def test_the_papers_rankings_take_several_labels(selection):
+    rows = [row | {"label": [*row["label"], "国内"]} for row in with_several(150, 1, noise=0.1)]
+    paper = {"selection": selection, "terms_per_class": 200}
+    made = predictions(fitted(rows, Recipe(name="paper", paper=paper)).model, rows)
+    assert np.mean([a.predicted in b["label"][:-1] for a, b in zip(made, rows, strict=True)]) > 0.8

@@ -117,3 +117,12 @@ def test_the_report_holds_the_data_and_keeps_a_class_name_as_text(study, tmp_pat
     assert Study(**json.loads((tmp_path / "report" / "study.json").read_bytes())) == study
     recipe = load_settings(tmp_path, snippet=report.settings).chosen_recipe()
     assert recipe == Recipe(name="paper", paper=study.best)
+
+
+def test_a_held_out_folds_second_labels_teach_nothing(tokens, splits, split_up):
+    others = pl.when(pl.col("label") != "体育").then(pl.lit(["体育"]))
+    found, plain = (
+        each.validation()[0].vocabularies[0].matrix("count").sum(axis=0)
+        for each in (split_up(tokens.with_columns(other_labels=others)), splits)
+    )
+    assert found.tolist() == plain.tolist()

@@ -51,7 +51,8 @@ def select_terms(
 
     A class chooses among the terms that occur in it. Of terms with equal scores the more frequent
     wins, and then the earlier. That matters to mutual information, under which all the terms that
-    no other class holds are equal.
+    no other class holds are equal. `df` knows only the main labels, so a class that never comes
+    first is ranked by frequency.
     """
     totals = df.sum(axis=1).astype(np.float64)
     articles = int(class_sizes.sum())
@@ -60,10 +61,13 @@ def select_terms(
     frequencies.eliminate_zeros()
     selected = np.zeros(count.shape[0], np.bool_)
     for index, size in enumerate(class_sizes.tolist()):
-        column = slice(counts.indptr[index], counts.indptr[index + 1])
-        terms = counts.indices[column]
-        occurrences, holders = (m.data[column].astype(np.float64) for m in (counts, frequencies))
-        scores = term_scores(selector, occurrences, holders, totals[terms], size, articles)
+        own, first = (slice(m.indptr[index], m.indptr[index + 1]) for m in (counts, frequencies))
+        terms, occurrences = counts.indices[own], counts.data[own].astype(np.float64)
+        scores: NDArray[np.floating] = occurrences
+        if selector != "frequency" and size:
+            held, holders = frequencies.indices[first], frequencies.data[first].astype(np.float64)
+            terms, occurrences = held, occurrences[terms.searchsorted(held)]
+            scores = term_scores(selector, occurrences, holders, totals[terms], size, articles)
         selected[terms[_top(scores, occurrences, per_class)]] = True
     return selected
 

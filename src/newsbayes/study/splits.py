@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
 from newsbayes.features.counts import by_class, count_cells
+from newsbayes.features.labels import OTHERS
 from newsbayes.features.terms import TermFinder, batches
 from newsbayes.features.views import WORDS, PartsOfSpeech
 from newsbayes.features.vocabulary import Bags, Vocabulary
@@ -82,8 +83,8 @@ class Splits:
         stop_words: tuple[str, ...],
         bounds: Bounds,
     ) -> Self:
-        """The splits of tokens with `label`, `group` and `fold`."""
-        sample = by_class(sample, classes)
+        """The splits of tokens with `label`, `group` and `fold`. Only the main labels count."""
+        sample = by_class(sample.drop(OTHERS, strict=False), classes)
         _check_folds(sample)
         rest, final = sample.filter(pl.col("fold") != FINAL_FOLD), sample.filter(fold=FINAL_FOLD)
         vocabularies, seconds = [], []
