@@ -35,7 +35,7 @@ ROWS = {  # of the training file and of the test file; None is all
     "paragraphs4": (1_500, 1_000),
     "sogou": (1_000, 1_000),
 }
-TIMED_ROWS, FOREIGN_ROWS, DUEE_SAMPLE = 1_000, 6_000, 3_000
+TIMED_ROWS, FOREIGN_ROWS, DUEE_ROWS = 1_000, 6_000, (1_500, 1_000)
 
 
 @benchmark(needs="thucnews_titles", server=False)
@@ -103,14 +103,9 @@ def encoder_foreign(corpora: Path) -> str:
 
 @benchmark(needs="duee", server=False)
 def encoder_several(corpora: Path) -> str:
-    train, test = _corpus(corpora / "duee", None, None)
-    with _encoder(articles=DUEE_SAMPLE) as encoder:
-        both = _fit(train, encoder)
-        models = {
-            "Default": _fit(train, None),
-            f"The counts, with a sample of {DUEE_SAMPLE:,}": both.alone,
-            "Those and the encoder": both,
-        }
+    train, test = _corpus(corpora / "duee", *DUEE_ROWS)
+    with _encoder() as encoder:
+        models = {"Counts": _fit(train, None), "With the encoder": _fit(train, encoder)}
         rows = []
         for name, model in models.items():
             given = model.table(model.classify(test))["classes"]
@@ -122,8 +117,8 @@ def encoder_several(corpora: Path) -> str:
 
 
 @contextmanager
-def _encoder(**options: int) -> Iterator[Encoder]:
-    spec = Encoder.find(EncoderOptions(model=SUGGESTED, **options), Path()).spec
+def _encoder() -> Iterator[Encoder]:
+    spec = Encoder.find(EncoderOptions(model=SUGGESTED), Path()).spec
     with scratch() as folder:
         yield CachedEncoder.of(
             Path(os.environ.get("BENCHMARK_VECTORS", folder)), spec, TEXT, keeps=True
