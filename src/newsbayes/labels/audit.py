@@ -26,7 +26,7 @@ _JUDGED_DAYS = 60  # later labels are followed this far back, so that the cost s
 _ANSWERS = pl.Schema(
     {
         **dict.fromkeys(("article_id", "label", "predicted"), pl.String()),
-        "needs_review": pl.Boolean(),
+        **dict.fromkeys(("needs_review", "is_right"), pl.Boolean()),
         **dict.fromkeys(("drawn_at", "recorded_at"), pl.Datetime("us", "UTC")),
     }
 )

@@ -50,7 +50,8 @@ def _cause(
     classes = ClassList.of(workspace, settings)
     names = classes.today({*audit["label"], *audit["predicted"]}, card.classes)
     today = pl.col("label", "predicted").replace({k: v or classes.none for k, v in names.items()})
-    accepted = audit.filter(~pl.col("needs_review")).select(today)
+    credited = pl.when("is_right").then("label").otherwise("predicted")
+    accepted = audit.filter(~pl.col("needs_review")).with_columns(predicted=credited).select(today)
     with suppress(UserError, OSError, pl.exceptions.PolarsError):
         return weakness(read_out_of_fold(workspace, card.version), accepted, settings.labels.none)
     return None

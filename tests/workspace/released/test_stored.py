@@ -6,7 +6,6 @@ said of it. The articles are the demo's, which a model wrote and labelled.
 
 import json
 import shutil
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -29,7 +28,9 @@ def test_every_model_predicts_as_it_did(stored):
     assert len(expected["predictions"]) == 3
     for version, predictions in expected["predictions"].items():
         found = load_model(workspace, version=version).predict(expected["texts"])
-        assert [asdict(one) for one in found] == [pytest.approx(p, abs=1e-5) for p in predictions]
+        assert [{name: getattr(one, name) for name in predictions[0]} for one in found] == [
+            pytest.approx(p, abs=1e-5) for p in predictions
+        ]
 
 
 def test_articles_labels_and_predictions_are_all_there(stored):
