@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SERVICE_TESTS := tests/deployments tests/flows/test_dask.py tests/flows/test_faults.py tests/test_installed.py
+SERVICE_TESTS := tests/deployments tests/flows tests/test_installed.py
 
 .PHONY: demo test test-service test-browser test-servers test-encoder lint benchmark
 
@@ -10,7 +10,7 @@ demo: .venv/with-dask
 test: .venv/with-dev
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(addprefix --ignore=,$(SERVICE_TESTS))
 
-# Starts, kills and waits for whole Prefect servers and Dask clusters, and installs a wheel.
+# Runs the flows on Prefect servers and Dask clusters, kills them, and installs a wheel.
 test-service: .venv/with-dev
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(SERVICE_TESTS)
 

@@ -30,6 +30,7 @@ os.environ.update(
     NEWSBAYES_STORAGE__SETTLE_SECONDS="0",
 )
 configure_prefect()
+os.fsync = lambda descriptor: None  # no test cuts the power, and waiting for the disk is slow
 atexit.register(shutil.rmtree, HOME, ignore_errors=True)
 
 

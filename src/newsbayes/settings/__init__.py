@@ -3,7 +3,9 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -107,7 +109,27 @@ def load_settings(
     from_file = read_toml(file) if file.is_file() else {}
     from_snippet = read_toml(snippet) if snippet else {}
     from_flags = {name: value for name, value in (flags or {}).items() if value is not None}
+    layers = (from_flags, from_snippet, from_file)
+    try:
+        return _validated(_Layers(repr((layers, os.environ)), layers))
+    except ValidationError as error:
+        raise UserError(
+            describe_invalid(error, _("{file} or the environment").format(file=snippet or file))
+        ) from None
+    except SettingsError as error:
+        raise UserError(
+            _("A NEWSBAYES_ variable is not valid JSON: {error}.").format(error=error)
+        ) from None
 
+
+@dataclass(frozen=True)
+class _Layers:
+    spelled: str  # with the environment, so that equal ones give equal settings
+    values: tuple[dict[str, Any], ...] = field(compare=False)
+
+
+@lru_cache(maxsize=8)  # a run asks a dozen times, and a new class is slow to build
+def _validated(layers: _Layers) -> Settings:
     class Layered(Settings):
         @classmethod
         def settings_customise_sources(
@@ -119,21 +141,11 @@ def load_settings(
             file_secret_settings: PydanticBaseSettingsSource,
         ) -> tuple[PydanticBaseSettingsSource, ...]:
             first, second, last = (
-                InitSettingsSource(settings_cls, layer)
-                for layer in (from_flags, from_snippet, from_file)
+                InitSettingsSource(settings_cls, layer) for layer in layers.values
             )
             return first, second, env_settings, last
 
-    try:
-        return Settings.model_construct(**dict(Layered()))
-    except ValidationError as error:
-        raise UserError(
-            describe_invalid(error, _("{file} or the environment").format(file=snippet or file))
-        ) from None
-    except SettingsError as error:
-        raise UserError(
-            _("A NEWSBAYES_ variable is not valid JSON: {error}.").format(error=error)
-        ) from None
+    return Settings.model_construct(**dict(Layered()))
 
 
 # pydantic's own messages are in English only.
