@@ -66,7 +66,13 @@ class Server:
             stdout=subprocess.PIPE,
             start_new_session=True,  # out of Ctrl-C's reach, to record the runs that it ends
         )
-        if not (port := process.stdout and process.stdout.readline()):
+        try:
+            port = process.stdout and process.stdout.readline()
+        except BaseException:  # as on a signal. Its database is not open yet.
+            process.kill()
+            process.wait()
+            raise
+        if not port:
             process.communicate()
             raise _not_started()
         return cls(process, f"{local_origin(host, int(port))}/api", password)

@@ -18,7 +18,10 @@ from newsbayes.deployments.addresses import listen, origin
 
 def main(host: str, port: str, reports: str | None = None) -> None:
     listener = listen(host, int(port))
-    print(listener.getsockname()[1], flush=True)
+    try:
+        os.write(sys.stdout.fileno(), f"{listener.getsockname()[1]}\n".encode())
+    except BrokenPipeError:  # the parent has ended already
+        return
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     # The UI asks whichever address it was loaded from, so no other origin needs access.
     os.environ.setdefault("PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS", origin(listener))
