@@ -18,7 +18,7 @@ from newsbayes.models.crawl.foreign import Opinion, detector_of, sigmoid, text_f
 from newsbayes.models.crawl.logistic import intercept_for, most_probable
 from newsbayes.models.crawl.shares import class_weights, foreign_share
 from newsbayes.models.folds import FOLDS
-from newsbayes.models.linear import LinearModel, ViewWeights
+from newsbayes.models.linear import LinearModel
 from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.unlabelled.pool_terms import PLAIN_VIEWS, PoolTerms
 
@@ -132,10 +132,7 @@ def fit_detector(rows: Rows, stop_words: tuple[str, ...]) -> Detector | None:
     features = np.column_stack([reader.held_out(first), reader.held_out(second), opinion.log_odds])
     slopes, intercept = _believe(features, rows, opinion, share, crawled)
     table = (slopes[0] * first.table + slopes[1] * second.table).astype(np.float32)
-    views = [
-        ViewWeights(part.opening, part.keys, part.idf, weights)
-        for part, weights in zip(terms.views, terms.by_view(table), strict=True)
-    ]
+    views = terms.as_weights(table)
     card = ForeignCard(
         views=tuple(ViewCard(view=part.view, terms=len(part.keys), min_df=1) for part in views),
         articles=len(known),

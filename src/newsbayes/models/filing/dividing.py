@@ -17,7 +17,7 @@ from newsbayes.models.card import DividerCard, Division, DrawnClass, ViewCard
 from newsbayes.models.crawl.shares import foreign_share
 from newsbayes.models.filing.division import divider_of, leads
 from newsbayes.models.folds import FOLDS
-from newsbayes.models.linear import LinearModel, ViewWeights
+from newsbayes.models.linear import LinearModel
 from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.training import Training
 from newsbayes.models.unlabelled.blend import NEVER, Blend, Classes
@@ -92,10 +92,7 @@ def fit_divider(
     )
 
     table = np.hstack([part.table for part in learned])
-    views = [
-        ViewWeights(part.opening, part.keys, part.idf, weights)
-        for part, weights in zip(terms.views, terms.by_view(table), strict=True)
-    ]
+    views = terms.as_weights(table)
     card = DividerCard(
         views=tuple(ViewCard(view=part.view, terms=len(part.keys), min_df=1) for part in views),
         articles=len(read),

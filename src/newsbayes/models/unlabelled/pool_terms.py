@@ -97,6 +97,11 @@ class PoolTerms:
     def by_view(self, table: Table) -> list[Table]:
         return np.split(table, self._bounds)
 
+    def as_weights(self, table: Table) -> list[ViewWeights]:
+        """The table as a model of its own, which reads the same openings."""
+        pairs = zip(self.views, self.by_view(table), strict=True)
+        return [ViewWeights(part.opening, part.keys, part.idf, rows) for part, rows in pairs]
+
     def telling_words(self, counts: Table, top: int) -> list[tuple[str, ...]]:
         """For each class of these counts, the common words that most belong to it, best first."""
         counts = self.by_view(counts)[0]
