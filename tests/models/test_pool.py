@@ -4,9 +4,9 @@ import pytest
 from support import configure, invented, problems, sample, train, without_labels, write_jsonl
 
 from newsbayes import UserError, load_model
+from newsbayes.evaluation.outlook import next_hundred
 from newsbayes.labels.choose import choose_for_learning
 from newsbayes.models.in_memory import article_tokens, fit_texts, fit_tokens
-from newsbayes.models.outlook import next_hundred
 from newsbayes.models.recipes import Bounds, Recipe
 from newsbayes.models.unlabelled.keywords import keyword_matches
 from newsbayes.models.unlabelled.pool import choose_pool

@@ -15,7 +15,7 @@ from evaluation.judging import TOPICS, WORDS_ONLY, Desk, news, vague
 from markdown_it import MarkdownIt
 from support import configure, run, without_labels
 
-from newsbayes.models.outlook import next_hundred
+from newsbayes.evaluation.outlook import next_hundred
 from newsbayes.reports.charts import line_chart
 from newsbayes.text.tokens import segment
 from newsbayes.workspace.registry import open_model

@@ -27,7 +27,7 @@ def explain_errors(judged: Judged, rows: NDArray[np.intp], *, chars: int, top: i
     """
     tokens, predicted = judged.table[rows], judged.predicted[rows]
     known = judged.true[rows] < len(judged.card.classes)
-    rivals = np.where(known, judged.true[rows], judged.runner_up[rows])
+    rivals = np.where(known, judged.true[rows], judged.decisions.runner_up[rows])
     predicted, rivals = counted_as(judged.card)[np.stack([predicted, rivals])]
     margins = np.zeros(len(rows))
     terms = [pl.DataFrame(schema={"row": pl.Int64, "term": pl.String, "weight": pl.Float32})]

@@ -1,4 +1,4 @@
-"""What a reader of the error report should know, as facts. `reports.findings` words them."""
+"""What a reader of the error report should know, as facts. `reports` words them."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -9,11 +9,11 @@ import polars as pl
 
 from newsbayes.evaluation.causes import enough_articles
 from newsbayes.evaluation.diagnosis import Diagnosis
+from newsbayes.evaluation.outlook import next_hundred
 from newsbayes.evaluation.scores import SMALL_SUPPORT
 from newsbayes.evaluation.targets import Outcome
 from newsbayes.models.card import ModelCard
 from newsbayes.models.intervals import Estimate
-from newsbayes.models.outlook import next_hundred
 from newsbayes.text.class_names import children_of
 
 _LEADING = 3
@@ -82,7 +82,9 @@ def answers(diagnosis: Diagnosis) -> dict[str, list[Finding]]:
 
 def _alarms(d: Diagnosis) -> Iterator[Finding]:
     ours = d.scorecard.accuracy.value
-    plain = (d.judged.judgement.credited(d.judged.likeliest) == d.judged.true).mean()
+    recalls = [rule for rule in d.judged.thresholds if rule.measure == "recall"]
+    unclaimed = d.judged.judgement.credited(d.judged.without(recalls).predicted)
+    plain = (unclaimed == d.judged.true).mean()
     name = max(d.baselines, key=lambda name: d.baselines[name].accuracy.value, default=None)
     if name and (theirs := d.baselines[name].accuracy.value) >= ours:
         kind = "beaten_by_recall_targets" if round(plain, 3) > round(ours, 3) else "beaten"
@@ -206,5 +208,5 @@ def _model_or_labels(d: Diagnosis) -> Iterator[Finding]:
     yield Finding.of(kind, count=doubtful, errors=errors)
     if len(d.judged.card.classes) > 2:
         rows = d.errors["row"].to_numpy()
-        is_second = d.judged.runner_up[rows] == d.judged.true[rows]
+        is_second = d.judged.decisions.runner_up[rows] == d.judged.true[rows]
         yield Finding.of("second_choice", share=float(is_second.mean()))

@@ -1,6 +1,6 @@
 """Labelled articles beside what a model that had not seen them made of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -36,10 +36,18 @@ class Judged:
     model_for: Callable[[int, NDArray[np.intp]], LinearModel]
     """The model that scored a fold, good for the given rows of `table` only."""
 
+    @cached_property
+    def _deciding(self) -> ModelCard:
+        """Training judges the labels alone, at the folds' thresholds, whatever the crawl needs."""
+        return self.card.model_copy(update={"crawl": None}) if self.kind == "train" else self.card
+
     @property
     def thresholds(self) -> tuple[Threshold, ...]:
-        """Training judges the labels alone, at the folds' thresholds, whatever the crawl needs."""
-        return self.card.thresholds if self.kind == "train" else self.card.live_thresholds
+        return self._deciding.live_thresholds
+
+    def without(self, rules: Collection[Threshold]) -> Decisions:
+        """What `decisions` would be without these of the `thresholds`."""
+        return self._deciding.decide(self.decisions.probabilities, self.decisions.unfamiliar, rules)
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -59,8 +67,7 @@ class Judged:
 
     @cached_property
     def judgement(self) -> Judgement:
-        labels, is_live = (self.classes, self.true, self.members), self.kind != "train"
-        return Judgement.of(self.card, *labels, self.decisions, is_live=is_live)
+        return Judgement.of(self._deciding, self.classes, self.true, self.members, self.decisions)
 
     @property
     def predicted(self) -> NDArray[np.intp]:
@@ -74,12 +81,6 @@ class Judged:
     def likeliest(self) -> NDArray[np.intp]:
         """What the gate compares: a target's cost was asked for, and is no harm."""
         return np.asarray(self.decisions.probabilities.argmax(axis=1))
-
-    @cached_property
-    def runner_up(self) -> NDArray[np.intp]:
-        others = self.decisions.probabilities.copy()
-        others[np.arange(len(others)), self.decisions.predicted] = -1
-        return np.asarray(others.argmax(axis=1))
 
     @property
     def confidence(self) -> NDArray[np.float64]:

@@ -1,1 +1,1 @@
-"""Estimators, calibration, the model file format and the registry."""
+"""Scorers and calibration, the one `fit`, and a model with its files."""

@@ -1,5 +1,6 @@
 """model.json: everything about a model that is not a large array."""
 
+from collections.abc import Collection
 from datetime import datetime
 from itertools import accumulate, pairwise, starmap
 from typing import Self
@@ -14,10 +15,9 @@ from newsbayes.models.encoder.weights import EncoderSpec
 from newsbayes.models.familiar import Familiar
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.intervals import Estimate
-from newsbayes.models.metrics import Metrics, calibration_error, confusion
 from newsbayes.models.recipes import Recipe
 from newsbayes.models.scorers.calibration import Calibration
-from newsbayes.models.thresholds import Threshold
+from newsbayes.models.thresholds import Decisions, Threshold, decide
 from newsbayes.models.unlabelled.seen import Seen
 from newsbayes.text.spec import TextSpec
 
@@ -81,22 +81,6 @@ class Scores(_Part):
     ece: float
     levels: LevelScores | None = None
     several: SetScores | None = None
-
-    @classmethod
-    def of(
-        cls,
-        true: NDArray[np.integer],
-        predicted: NDArray[np.integer],
-        confidence: NDArray[np.floating],
-        n_classes: int,
-    ) -> Self:
-        metrics = Metrics.of(confusion(true, predicted, n_classes))
-        return cls(
-            articles=len(true),
-            accuracy=float(metrics.accuracy),
-            macro_f1=float(metrics.macro_f1),
-            ece=calibration_error(confidence, true == predicted),
-        )
 
     @property
     def interval(self) -> Estimate:
@@ -354,3 +338,16 @@ class ModelCard(_Part):
     @property
     def foreign(self) -> ForeignCard | None:
         return self.crawl.foreign if self.crawl else None
+
+    def decide(
+        self,
+        probabilities: NDArray[np.float64],
+        unfamiliar: NDArray[np.bool_],
+        without: Collection[Threshold] = (),
+    ) -> Decisions:
+        """What scoring makes of these probabilities, or would make `without` some thresholds."""
+        rules = [rule for rule in self.live_thresholds if rule not in without]
+        none, least = None, None
+        if self.crawl and self.crawl.is_applied:
+            none, least = self.none, self.crawl.none_threshold
+        return decide(probabilities, unfamiliar, self.classes, rules, none, least, self.never_main)

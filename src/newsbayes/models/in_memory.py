@@ -118,7 +118,7 @@ def fit_tokens(
     if "fold" not in labelled.columns:
         sample = assign_folds(labelled, sampling(recipe, encoder)).filter("in_sample")
     sample = in_fold_order(sample, classes)
-    views, limit = recipe.views(), most_terms(recipe.bounds.terms_per_view, max(len(classes), 1))
+    views, limit = recipe.views(), most_terms(recipe.bounds.terms_per_view, len(classes))
     totals = None
     if sample.height < labelled.height:
         table = by_class(labelled, classes)

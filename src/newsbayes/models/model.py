@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from tokenize import TokenError
@@ -26,7 +26,7 @@ from newsbayes.models.filing.tree import Tree
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.scorers.calibration import Familiarity
 from newsbayes.models.scorers.naive_bayes import Floats
-from newsbayes.models.thresholds import Decisions, decide
+from newsbayes.models.thresholds import Decisions
 from newsbayes.text.tokens import segment
 from newsbayes.versioned import read_versioned
 
@@ -123,6 +123,17 @@ class Model:
         """The model with these fields in its card."""
         return replace(self, card=self.card.model_copy(update=fields))
 
+    def expecting(
+        self, predicted: NDArray[np.intp], confidence: Floats, weights: Floats | None = None
+    ) -> Self:
+        """The model with these predictions as the usual ones, from which drift is measured."""
+        counts = np.bincount(predicted, weights, minlength=len(self.classes))
+        usual = {
+            "mean_confidence": float(np.average(confidence, weights=weights)),
+            "class_shares": tuple((counts / counts.sum()).tolist()),
+        }
+        return self.changed(baseline=self.card.baseline.model_copy(update=usual))
+
     def predict(self, texts: Iterable[str]) -> list[Prediction]:
         """A prediction a text, in order. Give a title and a body as one text, title first."""
         if isinstance(texts, str):
@@ -163,17 +174,11 @@ class Model:
         """For texts that were segmented as `card.text` says."""
         if self.encoder_fault:
             return self.alone.classify(tokens)
-        (probabilities, unfamiliar), crawl = self.by_labels(tokens), self.card.crawl
-        deciding = partial(decide, never_main=self.card.never_main)
-        if not (crawl and crawl.is_applied):
-            return deciding(probabilities, unfamiliar, self.classes, self.card.thresholds)
-        if crawl.foreign:
+        probabilities, unfamiliar = self.by_labels(tokens)
+        if self.card.foreign:
             lost = self.foreign_mass(tokens, probabilities)
-            probabilities = allow_for(crawl.foreign, self.none, probabilities, lost)
-        rules = crawl.thresholds
-        return deciding(
-            probabilities, unfamiliar, self.classes, rules, self.none, crawl.none_threshold
-        )
+            probabilities = allow_for(self.card.foreign, self.none, probabilities, lost)
+        return self.card.decide(probabilities, unfamiliar)
 
     def by_labels(self, tokens: pl.DataFrame) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """The probabilities by the labels alone, and which texts are unfamiliar."""

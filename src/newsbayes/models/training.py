@@ -97,7 +97,7 @@ class Training:
     @cached_property
     def true(self) -> NDArray[np.int64]:
         """The sample's main labels, as places in `all_classes`."""
-        return in_fold_order(self.sample, self.all_classes)["class"].to_numpy()
+        return with_classes(self.sample.select("label"), self.all_classes)["class"].to_numpy()
 
 
 def model_classes(

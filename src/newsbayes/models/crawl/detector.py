@@ -22,7 +22,6 @@ from newsbayes.models.linear import LinearModel
 from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.unlabelled.pool_terms import PLAIN_VIEWS, PoolTerms
 
-_MOST_TERMS = 200_000  # of a view
 _SMOOTHING = 0.3
 _FEWEST_LABELS, _FEWEST_OF_A_CLASS = 20, 3
 _MOST_OF_NONE = 0.25  # what all labels of none weigh, beside the crawl
@@ -116,7 +115,7 @@ def fit_detector(rows: Rows, stop_words: tuple[str, ...]) -> Detector | None:
     known = is_known * class_weights(opinion, is_usual, rows.is_crawl, n_classes)[rows.true]
     nones = rows.is_none * min(1, _MOST_OF_NONE * crawled.sum() / max(rows.is_none.sum(), 1))
 
-    terms = PoolTerms.of(rows.tokens, PLAIN_VIEWS, stop_words, _MOST_TERMS)
+    terms = PoolTerms.of(rows.tokens, PLAIN_VIEWS, stop_words)
     reader = _Reader(terms.vectors, terms.vectors.power(2), text_folds(rows.tokens))
     sides = (known / known.sum() + (crawled + nones) / (crawled + nones).sum()) * len(known) / 2
     first = reader.scaled(reader.read(1.0 - is_known[:, None], sides), known * is_usual)

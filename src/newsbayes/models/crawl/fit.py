@@ -11,12 +11,14 @@ from newsbayes.models.crawl.detector import Detector, Rows, fit_detector
 from newsbayes.models.crawl.evidence import FEWEST_ARTICLES
 from newsbayes.models.crawl.foreign import allow_for, foreign_mass, logit, sigmoid
 from newsbayes.models.crawl.promise import Predictions, crawl_thresholds
+from newsbayes.models.filing.judging import for_thresholds
 from newsbayes.models.filing.parents import Parents
 from newsbayes.models.filing.tree import Tree
 from newsbayes.models.model import Model
 from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.thresholds import Decisions, decide, recall_rules
 from newsbayes.models.training import Training, audit_weights, is_fair
+from newsbayes.text.tokens import TOKENS
 
 _MOST_LABELS = 15_000
 _NONE_WORTH = 0.8  # of the log odds of none, which self-training overstates
@@ -60,7 +62,8 @@ def _promising(
     if detector:
         lost = foreign_mass(detector.card, rows.none, probabilities, detector.scores)
         probabilities = allow_for(detector.card, rows.none, probabilities, lost)
-        labelled = probabilities[~rows.is_crawl], rows.true[~rows.is_crawl]
+        own = ~rows.is_crawl
+        labelled = for_thresholds(card, probabilities[own], rows.true[own], rows.members[own])
         recalls = recall_rules(*labelled, card.classes, card.recipe.targets)
         rules = (*(rule for rule in rules if rule.measure != "recall"), *recalls)
     decisions = decide(
@@ -98,15 +101,11 @@ def _promising(
             "parents": _parents(card.parents, tree, rows, lost, final, found),
         }
     )
-    changes = {"crawl": crawl, "format_version": MODEL_FORMAT_VERSION}
-    if detector:  # which lowers the confidence of every day, and that is no drift
-        counts = np.bincount(predicted, recent, minlength=len(card.classes))
-        usual = {
-            "mean_confidence": float(np.average(final.confidence, weights=recent)),
-            "class_shares": tuple((counts / counts.sum()).tolist()),
-        }
-        changes["baseline"] = card.baseline.model_copy(update=usual)
-    return replace(model.changed(**changes), detector=detector.linear if detector else None)
+    model = model.changed(crawl=crawl, format_version=MODEL_FORMAT_VERSION)
+    if not detector:
+        return model
+    # A detector lowers the confidence of every day, and that is no drift.
+    return replace(model.expecting(predicted, final.confidence, recent), detector=detector.linear)
 
 
 def _parents(
@@ -146,7 +145,7 @@ def _rows(
     )
     is_drawn = training.sample.select((firsts.rank() <= _MOST_LABELS).fill_null(False))
     is_read = is_drawn.to_series().to_numpy() | (audit > 0)
-    columns = ("text", "lengths", "tags")
+    columns = TOKENS.names()
     probabilities, unfamiliar = model.by_labels(crawl)
     rows = Rows(
         pl.concat([training.sample.select(columns).filter(is_read), crawl.select(columns)]),

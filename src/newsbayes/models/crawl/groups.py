@@ -9,16 +9,13 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from newsbayes.features.sketches import connected
-from newsbayes.features.views import WORDS, View
 from newsbayes.fingerprint import fingerprint
 from newsbayes.models.model import Model
 from newsbayes.models.scorers.naive_bayes import Floats
-from newsbayes.models.unlabelled.pool_terms import PoolTerms
+from newsbayes.models.unlabelled.pool_terms import PLAIN_VIEWS, PoolTerms
 
 MOST_ARTICLES = 20_000
 
-_VIEWS = (WORDS, View(unit="char"), View(unit="char", n=2))
-_MOST_TERMS = 200_000
 _FEWEST_MEMBERS = 5
 _MOST_CLUSTERS, _DIMENSIONS = 16, 30
 _LEAST_LIKENESS = 0.6  # of a member to its group's centre, as a cosine
@@ -52,7 +49,7 @@ def misfit_groups(model: Model, articles: pl.DataFrame) -> list[Group]:
     rows = np.flatnonzero(fits_no_class(model, articles))
     if len(rows) < _FEWEST_MEMBERS:
         return []
-    terms = PoolTerms.of(articles, _VIEWS, model.card.text.stop_words, _MOST_TERMS)
+    terms = PoolTerms.of(articles, PLAIN_VIEWS, model.card.text.stop_words)
     with threadpool_limits(1):
         found = [rows[members] for members in _clusters(terms.vectors[rows])]
     # The last column stands for the articles that fit a class.

@@ -23,7 +23,7 @@ from newsbayes.models.training import Training
 from newsbayes.models.unlabelled.blend import NEVER, Blend, Classes
 from newsbayes.models.unlabelled.keywords import keyword_matches, words_of
 from newsbayes.models.unlabelled.pool import thinness
-from newsbayes.models.unlabelled.pool_terms import PLAIN_VIEWS, PoolTerms
+from newsbayes.models.unlabelled.pool_terms import MOST_TERMS, PLAIN_VIEWS, PoolTerms
 from newsbayes.models.unlabelled.soft_counts import (
     Examples,
     PoolMatrix,
@@ -31,13 +31,12 @@ from newsbayes.models.unlabelled.soft_counts import (
     keyword_counts,
     soft_counts,
 )
+from newsbayes.text.tokens import TOKENS
 
 _MOST_ARTICLES = 10_000  # of one parent, with its own name and with its children's
-_MOST_TERMS = 200_000  # of a view
 _REST_SHARE, _TELLING_REST, _SMOOTHING = 0.7, 1.25, 0.3
 _KEYWORD_WEIGHT = 3.0  # until labels take over
 _FEWEST_FOUND, _WORDS = 5, 15
-_TOKENS = ("text", "lengths", "tags")
 
 
 @dataclass(frozen=True)
@@ -72,10 +71,10 @@ def fit_divider(
 ) -> Divider:
     """`out_of_fold` and `classify` give the probabilities of `training.all_classes`."""
     sample, pool = training.sample, training.pool
-    tokens = sample.select(_TOKENS)
+    tokens = sample.select(TOKENS.names())
     places = training.true
     if pool.height:
-        tokens = pl.concat([tokens, pool.select(_TOKENS)])
+        tokens = pl.concat([tokens, pool.select(TOKENS.names())])
         places = np.concatenate([places, classify(pool).argmax(axis=1)])
     names = np.array(training.all_classes)[places]
     ids = pl.concat([sample["article_id"], pool["article_id"]]).arg_sort().to_numpy()
@@ -84,7 +83,7 @@ def fit_divider(
         for parent, children in training.divisions.items()
     ]
     read = np.sort(np.concatenate([rows for f in families for rows in (f.undivided, f.labelled)]))
-    limit = most_terms(_MOST_TERMS, sum(len(family.outcomes) for family in families))
+    limit = most_terms(MOST_TERMS, sum(len(family.outcomes) for family in families))
     terms = PoolTerms.of(tokens[read], PLAIN_VIEWS, training.text.stop_words, limit)
     counted = np.pad(out_of_fold, [(0, 0), (0, len(training.model_classes) - out_of_fold.shape[1])])
     learned = list(

@@ -13,7 +13,25 @@ from newsbayes.models.filing.parents import Parents
 from newsbayes.models.filing.several import given_classes
 from newsbayes.models.filing.tree import Tree
 from newsbayes.models.metrics import Metrics, calibration_error, confusion
-from newsbayes.models.thresholds import Decisions
+from newsbayes.models.thresholds import Decisions, as_main
+
+
+def for_thresholds(
+    card: ModelCard,
+    probabilities: NDArray[np.float64],
+    true: NDArray[np.int64],
+    members: NDArray[np.bool_],
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """The probabilities of the main class to choose thresholds on, with one label an article.
+
+    That is the likeliest class where it is among the labels. A label that names only the parent
+    cannot tell whether the child is right, so its article is left out.
+    """
+    of_main = as_main(probabilities, card.never_main)
+    likeliest = of_main.argmax(axis=1)
+    nearest = np.where(members[np.arange(len(members)), likeliest], likeliest, true)
+    rows = ~Tree.of(card.classes).is_divided[true]
+    return of_main[rows], nearest[rows]
 
 
 @dataclass(frozen=True)
@@ -36,11 +54,7 @@ class Judgement:
         true: NDArray[np.int64],
         members: NDArray[np.bool_],
         decisions: Decisions,
-        *,
-        is_live: bool,
     ) -> Self:
-        """At the thresholds that scoring uses, or else at those of the folds."""
-        card = card if is_live else card.model_copy(update={"crawl": None})
         given = given_classes(card, decisions) if card.several else None
         return cls(classes, true, members, decisions, Parents.live(card, decisions), given)
 
@@ -84,12 +98,16 @@ class Judgement:
         return confusion(true[rows], credited[rows], len(self.tree.parents))
 
     def scores(self, rows: NDArray[np.bool_]) -> Scores:
-        columns = self.true[rows], self.predicted[rows], self.confidence[rows]
-        more = {
-            "levels": self._level_scores(rows) if rows.any() and self.tree.is_child.any() else None,
-            "several": self._set_scores(rows) if rows.any() and self.has_sets else None,
-        }
-        return Scores.of(*columns, len(self.classes)).model_copy(update=more)
+        true, predicted = self.true[rows], self.predicted[rows]
+        metrics = Metrics.of(confusion(true, predicted, len(self.classes)))
+        return Scores(
+            articles=len(true),
+            accuracy=metrics.accuracy,
+            macro_f1=metrics.macro_f1,
+            ece=calibration_error(self.confidence[rows], true == predicted),
+            levels=self._level_scores(rows) if rows.any() and self.tree.is_child.any() else None,
+            several=self._set_scores(rows) if rows.any() and self.has_sets else None,
+        )
 
     @cached_property
     def _given(self) -> tuple[NDArray[np.intp], ...]:

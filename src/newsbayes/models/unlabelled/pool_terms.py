@@ -27,6 +27,7 @@ _OPENINGS = {
     View(unit="char", n=2, first=5): 5,
 }
 PLAIN_VIEWS = tuple(view for view in _OPENINGS if not view.is_end)
+MOST_TERMS = 200_000  # of a view
 _END_LENGTH = 0.4  # of a view of the text's first few characters, beside the others' unit length
 
 
@@ -61,7 +62,11 @@ class PoolTerms:
 
     @classmethod
     def of(
-        cls, tokens: pl.DataFrame, views: Sequence[View], stop_words: tuple[str, ...], limit: int
+        cls,
+        tokens: pl.DataFrame,
+        views: Sequence[View],
+        stop_words: tuple[str, ...],
+        limit: int = MOST_TERMS,
     ) -> Self:
         """Of those of the views that the pool is read in, with at most `limit` terms each."""
         finders = [TermFinder(batch, stop_words) for batch in batches(tokens)]
@@ -123,7 +128,7 @@ class PoolTerms:
         views = {part.view: part for part in model.views}
         for pooled, rows in zip(self.views, self.by_view(table), strict=True):
             own = views[pooled.view]
-            places, is_known = locate(own.keys, pooled.keys)
+            is_known = locate(own.keys, pooled.keys)[1]
             at = np.searchsorted(own.keys, pooled.keys[~is_known])
             keys = np.insert(own.keys, at, pooled.keys[~is_known])
             idf = np.insert(own.idf, at, 0)

@@ -15,7 +15,6 @@ CANDIDATES = 20_000  # the most articles to choose among
 _RANDOM_SHARE = 0.2  # keeps the labels a fair sample in part, for the reported score
 _THIN = 0.25  # of the labels that a class has on average, counting those being asked for
 _STILL_WORTH = 0.3  # of a term, once a chosen article holds it
-_MOST_TERMS = 200_000
 _WORDS = 10
 
 
@@ -67,7 +66,7 @@ def words_to_confirm(model: Model, candidates: pl.DataFrame, keywords: Keywords)
 
 def _terms(model: Model, candidates: pl.DataFrame) -> PoolTerms:
     views = model.card.recipe.views()
-    return PoolTerms.of(candidates, views, model.card.text.stop_words, _MOST_TERMS)
+    return PoolTerms.of(candidates, views, model.card.text.stop_words)
 
 
 def _most_typical(

@@ -42,6 +42,7 @@ from newsbayes.models.unlabelled.soft_counts import (
     keyword_counts,
     soft_counts,
 )
+from newsbayes.text.tokens import TOKENS
 
 # One pool article in ten, up to this many, is set aside to show what new articles will be like.
 _MOST_SET_ASIDE = 1_000
@@ -133,7 +134,7 @@ def with_pool(
     training: Training,
     validation: CrossValidation | None,
     threads: Executor,
-    space: Space | None = None,
+    space: Space | None,
 ) -> WithPool:
     """`validation` holds the results of the labels alone, where two classes have any."""
     of_labels = validation.whole_model(threads) if validation else None
@@ -143,9 +144,8 @@ def with_pool(
     aside = set_aside(training.pool)
     pool, unseen = training.pool[aside:], training.pool[: aside or None]
 
-    columns = ("text", "lengths", "tags")
     limit = most_terms(recipe.bounds.terms_per_view, len(names))
-    both = pl.concat([pool.select(columns), sample.select(columns)])
+    both = pl.concat(rows.select(TOKENS.names()) for rows in (pool, sample))
     views = list(training.counts) if validation else recipe.views()
     terms = PoolTerms.of(both, views, training.text.stop_words, limit)
     matrix, labelled = (

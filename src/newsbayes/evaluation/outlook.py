@@ -3,7 +3,7 @@
 from newsbayes.models.card import ModelCard
 from newsbayes.models.intervals import Estimate
 
-MORE_LABELS = 100
+_MORE_LABELS = 100
 
 # The error falls as a power of the number of labels. These are a usual, a low and a high
 # exponent, as a rule of thumb.
@@ -15,7 +15,7 @@ def next_hundred(card: ModelCard) -> Estimate | None:
     """The gain in accuracy to expect of a hundred more labels; None while no accuracy is known."""
     if not card.scores.articles:
         return None
-    growth = 1 + MORE_LABELS / sum(card.class_sizes)
+    growth = 1 + _MORE_LABELS / card.articles
     exponents = _WITH_POOL if card.pool else _LABELS_ALONE
     # Laplace's estimate: a few labels that are all right do not show that nothing is left to gain.
     scored = card.scores.articles
