@@ -7,8 +7,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from newsbayes.evaluation.judged import Judged
+from newsbayes.models.filing.tree import Tree
 from newsbayes.models.intervals import Estimate, wilson
 from newsbayes.models.metrics import Values
+from newsbayes.models.thresholds import as_main
 from newsbayes.text.word_lists import NEGATIONS
 
 Cause = Literal[
@@ -111,7 +113,7 @@ def doubtful_label(
 ) -> pl.DataFrame:
     copied = conflicts.filter(pl.col("other_labels").list.contains(pl.col("predicted")))
     has_copy = pl.col("row").is_in(copied["row"].implode())
-    contradicted = pl.lit(pl.Series(is_contradicted(judged.decisions.probabilities, judged.true)))
+    contradicted = pl.lit(pl.Series(is_contradicted(_at_the_labels_level(judged), judged.true)))
     blamed = articles.filter(
         IS_WRONG,
         ~pl.col("is_checked"),
@@ -151,6 +153,17 @@ def lost_negation(articles: pl.DataFrame, words: pl.DataFrame, lost: list[str]) 
     is_large = own / own_size >= NEGATION_RATIO * other / np.maximum(other_size, 1)
     blamed = errors.filter(is_clear & is_large)
     return blamed.select("row", "detail")
+
+
+def _at_the_labels_level(judged: Judged) -> Values:
+    """The main class's probabilities. A label that names a parent has those of its children."""
+    probabilities = as_main(judged.decisions.probabilities, judged.card.never_main)
+    tree = Tree.of(judged.card.classes)
+    for child in np.flatnonzero(tree.is_divided[tree.bare] & tree.is_child):
+        rows = judged.true == tree.bare[child]
+        probabilities[rows, tree.bare[child]] += probabilities[rows, child]
+        probabilities[rows, child] = 0
+    return probabilities
 
 
 def _error_rate(articles: pl.DataFrame) -> Estimate:

@@ -116,9 +116,7 @@ def diagnose(judged: Judged, baselines: Mapping[str, NDArray[np.integer]]) -> Di
     judgement = judged.judgement
     fresh = ~articles["is_copy"].to_numpy()
     has_both = fresh.any() and not fresh.all()
-    curves = scores.precision_recall(
-        judged.decisions.probabilities, judged.members, judged.card.classes
-    )
+    curves = scores.precision_recall(judged.decisions.probabilities, judged.members, classes)
     return Diagnosis(
         judged=judged,
         scores=judged.scores,

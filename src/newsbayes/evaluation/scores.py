@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from newsbayes.models.filing.tree import Tree
 from newsbayes.models.intervals import Estimate
 from newsbayes.models.metrics import Metrics, Values, confidence_bins
 
@@ -96,11 +97,16 @@ def _resampled(matrix: NDArray[np.int64]) -> Metrics:
 def precision_recall(
     probabilities: Values, members: NDArray[np.bool_], classes: Sequence[str]
 ) -> pl.DataFrame:
-    """Each class's curve, if it took every article that gives it at least `threshold`."""
+    """Each class's curve, if it took every article that gives it at least `threshold`.
+
+    The classes may go beyond the model's. A parent's name as a label says nothing of a child.
+    """
+    bare = Tree.of(classes).bare
     names = ("threshold", "precision", "recall")
     parts = [pl.DataFrame(schema={"label": pl.String, **dict.fromkeys(names, pl.Float64)})]
-    for index in np.flatnonzero(members[:, : len(classes)].any(axis=0)).tolist():
-        scores, is_member = probabilities[:, index], members[:, index]
+    for index in np.flatnonzero(members[:, : probabilities.shape[1]].any(axis=0)).tolist():
+        rows = members[:, index] | ~members[:, bare[index]]
+        scores, is_member = probabilities[rows, index], members[rows, index]
         thresholds, taken, hits = _sweep(scores, is_member, scores[is_member])
         columns = dict(zip(names, (thresholds, hits / taken, hits / hits[-1]), strict=True))
         parts.append(pl.DataFrame({"label": classes[index], **columns}))

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from newsbayes.evaluation.judged import Judged
 from newsbayes.models.intervals import Estimate
-from newsbayes.models.thresholds import Threshold, confidence_needed, decide
+from newsbayes.models.thresholds import Decisions, Threshold, confidence_needed
 
 
 @dataclass(frozen=True)
@@ -47,24 +48,17 @@ def _outcome(rule: Threshold, judged: Judged) -> Outcome:
         before = judged.predicted == true
         after, cost = before[accepted], ("share accepted", np.ones_like(accepted), accepted)
     else:
-        others = [other for other in judged.thresholds if other != rule]
-        without = decide(
-            decisions.probabilities,
-            decisions.unfamiliar,
-            card.classes,
-            others,
-            never_main=card.never_main,
-        )
-        index = card.classes.index(rule.label)
-        was, now = without.predicted == index, decisions.predicted == index
-        member = judged.members[:, index]
+        index, without = card.classes.index(rule.label), judged.without([rule])
+        was, was_due = _given_and_due(judged, without, index)
+        now, now_due = _given_and_due(judged, decisions, index)
         if rule.measure == "precision":
             needed = float(confidence_needed(card.classes, judged.thresholds)[index])
             threshold = needed if np.isfinite(needed) else None
             was, now = was & ~without.needs_review, now & accepted
-            before, after, cost = member[was], member[now], ("recall", was[member], now[member])
+            before, after, cost = was_due[was], now_due[now], ("recall", was[was_due], now[now_due])
         else:
-            before, after, cost = was[member], now[member], ("precision", member[was], member[now])
+            before, after = was[was_due], now[now_due]
+            cost = "precision", was_due[was], now_due[now]
     return Outcome(
         **rule.model_dump(exclude={"threshold"}),
         threshold=threshold,
@@ -75,3 +69,15 @@ def _outcome(rule: Threshold, judged: Judged) -> Outcome:
         cost_before=Estimate.of_mask(cost[1]).value,
         cost_after=Estimate.of_mask(cost[2]).value,
     )
+
+
+def _given_and_due(
+    judged: Judged, decisions: Decisions, index: int
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which articles got this class as their main one, and which have it as a label.
+
+    One that is right by another of its labels, or by its parent's name, is in neither.
+    """
+    given, due = decisions.predicted == index, judged.members[:, index]
+    is_telling = (given == due) | (judged.judgement.credited(decisions.predicted) != judged.true)
+    return given & is_telling, due & is_telling
