@@ -91,3 +91,9 @@ def test_merging_classes_is_no_gain_by_itself():
 def test_nothing_to_measure_on_is_explained():
     with pytest.raises(UserError, match="No article is left"):
         measure_gain(side("ab", "ab").clear(), side("ab", "ab"))
+
+
+def test_a_smaller_sample_relabels_nothing_and_a_dropped_class_does():
+    before = side("abc" * 20, "abc" * 20)
+    assert measure_gain(before, before.head(30)).relabelled == 0
+    assert measure_gain(before, before.filter(pl.col("label") != "c")).relabelled == 20

@@ -1,6 +1,5 @@
 """Whether one model really does worse than another on the same articles."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +14,6 @@ _STANDARD_ERRORS = 3.0
 
 @dataclass(frozen=True)
 class Change:
-    measure: str
     before: float
     after: float
     standard_error: float
@@ -31,13 +29,13 @@ def changes(
     true: NDArray[np.integer],
     before: NDArray[np.integer],
     after: NDArray[np.integer],
-    classes: Sequence[str],
+    n_classes: int,
 ) -> list[Change]:
     """Macro F1 first, then each class's recall, with errors from a paired bootstrap."""
     kinds, counts = np.unique(np.column_stack([true, before, after]), axis=0, return_counts=True)
     draws = np.random.default_rng(0).multinomial(len(true), counts / len(true), _RESAMPLES)
     draws = np.vstack([counts, draws]).astype(np.float64)  # the first is the data itself
-    one_hot = np.eye(len(classes))
+    one_hot = np.eye(n_classes)
 
     def measures(predicted: NDArray[np.integer]) -> NDArray[np.float64]:
         of_true = one_hot[kinds[:, 0]]
@@ -50,6 +48,4 @@ def changes(
 
     old, new = measures(kinds[:, 1]), measures(kinds[:, 2])
     errors = (new - old)[1:].std(axis=0)
-    names = ["Macro F1", *(f"Recall of {name}" for name in classes)]
-    rows = zip(names, old[0].tolist(), new[0].tolist(), errors.tolist(), strict=True)
-    return [Change(*row) for row in rows]
+    return list(map(Change, old[0].tolist(), new[0].tolist(), errors.tolist()))

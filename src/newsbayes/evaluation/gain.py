@@ -32,18 +32,19 @@ def measure_gain(before: pl.DataFrame, after: pl.DataFrame) -> TrialResult:
     true, old, new = columns.select(pl.all().cast(pl.Enum(classes)).to_physical()).to_numpy().T
     differences = (new == true).astype(np.float64) - (old == true)
     accuracy = Change(
-        "Accuracy",
         float(np.mean(old == true)),
         float(np.mean(new == true)),
         float(differences.std() / np.sqrt(len(true))),
     )
-    macro_f1 = _gain(changes(true, old, new, classes)[0])
+    macro_f1 = _gain(changes(true, old, new, len(classes))[0])
+    # Other settings may draw a smaller sample, so only a class that is gone whole was dropped.
+    dropped = before.join(both, on="label", how="anti").height
     return TrialResult(
         state="Gain" if macro_f1.low > 0 else "Loss" if macro_f1.high < 0 else "No clear gain",
         articles=both.height,
         accuracy=_gain(accuracy),
         macro_f1=macro_f1,
-        relabelled=before.height - (both["label"] == both["label_after"]).sum(),
+        relabelled=dropped + (both["label"] != both["label_after"]).sum(),
     )
 
 

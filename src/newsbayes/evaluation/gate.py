@@ -223,7 +223,7 @@ def _changes(rows: pl.DataFrame) -> dict[str | None, Change]:
     columns = [rows[name] for name in ("label", "before", "after")]
     classes = pl.concat(columns).unique().sort().to_list()
     true, before, after = (c.cast(pl.Enum(classes)).to_physical().to_numpy() for c in columns)
-    found = dict(zip([None, *classes], changes(true, before, after, classes), strict=True))
+    found = dict(zip([None, *classes], changes(true, before, after, len(classes)), strict=True))
     return {name: found[name] for name in [None, *rows["label"].unique().sort()]}
 
 
