@@ -11,7 +11,7 @@ from newsbayes.models.in_memory import count_in_memory, fit_tokens
 from newsbayes.models.recipes import PaperOptions, Recipe
 from newsbayes.models.scorers.paper import Paper
 from newsbayes.reports.study_report import write_study_report
-from newsbayes.results.study import Study
+from newsbayes.results.study import Study, best_of
 from newsbayes.settings import load_settings
 from newsbayes.study import paper_trials
 from newsbayes.study.comparison import compare_classifiers
@@ -126,3 +126,14 @@ def test_a_held_out_folds_second_labels_teach_nothing(tokens, splits, split_up):
         for each in (split_up(tokens.with_columns(other_labels=others)), splits)
     )
     assert found.tolist() == plain.tolist()
+
+
+def test_a_parents_own_name_is_a_class_like_any_other_to_every_classifier(study, tokens, split_up):
+    is_coarse = (pl.col("label") == "科技") & (pl.int_range(pl.len()) % 4 > 0)
+    fine = pl.col("label").replace({"科技": "产业/科技", "军事": "产业/军事"})
+    rows = tokens.filter(pl.col("label") != "汽车")
+    splits = split_up(
+        rows.with_columns(label=pl.when(is_coarse).then(pl.lit("产业")).otherwise(fine))
+    )
+    found = compare_classifiers(splits, study.trials, Recipe(), workers=1)
+    assert best_of(found.final).classifier == "bayes"

@@ -90,5 +90,6 @@ def _recipe(recipe: Recipe, classes: tuple[str, ...], workers: int, split: Split
     model = fit_tokens(train, recipe, text, workers=workers).model
     # The final fold may hold a class that the others lack.
     places = np.array([classes.index(name) for name in model.classes])
-    predicted: Classes = places[model.classify(split.test).probabilities.argmax(axis=1)]
+    # Undivided: to the other classifiers too, a parent's own name is a class like any other.
+    predicted: Classes = places[model.by_counts(split.test)[0].argmax(axis=1)]
     return predicted
