@@ -12,6 +12,7 @@ from operator import eq
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import joblib
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
@@ -129,7 +130,7 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 none=str(numbered.get(self.none, self.none)),
                 keywords={names[label] or "": words for label, words in keywords.items()},
                 encoder=self._encoder(),
-                workers=max(self.workers or 0, 0) or os.cpu_count() or 1,
+                workers=max(self.workers or 0, 0) or joblib.cpu_count(),
             ).model
         except UserError as error:
             raise InputError(str(error)) from None
