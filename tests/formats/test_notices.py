@@ -7,7 +7,7 @@ import pytest
 
 from newsbayes.formats.files import SourceFile
 from newsbayes.formats.records.options import Limits, ReadOptions
-from newsbayes.reports.summaries.ingest_summary import render_preview
+from newsbayes.reports.summaries.preview_summary import render_preview
 from newsbayes.sources.preview import preview
 from newsbayes.sources.reading import FileError
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from newsbayes.formats.files import SourceFile
 from newsbayes.formats.records.options import Limits, ReadOptions
-from newsbayes.reports.summaries.ingest_summary import render_preview
+from newsbayes.reports.summaries.preview_summary import render_preview
 from newsbayes.sources.preview import preview
 from newsbayes.sources.reading import FileError
 

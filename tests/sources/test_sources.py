@@ -23,7 +23,7 @@ from support import (
 
 from newsbayes import UserError
 from newsbayes.intake.sources import previews
-from newsbayes.reports.summaries.ingest_summary import render_preview
+from newsbayes.reports.summaries.preview_summary import render_preview
 from newsbayes.settings import load_settings
 from newsbayes.settings.sources import Source
 from newsbayes.sources.remote import Address, RemoteError

@@ -51,7 +51,7 @@ def ingest(
 
 def _preview(store: Workspace, paths: list[Path], read: ReadOptions, as_json: bool) -> None:
     from newsbayes.intake.preview import preview_ingest
-    from newsbayes.reports.summaries.ingest_summary import render_preview
+    from newsbayes.reports.summaries.preview_summary import render_preview
 
     previews, count = preview_ingest(store, paths, load_settings(store.root), read)
     data = {"files": count, "previews": [shown.model_dump(mode="json") for shown in previews]}
