@@ -4,6 +4,7 @@ import json
 import random
 import shlex
 import shutil
+from datetime import date
 
 import pytest
 from desks import Desk, tree
@@ -11,8 +12,11 @@ from newsroom import Newsroom, crawl
 from support import command, command_json, configure, invented, run, train, write_jsonl
 
 from newsbayes import UserError, load_model
+from newsbayes.labels.groups import refresh_groups, shown_groups
+from newsbayes.workspace.cache.files import read_table
 
 FIVE = ("汽车", "娱乐", "军事", "体育", "科技")
+KEEP = "\n[retention]\narticle_days = 30\n"
 LOGIN = "登录 注册 密码 账号 验证码 邮箱 昵称 找回 会员 退出 绑定 短信".split()  # noqa: SIM905
 
 
@@ -107,3 +111,23 @@ def test_an_erased_article_leaves_the_groups(room):
     number = group["headlines"][0].removeprefix("1<2 登录")
     room.erase(f"login-{number}")
     assert not room.store.groups_file.exists() and f"登录{number}<" not in overview(room)
+
+
+def test_the_groups_follow_the_news_while_retention_keeps_the_archive_level(room):
+    def day(number, rows):
+        room.arrive(rows)
+        room.score(date(2020, number, 1))
+        refresh_groups(room.store, room.settings)
+        do(room, "prune")
+
+    configure(room.store.root, room.store.settings_file.read_text("utf-8") + KEEP)
+    shutil.rmtree(room.store.predictions)
+    day(1, crawl(20, 2, noise=0))
+    assert "登录" in read_table(room.store.groups_file).item()
+    day(3, crawl(10, 3, noise=0))
+    assert "登录" not in read_table(room.store.groups_file).item() + overview(room)
+    refresh_groups(room.store, room.settings)
+    day(3, crawl(100, 4, noise=0))
+    day(5, crawl(100, 5, noise=0))
+    day(5, [{**page, "title": f"又{page['title']}"} for page in login_pages(60)])
+    assert "又" in shown_groups(room.store)[0].headlines[0]

@@ -99,6 +99,19 @@ def test_what_someone_still_needs_stays(room):
     assert before - stored(room) == ids(rest)
 
 
+def test_a_recent_row_keeps_its_article_though_nothing_new_came_with_it(trained):
+    configure(trained, KEEP)
+    (room := Newsroom(trained)).arrive(crawl(3, 1))
+    room.score(FIRST)
+    recrawled, *rest = crawl(3, 1)
+    room.arrive([{**recrawled, "id": "new"}])
+    room.arrive(crawl(1, 2))
+    room.score(datetime.now(UTC).date())
+    before = stored(room)
+    prune(room)
+    assert before - stored(room) == ids(rest)
+
+
 def test_an_answer_during_a_pruning_keeps_its_article(room, monkeypatch):
     def answer(*_arguments):
         save_answer(room.store, *ids(crawl(6, 1)[-1:]), ["体育"], "小林")
@@ -184,6 +197,16 @@ def test_the_desk_stays_open_and_forgets_them(trained):
                 row[0] for row in index.execute("SELECT id FROM texts")
             }
         desk.index()
+
+
+def test_the_desk_gets_its_articles_back_when_a_pruning_is_cut_short(trained, monkeypatch):
+    configure(trained, KEEP)
+    desk = Desk(trained).crawl(6, 1, day=FIRST).crawl(3, 2, day=LATER).index()
+    monkeypatch.setattr(pruning, "write_manifest", None)
+    with pytest.raises(TypeError):
+        prune(desk)
+    with reading_index(desk.index().store) as index:
+        assert {row[0] for row in index.execute("SELECT article_id FROM articles")} == stored(desk)
 
 
 def test_nothing_goes_unless_it_is_asked_for(trained):

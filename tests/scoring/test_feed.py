@@ -1,6 +1,7 @@
 import json
 import random
 import tarfile
+import threading
 from datetime import date
 
 import openpyxl
@@ -246,6 +247,26 @@ def test_no_feed_is_delivered_to_where_newsbayes_reads(tmp_path, url):
     configure(tmp_path, f'[feed]\nurl = "{url.format(tmp_path)}"')
     delivery = deliver(Workspace.at(tmp_path), load_settings(tmp_path))
     assert "outbox" in delivery.error and not any((tmp_path / "inbox").iterdir())
+
+
+def test_a_slow_delivery_does_not_land_after_a_later_one(trained, monkeypatch):
+    configure(trained, '[feed]\nurl = "outbox"')
+    room, landed = Newsroom(trained), []
+    later = threading.Thread(target=deliver, args=(room.store, room.settings))
+
+    def send(_feed, _address, *, file, **_options):
+        if threading.current_thread() is not later:
+            room.correct(invented(1, 0)[0]["body"], "别的")
+            later.start()
+            later.join(2)
+        landed.append(file)
+        return file
+
+    room.arrive(invented(1, 0))
+    monkeypatch.setattr("newsbayes.sources.sinks.deliver", send)
+    deliver(room.store, room.settings)
+    later.join()
+    assert landed[0] < landed[1]
 
 
 def test_a_renamed_class_has_its_new_name_in_predictions_too(trained):

@@ -1,6 +1,7 @@
 """The recent articles that fit no class, in groups, and one answer for a whole group."""
 
 from contextlib import suppress
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -20,20 +21,22 @@ from newsbayes.workspace.cache.files import DamagedCache, read_table, write_tabl
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import live_version, open_card, open_model
 from newsbayes.workspace.store import tables
+from newsbayes.workspace.store.manifest import Manifest
 from newsbayes.workspace.store.rows import rows
 
 _RECENT_ARTICLES = 5_000
 _GROWTH = 0.2  # of the articles that were grouped; a scoring of fewer new ones keeps the groups
-_MOST_EARLIER = 200
+_MOST_KEPT = 200  # groups
 
 
 class _Listing(BaseModel):
-    """The groups that were last shown. Earlier ones stay, so that a late answer finds its group."""
+    """The groups that were last found."""
 
     version: str = ""
-    outdated_at: float = 0  # the number of stored articles
+    outdated_at: float = 0  # the number of articles that have arrived
     groups: list[ArticleGroup] = []
-    earlier: list[ArticleGroup] = []
+    members: dict[str, tuple[str, ...]] = {}
+    """By id, the latest first. Earlier groups stay here, so that a late answer finds its own."""
 
 
 def find_groups(workspace: Workspace, settings: Settings) -> list[ArticleGroup]:
@@ -51,13 +54,12 @@ def find_groups(workspace: Workspace, settings: Settings) -> list[ArticleGroup]:
         tokens = with_tokens(TokenCache.of(workspace, model.card.text), recent)
         found = misfit_groups(model, tokens.join(titles.collect(), on="article_id"))
         groups = [ArticleGroup(**vars(group), size=group.size) for group in found]
-    before = _read(workspace)
-    earlier = [group for group in (*before.groups, *before.earlier) if group not in groups]
+    members = {group.id: group.article_ids for group in groups} | _read(workspace).members
     listing = _Listing(
         version=model.version,
-        outdated_at=catalogue.count(pl.lit(True)) + _GROWTH * recent.height,
+        outdated_at=_arrived(catalogue.manifest) + _GROWTH * recent.height,
         groups=groups,
-        earlier=earlier[:_MOST_EARLIER],
+        members=dict(islice(members.items(), _MOST_KEPT)),
     )
     _write(workspace, listing)
     return groups
@@ -82,10 +84,22 @@ def _recent(catalogue: Catalogue) -> pl.DataFrame:
 
 def refresh_groups(workspace: Workspace, settings: Settings) -> None:
     """Finds them anew for another model, or once enough articles have arrived."""
-    listing = _read(workspace)
-    articles = sum(shard.articles for shard in workspace.manifest().articles)
-    if listing.version != live_version(workspace) or articles > listing.outdated_at:
+    listing, arrived = _read(workspace), _arrived(workspace.manifest())
+    if listing.version != live_version(workspace) or arrived > listing.outdated_at:
         find_groups(workspace, settings)
+
+
+def _arrived(manifest: Manifest) -> int:
+    """Not the stored articles, whose number a retention keeps level."""
+    return sum(batch.added for batch in manifest.batches)
+
+
+def forget_groups(workspace: Workspace, ids: pl.Series) -> None:
+    """Stops showing the groups that hold any of these articles, until they are found anew."""
+    listing, gone = _read(workspace), set(ids)
+    whole = [group for group in listing.groups if gone.isdisjoint(group.article_ids)]
+    if whole != listing.groups:
+        _write(workspace, _Listing(groups=whole, members=listing.members))
 
 
 def shown_groups(workspace: Workspace) -> list[ArticleGroup]:
@@ -104,8 +118,7 @@ def answer_group(
 ) -> GroupAnswer:
     """Gives an editor's answer to each member that still has no label."""
     listing, classes = _read(workspace), ClassList.of(workspace, settings)
-    group = next((each for each in listing.groups + listing.earlier if each.id == group_id), None)
-    if not group:
+    if group_id not in listing.members:
         message = _("There is no group {id}. `newsbayes groups` lists them.")
         raise UserError(message.format(id=group_id))
     choices = classes.choices(open_card(workspace).classes)
@@ -116,7 +129,7 @@ def answer_group(
             raise UserError(message.format(name=name, names=", ".join(choices)))
         check_stays(workspace, classes, "", name)
 
-    manifest, members = workspace.manifest(), pl.Series(group.article_ids)
+    manifest, members = workspace.manifest(), pl.Series(listing.members[group_id])
     labels = effective_labels(workspace, manifest, classes, among=members)
     stored = tables.articles(workspace, manifest, article_id=members).select("article_id").collect()
     ids = stored.join(labels, on="article_id", how="anti")["article_id"].to_list()
@@ -125,9 +138,8 @@ def answer_group(
     if not known and classes.listed:
         add_keywords(workspace, name, [])
     zone = ZoneInfo(settings.schedule.timezone)
-    save_group_answer(workspace, ids, known or name, editor or f"group-{group.id}", zone)
-    listing.groups = [each for each in listing.groups if each != group]
-    listing.earlier = [group, *(each for each in listing.earlier if each != group)]
+    save_group_answer(workspace, ids, known or name, editor or f"group-{group_id}", zone)
+    listing.groups = [each for each in listing.groups if each.id != group_id]
     _write(workspace, listing)
     saved = effective_labels(workspace, workspace.manifest(), ClassList(), among=pl.Series(ids[:1]))
     return GroupAnswer(label=known or name, articles=len(ids), file_id=saved["file_id"][0])

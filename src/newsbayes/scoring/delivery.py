@@ -31,7 +31,8 @@ def deliver(workspace: Workspace, settings: Settings) -> Delivery | None:
     address = options.address(workspace.root)
     destination = f"{address.shown} ({options.table})" if address.is_database else address.shown
     try:
-        delivery = _send(workspace, settings, address, destination)
+        with workspace.lock("delivery"):  # the desk delivers too, and old rows must not land last
+            delivery = _send(workspace, settings, address, destination)
     except UserError as error:
         message = _(
             "The feed was not delivered to {destination}; the next run will catch up.\n{cause}"

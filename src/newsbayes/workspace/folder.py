@@ -23,7 +23,9 @@ from newsbayes.workspace.store.manifest import TABLES, Manifest, Table, read_man
 logger = logging.getLogger(__name__)
 
 # Runs take turns by these, in this order. "store" is for whoever writes parts of the tables.
-Lock = Literal["serve", "train", "study", "score", "feed", "stories", "desk", "store", "catalogue"]
+Lock = Literal[
+    "serve", "train", "study", "score", "delivery", "feed", "stories", "desk", "store", "catalogue"
+]
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import json
 import secrets
 import sqlite3
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
@@ -21,9 +22,10 @@ from newsbayes.scoring.feed import with_final_label
 from newsbayes.settings import Settings
 from newsbayes.text.normalise import article_text
 from newsbayes.workspace.cache.desk_index import (
+    NoIndexError,
     drop_index,
-    index_file,
     is_damage,
+    reading_index,
     searchable,
     writing_index,
 )
@@ -83,7 +85,7 @@ class Indexer:
                 manifest = read_manifest(database)
                 stored = fingerprint(files, database.state("revision"), live, repr(classes))
                 answered = fingerprint(stored, answers_state(database))
-            if self.is_whole and answered == self.state_from and index_file(workspace).exists():
+            if self.is_whole and answered == self.state_from == _made_from(workspace, "answered"):
                 return False
             self.is_whole = False
             try:
@@ -244,6 +246,14 @@ class Indexer:
             if (seed := database.state("lots")) is None:
                 database.set_state("lots", seed := secrets.randbits(32))
             return int(seed)
+
+
+def _made_from(workspace: Workspace, name: str) -> str | None:
+    """None once the index has been deleted, or a pruning has taken articles out of it."""
+    with suppress(NoIndexError), reading_index(workspace) as index:
+        for row in index.execute("SELECT fingerprint FROM made_from WHERE name = ?", [name]):
+            return str(row[0])
+    return None
 
 
 def _count_sources(index: sqlite3.Connection) -> None:

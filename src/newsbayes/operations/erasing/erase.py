@@ -29,7 +29,7 @@ from newsbayes.workspace.store.writing import commit, writing
 
 _SHOWN = 10
 _OPENING_CHARS = 40
-_LOCKS: tuple[Lock, ...] = ("train", "study", "score", "feed", "stories", "desk")
+_LOCKS: tuple[Lock, ...] = ("train", "study", "score", "delivery", "feed", "stories", "desk")
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,10 @@ def with_editors(database: Database, first: date) -> pl.Series:
 def _old_batches(catalogue: Catalogue, first: date, zone: ZoneInfo) -> pl.Series:
     """Those that came before that day. In a replay, the clock is the days that were scored."""
     ledger = tables.ledger(catalogue.workspace, catalogue.manifest)
-    is_old = pl.col("ingested_at").dt.convert_time_zone(zone.key).dt.date() < first
-    if reached := catalogue.totals.filter(pl.col("date") >= first)["ingested_at"].min():
-        is_old |= pl.col("ingested_at") < reached
+    came, totals = pl.col("ingested_at"), catalogue.totals
+    is_old = came.dt.convert_time_zone(zone.key).dt.date() < first
+    last_old = totals.filter(pl.col("date") < first)["ingested_at"].max()
+    first_kept = totals.filter(pl.col("date") >= first)["ingested_at"].min()
+    if last_old and first_kept:  # a batch between the two may be of any day
+        is_old |= (came <= last_old) & (came < first_kept)
     return ledger.filter(is_old).collect()["sequence"]

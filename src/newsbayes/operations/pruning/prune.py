@@ -18,6 +18,7 @@ from newsbayes.fingerprint import fingerprint
 from newsbayes.i18n import _
 from newsbayes.labels.catalogue import open_catalogue
 from newsbayes.labels.classes import ClassList
+from newsbayes.labels.groups import forget_groups
 from newsbayes.operations.pruning.ageing import Aged, aged, with_editors
 from newsbayes.results.score import Delivery, Pruned
 from newsbayes.settings import Settings
@@ -146,6 +147,7 @@ def _sweep(workspace: Workspace, first: date) -> None:
             if file.stem not in manifest.names("articles"):
                 atomic.remove(file)
         forget_entries(workspace, ids := pl.concat(parts))
+        forget_groups(workspace, ids)
         keep_vectors(workspace.cache, ~pl.col("article_id").is_in(ids.implode()))
         erase_stories(workspace, ids)
         erase_predictions(workspace, ids)
