@@ -5,7 +5,7 @@ import polars as pl
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import tables
 from newsbayes.workspace.store.manifest import Manifest
-from newsbayes.workspace.store.packing import row_forms
+from newsbayes.workspace.store.packing import ROW_FORM
 
 
 def pruned_rows(workspace: Workspace, manifest: Manifest, staged: pl.LazyFrame) -> pl.Series:
@@ -13,10 +13,7 @@ def pruned_rows(workspace: Workspace, manifest: Manifest, staged: pl.LazyFrame) 
     if not manifest.pruned:
         return pl.Series("index", dtype=pl.Int64)
     rows = staged.filter(pl.col("label").is_null()).drop_nulls("key")
-    form = pl.struct("key", "cells").map_batches(
-        lambda part: row_forms(part.struct.unnest()), pl.UInt64, is_elementwise=True
-    )
-    said = rows.select("index", "key", "row_id", form=form).collect(engine="streaming")
+    said = rows.select("index", "key", "row_id", ROW_FORM).collect(engine="streaming")
     known = tables.stored(workspace, manifest, "pruned").filter(
         pl.col("form").is_in(said["form"].implode())
     )

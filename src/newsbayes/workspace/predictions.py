@@ -134,19 +134,6 @@ def replace_predictions(workspace: Workspace, file: Path, table: pl.DataFrame) -
         _write(before.filter(~is_replaced), file, scored_at)
 
 
-def erase_predictions(workspace: Workspace, ids: pl.Series) -> None:
-    """Removes these articles' predictions, old and new. The caller holds the "score" lock."""
-    is_erased = pl.col("article_id").is_in(ids.implode())
-    for file in (*history_files(workspace), *prediction_files(workspace)):
-        scored_at = _scored_at(file)
-        if parquet.read(file, ["article_id"]).filter(is_erased).is_empty():
-            continue
-        if (kept := parquet.read(file).filter(~is_erased)).height:
-            _write(kept, file, scored_at)
-        else:
-            atomic.remove(file)
-
-
 def _scan_among(
     workspace: Workspace, files: list[Path], among: pl.Series | None, key: str = ""
 ) -> pl.LazyFrame:

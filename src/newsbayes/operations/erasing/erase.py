@@ -16,14 +16,12 @@ from newsbayes.operations.conclude import refresh_overview
 from newsbayes.operations.erasing import erasure, traces
 from newsbayes.operations.erasing.erasure import Selection
 from newsbayes.operations.erasing.quotations import Quotations, telling_texts
+from newsbayes.operations.removal import is_among, remove_derived
 from newsbayes.results.erase import ErasedArticle, EraseResult
 from newsbayes.text.normalise import normalise
-from newsbayes.workspace.cache.vector_cache import keep_vectors
 from newsbayes.workspace.feed import delivered
 from newsbayes.workspace.folder import Lock, Workspace
-from newsbayes.workspace.predictions import erase_predictions
 from newsbayes.workspace.store.manifest import Manifest
-from newsbayes.workspace.store.stories import erase_stories
 from newsbayes.workspace.store.tables import ARTICLE_TEXT, stored, stored_name
 from newsbayes.workspace.store.writing import commit, writing
 
@@ -64,8 +62,7 @@ def erase(
         before = stack.enter_context(writing(workspace))
         found = _find(workspace, before, chosen)
         ids, quotations = found.articles["article_id"], found.quotations
-        erase_predictions(workspace, ids)
-        erase_stories(workspace, ids)
+        remove_derived(workspace, ids)
         if elsewhere:
             elsewhere(workspace, quotations)
         for folder in found.reports:
@@ -74,8 +71,7 @@ def erase(
             remove_rows(workbook, set(ids))
         texts = [normalise(text) for text in found.articles.select(ARTICLE_TEXT).to_series()]
         traces.erase_from_models(workspace, ids, pl.Series(texts, dtype=pl.String), quotations)
-        traces.erase_from_caches(workspace, erasure.surviving_shards(workspace, before, ids))
-        keep_vectors(workspace.cache, ~erasure.is_among(ids))
+        traces.erase_from_caches(workspace, before, ids)
         traces.erase_from_desk(workspace, ids)
         refresh_overview(workspace)
         commit(workspace, before, erasure.without(workspace, before, ids, chosen.urls, quotations))
@@ -88,8 +84,8 @@ def _find(workspace: Workspace, manifest: Manifest, chosen: Selection) -> _Found
         raise UserError(_("Say what to erase: --url, --id, --site, or an ingested file."))
     articles = erasure.selected_articles(workspace, manifest, chosen)
     ids = articles["article_id"]
-    rows = erasure.records_of(workspace, manifest, "rows", ids)
-    labels = erasure.records_of(workspace, manifest, "labels", ids)
+    rows = stored(workspace, manifest, "rows").filter(is_among(ids)).collect()
+    labels = stored(workspace, manifest, "labels").filter(is_among(ids)).collect()
     urls = {*chosen.urls, *articles["url"].drop_nulls(), *rows["url"].drop_nulls()}
     texts = starmap(telling_texts, articles.select("title", "body").iter_rows())
     quotations = Quotations.of(chain.from_iterable(texts), urls, chosen.sites)

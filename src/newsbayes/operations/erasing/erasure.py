@@ -11,12 +11,13 @@ from newsbayes.fingerprint import URL_SCHEME, article_id, fingerprint, url_hash
 from newsbayes.i18n import _
 from newsbayes.labels.withdrawal import named_batches
 from newsbayes.operations.erasing.quotations import Quotations
+from newsbayes.operations.removal import is_among, parts_without, rewritten, shards_without
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.news_paths import inbox_files
 from newsbayes.workspace.store import parquet, tables
 from newsbayes.workspace.store.known_files import KnownFiles
-from newsbayes.workspace.store.manifest import Manifest, Shard, Table
-from newsbayes.workspace.store.rows import held_by
+from newsbayes.workspace.store.manifest import Manifest, Table
+from newsbayes.workspace.store.rows import held_by, row_ids
 
 _OPENING_CHARS = 30
 _BY_ARTICLE: tuple[Table, ...] = ("rows", "labels")
@@ -90,13 +91,6 @@ def _with_own_ids(workspace: Workspace, manifest: Manifest, chosen: Selection) -
     return table
 
 
-def records_of(
-    workspace: Workspace, manifest: Manifest, table: Table, ids: pl.Series
-) -> pl.DataFrame:
-    """What the table of rows or of labels holds of these articles."""
-    return tables.stored(workspace, manifest, table).filter(is_among(ids)).collect()
-
-
 def holding_files(workspace: Workspace, manifest: Manifest, sequences: pl.Series) -> list[str]:
     """These batches' sources and files that still exist, under any name, and their copies."""
     known, wanted = KnownFiles(workspace), set(sequences)
@@ -132,12 +126,6 @@ def quoting_rejected(
             yield name, rows, quotes
 
 
-def surviving_shards(workspace: Workspace, manifest: Manifest, ids: pl.Series) -> set[str]:
-    """The names of the shards that hold none of these articles."""
-    touched = tables.article_shards(workspace, manifest).filter(is_among(ids))["shard"]
-    return set(manifest.names("articles")) - set(touched)
-
-
 def without(
     workspace: Workspace,
     before: Manifest,
@@ -146,51 +134,21 @@ def without(
     quotations: Quotations,
 ) -> Manifest:
     """A manifest whose parts lack these articles, and whose hashes keep them and the URLs out."""
-    untouched = surviving_shards(workspace, before, ids)
-    shards: list[Shard] = []
-    for shard in before.articles:
-        if shard.name in untouched:
-            shards.append(shard)
-            continue
-        path = workspace.part("articles", shard.name)
-        if (rest := parquet.read(path).filter(~is_among(ids))).height:
-            shards.append(tables.write_shard(workspace, rest, like=path))
-
-    def replaced(table: Table, name: str, rows: pl.DataFrame) -> str:
-        new = fingerprint(name, len(before.erased))
-        parquet.write(rows, workspace.part(table, new), like=workspace.part(table, name))
-        return new
-
-    update: dict[str, object] = {"articles": tuple(shards)}
+    update: dict[str, object] = {"articles": tuple(shards_without(workspace, before, ids))}
     # A database's row may have had another text before, whose record must not count again.
-    row_ids = records_of(workspace, before, "rows", ids)["row_id"]
-    latest = tables.stored(workspace, before, "rows").filter(
-        pl.col("row_id").is_in(row_ids.implode())
-    )
+    held = row_ids(workspace, before, article_id=ids)
+    latest = tables.stored(workspace, before, "rows", row_id=held)
     latest = latest.filter(pl.col("row_id").is_last_distinct()).filter(is_among(ids))
-    gone = latest.select("row_id").collect().to_series().implode()
-    is_erased = is_among(ids) | pl.col("row_id").is_in(gone).fill_null(False)
+    gone = latest.select("row_id").collect().to_series()
     for table in _BY_ARTICLE:
-        names = []
-        for name in before.names(table):
-            part = tables.scan_parts(workspace, table, [name])
-            if not part.select(is_erased.any()).collect().item():
-                names.append(name)
-            elif (rest := part.filter(~is_erased).collect()).height:
-                names.append(replaced(table, name, rest))
-        update[table] = tuple(names)
+        update[table] = tuple(parts_without(workspace, before, table, article_id=ids, row_id=gone))
     cleared, barred = {}, [*ids, *map(url_hash, urls)]
     for name, rows, quotes in quoting_rejected(workspace, before, quotations):
         barred += [article_id("", excerpt) for excerpt in rows["excerpt"].filter(quotes)]
-        cleared[name] = replaced(
-            "rejected", name, rows.with_columns(pl.when(~quotes).then("excerpt"))
-        )
+        without_quotes = rows.with_columns(pl.when(~quotes).then("excerpt"))
+        cleared[name] = rewritten(workspace, "rejected", name, without_quotes)
     update["rejected"] = tuple(cleared.get(name, name) for name in before.rejected)
     hashes = pl.DataFrame({"hash": barred}, {"hash": pl.String})
-    hashes = hashes.with_columns(erased_at=datetime.now(UTC))
-    update["erased"] = (*before.erased, replaced("erased", "erased", hashes))
-    return before.model_copy(update=update)
-
-
-def is_among(ids: pl.Series) -> pl.Expr:
-    return pl.col("article_id").is_in(ids.implode())
+    name = fingerprint("erased", len(before.erased))
+    parquet.write(hashes.with_columns(erased_at=datetime.now(UTC)), workspace.part("erased", name))
+    return before.model_copy(update=update | {"erased": (*before.erased, name)})

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,11 +11,12 @@ import polars as pl
 from newsbayes import atomic
 from newsbayes.errors import DamagedFileError
 from newsbayes.labels.draws import workbooks
-from newsbayes.operations.erasing.erasure import is_among
 from newsbayes.operations.erasing.quotations import Quotations
+from newsbayes.operations.removal import is_among
 from newsbayes.workspace.cache.token_cache import forget_shards
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.store import parquet
+from newsbayes.workspace.store import parquet, tables
+from newsbayes.workspace.store.manifest import Manifest
 from newsbayes.workspace.store.writing import scratch
 
 _PICTURES = (".png", ".npy")
@@ -67,11 +68,11 @@ def damaged_tables(workspace: Workspace) -> list[Path]:
     return [path for path, table in _loose_tables(workspace) if table is None]
 
 
-def erase_from_caches(workspace: Workspace, kept_shards: Collection[str]) -> None:
-    """Deletes all but these shards' tokens, and the drafts that killed runs left anywhere."""
+def erase_from_caches(workspace: Workspace, manifest: Manifest, ids: pl.Series) -> None:
+    """Deletes all but the other shards' tokens, and the drafts that killed runs left anywhere."""
+    touched = tables.article_shards(workspace, manifest).filter(is_among(ids))["shard"]
     cached = {path.stem for path in workspace.cache.glob("tokens/*/*")}
-    forget_shards(workspace, cached - set(kept_shards))
-    workspace.groups_file.unlink(missing_ok=True)
+    forget_shards(workspace, cached - (set(manifest.names("articles")) - set(touched)))
     for top in set(workspace.root.glob("*")) - {workspace.inbox, scratch(workspace)}:
         for path in [top, *top.rglob(f"{atomic.UNFINISHED}*")]:
             if path.name.startswith(atomic.UNFINISHED):

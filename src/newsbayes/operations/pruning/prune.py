@@ -20,19 +20,17 @@ from newsbayes.labels.catalogue import open_catalogue
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.groups import forget_groups
 from newsbayes.operations.pruning.ageing import Aged, aged, with_editors
+from newsbayes.operations.removal import parts_without, remove_derived, shards_without
 from newsbayes.results.score import Delivery, Pruned
 from newsbayes.settings import Settings
 from newsbayes.workspace.cache import lookup
 from newsbayes.workspace.cache.desk_index import forget_articles
-from newsbayes.workspace.cache.token_cache import keep_tokens
-from newsbayes.workspace.cache.vector_cache import keep_vectors
 from newsbayes.workspace.feed import forget_entries
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.predictions import day_of, erase_predictions, prediction_files
+from newsbayes.workspace.predictions import day_of, prediction_files
 from newsbayes.workspace.store import parquet, tables
-from newsbayes.workspace.store.manifest import Manifest, Shard, write_manifest
-from newsbayes.workspace.store.packing import row_forms
-from newsbayes.workspace.store.stories import erase_stories
+from newsbayes.workspace.store.manifest import Manifest, write_manifest
+from newsbayes.workspace.store.packing import ROW_FORM
 from newsbayes.workspace.store.writing import writing
 
 
@@ -87,25 +85,15 @@ def _counted(found: Aged, *, pruned: bool) -> Pruned:
 
 def _remove(workspace: Workspace, before: Manifest, found: Aged) -> bool:
     """Whether the tables now lack them. They stay if one has come before an editor meanwhile."""
-    update: dict[str, object] = {"articles": tuple(_shards(workspace, before, found.articles))}
-    forms, gone = [], lookup.hashed(found.rows)
-    for table in ("rows", "repeats"):
-        names, files = [], workspace.parts(before, table)
-        touched = lookup.holding(workspace, files, "row_id", gone)
-        for file in files:
-            if file not in touched:
-                names.append(file.stem)
-                continue
-            records = parquet.read(file)
-            goes = lookup.is_among(records["row_id"], gone)
-            forms += [row_forms(records.filter(goes))] if table == "rows" else []
-            if not goes.all():
-                names.append(name := fingerprint(file.stem, "pruned"))
-                parquet.write(records.filter(~goes), workspace.part(table, name), like=file)
-        update[table] = tuple(names)
-    if forms:
+    update: dict[str, object] = {
+        "articles": tuple(shards_without(workspace, before, found.articles)),
+        "rows": tuple(parts_without(workspace, before, "rows", row_id=found.rows)),
+        "repeats": tuple(parts_without(workspace, before, "repeats", row_id=found.rows)),
+    }
+    if len(found.rows):
+        forms = tables.stored(workspace, before, "rows", row_id=found.rows).select(ROW_FORM)
         name = fingerprint(before.pruned, before.rows)
-        parquet.write(pl.concat(forms).to_frame(), workspace.part("pruned", name))
+        parquet.write(forms.collect(engine="streaming"), workspace.part("pruned", name))
         update["pruned"] = (*before.pruned, name)
     after = before.model_copy(update=update)
     # From here on the desk offers none of them.
@@ -118,22 +106,9 @@ def _remove(workspace: Workspace, before: Manifest, found: Aged) -> bool:
     return True
 
 
-def _shards(workspace: Workspace, before: Manifest, ids: pl.Series) -> Iterator[Shard]:
-    gone = lookup.hashed(ids)
-    for shard, file in zip(before.articles, workspace.parts(before, "articles"), strict=True):
-        if not lookup.holding(workspace, [file], "article_id", gone):
-            yield shard
-            continue
-        articles = parquet.read(file)
-        if (rest := articles.filter(~lookup.is_among(articles["article_id"], gone))).height:
-            yield (new := tables.write_shard(workspace, rest, like=file))
-            keep_tokens(workspace, shard.name, new.name, rest["article_id"])
-
-
 def _sweep(workspace: Workspace, first: date) -> None:
     """Removes all that is left of the articles that were scored before that day and are gone."""
-    manifest = workspace.manifest()
-    shards = workspace.parts(manifest, "articles")
+    shards = workspace.parts(workspace.manifest(), "articles")
     stored = lookup.united(lookup.hashes(workspace, file, "article_id") for file in shards)
 
     def strays(file: Path) -> Iterator[pl.Series]:
@@ -143,14 +118,9 @@ def _sweep(workspace: Workspace, first: date) -> None:
 
     old = [file for file in prediction_files(workspace) if day_of(file) < first]
     if parts := [part for file in old for part in strays(file)]:
-        for file in list(workspace.cache.glob("tokens/*/" + "[0-9a-f]" * 16 + ".parquet")):
-            if file.stem not in manifest.names("articles"):
-                atomic.remove(file)
         forget_entries(workspace, ids := pl.concat(parts))
         forget_groups(workspace, ids)
-        keep_vectors(workspace.cache, ~pl.col("article_id").is_in(ids.implode()))
-        erase_stories(workspace, ids)
-        erase_predictions(workspace, ids)
+        remove_derived(workspace, ids)
     for folder in list(workspace.root.glob("prediction*/date=*/")):
         with suppress(OSError):  # unless it is empty
             folder.rmdir()

@@ -79,7 +79,7 @@ REJECTED = pl.Schema(
     }
 )
 ERASED = pl.Schema({"hash": pl.String(), "erased_at": _INSTANT})  # of a text or a URL
-PRUNED = pl.Schema({"form": pl.UInt64()})  # see `row_forms`
+PRUNED = pl.Schema({"form": pl.UInt64()})  # see `ROW_FORM`
 
 FILING = pl.Schema(
     {

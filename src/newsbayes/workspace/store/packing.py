@@ -21,10 +21,15 @@ def content_key(source_id: object, url: object, published_at: object, article: s
     return row_key(source_id or url or published_at, article)
 
 
-def row_forms(rows: pl.DataFrame) -> pl.Series:
-    """A number for each row's `key` and `cells`, by which one that was pruned is known again."""
-    forms = [int(row_key(*row)[:16], 16) for row in rows.select("key", "cells").iter_rows()]
-    return pl.Series("form", forms, pl.UInt64)
+def _forms(pairs: pl.Series) -> pl.Series:
+    forms = [int(row_key(*row)[:16], 16) for row in pairs.struct.unnest().iter_rows()]
+    return pl.Series(forms, dtype=pl.UInt64)
+
+
+ROW_FORM = (
+    pl.struct("key", "cells").map_batches(_forms, pl.UInt64, is_elementwise=True).alias("form")
+)
+"""A number for a row's `key` and `cells`, by which one that was pruned is known again."""
 
 
 def unpacked_cells(

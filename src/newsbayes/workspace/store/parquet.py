@@ -56,8 +56,10 @@ def read(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame:
 
 
 def read_metadata(path: Path) -> dict[str, str]:
+    """Our own entries of the footer, which `write` can be given again."""
     with verified(path).open("rb") as stream:
-        return pl.read_parquet_metadata(stream)
+        footer = pl.read_parquet_metadata(stream)
+    return {key: value for key, value in footer.items() if key.startswith("newsbayes.")}
 
 
 def verified(path: Path) -> Path:

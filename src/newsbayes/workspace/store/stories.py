@@ -8,7 +8,6 @@ from pathlib import Path
 
 import polars as pl
 
-from newsbayes import atomic
 from newsbayes.features.sketches import sketch_column
 from newsbayes.features.stories import (
     MARKS,
@@ -61,18 +60,6 @@ def assign_stories(
         for marks in _marked(workspace, new, cache):
             _append(workspace, marks)
     return new.height
-
-
-def erase_stories(workspace: Workspace, ids: pl.Series) -> None:
-    """Forgets these articles. Their reprints keep their story. The caller holds the lock."""
-    is_erased = pl.col("article_id").is_in(ids.implode())
-    for file in story_files(workspace):
-        if parquet.read(file, ["article_id"]).filter(is_erased).is_empty():
-            continue
-        if (rest := parquet.read(file).filter(~is_erased)).height:
-            parquet.write(rest, file)
-        else:
-            atomic.remove(file)
 
 
 def _marked(
