@@ -1,13 +1,11 @@
 """The desk's server: alone for `newsbayes desk`, or in a thread of `serve`."""
 
 import socket
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import uvicorn
-
 from newsbayes.deployments.addresses import listen, readers_origin
+from newsbayes.deployments.background import in_background
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
 from newsbayes.settings import Settings
@@ -35,25 +33,18 @@ def serving_desk(
         listener = listen(options.host, 0)
     # Or each reply's body would wait 40 ms for the browser to acknowledge its head.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    config = uvicorn.Config(
+    server = in_background(
         desk_app(workspace, settings),
-        log_config=None,
+        listener,
         access_log=False,  # it would hold the sign-in links
-        ws="none",
         server_header=False,
         timeout_graceful_shutdown=3,
     )
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
     with listener, upkeep(workspace):
         with workspace.database(write=True) as database:
             database.set_state("desk", readers_origin(options.host, listener.getsockname()[1]))
-        thread.start()
-        try:
+        with server:
             yield desk_url(workspace, settings)
-        finally:
-            server.should_exit = True
-            thread.join(5)
 
 
 def desk_url(workspace: Workspace, settings: Settings) -> str:

@@ -16,8 +16,9 @@ from newsbayes.deployments.addresses import (
     listen,
     readers_origin,
 )
+from newsbayes.deployments.background import in_background
 from newsbayes.deployments.client import connected, given_password
-from newsbayes.deployments.report_site import ROUTE, serving_reports
+from newsbayes.deployments.report_site import ROUTE, with_reports
 from newsbayes.deployments.server import Server
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
@@ -75,7 +76,7 @@ def hosting(workspace: Workspace, options: ServerOptions) -> Iterator[Hosting]:
         password = _password(workspace, given_password(for_client=is_joining))
         if is_joining:  # the server is another's, so we serve the reports alone
             listener = stack.enter_context(_listener(workspace, options))
-            stack.enter_context(serving_reports(listener, workspace.reports, password))
+            stack.enter_context(in_background(with_reports(workspace.reports, password), listener))
             yield Hosting(options, workspace.reports, listener.getsockname()[1], password)
         else:
             host = Hosting(options, workspace.reports, options.port, password)

@@ -1,14 +1,9 @@
 """A workspace's reports/ over HTTP: read-only, and behind the Prefect server's password."""
 
 import hmac
-import socket
-import threading
 from base64 import b64encode
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
@@ -47,20 +42,6 @@ def with_reports(folder: Path, password: str | None, otherwise: ASGIApp | None =
             await files(scope, receive, send_guarded)
 
     return application
-
-
-@contextmanager
-def serving_reports(listener: socket.socket, folder: Path, password: str | None) -> Iterator[None]:
-    """Inside, a thread serves the reports alone, for a service whose Prefect server is not ours."""
-    config = uvicorn.Config(with_reports(folder, password), log_config=None, ws="none")
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        server.should_exit = True
-        thread.join(5)
 
 
 def _authorization(scope: Scope) -> bytes:

@@ -6,7 +6,8 @@ from urllib.parse import quote
 import pytest
 
 from newsbayes.deployments.addresses import listen
-from newsbayes.deployments.report_site import serving_reports
+from newsbayes.deployments.background import in_background
+from newsbayes.deployments.report_site import with_reports
 
 PASSWORD = "desk:口令"
 
@@ -29,7 +30,8 @@ def ask(tmp_path_factory):
             reply = connection.getresponse()
             return reply.status, reply.read().decode(), reply.headers
 
-    with listen("127.0.0.1", 0) as listener, serving_reports(listener, root / "reports", PASSWORD):
+    site = with_reports(root / "reports", PASSWORD)
+    with listen("127.0.0.1", 0) as listener, in_background(site, listener):
         address = listener.getsockname()
         yield request
 

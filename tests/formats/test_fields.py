@@ -9,8 +9,8 @@ import pytest
 
 from newsbayes.formats.files import SourceFile
 from newsbayes.formats.records.options import Limits, ReadOptions
-from newsbayes.formats.records.rows import cells_json
 from newsbayes.sources.reading import FileError, read_records, read_rows
+from newsbayes.text.json_text import cells_json
 
 NEWS = [("主队获胜", "体育"), ("股市收涨", "财经")]
 HITS = [

@@ -86,11 +86,9 @@ def rename(
 ) -> None:
     """Rename a class, or merge it into another. This writes labels.map in the settings."""
     from newsbayes.labels import editing
-    from newsbayes.operations.conclude import refresh_overview
 
     store = Workspace.at(workspace)
     articles = editing.rename(store, old, new)
-    refresh_overview(store)
     emit(as_json, {"articles": articles}, _counts_as(old, new))
 
 

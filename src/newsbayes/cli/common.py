@@ -27,7 +27,7 @@ DEFAULT_WORKSPACE = Path("workspace")
 
 # These only read, or see to the overview themselves, as every run does.
 _LEAVE_THE_OVERVIEW = {
-    *("init", "files", "explain", "list", "export", "feed", "status", "check", "erase"),
+    *("init", "files", "explain", "list", "export", "feed", "status", "check", "erase", "prune"),
     *("demo", "ingest", "train", "score", "evaluate", "study", "try", "serve"),
 }
 
@@ -69,6 +69,11 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.
 WorkersOption = Annotated[int | None, typer.Option(min=1, help="How many processes to use.")]
 BaselineOption = Annotated[
     bool, typer.Option("--baseline", help="Also score a TF-IDF logistic regression in the report.")
+]
+HostOption = Annotated[str | None, typer.Option(help="The address to listen on.")]
+PortOption = Annotated[
+    int | None,
+    typer.Option(min=1, max=65535, help="The port, in place of the one in newsbayes.toml."),
 ]
 Paths = Annotated[list[Path] | None, typer.Argument(help="Files or folders.", show_default=False)]
 

@@ -8,7 +8,14 @@ from typing import Annotated
 
 import typer
 
-from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
+from newsbayes.cli.common import (
+    DEFAULT_WORKSPACE,
+    HostOption,
+    JsonOption,
+    PortOption,
+    WorkspaceOption,
+    emit,
+)
 from newsbayes.i18n import _, lines_of, ngettext
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
@@ -26,11 +33,8 @@ Last = Annotated[datetime | None, typer.Option("--to", help="The last day.", for
 
 @commands.command()
 def desk(
-    host: Annotated[str | None, typer.Option(help="The address to listen on.")] = None,
-    port: Annotated[
-        int | None,
-        typer.Option(min=1, max=65535, help="The port, in place of the one in newsbayes.toml."),
-    ] = None,
+    host: HostOption = None,
+    port: PortOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Serve the editors' desk alone, without Prefect. `serve` includes it."""

@@ -53,13 +53,10 @@ def rollback(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption
 @models.command()
 def keep(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption = False) -> None:
     """Write the live model's --settings and --recipe into newsbayes.toml, so that they last."""
-    from newsbayes.operations.conclude import refresh_overview
     from newsbayes.training.in_force import keep_settings
-    from newsbayes.workspace.folder import Workspace
 
     store = Workspace.at(workspace)
     kept = keep_settings(store)
-    refresh_overview(store)
     text = _("newsbayes.toml now has {settings}.").format(settings=", ".join(kept))
     nothing = _("The live model has no settings of its own to keep.")
     emit(as_json, {"kept": list(kept)}, text if kept else nothing)

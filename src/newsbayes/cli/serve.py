@@ -1,11 +1,17 @@
 """The commands of unattended running."""
 
 import logging
-from typing import Annotated
 
 import typer
 
-from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
+from newsbayes.cli.common import (
+    DEFAULT_WORKSPACE,
+    HostOption,
+    JsonOption,
+    PortOption,
+    WorkspaceOption,
+    emit,
+)
 from newsbayes.cli.launch import configure_prefect, importing
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
@@ -18,11 +24,8 @@ commands = typer.Typer()
 
 @commands.command()
 def serve(
-    host: Annotated[str | None, typer.Option(help="The address to listen on.")] = None,
-    port: Annotated[
-        int | None,
-        typer.Option(min=1, max=65535, help="The port, in place of the one in newsbayes.toml."),
-    ] = None,
+    host: HostOption = None,
+    port: PortOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Train every night and score every day, with a Prefect server, its UI and the reports."""

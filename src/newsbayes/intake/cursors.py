@@ -3,8 +3,7 @@
 import hashlib
 import io
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -36,20 +35,13 @@ def draft_cursor(
     return lambda database, _sequence: database.put("cursors", [entry])
 
 
-@contextmanager
-def scratch_folder(workspace: Workspace) -> Iterator[Path]:
-    """A place for what is being fetched. Files that no cursor names go first."""
+def drop_unnamed(workspace: Workspace) -> None:
+    """Deletes the files of rows seen that no cursor names."""
     with workspace.database() as database:
         listed = {entry["seen"] for entry in database.rows("cursors")}
     for path in (*seen_files(workspace), *_folder(workspace).glob(f"{atomic.UNFINISHED}*")):
         if path.name not in listed:
             atomic.remove(path)
-    scratch = workspace.root / f"{atomic.UNFINISHED}sources"
-    scratch.mkdir(exist_ok=True)
-    try:
-        yield scratch
-    finally:
-        atomic.remove(scratch)
 
 
 def seen_files(workspace: Workspace) -> list[Path]:

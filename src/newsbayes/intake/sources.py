@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import TYPE_CHECKING
@@ -29,9 +29,11 @@ from newsbayes.workspace.problems import note_problems, read_problem_log
 from newsbayes.workspace.store.database import Database
 from newsbayes.workspace.store.digests import checksum
 from newsbayes.workspace.store.known_files import KnownFile, KnownFiles
+from newsbayes.workspace.store.writing import scratch
 
 if TYPE_CHECKING:
-    from newsbayes.sources.databases import Fetched, Selection
+    from newsbayes.sources.databases import Fetched
+    from newsbayes.sources.relations import Selection
 
 _KIND = "unread_source"
 _PREVIEWED_OBJECTS = 5
@@ -40,23 +42,23 @@ _PREVIEWED_OBJECTS = 5
 def batches(workspace: Workspace, settings: Settings, notices: list[Notice]) -> Iterator[Fetch]:
     """A batch for each database and each new object. Each is read before the next is asked for.
 
-    A source that cannot be read becomes a problem, and the others go on.
+    A source that cannot be read becomes a problem, and the others go on. The caller is `writing`.
     """
     sources = [source for source in settings.sources if source.url]
     faults: dict[str, UserError] = {}
     if sources:
         # This loads SQLAlchemy, which a workspace of files does not need.
-        from newsbayes.intake.cursors import scratch_folder
+        from newsbayes.intake.cursors import drop_unnamed
 
-        with scratch_folder(workspace) as scratch:
-            look = _Look(workspace, settings, notices, scratch, faults)
-            for source in sources:
-                try:
-                    _check_name(source, sources)
-                    is_database = source.address(workspace.root).is_database
-                    yield from look.database(source) if is_database else look.bucket(source)
-                except (RemoteError, FileError) as error:
-                    faults[source.shown] = error
+        drop_unnamed(workspace)
+    look = _Look(workspace, settings, notices, faults)
+    for source in sources:
+        try:
+            _check_name(source, sources)
+            is_database = source.address(workspace.root).is_database
+            yield from look.database(source) if is_database else look.bucket(source)
+        except (RemoteError, FileError) as error:
+            faults[source.shown] = error
     again = command(workspace.root, "ingest")
     problems = [
         Problem(kind=_KIND, subject=name, message=_unread(name, error), command=again)
@@ -72,8 +74,7 @@ class _Look:
     workspace: Workspace
     settings: Settings
     notices: list[Notice]
-    scratch: Path
-    faults: dict[str, UserError] = field(default_factory=dict)
+    faults: dict[str, UserError]
 
     def database(self, source: Source) -> Iterator[Fetch]:
         from newsbayes.intake.cursors import draft_cursor, read_cursor
@@ -82,7 +83,7 @@ class _Look:
         name, address = source.shown, source.address(self.workspace.root)
         selection = _selection(self.settings, source)
         cursor, seen = read_cursor(self.workspace, name)
-        with TemporaryFile(dir=self.scratch) as spool:
+        with TemporaryFile(dir=scratch(self.workspace)) as spool:
 
             def attempt() -> "Fetched":
                 with address.database(read_only=True) as connection:
@@ -146,7 +147,7 @@ class _Look:
         """An object that still begins with all its earlier bytes is the same one, read again."""
         limits = self.settings.limits
         with (
-            bucket.fetched(stored, options, limits, self.scratch) as file,
+            bucket.fetched(stored, options, limits, scratch(self.workspace)) as file,
             closing(read_rows(file, options, limits, notices=self.notices)) as rows,
         ):
             size = file.path.stat().st_size
@@ -217,7 +218,7 @@ def _bucket_previews(
 
 
 def _selection(settings: Settings, source: Source) -> "Selection":
-    from newsbayes.sources.databases import Selection
+    from newsbayes.sources.relations import Selection
 
     options = layered(settings.read, source)
     return Selection(source.shown, source.table, source.query, source.cursor_column or "", options)

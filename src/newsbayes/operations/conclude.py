@@ -31,7 +31,7 @@ from newsbayes.results.train import TrainResult
 from newsbayes.training.in_force import in_force
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import scoring_day
-from newsbayes.workspace.problems import editing_problem_log, note_problems, read_problem_log
+from newsbayes.workspace.problems import note_alerted, note_problems, read_problem_log
 from newsbayes.workspace.registry import read_registry
 from newsbayes.workspace.report_folders import overview_file
 from newsbayes.workspace.service import report_url
@@ -56,7 +56,8 @@ def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) 
     alerted = read_problem_log(workspace).alerted
     if any(problem.id not in alerted for problem in problems):
         new_first = sorted(problems, key=lambda problem: problem.id in alerted)
-        _alert(flow, workspace, replace(summary, problems=new_first))
+        if alert(flow, workspace, replace(summary, problems=new_first)):  # or the next run tries
+            note_alerted(workspace, problems)
     if flow == "score":
         send_digest(workspace, settings, summary)
     # Sending may have failed, which is a problem, or have worked again.
@@ -116,8 +117,8 @@ def conclude_failure(
         with suppress(UserError, OSError):
             problem = words.failed_run(workspace.root, flow, cause)
             note_problems(workspace, problem.kind, [problem], checked=[flow])
-            with editing_problem_log(workspace) as log:
-                log.alerted = sorted({*log.alerted, *[problem.id] * is_delivered})
+            if is_delivered:
+                note_alerted(workspace, [problem])
             refresh_overview(workspace)
     return summary
 
@@ -179,13 +180,6 @@ def _restored_files(workspace: Workspace) -> Iterator[str]:
             with suppress(OSError):
                 if find_arrivals(workspace, files, settings, ReadOptions(), are_named=True).known:
                     yield name
-
-
-def _alert(flow: str, workspace: Workspace, summary: Summary) -> None:
-    """Problems whose alert reached nobody are tried again by the next run."""
-    if alert(flow, workspace, summary):
-        with editing_problem_log(workspace) as log:
-            log.alerted = sorted({*log.alerted, *(problem.id for problem in summary.problems)})
 
 
 def _links(workspace: Workspace, summary: Summary) -> list[Link]:

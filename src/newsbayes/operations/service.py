@@ -10,7 +10,7 @@ from newsbayes.operations.alert import alert
 from newsbayes.reports.summary import Step, Summary, command
 from newsbayes.results.problems import Problem
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.problems import editing_problem_log, note_problems, read_problem_log
+from newsbayes.workspace.problems import note_alerted, note_problems, read_problem_log
 from newsbayes.workspace.service import ServiceRecord, is_served, last_time, note_time, read_service
 
 logger = logging.getLogger(__name__)
@@ -73,8 +73,7 @@ def report_outage(workspace: Workspace, url: str) -> None:
         note_problems(workspace, problem.kind, [problem])
         step = Step(_("`serve` waits for the server, and then catches up by itself."))
         if alert("serve", workspace, Summary("Waiting", message, steps=[step])):
-            with editing_problem_log(workspace) as log:
-                log.alerted.append(problem.id)
+            note_alerted(workspace, [problem])
 
 
 def report_recovery(workspace: Workspace) -> None:

@@ -56,10 +56,6 @@ class GivenRows:
     faults: tuple[FileFault, ...]
     notices: tuple[Notice, ...] = ()
 
-    @property
-    def usable(self) -> pl.DataFrame:
-        return self.table.filter(pl.col("reason").is_null())
-
 
 @dataclass(frozen=True)
 class Piece:

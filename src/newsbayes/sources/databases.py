@@ -32,8 +32,6 @@ from newsbayes.sources.database_rows import RowMaker
 from newsbayes.sources.preview import Preview, preview_rows
 from newsbayes.sources.relations import Expression, Relation, Selection, inspect
 
-__all__ = ["Cursor", "Fetched", "Hashes", "Selection", "fetch", "preview_database"]
-
 Hashes = NDArray[np.uint64]
 _Condition = sa.ColumnElement[bool]
 _Batch = tuple[Hashes, list[tuple[Any, ...]]]

@@ -85,3 +85,9 @@ def note_problems(
         }
         log.alerted = [key for key in log.alerted if key not in gone]
         log.dismissed = [key for key in log.dismissed if key not in gone]
+
+
+def note_alerted(workspace: Workspace, problems: Iterable[Problem]) -> None:
+    """An alert has told of these, so no later run's will."""
+    with editing_problem_log(workspace) as log:
+        log.alerted = sorted({*log.alerted, *(problem.id for problem in problems)})

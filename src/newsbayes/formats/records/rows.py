@@ -3,10 +3,6 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from newsbayes.text.json_text import cells_json
-
-__all__ = ["Row", "cells_json"]
-
 
 @dataclass(slots=True)
 class Row:

@@ -42,8 +42,7 @@ def remove_editor(workspace: Workspace, name: str) -> None:
             raise UserError(message.format(name=name))
         database.delete("editors", "name = ?", name)
         database.delete("tokens", "editor = ?", name)
-        held = database.rows("turns", "editor = ? AND state = 'open'", name)
-        database.put("turns", (turn | {"state": "lapsed"} for turn in held))
+        _free_article(database, name)
 
 
 def list_editors(workspace: Workspace) -> list[Editor]:
@@ -89,8 +88,12 @@ def keep_to(workspace: Workspace, name: str, classes: list[str]) -> None:
     with workspace.database(write=True) as database:
         editors = database.rows("editors", "name = ?", name)
         database.put("editors", (editor | {"classes": classes} for editor in editors))
-        held = database.rows("turns", "editor = ? AND state = 'open'", name)
-        database.put("turns", (turn | {"state": "lapsed"} for turn in held))
+        _free_article(database, name)
+
+
+def _free_article(database: Database, name: str) -> None:
+    held = database.rows("turns", "editor = ? AND state = 'open'", name)
+    database.put("turns", (turn | {"state": "lapsed"} for turn in held))
 
 
 def _issue(database: Database, name: str, kind: Kind) -> str:

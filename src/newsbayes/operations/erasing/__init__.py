@@ -1,1 +1,1 @@
-"""Erasing articles from everything that newsbayes wrote."""
+"""`erase`: chosen articles leave everything that newsbayes wrote."""

@@ -1,4 +1,4 @@
-"""cache/desk/index.db: the stored articles in SQLite, so that the desk never reads Parquet.
+"""cache/desk/: the stored articles in SQLite, so that the desk never reads Parquet.
 
 One process fills it, under the "desk" lock. It can be deleted at any time, and `erase` does so.
 """

@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from newsbayes.fingerprint import row_key
-from newsbayes.formats.records.rows import Row, cells_json
+from newsbayes.formats.records.rows import Row
+from newsbayes.text.json_text import cells_json
 
 _Pieces = list[str | list[int]]
 """A cell as its own strings, and the [start, end] of those that the article's text has."""
