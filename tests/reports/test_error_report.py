@@ -138,9 +138,14 @@ def test_evaluate_reports_copies_unknown_labels_and_a_baseline_from_training(tmp
     assert any("天气" in finding for finding in report.findings)
 
 
+def misleading(subject):
+    """A few articles of 科技 that lean to another subject, and so are errors of some confidence."""
+    return [row | {"label": "科技"} for row in news(4, [subject], seed=8, on_topic=2, neutral=13)]
+
+
 def test_targets_show_what_they_achieve_and_cost(tmp_path):
     toml = '[targets]\nprecision = { "体育" = 0.97, "军事" = 1.0 }\nrecall = { "财经" = 0.9 }'
-    desk = Desk(tmp_path, news() + vague(20), toml)
+    desk = Desk(tmp_path, news() + vague(20) + misleading("体育"), toml)
     judged = desk.judge()
     report = desk.report(judged)
     targets = {entry["label"]: entry for entry in desk.metrics["targets"]}
@@ -169,9 +174,8 @@ def test_a_recall_target_that_costs_accuracy_is_named(tmp_path):
 def test_a_targets_row_gives_the_threshold_in_force_and_what_scoring_does(tmp_path):
     """A lax precision target hides behind the accuracy target, and a strict one does not."""
     accuracy = "[targets]\naccuracy = 0.9\n"
-    desk = Desk(
-        tmp_path, news() + vague(20), accuracy + 'precision = { "体育" = 0.5, "军事" = 0.97 }'
-    )
+    articles = news() + vague(20) + misleading("军事")
+    desk = Desk(tmp_path, articles, accuracy + 'precision = { "体育" = 0.5, "军事" = 0.97 }')
     unseen = news(20, seed=5) + news(40, seed=6, on_topic=1, neutral=14) + vague(10, seed=7)
 
     def scored():
@@ -205,7 +209,7 @@ def test_sending_nearly_all_to_review_is_a_leading_finding(tmp_path):
     report = desk.report()
     share = desk.candidate.judged.decisions.needs_review.mean()
     assert share > 0.9
-    assert f"sends {share:.1%} of the articles to review" in report.findings[0]
+    assert f"sends {share:.1%} of the labelled articles to review" in report.findings[0]
 
 
 @pytest.mark.parametrize("toml", ["", WORDS_ONLY])

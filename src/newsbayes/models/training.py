@@ -31,7 +31,7 @@ from newsbayes.text.spec import TextSpec
 
 # Raise this when the same data and settings come to give another model, so that the next night
 # trains it.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 
 @dataclass(frozen=True)

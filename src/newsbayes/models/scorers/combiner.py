@@ -8,6 +8,9 @@ penalty keeps that at nothing until there are examples enough.
 The less the fixed mix is worth, the less the later steps may depart from it. Two articles that
 share rare terms each carry the other's label in their scores, across folds, so on labels that mean
 nothing a free combiner would find contrasts between scorers that seem to hold out of fold.
+
+With few examples, a contrast between two scorers that nearly repeat each other is noise, and its
+negative weight turns words against the only class that has them. So there each weight has a floor.
 """
 
 from collections.abc import Callable
@@ -24,6 +27,9 @@ _PRIOR_WEIGHT = 3.0  # what all scorers together start from, in standard deviati
 _FULL_WORTH = 1.5  # below this weight, the penalties of the later steps rise
 _SHARED_PENALTY = 2.0
 _BIAS_PENALTY = 1.0
+_FLOOR = 0.5  # of a scorer's default weight
+_FLOOR_PENALTY = 1_000.0  # for going below it
+_ENOUGH_FOR_CONTRASTS = 2_000  # articles, at which the floor and its penalty have faded to nothing
 _CORRECTION_PENALTY = 200.0
 _FEW_ARTICLES = 4_000  # at this many, that penalty is doubled, and it rises on as they get fewer
 _MOST_INPUTS = 1_500  # past this, classes are corrected from the second step's sum alone
@@ -78,9 +84,10 @@ def fit_combiner(
 
     mix = (shares / shares.sum()).astype(np.float32)
     mixed = np.tensordot(mix, inputs, axes=1)[None]
-    worth = max(_fit_shared(mixed, classes, np.array([_PRIOR_WEIGHT]), 1)[0].item(), 0.01)
+    worth = max(_fit_shared(mixed, classes, np.array([_PRIOR_WEIGHT]), 1, 0)[0].item(), 0.01)
     caution = max(_FULL_WORTH / worth, 1) ** 2
-    weights, bias = _fit_shared(inputs, classes, min(worth, _PRIOR_WEIGHT) * mix, caution)
+    lack = max(1 - n_articles / _ENOUGH_FOR_CONTRASTS, 0)
+    weights, bias = _fit_shared(inputs, classes, min(worth, _PRIOR_WEIGHT) * mix, caution, lack)
     summed = np.tensordot(weights, inputs, axes=1)
     logits = summed + bias[:, None]
     mixing = weights[:, None, None] * np.eye(n_classes, dtype=np.float32)
@@ -95,13 +102,17 @@ def fit_combiner(
 
 
 def _fit_shared(
-    inputs: NDArray[np.float32], classes: _Truth, prior: Floats, caution: float
+    inputs: NDArray[np.float32], classes: _Truth, prior: Floats, caution: float, lack: float
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """A weight a scorer, drawn toward `prior`, and a bias a class."""
+    """A weight a scorer, drawn toward `prior`, and a bias a class.
+
+    `lack` runs from 1, with no examples, to 0, with enough to learn contrasts from.
+    """
     n_scorers, n_classes, n_articles = inputs.shape
     flat = inputs.reshape(n_scorers, n_classes * n_articles)
     start = np.concatenate([prior, np.zeros(n_classes)])
     penalty = np.repeat([caution * _SHARED_PENALTY, _BIAS_PENALTY], [n_scorers, n_classes])
+    if_below = np.repeat([lack * _FLOOR_PENALTY, 0], [n_scorers, n_classes])
     curvature = np.diag(penalty)
     curvature[:n_scorers, :n_scorers] += 0.05 * (flat @ flat.T) / n_classes
     curvature[n_scorers:, n_scorers:] += 0.2 * np.diag(
@@ -113,7 +124,9 @@ def _fit_shared(
         logits = (weights @ flat).reshape(n_classes, n_articles) + bias[:, None]
         value, slope = _cross_entropy(logits, classes)
         gradient = np.concatenate([flat @ slope.ravel(), slope.sum(axis=1)])
-        return value + penalty @ step**2 / 2, gradient + penalty * step
+        below = np.minimum(start + step - lack * _FLOOR * start, 0)
+        value += (penalty @ step**2 + if_below @ below**2) / 2
+        return value, gradient + penalty * step + if_below * below
 
     best = start + _minimise(loss, curvature, start.shape)
     return best[:n_scorers].astype(np.float32), best[n_scorers:].astype(np.float32)
