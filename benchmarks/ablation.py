@@ -1,6 +1,7 @@
 """What each part of `bayes` adds, out of fold on the training files. No test file is read."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import patch
@@ -12,10 +13,11 @@ from threadpoolctl import threadpool_limits
 
 from newsbayes.features.labels import members
 from newsbayes.models.folds import FOLDS
-from newsbayes.models.in_memory import fit_texts
+from newsbayes.models.in_memory import article_tokens, training_of
 from newsbayes.models.metrics import calibration_error
 from newsbayes.models.recipes import Recipe
 from newsbayes.models.scorers import combiner
+from newsbayes.models.scorers.cross_validation import cross_validate, score_fold
 from newsbayes.models.scorers.naive_bayes import log_posterior
 from newsbayes.models.scorers.stacked import SMOOTHING
 from newsbayes.text.spec import TextSpec
@@ -36,14 +38,21 @@ def ablation(corpora: Path) -> str:
 def _column(folder: Path) -> Iterator[tuple[str, str]]:
     news = pl.read_parquet(folder / "train.parquet")
     text = TextSpec(stop_words=default_stop_words())
-    fitted = fit_texts(news["text"].to_list(), news["label"].to_list(), Recipe(), text, workers=2)
-    fit, sample, scorers = fitted.validation, fitted.sample, fitted.validation.estimator.scorers
+    tokens = article_tokens(news["text"].to_list(), news["label"].to_list(), text)
+    training = training_of(tokens, Recipe(), text, workers=2)
+    with ThreadPoolExecutor(2) as threads:
+        fit = cross_validate(training, threads, 2)
+    sample, scorers = training.sample, fit.estimator.scorers
     true, folds = sample["class"].to_numpy(), sample["fold"].to_numpy()
-    labels = members(sample, fitted.model.classes)
+    labels = members(sample, training.classes)
+    every_row = (np.ones(size, np.bool_) for size in np.bincount(folds, minlength=FOLDS))
+    all_scores = np.dstack(
+        [score_fold(training, *f)[0] for f in zip(fit.folds, every_row, strict=False)]
+    )
     right = fit.logits.argmax(axis=1) == true
 
     def change(kept: list[bool], **penalties: float) -> str:
-        scores, shares, predicted = fit.scores[kept], fit.estimator.shares[kept], []
+        scores, shares, predicted = all_scores[kept], fit.estimator.shares[kept], []
         with patch.multiple(combiner, **penalties) if penalties else nullcontext():
             for held in (folds == fold for fold in range(FOLDS)):
                 others = np.compress(~held, scores, axis=2)

@@ -4,6 +4,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from tokens import cross_validated
 
 from newsbayes.errors import UserError
 from newsbayes.features.views import WORDS
@@ -44,8 +45,8 @@ def test_validation_scores_are_those_that_training_gives_out_of_fold(study, toke
     chosen = [trials.lengths[0], trials.lengths[-2], trials.parts_of_speech[4]]
     for trial in (*chosen, *trials.selectors[::3]):
         recipe = Recipe(name="paper", paper=trial.options)
-        fit = fit_tokens(tokens.filter(~IS_FINAL), recipe, TextSpec())
-        right = fit.validation.logits.argmax(axis=1) == fit.sample["class"].to_numpy()
+        fit = cross_validated(tokens.filter(~IS_FINAL), recipe)
+        right = fit.logits.argmax(axis=1) == fit.training.sample["class"].to_numpy()
         assert trial.accuracy == pytest.approx(right.mean()), trial
     assert len({trial.accuracy for trial in trials.selectors}) > 5
 

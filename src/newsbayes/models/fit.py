@@ -18,7 +18,7 @@ from newsbayes.models.filing.fit import with_filing
 from newsbayes.models.linear import LinearModel
 from newsbayes.models.model import Model
 from newsbayes.models.out_of_fold import with_thresholds
-from newsbayes.models.scorers.cross_validation import CrossValidation, cross_validate
+from newsbayes.models.scorers.cross_validation import cross_validate
 from newsbayes.models.thresholds import Decisions, as_main
 from newsbayes.models.training import Training, check_classes
 from newsbayes.models.unlabelled.with_pool import learned_pool
@@ -38,8 +38,6 @@ class Fit:
     decisions: Decisions
     held_out_model: Callable[[int, NDArray[np.intp]], LinearModel]
     """The model that scored a fold, good for the given rows of the sample only."""
-    validation: CrossValidation | None
-    """The results of the labels alone. It takes two labelled classes."""
     by_counts: Decisions
     """The `decisions` without an encoder."""
 
@@ -76,7 +74,7 @@ def fit(training: Training, *, workers: int) -> Fit:
         else:
             [model], decisions = for_the_crawl(training, (alone, of_counts)), of_counts
     sample = sample.with_columns(pl.Series("class", training.true))
-    return Fit(model, sample, decisions, result.held_out_model, validation, of_counts)
+    return Fit(model, sample, decisions, result.held_out_model, of_counts)
 
 
 def _expecting(model: Model, pool: pl.DataFrame) -> Model:

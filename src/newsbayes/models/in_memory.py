@@ -103,7 +103,21 @@ def fit_tokens(
     encoder: Encoder | None = None,
     workers: int = 1,
 ) -> Fit:
-    """The fit of a table from `article_tokens`. One that has a `fold` is its own sample.
+    """The fit of a table from `article_tokens`."""
+    training = training_of(articles, recipe, text, keywords, none, encoder, workers)
+    return fit(training, workers=workers)
+
+
+def training_of(
+    articles: pl.DataFrame,
+    recipe: Recipe,
+    text: TextSpec,
+    keywords: Keywords | None = None,
+    none: str = NONE,
+    encoder: Encoder | None = None,
+    workers: int = 1,
+) -> Training:
+    """What to fit, from a table from `article_tokens`. One that has a `fold` is its own sample.
 
     Its labelled rows may have a `link` and an `audit_weight`, and the others an `age`.
     """
@@ -136,10 +150,9 @@ def fit_tokens(
     )
     version = version_with(encoder, version_of(recipe, text, labelled, pool, keywords, crawl, none))
     pool, crawl = (distinct_pool(rows, labelled, recipe) for rows in (pool, crawl))
-    training = Training(
+    return Training(
         version, recipe, text, sizes, counts, sample, pool, keywords, crawl, none, encoder
     )
-    return fit(training, workers=workers)
 
 
 def count_in_memory(

@@ -43,7 +43,6 @@ class CrossValidation:
     folds: list[Fold]
     combiners: list[Combiner]
     calibration: Calibration
-    scores: NDArray[np.float32]  # (n_scorers, n_classes, n_articles) that the combiners read
     logits: NDArray[np.floating]  # (n_articles, n_classes)
     familiarity: Familiarity
     probabilities: NDArray[np.float64]  # (n_articles, n_classes)
@@ -98,9 +97,8 @@ def cross_validate(training: Training, threads: Executor, workers: int) -> Cross
     # A fold stands in the order of its classes, so even steps through it keep their proportions.
     share = _MOST_SCORES / max(labels.size * len(shares), _MOST_SCORES)
     is_read = np.diff(np.floor(np.arange(len(true) + 1) * share)) > 0
-    scored = list(
-        threads.map(partial(_score, training), folds, (is_read[fold_of == n] for n in range(FOLDS)))
-    )
+    read = (is_read[fold_of == n] for n in range(FOLDS))
+    scored = list(threads.map(partial(score_fold, training), folds, read))
     scores = np.concatenate([part for part, _ in scored], axis=2)
     familiarity = Familiarity.stack([part for _, part in scored])
     del scored
@@ -122,7 +120,7 @@ def cross_validate(training: Training, threads: Executor, workers: int) -> Cross
     logits = np.concatenate(list(threads.map(combined, range(FOLDS))))
     calibration, probabilities = calibrate_folds(logits, familiarity, true, fold_of, threads)
     return CrossValidation(
-        training, folds, combiners, calibration, scores, logits, familiarity, probabilities
+        training, folds, combiners, calibration, logits, familiarity, probabilities
     )
 
 
@@ -153,10 +151,10 @@ def _vectors(training: Training, fold: Fold) -> list[Vectors]:
     ]
 
 
-def _score(
+def score_fold(
     training: Training, fold: Fold, rows: NDArray[np.bool_]
 ) -> tuple[NDArray[np.float32], Familiarity]:
-    """The scores of these rows of the fold, and the familiarity of all."""
+    """These rows' scores, (n_scorers, n_classes, n_rows), and the whole fold's familiarity."""
     vectors = _vectors(training, fold)
     matrices = [vector.matrix if rows.all() else vector.matrix[rows] for vector in vectors]
     return score(fold.estimator, matrices), Familiarity.of(vectors)
