@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from numbers import Integral, Real
-from operator import eq
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -36,7 +35,7 @@ from newsbayes.models.in_memory import fit_texts
 from newsbayes.models.model import Explanation, Model
 from newsbayes.models.recipes import NONE, RECIPES, Recipe
 from newsbayes.models.thresholds import Decisions
-from newsbayes.text.class_names import class_key, class_names
+from newsbayes.text.class_names import class_key, class_names, levels_of
 from newsbayes.text.normalise import article_text, normalise
 from newsbayes.text.spec import Engine, TextSpec
 from newsbayes.text.tokens import segment
@@ -163,7 +162,10 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return probabilities
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy on the rows that have a label. With several, all must be right."""
+        """The accuracy on the rows that have a label. With several, all must be right.
+
+        A child is right for a label that names its parent.
+        """
         predicted = self.predict(X)
         guesses, labels = (_label_rows(rows, len(predicted))[0] for rows in (predicted, y))
         weights = np.array([bool(row) for row in labels], np.float64)
@@ -174,9 +176,8 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             [[class_key(str(name)) for name in row] for row in own] for own in (guesses, labels)
         )
         lists = (telling(pl.Series(own, dtype=pl.List(pl.String)), str(self.none)) for own in keys)
-        return float(
-            np.average(list(map(eq, *(map(set, own.to_list()) for own in lists))), weights=weights)
-        )
+        right = list(map(_is_right, *(own.to_list() for own in lists)))
+        return float(np.average(right, weights=weights))
 
     def explain(self, text: str, *, top: int = 10) -> Explanation:
         """The prediction for one text, with up to `top` terms for it and for the runner-up."""
@@ -242,6 +243,10 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             dictionary=parse_dictionary(entries, "dictionary"),
             stop_words=tuple(word for word in stop_words if word not in kept),
         )
+
+
+def _is_right(guesses: Sequence[str], labels: Sequence[str]) -> bool:
+    return {name if name in labels else levels_of(name)[0] for name in guesses} == set(labels)
 
 
 def _strings(given: Iterable[str] | None) -> list[str]:

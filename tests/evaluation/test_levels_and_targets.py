@@ -5,12 +5,13 @@ import polars as pl
 from support import invented, with_levels, with_several
 
 from newsbayes.evaluation.diagnosis import diagnose
-from newsbayes.evaluation.findings import answers
+from newsbayes.evaluation.findings import answers, leading_findings
 from newsbayes.evaluation.judged import Judged
 from newsbayes.evaluation.targets import target_outcomes
 from newsbayes.models.in_memory import article_tokens, fit_texts
 from newsbayes.models.recipes import BayesOptions, Recipe, Targets
 from newsbayes.text.spec import TextSpec
+from newsbayes.training.baselines import baseline_predictions
 
 KNOWN = ("汽车", "体育", "科技")
 
@@ -86,3 +87,17 @@ def test_a_class_beside_every_subject_is_not_the_second_choice():
 def test_a_parents_name_is_not_doubted_for_being_shared_out():
     found = diagnose(out_of_fold(fitted(coarse(invented(600, 1, noise=0.5), 200))), {})
     assert found.blamed_on("doubtful_label").filter(label="产业").height < 8
+
+
+def test_a_class_beside_every_subject_is_not_the_baseline():
+    rows = [row | {"label": [row["label"], "国内"]} for row in invented(300, 1, noise=0.5)]
+    judged = out_of_fold(fitted(rows))
+    found = diagnose(judged, baseline_predictions(judged, None, with_regression=False))
+    assert found.baselines["majority_class"].accuracy.value < 0.3
+    assert "beaten" not in [finding.kind for finding in leading_findings(found)]
+
+
+def test_a_recall_target_for_a_divided_parent_is_its_childrens_alone():
+    fit = fitted(coarse(invented(600, 1, noise=0.15), 300), recall={"产业": 0.8})
+    found = {one.label: one.reachable for one in target_outcomes(out_of_fold(fit)) if one.label}
+    assert found == {"产业/汽车": True, "产业/科技": True}

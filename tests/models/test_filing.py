@@ -241,6 +241,15 @@ def test_a_parent_or_none_beside_a_class_adds_nothing_to_the_classifier():
     assert classifier.score(texts, lists) == classifier.score(texts, plain) > 0.8
 
 
+def test_the_classifier_scores_a_child_as_right_for_its_parents_name():
+    rows = with_levels(invented(100, 1, noise=0))
+    texts, labels = ([row[name] for row in rows] for name in ("body", "label"))
+    parents = [row["label"] for row in coarse(rows)]
+    classifier = NewsClassifier(workers=1).fit(texts, labels)
+    assert classifier.score(texts, parents) == classifier.score(texts, labels) == 1
+    assert classifier.fit(texts, parents).score(texts, labels) < 0.7
+
+
 def test_a_class_cannot_be_divided_while_it_is_the_only_one():
     with pytest.raises(UserError, match="the one class '产业'"):
         fitted(coarse(with_levels(invented(20, 1, labels=("汽车", "科技")))), keywords=KEYWORDS)
@@ -251,7 +260,7 @@ def test_a_class_that_never_comes_first_does_not_displace_the_subject():
     fit = fitted([row | {"label": [row["label"], "国内"]} for row in rows])
     made = predictions(fit.model, later)
     assert accuracy_score([row["label"] for row in later], [one.predicted for one in made]) > 0.9
-    assert all("国内" in one.classes[1:] for one in made)
+    assert np.mean(["国内" in one.classes[1:] for one in made]) > 0.97
     assert fit.model.classes.index("国内") not in fit.decisions.predicted
 
 

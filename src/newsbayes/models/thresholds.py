@@ -196,9 +196,12 @@ def recall_rules(
     classes: Sequence[str],
     targets: Targets,
 ) -> list[Threshold]:
+    """A parent with children has none of its own: its target is theirs."""
+    parents = children_of(classes)
     return [
         _recall_rule(probabilities[true == index], index, classes, target)
         for name, target in class_targets(targets.recall, classes).items()
+        if name not in parents
         for index in [classes.index(name)]
     ]
 

@@ -10,6 +10,7 @@ from newsbayes.evaluation.judged import Judged
 from newsbayes.features.counts import by_class
 from newsbayes.i18n import _
 from newsbayes.models.card import ModelCard
+from newsbayes.models.thresholds import as_main
 from newsbayes.workspace.cache.segment import with_tokens
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
@@ -21,7 +22,8 @@ def baseline_predictions(
     judged: Judged, workspace: Workspace, *, with_regression: bool
 ) -> dict[str, NDArray[np.integer]]:
     """Each baseline's class for the judged articles, by the baseline's name."""
-    largest = np.full(len(judged.true), np.argmax(judged.card.class_sizes))
+    sizes = as_main(np.array([judged.card.class_sizes], np.float64), judged.card.never_main)
+    largest = np.full(len(judged.true), sizes.argmax())
     if not with_regression:
         return {"majority_class": largest}
     return {"majority_class": largest, "logistic_regression": _regression(judged, workspace)}
