@@ -133,6 +133,17 @@ def test_names_and_a_crawl_give_a_live_model_and_articles_to_label(tmp_path):
     assert len(offered) and not offered.is_in(KEYWORDS["体育"]).any()
 
 
+def test_a_thin_class_is_told_with_its_matches_and_not_with_all_that_it_drew(tmp_path):
+    configure(root := tmp_path / "workspace", CLASSES.rpartition('"科技"')[0] + '"魑魅" = []')
+    named = [number for number, label in enumerate(LABELS) if label == "科技"][:3]
+    rows = [{"body": text + "魑魅" * (number in named)} for number, text in enumerate(TEXTS[:600])]
+    drawn = train(root, write_jsonl(tmp_path / "crawl.jsonl", rows)).drawn
+    [thin] = [entry for entry in drawn if entry.found_too_little]
+    [message] = [found["message"] for found in problems(root) if found["kind"] == "thin_class"]
+    assert thin.matches < 5 < thin.articles
+    assert f": {thin.matches}" in message and str(thin.articles) not in message
+
+
 def test_a_keyword_inside_a_longer_one_does_not_count():
     classes, texts = ["汽车", "新能源汽车"], pl.Series(["新能源汽车销量大增", "汽车降价"])
     found = keyword_matches(texts, classes, dict.fromkeys(classes, ()))

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import tarfile
 import threading
 from datetime import date
@@ -280,6 +281,11 @@ def test_a_renamed_class_has_its_new_name_in_predictions_too(trained):
     assert set(changed["final_label"]) == {"新名"} and old in changed["predicted"]
 
 
+def advised(root):
+    text = command("feed", "-o", root.parent / "feed.csv", "-w", root)[1]
+    return re.findall(r"newsbayes (\w+)", text)
+
+
 def test_a_dropped_class_is_scored_again_once_the_model_has_lost_it(trained):
     room = Newsroom(trained)
     room.arrive(crawl(20, 1))
@@ -287,7 +293,9 @@ def test_a_dropped_class_is_scored_again_once_the_model_has_lost_it(trained):
     before = feed_table(room.store).drop_nulls("predicted")
     configure(trained, f'[labels.map]\n"{(dropped := before["predicted"][0])}" = ""')
     assert run("score", trained).rescored == 0
+    assert advised(trained) == ["train", "score"]
     publish_another(trained, without=dropped)
+    assert advised(trained) == ["score"]
 
     assert run("score", trained).rescored >= before.filter(predicted=dropped).height > 0
     after = feed_table(room.store, room.classes).join(

@@ -123,7 +123,13 @@ def answer(
 
 
 def _counts_as(old: str, new: str) -> str:
-    text = _("From the next training on, the label {old} counts as {new}.")
+    text = _(
+        "The label {old} counts as {new} in the next feed, and in the model after the next "
+        "training."
+    )
     if not new:
-        text = _("From the next training on, the label {old} does not count.")
+        text = _(
+            "The label {old} does not count in the next feed, nor in the model after the next "
+            "training."
+        )
     return text.format(old=old, new=new)

@@ -102,10 +102,8 @@ def tell_decided(as_json: bool, key: str, found: Sequence[str], sentence: str) -
     if more := len(found) - len(lines):
         rest = ngettext("So is {count:,} more file.", "So are {count:,} more files.", more)
         lines.append(rest.format(count=more))
-    emit(
-        as_json,
-        {key: found},
-        "\n".join(
-            [*lines, _("This counts from the next training on: tonight's, or `newsbayes train`.")]
-        ),
+    when = _(
+        "This counts in the next feed, and in the model after the next training: tonight's, or "
+        "`newsbayes train`."
     )
+    emit(as_json, {key: found}, "\n".join([*lines, when]))

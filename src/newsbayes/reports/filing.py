@@ -14,8 +14,8 @@ def filing_lines(levels: LevelScores | None, several: SetScores | None) -> list[
 def levels_line(scores: LevelScores) -> str:
     return _(
         "The parent has accuracy {parent_accuracy:.3f} and macro F1 {parent_macro_f1:.3f}. "
-        "Without review, {accepted:.0%} of the articles are filed by their class and {filed:.0%} "
-        "at least by their parent; {filed_accuracy:.3f} of that is right."
+        "Without review, {accepted:.0%} of the labelled articles are filed by their class and "
+        "{filed:.0%} at least by their parent; {filed_accuracy:.3f} of that is right."
     ).format(**dict(scores))
 
 

@@ -165,8 +165,9 @@ def waiting_class(
 
 def thin_class(name: str, articles: int) -> Problem:
     message = _(
-        "The class {name} found too little in the crawl: {articles:,} articles. Give it more "
-        "keywords under [classes], or label some of its articles. If it is that rare:"
+        "The class {name} found too little in the crawl. Articles that its name and keywords "
+        "point to: {articles:,}. Give it more keywords under [classes], or label some of its "
+        "articles. If it is that rare:"
     )
     return Problem(
         kind="thin_class", subject=name, message=message.format(name=name, articles=articles)

@@ -52,12 +52,13 @@ def basis(crawl: CrawlCard | None) -> str:
     elif crawl.needs_audit:
         message = _(
             "The threshold for review allows for {foreign_share:.0%} of the crawl having no class, "
-            "which is a guess until it is audited. About {review_share:.0%} goes to review."
+            "which is a guess until it is audited. About {review_share:.0%} of the crawl goes to "
+            "review."
         )
     else:
         message = _(
             "The threshold for review rests on the labels and on {answers:,} answers from audits. "
-            "About {foreign_share:.0%} of the crawl has no class, and {review_share:.0%} goes to "
-            "review."
+            "About {foreign_share:.0%} of the crawl has no class, and {review_share:.0%} of it "
+            "goes to review."
         )
     return message.format(**dict(crawl))

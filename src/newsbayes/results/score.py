@@ -47,6 +47,8 @@ class FeedResult(Result):
     """Of `rows`, those that only say to delete a row."""
     unclassified: int
     """Of `rows`, those whose article still waits to be scored."""
+    needs_training: bool
+    """Whether scoring must wait for a new model: none is live, or it has a dropped class."""
     cursor: str
     output: str
 

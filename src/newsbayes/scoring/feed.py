@@ -23,6 +23,7 @@ from newsbayes.workspace import feed as journal
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.news_paths import check_not_ingested
 from newsbayes.workspace.predictions import predictions
+from newsbayes.workspace.registry import open_card
 from newsbayes.workspace.store import tables
 from newsbayes.workspace.store.columns import FILING
 from newsbayes.workspace.store.rows import own_columns, row_lots, rows
@@ -109,7 +110,8 @@ def write_feed(
     workspace.require()
     check_output_path(output)
     check_not_ingested(workspace, settings, output)
-    with open_feed(workspace, ClassList.of(workspace, settings), since) as feed:
+    classes = ClassList.of(workspace, settings)
+    with open_feed(workspace, classes, since) as feed:
         feed.own.warn()
         write_table(feed, output)
         journal.record_output(workspace, name := tables.stored_name(output), feed.articles())
@@ -117,9 +119,17 @@ def write_feed(
         rows=feed.rows,
         erased=feed.erased,
         unclassified=feed.unclassified,
+        needs_training=_needs_training(workspace, classes),
         cursor=feed.cursor,
         output=name,
     )
+
+
+def _needs_training(workspace: Workspace, classes: ClassList) -> bool:
+    try:
+        return None in classes.today(open_card(workspace).classes).values()
+    except UserError:  # no model yet, or a damaged one
+        return True
 
 
 def advance(catalogue: Catalogue) -> str:

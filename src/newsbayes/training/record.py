@@ -101,7 +101,8 @@ def record(plan: Plan, settings: Settings, ingested: IngestResult, work: Work) -
     )
     record_night(workspace, night)
     note_problems(workspace, "waiting_class", _waiting(plan, settings))
-    thin = {c.label: c.articles for c in open_card(workspace).drawn if c.found_too_little}
+    drawn = open_card(workspace).drawn
+    thin = {c.label: min(c.matches, c.articles) for c in drawn if c.found_too_little}
     thin |= {label: 0 for label in plan.keywords if label not in (*card.classes, *plan.waiting)}
     note_problems(workspace, "thin_class", [words.thin_class(*entry) for entry in thin.items()])
     return result

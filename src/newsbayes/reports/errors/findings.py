@@ -83,8 +83,8 @@ _LEADING = {
         "{theirs:.3f}. Without its recall targets it would have {plain:.3f}."
     ),
     "much_review": mark(
-        "The model sends {share:.1%} of the articles to review. Label more articles, or ask for "
-        "less under [targets]."
+        "The model sends {share:.1%} of the labelled articles to review. Label more articles, or "
+        "ask for less under [targets]."
     ),
     "unknown_labels": mark(
         "The model does not know these labels, so it gets them all wrong: {labels}."
@@ -147,20 +147,20 @@ _LEADING = {
 
 _TARGETS = {
     "accuracy_met": mark(
-        "With the accuracy target of {target:g}, {cost_after:.1%} of the articles are accepted "
-        "without review, at an accuracy of {achieved}."
+        "With the accuracy target of {target:g}, {cost_after:.1%} of the labelled articles are "
+        "accepted without review, at an accuracy of {achieved}."
     ),
     "accuracy_missed": mark(
-        "The accuracy target of {target:g} is missed: the {cost_after:.1%} of the articles that "
-        "are accepted without review have an accuracy of {achieved}."
+        "The accuracy target of {target:g} is missed: the {cost_after:.1%} of the labelled "
+        "articles that are accepted without review have an accuracy of {achieved}."
     ),
     "accuracy_unused": mark(
         "With the accuracy target of {target:g}, none of these articles is accepted without review."
     ),
     "accuracy_unreachable": mark(
         "The accuracy target of {target:g} could not be reached on the training data. So a "
-        "confidence under {threshold:g} goes to review, and {cost_after:.1%} of the articles are "
-        "accepted."
+        "confidence under {threshold:g} goes to review, and {cost_after:.1%} of the labelled "
+        "articles are accepted."
     ),
     "accuracy_uncalibrated": mark(
         "The labels show no confidence from which the accuracy target of {target:g} is met, so all "

@@ -20,10 +20,11 @@ def feed_text(result: FeedResult, workspace: Path) -> str:
         lines.append(erased.format(n=number))
     if number := result.unclassified:
         waiting = ngettext(
-            "{n:,} row has no class yet. It will come again after this has run:",
-            "{n:,} rows have no class yet. They will come again after this has run:",
+            "{n:,} row has no class yet. It will come again after you run:",
+            "{n:,} rows have no class yet. They will come again after you run:",
             number,
         )
-        lines += [waiting.format(n=number), f"  {command(workspace, 'score')}"]
+        steps = ["train", "score"] if result.needs_training else ["score"]
+        lines += [waiting.format(n=number), *(f"  {command(workspace, step)}" for step in steps)]
     lines.append(_("The next cursor, for --since: {cursor}").format(cursor=result.cursor))
     return "\n".join(lines)
