@@ -53,10 +53,11 @@ def _column(folder: Path) -> Iterator[tuple[str, str]]:
 
     def change(kept: list[bool], **penalties: float) -> str:
         scores, shares, predicted = all_scores[kept], fit.estimator.shares[kept], []
+        groups = combiner.floor_groups(scorers, training.counts)[kept]
         with patch.multiple(combiner, **penalties) if penalties else nullcontext():
             for held in (folds == fold for fold in range(FOLDS)):
                 others = np.compress(~held, scores, axis=2)
-                mixing = combiner.fit_combiner(others, labels[~held], shares)
+                mixing = combiner.fit_combiner(others, labels[~held], shares, groups)
                 predicted.append(mixing.apply(scores[:, :, held]).argmax(axis=1))
         return f"{100 * ((np.concatenate(predicted) == true).mean() - right.mean()):+.2f}"
 

@@ -260,7 +260,7 @@ def test_a_class_that_never_comes_first_does_not_displace_the_subject():
     fit = fitted([row | {"label": [row["label"], "国内"]} for row in rows])
     made = predictions(fit.model, later)
     assert accuracy_score([row["label"] for row in later], [one.predicted for one in made]) > 0.9
-    assert np.mean(["国内" in one.classes[1:] for one in made]) > 0.97
+    assert all("国内" in one.classes[1:] for one in made)
     assert fit.model.classes.index("国内") not in fit.decisions.predicted
 
 

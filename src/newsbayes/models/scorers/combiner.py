@@ -9,11 +9,11 @@ The less the fixed mix is worth, the less the later steps may depart from it. Tw
 share rare terms each carry the other's label in their scores, across folds, so on labels that mean
 nothing a free combiner would find contrasts between scorers that seem to hold out of fold.
 
-With few examples, a contrast between two scorers that nearly repeat each other is noise, and its
-negative weight turns words against the only class that has them. So there each weight has a floor.
+With few examples, a contrast between two views that nearly repeat each other is noise, and its
+negative weight turns words against the only class that has them. So there the weights have floors.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,13 +21,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
+from newsbayes.features.views import View
 from newsbayes.models.scorers.naive_bayes import Floats
 
 _PRIOR_WEIGHT = 3.0  # what all scorers together start from, in standard deviations
 _FULL_WORTH = 1.5  # below this weight, the penalties of the later steps rise
 _SHARED_PENALTY = 2.0
 _BIAS_PENALTY = 1.0
-_FLOOR = 0.5  # of a scorer's default weight
+_FLOOR = 0.5  # of a group's default weight
 _FLOOR_PENALTY = 1_000.0  # for going below it
 _ENOUGH_FOR_CONTRASTS = 2_000  # articles, at which the floor and its penalty have faded to nothing
 _CORRECTION_PENALTY = 200.0
@@ -66,13 +67,27 @@ class _Truth:
         return cls((classes, articles), 1 / members.sum(axis=1, dtype=np.float32)[articles])
 
 
+def floor_groups(scorers: Sequence[str], views: Iterable[View]) -> NDArray[np.intp]:
+    """(n_scorers,) A number for each group of scorers whose weights have one floor for their sum.
+
+    A view of the whole text is a group, since contrasts within it do help. A view of an end has too
+    few terms to show any, so each of its scorers stands alone.
+    """
+    whole = {view.name for view in views if not view.is_end}
+    groups = [view if (view := name.partition("/")[0]) in whole else name for name in scorers]
+    return np.unique(groups, return_inverse=True)[1]
+
+
 def fit_combiner(
-    scores: NDArray[np.float32], members: NDArray[np.bool_], shares: Floats
+    scores: NDArray[np.float32],
+    members: NDArray[np.bool_],
+    shares: Floats,
+    groups: NDArray[np.intp],
 ) -> Combiner:
     """`scores` is (n_scorers, n_classes, n_articles), and `members` (n_articles, n_classes).
 
     `shares` (n_scorers,) says in what proportions to mix the scorers until the data says otherwise.
-    The scores are used up.
+    `groups` are from `floor_groups`. The scores are used up.
     """
     n_scorers, n_classes, n_articles = scores.shape
     classes = _Truth.of(members)
@@ -84,10 +99,12 @@ def fit_combiner(
 
     mix = (shares / shares.sum()).astype(np.float32)
     mixed = np.tensordot(mix, inputs, axes=1)[None]
-    worth = max(_fit_shared(mixed, classes, np.array([_PRIOR_WEIGHT]), 1, 0)[0].item(), 0.01)
+    found = _fit_shared(mixed, classes, np.array([_PRIOR_WEIGHT]), 1, np.zeros(1, np.intp), 0)
+    worth = max(found[0].item(), 0.01)
     caution = max(_FULL_WORTH / worth, 1) ** 2
     lack = max(1 - n_articles / _ENOUGH_FOR_CONTRASTS, 0)
-    weights, bias = _fit_shared(inputs, classes, min(worth, _PRIOR_WEIGHT) * mix, caution, lack)
+    prior = min(worth, _PRIOR_WEIGHT) * mix
+    weights, bias = _fit_shared(inputs, classes, prior, caution, groups, lack)
     summed = np.tensordot(weights, inputs, axes=1)
     logits = summed + bias[:, None]
     mixing = weights[:, None, None] * np.eye(n_classes, dtype=np.float32)
@@ -102,17 +119,22 @@ def fit_combiner(
 
 
 def _fit_shared(
-    inputs: NDArray[np.float32], classes: _Truth, prior: Floats, caution: float, lack: float
+    inputs: NDArray[np.float32],
+    classes: _Truth,
+    prior: Floats,
+    caution: float,
+    groups: NDArray[np.intp],
+    lack: float,
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """A weight a scorer, drawn toward `prior`, and a bias a class.
 
-    `lack` runs from 1, with no examples, to 0, with enough to learn contrasts from.
+    `lack` runs from 1, with no examples, to 0, with enough to do without floors.
     """
     n_scorers, n_classes, n_articles = inputs.shape
     flat = inputs.reshape(n_scorers, n_classes * n_articles)
     start = np.concatenate([prior, np.zeros(n_classes)])
     penalty = np.repeat([caution * _SHARED_PENALTY, _BIAS_PENALTY], [n_scorers, n_classes])
-    if_below = np.repeat([lack * _FLOOR_PENALTY, 0], [n_scorers, n_classes])
+    floors, if_below = np.bincount(groups, lack * _FLOOR * prior), lack * _FLOOR_PENALTY
     curvature = np.diag(penalty)
     curvature[:n_scorers, :n_scorers] += 0.05 * (flat @ flat.T) / n_classes
     curvature[n_scorers:, n_scorers:] += 0.2 * np.diag(
@@ -123,10 +145,10 @@ def _fit_shared(
         weights, bias = np.split((start + step).astype(np.float32), [n_scorers])
         logits = (weights @ flat).reshape(n_classes, n_articles) + bias[:, None]
         value, slope = _cross_entropy(logits, classes)
-        gradient = np.concatenate([flat @ slope.ravel(), slope.sum(axis=1)])
-        below = np.minimum(start + step - lack * _FLOOR * start, 0)
-        value += (penalty @ step**2 + if_below @ below**2) / 2
-        return value, gradient + penalty * step + if_below * below
+        below = np.minimum(np.bincount(groups, weights) - floors, 0)
+        value += (penalty @ step**2 + if_below * below @ below) / 2
+        by_weight = flat @ slope.ravel() + if_below * below[groups]
+        return value, np.concatenate([by_weight, slope.sum(axis=1)]) + penalty * step
 
     best = start + _minimise(loss, curvature, start.shape)
     return best[:n_scorers].astype(np.float32), best[n_scorers:].astype(np.float32)

@@ -17,7 +17,7 @@ from newsbayes.features.weighting import Vectors, weigh
 from newsbayes.models.folds import FOLDS
 from newsbayes.models.linear import LinearModel, ViewWeights
 from newsbayes.models.scorers.calibration import Calibration, Familiarity, calibrate_folds
-from newsbayes.models.scorers.combiner import Combiner, fit_combiner
+from newsbayes.models.scorers.combiner import Combiner, fit_combiner, floor_groups
 from newsbayes.models.scorers.estimator import Estimator, collapse, combined_score, score
 from newsbayes.models.scorers.naive_bayes import Floats
 from newsbayes.models.training import Training
@@ -94,6 +94,7 @@ def cross_validate(training: Training, threads: Executor, workers: int) -> Cross
     if training.recipe.method.refinement:
         folds = [_refined(training, folds, number, workers) for number in numbers]
     shares = folds[FOLDS].estimator.shares
+    groups = floor_groups(folds[FOLDS].estimator.scorers, training.counts)
     # A fold stands in the order of its classes, so even steps through it keep their proportions.
     share = _MOST_SCORES / max(labels.size * len(shares), _MOST_SCORES)
     is_read = np.diff(np.floor(np.arange(len(true) + 1) * share)) > 0
@@ -107,7 +108,9 @@ def cross_validate(training: Training, threads: Executor, workers: int) -> Cross
         if len(shares) == 1:
             return Combiner.identity(len(training.classes))
         rows = fold_of[is_read] != held_out
-        return fit_combiner(np.compress(rows, scores, axis=2), labels[is_read][rows], shares)
+        return fit_combiner(
+            np.compress(rows, scores, axis=2), labels[is_read][rows], shares, groups
+        )
 
     def combined(fold: int) -> Floats:
         if is_read.all():
