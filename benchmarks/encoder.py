@@ -1,6 +1,6 @@
 """What a pretrained encoder adds, and what it costs. It needs the extra newsbayes[encoder].
 
-Embedding is slow on a CPU, so most corpora are cut to the rows whose ids are smallest, which is a
+Embedding is slow on a CPU, so a test file is cut to the rows whose ids are smallest, which is a
 random sample. BENCHMARK_VECTORS names a folder that keeps the vectors from one run to the next.
 """
 
@@ -24,26 +24,26 @@ from newsbayes.models.encoder.weights import Encoder
 from newsbayes.models.in_memory import article_tokens, fit_tokens
 from newsbayes.models.metrics import calibration_error
 from newsbayes.models.model import Model
-from newsbayes.models.recipes import Recipe
+from newsbayes.models.recipes import Recipe, RecipeName
 from newsbayes.text.tokens import segment
 from newsbayes.workspace.cache.vector_cache import CachedEncoder
 
-ROWS = {  # of the training file and of the test file; None is all
-    "thucnews_titles": (None, 2_000),
-    "tnews": (3_000, 2_000),
-    "headlines5": (4_000, 2_000),
-    "paragraphs4": (1_500, 1_000),
-    "sogou": (1_000, 1_000),
+TEST_ROWS = {  # None is all
+    "thucnews_titles": None,
+    "tnews": 4_000,
+    "headlines5": 4_000,
+    "paragraphs4": 3_000,
+    "sogou": None,
 }
-TIMED_ROWS, FOREIGN_ROWS, DUEE_ROWS = 1_000, 6_000, (1_500, 1_000)
+TIMED_ROWS, FOREIGN_ROWS = 1_000, (6_000, 2_000)
 
 
 @benchmark(needs="thucnews_titles", server=False)
 def encoder_gain(corpora: Path) -> str:
     rows = []
     with _encoder() as encoder:
-        for name in (name for name in ROWS if (corpora / name).is_dir()):
-            train, test = _corpus(corpora / name, *ROWS[name])
+        for name in (name for name in TEST_ROWS if (corpora / name).is_dir()):
+            train, test = _corpus(corpora / name, None, TEST_ROWS[name])
             for each in (10, 100, None):
                 place = pl.int_range(pl.len()).over("label")
                 given = train.with_columns(pl.when(place < each).then("label")) if each else train
@@ -85,7 +85,7 @@ def encoder_speed(corpora: Path) -> str:
 
 @benchmark(needs="thucnews_titles", server=False)
 def encoder_foreign(corpora: Path) -> str:
-    news, test = _corpus(corpora / "thucnews_titles", FOREIGN_ROWS, ROWS["thucnews_titles"][1])
+    news, test = _corpus(corpora / "thucnews_titles", *FOREIGN_ROWS)
     classes, half, rows = news["label"].unique().sort(), news.height // 2, []
     splits = [
         Split(news[:half], news[half:], test).without(classes.sample(3, seed=draw).to_list())
@@ -103,17 +103,19 @@ def encoder_foreign(corpora: Path) -> str:
 
 @benchmark(needs="duee", server=False)
 def encoder_several(corpora: Path) -> str:
-    train, test = _corpus(corpora / "duee", *DUEE_ROWS)
+    train, test = _corpus(corpora / "duee", None, None)
+
+    def micro_f1(model: Model) -> str:
+        given = model.table(model.classify(test))["classes"]
+        hits = given.list.set_intersection(test["label"]).list.len().sum()
+        return share(2 * hits / (given.list.len() + test["label"].list.len()).sum())
+
     with _encoder() as encoder:
-        models = {"Counts": _fit(train, None), "With the encoder": _fit(train, encoder)}
-        rows = []
-        for name, model in models.items():
-            given = model.table(model.classify(test))["classes"]
-            hits = given.list.set_intersection(test["label"]).list.len().sum()
-            rows.append(
-                [name, share(2 * hits / (given.list.len() + test["label"].list.len()).sum())]
-            )
-    return table(["duee", "Micro F1"], rows)
+        rows = [
+            [name, *(micro_f1(_fit(train, reader, name)) for reader in (None, encoder))]
+            for name in ("bayes", "nbsvm")
+        ]
+    return table(["Micro F1 on duee", "Counts", "With the encoder"], rows)
 
 
 @contextmanager
@@ -139,8 +141,8 @@ def _corpus(
     return article_tokens(train["text"].to_list(), train["label"].to_list(), TEXT), tokens
 
 
-def _fit(train: pl.DataFrame, encoder: Encoder | None) -> Model:
-    return fit_tokens(train, Recipe(), TEXT, encoder=encoder).model
+def _fit(train: pl.DataFrame, encoder: Encoder | None, recipe: RecipeName = "bayes") -> Model:
+    return fit_tokens(train, Recipe(name=recipe), TEXT, encoder=encoder).model
 
 
 def _figures(model: Model, test: pl.DataFrame) -> list[str]:
