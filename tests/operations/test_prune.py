@@ -17,6 +17,7 @@ from newsbayes.labels.answers import save_answer
 from newsbayes.operations.check import check
 from newsbayes.operations.pruning import prune as pruning
 from newsbayes.results.score import Delivery
+from newsbayes.settings import load_settings
 from newsbayes.workspace.cache.desk_index import reading_index
 from newsbayes.workspace.predictions import history_files, predictions
 from newsbayes.workspace.store import tables
@@ -212,3 +213,9 @@ def test_the_desk_gets_its_articles_back_when_a_pruning_is_cut_short(trained, mo
 def test_nothing_goes_unless_it_is_asked_for(trained):
     with pytest.raises(UserError, match="article_days"):
         command("prune", "-w", trained)
+
+
+def test_a_retention_shorter_than_an_audits_week_is_refused(tmp_path):
+    with pytest.raises(UserError, match="at least 7"):
+        load_settings(tmp_path, flags={"retention": {"article_days": 6}})
+    assert load_settings(tmp_path, flags={"retention": {"article_days": 7}}).retention.article_days

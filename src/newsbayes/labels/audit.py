@@ -14,13 +14,13 @@ from newsbayes.labels.effective import effective_labels
 from newsbayes.models.intervals import Estimate
 from newsbayes.results.audit import Accuracy, Audit, Measurement, ProductionAccuracy
 from newsbayes.settings import Settings
+from newsbayes.settings.service import AUDIT_DAYS
 from newsbayes.text.class_names import levels_of
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import all_predictions, latest_day
 from newsbayes.workspace.store import tables
 from newsbayes.workspace.store.manifest import Manifest
 
-RECENT_DAYS = 7
 _SKIPPED = 0.2  # the share of rows that an editor may pass over, as too hard or not to be read
 _JUDGED_DAYS = 60  # later labels are followed this far back, so that the cost stays level
 _ANSWERS = pl.Schema(
@@ -38,7 +38,7 @@ def audit_population(workspace: Workspace, classes: ClassList) -> pl.DataFrame:
     Articles that have a label by now take part too. They are mostly the doubtful ones, and
     a sample without them would flatter the model.
     """
-    return _as_made(workspace, classes, RECENT_DAYS).drop("by_source").sort("article_id")
+    return _as_made(workspace, classes, AUDIT_DAYS).drop("by_source").sort("article_id")
 
 
 def draw_audit(population: pl.DataFrame, count: int, seed: int | None = None) -> pl.DataFrame:
@@ -140,7 +140,7 @@ def desk_weeks(
     given = drawn.filter(is_unread=False).join(latest, on="article_id")
     judged = _judge(given, ClassList.of(workspace, settings))
     judged = judged.select("article_id", "label", "recorded_at", "is_right", "is_parent_right")
-    week = (pl.col("date") - pl.col("date").max()).dt.total_days().abs() // RECENT_DAYS
+    week = (pl.col("date") - pl.col("date").max()).dt.total_days().abs() // AUDIT_DAYS
     rows = drawn.with_columns(week=week).join(judged, on="article_id", how="left")
     rows = rows.filter(pl.col("is_right").is_not_null() | ~pl.col("is_open"))
     return rows.sort("week", descending=True).partition_by("week")
@@ -177,7 +177,7 @@ def _desk_audits(workspace: Workspace, settings: Settings) -> list[Audit]:
 def _with_the_desks(workbooks: list[Audit], desks: list[Audit]) -> list[Audit]:
     """All in order. The desk's first few draws do not displace a larger workbook of that week."""
     if workbooks and desks and desks[-1].all.articles < workbooks[-1].all.articles:
-        is_same_week = abs((desks[-1].date - workbooks[-1].date).days) < RECENT_DAYS
+        is_same_week = abs((desks[-1].date - workbooks[-1].date).days) < AUDIT_DAYS
         desks = desks[:-1] if is_same_week else desks
     return sorted([*workbooks, *desks], key=lambda audit: audit.date)
 
@@ -228,7 +228,7 @@ def _as_made(
 
 
 def _recent(made: pl.DataFrame) -> pl.DataFrame:
-    return made.filter(pl.col("date") > pl.col("date").max() - timedelta(days=RECENT_DAYS))
+    return made.filter(pl.col("date") > pl.col("date").max() - timedelta(days=AUDIT_DAYS))
 
 
 def _judge(rows: pl.DataFrame, classes: ClassList) -> pl.DataFrame:

@@ -8,13 +8,14 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.evaluation.weakness import weakness
-from newsbayes.labels.audit import RECENT_DAYS, production_accuracy, random_answers
+from newsbayes.labels.audit import production_accuracy, random_answers
 from newsbayes.labels.classes import ClassList
 from newsbayes.models.card import SETTLING_ANSWERS, ModelCard
 from newsbayes.reports import problems as words
 from newsbayes.results.problems import Problem
 from newsbayes.results.train import Weakness
 from newsbayes.settings import Settings
+from newsbayes.settings.service import AUDIT_DAYS
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import prediction_files
 from newsbayes.workspace.registry import open_card
@@ -46,7 +47,7 @@ def _cause(
     workspace: Workspace, settings: Settings, card: ModelCard, given: pl.DataFrame
 ) -> Weakness | None:
     """Of the errors among what was accepted without review, in the latest week's draws."""
-    audit = given.filter(pl.col("drawn_at") > pl.col("drawn_at").max() - timedelta(RECENT_DAYS))
+    audit = given.filter(pl.col("drawn_at") > pl.col("drawn_at").max() - timedelta(AUDIT_DAYS))
     classes = ClassList.of(workspace, settings)
     names = classes.today({*audit["label"], *audit["predicted"]}, card.classes)
     today = pl.col("label", "predicted").replace({k: v or classes.none for k, v in names.items()})

@@ -25,16 +25,19 @@ logger = logging.getLogger(__name__)
 
 _R = TypeVar("_R")
 
-# Below this many characters, the work is done before worker processes would have started.
-_WORTH_PROCESSES = {"rjieba": 3_000_000, "jieba": 300_000}
+# For each engine, the characters that a core works through while a worker process starts, and
+# how many cores threads can keep busy.
+_START_CHARS = {"rjieba": 3_000_000, "jieba": 300_000}
+_THREADED_CORES = {"rjieba": 1.3, "jieba": 1}
 
 
 class LocalWorkers:
     """A setting for `workers` is followed as given; without one, the amount of text decides."""
 
     def __init__(self, settings: "Settings") -> None:
-        self.count = settings.worker_count()
-        self._least_chars = 0 if settings.workers > 1 else _WORTH_PROCESSES[settings.text.engine]
+        self.count, engine = settings.worker_count(), settings.text.engine
+        self._start_chars = 0 if settings.workers > 1 else _START_CHARS[engine]
+        self._saved_share = 1 - _THREADED_CORES[engine] / self.count
         self._processes: ProcessPoolExecutor | None = None
         self._restart = threading.Lock()
         self._chars = 0
@@ -42,7 +45,7 @@ class LocalWorkers:
     def expect(self, items: Sequence[object]) -> None:
         """Starts the processes, once the `chars` of all items so far make them worth it."""
         self._chars += sum(getattr(item, "chars", 0) for item in items)
-        if items and self.count > 1 and self._chars >= self._least_chars:
+        if items and self.count > 1 and self._chars * self._saved_share >= self._start_chars:
             self._processes = self._processes or self._new_processes()
 
     def call(self, function: Callable[..., _R], /, *args: Any, **kwargs: Any) -> _R:

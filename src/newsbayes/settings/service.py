@@ -7,6 +7,9 @@ from pydantic import Field, SecretStr, field_validator
 from newsbayes.i18n import _, mark
 from newsbayes.models.recipes import Section
 
+AUDIT_DAYS = 7
+"""An audit draws from the predictions of so many days."""
+
 
 class Schedule(Section):
     """When `serve` runs the flows."""
@@ -94,6 +97,15 @@ class Retention(Section):
             "Days that unlabelled articles and replaced predictions stay; 0 is for ever."
         ),
     )
+
+    @field_validator("article_days")
+    @classmethod
+    def _outlasts_an_audit(cls, days: int) -> int:
+        """Or the labelled articles of the pruned days would be too many in its random sample."""
+        if 0 < days < AUDIT_DAYS:
+            message = _("it must be 0 or at least {days}, the days that an audit draws from")
+            raise ValueError(message.format(days=AUDIT_DAYS))
+        return days
 
 
 class DaskOptions(Section):

@@ -15,9 +15,9 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel
 
 from newsbayes.labels.answers import STANDS, WAS_READ, put_answer, standing_answers
-from newsbayes.labels.audit import RECENT_DAYS
 from newsbayes.results.desk import Editor
 from newsbayes.settings import Settings
+from newsbayes.settings.service import AUDIT_DAYS
 from newsbayes.workspace.cache.desk_index import reading_index
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store.database import Database
@@ -206,7 +206,7 @@ class Queue:
             ) AS it
             WHERE (SELECT count(*) FROM answers WHERE article_id = it.article_id AND {STANDS}) = 1
             AND NOT {_IS_TAKEN}"""
-        since = (self._midnight - timedelta(days=RECENT_DAYS)).date().isoformat()
+        since = (self._midnight - timedelta(days=AUDIT_DAYS)).date().isoformat()
         articles = self._select(database, query, since=since)
         self.chance.shuffle(articles)
         return next((a for a in articles if self._has_own_class(index, a)), None)

@@ -1,1 +1,1 @@
-"""What can be made again from the stored articles: tokens and counts."""
+"""What can be made again from the store: tokens, counts, vectors and indexes."""
