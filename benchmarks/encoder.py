@@ -1,6 +1,6 @@
 """What a pretrained encoder adds, and what it costs. It needs the extra newsbayes[encoder].
 
-Embedding is slow on a CPU, so a test file is cut to the rows whose ids are smallest, which is a
+Embedding is slow on a CPU, so some files are cut to the rows whose ids are smallest, which is a
 random sample. BENCHMARK_VECTORS names a folder that keeps the vectors from one run to the next.
 """
 
@@ -28,12 +28,12 @@ from newsbayes.models.recipes import Recipe, RecipeName
 from newsbayes.text.tokens import segment
 from newsbayes.workspace.cache.vector_cache import CachedEncoder
 
-TEST_ROWS = {  # None is all
-    "thucnews_titles": None,
-    "tnews": 4_000,
-    "headlines5": 4_000,
-    "paragraphs4": 3_000,
-    "sogou": None,
+ROWS = {  # of the training file and of the test file; None is all
+    "thucnews_titles": (None, None),
+    "tnews": (None, 4_000),
+    "headlines5": (None, 4_000),
+    "paragraphs4": (None, 3_000),
+    "sogou": (4_000, None),
 }
 TIMED_ROWS, FOREIGN_ROWS = 1_000, (6_000, 2_000)
 
@@ -42,17 +42,17 @@ TIMED_ROWS, FOREIGN_ROWS = 1_000, (6_000, 2_000)
 def encoder_gain(corpora: Path) -> str:
     rows = []
     with _encoder() as encoder:
-        for name in (name for name in TEST_ROWS if (corpora / name).is_dir()):
-            train, test = _corpus(corpora / name, None, TEST_ROWS[name])
-            for each in (10, 100, None):
+        for name in (name for name in ROWS if (corpora / name).is_dir()):
+            train, test = _corpus(corpora / name, *ROWS[name])
+            runs = [(10, "bayes"), (100, "bayes"), (None, "bayes")]
+            for each, recipe in runs + [(None, "nbsvm")] * (name == "thucnews_titles"):
                 place = pl.int_range(pl.len()).over("label")
                 given = train.with_columns(pl.when(place < each).then("label")) if each else train
-                models = _fit(given, None), _fit(given, encoder)
+                models = _fit(given, None, recipe), _fit(given, encoder, recipe)
                 pairs = zip(*(_figures(model, test) for model in models), strict=True)
                 asked = f"{models[1].card.encoder.asked_share:.0%}"
-                rows.append(
-                    [name, f"{train.height:,}", each or "all", *map(" → ".join, pairs), asked]
-                )
+                labels = each or ("all" if recipe == "bayes" else f"all, with `{recipe}`")
+                rows.append([name, f"{train.height:,}", labels, *map(" → ".join, pairs), asked])
                 print(rows[-1], flush=True)
     header = ["Corpus", "Rows", "Labels a class", "Accuracy", "ECE", "For review"]
     return table([*header, "Right, of the accepted", "Asked"], rows)

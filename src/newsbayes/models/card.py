@@ -21,6 +21,7 @@ from newsbayes.models.thresholds import Decisions, Threshold, decide
 from newsbayes.models.unlabelled.seen import Seen
 from newsbayes.text.spec import TextSpec
 
+CARD = "model.json"
 MODEL_FORMAT_VERSION = 2
 SETTLING_ANSWERS = 50
 

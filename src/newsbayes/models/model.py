@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
-from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard, ViewCard
+from newsbayes.models.card import CARD, MODEL_FORMAT_VERSION, ModelCard, ViewCard
 from newsbayes.models.crawl.foreign import allow_for, detector_of, foreign_mass, held_out_scores
 from newsbayes.models.encoder.hearing import heard
 from newsbayes.models.encoder.weights import Encoder, EncoderError
@@ -33,7 +33,6 @@ from newsbayes.versioned import read_versioned
 logger = logging.getLogger(__name__)
 
 _ARRAYS = ("keys", "idf", "weights")
-_CARD = "model.json"
 
 
 @dataclass(frozen=True, slots=True)
@@ -256,7 +255,7 @@ class Model:
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
-        (folder / _CARD).write_text(self.card.model_dump_json(indent=1), encoding="utf-8")
+        (folder / CARD).write_text(self.card.model_dump_json(indent=1), encoding="utf-8")
         for table, linear in self.tables.items():
             for part, name in product(linear.views, _ARRAYS):
                 np.save(_array_file(folder, table, part.view.name, name), getattr(part, name))
@@ -283,9 +282,9 @@ class Model:
     @classmethod
     def load(cls, folder: Path) -> Self:
         """The model in a folder. Its arrays are memory-mapped, so processes share the pages."""
-        if not (folder / _CARD).is_file():
-            raise _damaged(folder / _CARD)
-        card = read_versioned(folder / _CARD, ModelCard, MODEL_FORMAT_VERSION)
+        if not (folder / CARD).is_file():
+            raise _damaged(folder / CARD)
+        card = read_versioned(folder / CARD, ModelCard, MODEL_FORMAT_VERSION)
         tables = {
             table: [_mapped_view(folder, table, entry, columns) for entry in entries]
             for table, (entries, columns) in card.tables.items()

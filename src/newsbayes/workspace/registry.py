@@ -21,9 +21,6 @@ if TYPE_CHECKING:
     from newsbayes.models.model import Model
 
 
-CARD = "model.json"
-
-
 class Entry(BaseModel):
     version: str
     created_at: datetime
@@ -196,7 +193,7 @@ def open_model(workspace: Workspace, version: str | None = None, *, keeps: bool 
 
 def open_card(workspace: Workspace, version: str | None = None) -> "ModelCard":
     """What the live model, or another version, says of itself. Its arrays are not opened."""
-    from newsbayes.models.card import MODEL_FORMAT_VERSION, ModelCard
+    from newsbayes.models.card import CARD, MODEL_FORMAT_VERSION, ModelCard
 
     path = _sound_folder(workspace, version, CARD) / CARD
     return read_versioned(path, ModelCard, MODEL_FORMAT_VERSION)
