@@ -17,5 +17,5 @@ class EncoderOptions(Section):
     layers: int = Field(0, ge=0, description=mark("Run only this many of its layers; 0 is all."))
     tokens: int = Field(64, ge=8, description=mark("How much of an article's opening it reads."))
     articles: int = Field(
-        10_000, ge=10, description=mark("The most labelled articles that training has it read.")
+        30_000, ge=10, description=mark("The most labelled articles that training has it read.")
     )

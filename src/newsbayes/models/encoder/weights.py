@@ -37,6 +37,7 @@ _FILES = (
     "*.model",
 )
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_MOST_UNLABELLED = 5_000
 _LOADING = threading.Lock()
 
 
@@ -91,7 +92,7 @@ class Encoder:
 
     def unlabelled(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The part of a pool or a crawl that it reads. Their order is that of a hash."""
-        return rows.head(self.spec.articles // 2)
+        return rows.head(min(self.spec.articles // 2, _MOST_UNLABELLED))
 
 
 def sampling(recipe: Recipe, encoder: Encoder | None) -> Recipe:
