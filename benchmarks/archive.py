@@ -34,6 +34,7 @@ from newsbayes.workspace.store.stories import story_files
 
 LABELLED, A_DAY, SCORED, AT_ONCE = 10_000, 1_000, 300_000, 500_000
 FIRST_DAY, DAYS, KEPT_DAYS, REPLAYED = date(2024, 1, 1), 120, 30, 500
+_FEEDS = "`feed --since`", "A delivery"
 _OUTBOX = {"feed": {"url": "outbox"}}
 _DELIVER = f"""
 import sys
@@ -62,16 +63,20 @@ class Archive:
     def run(self, *words: object) -> Measured:
         return newsbayes(self.store.root, *words)
 
-    def arrive(self, count: int) -> None:
-        """Each new headline is the first half of one in the corpus and the second of another."""
+    def arrive(self, count: int, *, all_new: bool = False) -> None:
+        """Each headline is the first half of one in the corpus and the second of another.
+
+        By chance some repeat a stored one, unless their numbers make them `all_new`.
+        """
         one, other = (
             self.titles["text"].sample(count, with_replacement=True, seed=2 * self.rows + n)
             for n in (0, 1)
         )
         numbers = pl.int_range(self.rows, self.rows + count, eager=True)
+        between = numbers.cast(pl.String) if all_new else ""
         pl.select(
             id=numbers,
-            title=one.str.head(10) + other.str.slice(10),
+            title=one.str.head(10) + between + other.str.slice(10),
             url="https://example.com/" + numbers.cast(pl.String),
         ).write_ndjson(self.store.inbox / f"{self.rows}.jsonl")
         self.rows += count
@@ -113,14 +118,14 @@ class Archive:
     def deliver(self) -> Measured:
         return measure([sys.executable, "-c", _DELIVER, self.store.root])
 
-    def days(self) -> dict[str, list[Measured]]:
+    def days(self, *, all_new: bool) -> dict[str, list[Measured]]:
         """Each command, after a day's rows. The feed and a delivery take turns at coming first."""
         output, found = self.folder / "feed.parquet", defaultdict(list)
         cursor = advance(open_catalogue(self.store, ClassList()))  # where both consumers start
         outbox = load_settings(self.store.root, flags=_OUTBOX).feed.address(self.store.root)
         save_delivered_cursor(self.store, outbox.shown, cursor)
         for day in range(2 * repeats()):
-            self.arrive(A_DAY)
+            self.arrive(A_DAY, all_new=all_new)
             found["`score`"].append(self.run("score"))
             if day % 2:
                 found["A delivery"].append(sent := self.deliver())
@@ -136,8 +141,10 @@ class Archive:
                 raise RuntimeError(f"The feed had {changes.output} and {sent.output}.")
         return found
 
-    def whole(self) -> dict[str, list[Measured]]:
-        return {"A full `feed`": [self.run("feed", "-o", self.folder / "feed.parquet")]}
+    def commands(self) -> dict[str, list[Measured]]:
+        found, repeating = self.days(all_new=True), self.days(all_new=False)
+        found |= {f"{name}, with repeats": repeating[name] for name in _FEEDS}
+        return found | {"A full `feed`": [self.run("feed", "-o", self.folder / "feed.parquet")]}
 
 
 @benchmark(needs="thucnews_titles")
@@ -147,7 +154,7 @@ def daily(corpora: Path) -> str:
         archive, runs = Archive(corpora, folder), []
         for rows in sizes:
             archive.grow(rows)
-            runs.append(archive.days() | archive.whole())
+            runs.append(archive.commands())
     return compared(sizes, runs)
 
 
