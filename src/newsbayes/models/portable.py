@@ -32,6 +32,7 @@ _STEP = 0.03  # between quantised weights, in standard deviations of a term's we
 _OTHER_STEP = 0.05  # in log odds
 _SHARE = 0.25  # of the arrays' size, which the file is pruned to fit
 _SMALL_BYTES = 1_000_000  # below this, pruning would cost accuracy and save nothing that matters
+_TELLING_SHARE = 0.25  # of a view. With less left, an ordinary text may hold none of its terms.
 # zipfile takes a changed bit for a password or an unknown method, which are RuntimeErrors.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -131,9 +132,11 @@ def _card_for(model: Model, views: Sequence[ViewWeights]) -> ModelCard:
         return float((_frequency(part) * part.idf**2).sum(dtype=np.float64))
 
     familiar = model.card.familiar
+    pairs = zip(views, model.linear.views, strict=True)
+    shares = (mass(kept) / (mass(whole) or 1) for kept, whole in pairs)
     coverage = tuple(
-        least * mass(kept) / (mass(whole) or 1)
-        for least, kept, whole in zip(familiar.coverage, views, model.linear.views, strict=False)
+        least * share if share >= _TELLING_SHARE else 0
+        for least, share in zip(familiar.coverage, shares, strict=False)
     )
     familiar = familiar.model_copy(update={"coverage": coverage})
     return model.card.model_copy(update={"familiar": familiar})
