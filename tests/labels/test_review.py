@@ -109,3 +109,17 @@ def test_a_selection_for_learning_is_recorded_and_its_words_are_valid_settings(r
         classes = room.settings.classes
         assert classes.keys() == set(load_model(room.store.root).classes) and all(classes.values())
         assert not toml or (classes["体育"][0] == "女排" and classes["体育"][1:])
+
+
+@pytest.mark.parametrize("files", ["catalogue/*-[0-9]*", "catalogue/totals-*", "lookup/*"])
+def test_a_damaged_catalogue_or_index_gives_the_same_queue(room, files):
+    room.score()
+    room.arrive(crawl(40, seed=2))
+    room.score()
+    size, rows = command_json("status", "-w", room.store.root)["needs_review"], export(room)[1]
+    paths = [path for path in room.store.cache.glob(files) if "contents" not in path.name]
+    assert paths and size == len(rows) > 0
+    for path in paths:
+        path.write_bytes(path.read_bytes()[::-1])
+    assert command_json("status", "-w", room.store.root)["needs_review"] == size
+    assert export(room)[1] == rows

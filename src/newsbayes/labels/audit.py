@@ -77,7 +77,7 @@ def _counted_audits(
 
     The oldest is first. Each has the columns of `answers`, `is_right`, and how many were `drawn`.
     """
-    drawn = draws(workspace).filter(chosen="audit")
+    drawn = draws(workspace, "audit")
     sizes = dict(drawn.group_by("drawn_at").len().iter_rows())
     audits: list[pl.DataFrame] = []
     unconfirmed = None

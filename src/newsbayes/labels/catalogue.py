@@ -7,7 +7,7 @@ for the articles that a change concerns. Its files follow the shards, line for l
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -70,18 +70,21 @@ class Catalogue:
         found = set(self.totals.filter(kind)["shard"].unique())
         return [name for name in self.manifest.names("articles") if name in found]
 
+    def scan(self, shards: Sequence[str]) -> pl.LazyFrame:
+        """These shards' lines. A damaged file is made again."""
+        with suppress(DamagedFileError):
+            return parquet.scan(list(map(self._file, shards)), _REVISED)
+        shard, *others = shards
+        if others:
+            return pl.concat(self.scan([each]) for each in shards)
+        table = lines_of(self.workspace, self.manifest, self.classes, self._ids(shard))
+        table = table.with_columns(revision=pl.lit(self.revisions[shard], pl.Int64))
+        _save(table, self._file(shard))
+        return table.lazy()
+
     def lines(self, shard: str, kind: pl.Expr, *columns: str) -> pl.DataFrame:
-        """Some columns of a shard's lines of this kind. A damaged file is made again."""
-        try:
-            found = parquet.scan([self._file(shard)], _REVISED)
-        except DamagedFileError:
-            revision = self.revisions[shard]
-            table = lines_of(self.workspace, self.manifest, self.classes, self._ids(shard))
-            _save(
-                table := table.with_columns(revision=pl.lit(revision, pl.Int64)), self._file(shard)
-            )
-            found = table.lazy()
-        return found.filter(kind).select(columns or pl.all()).collect()
+        """Some columns of a shard's lines of this kind."""
+        return self.scan([shard]).filter(kind).select(columns or pl.all()).collect()
 
     def select(self, kind: pl.Expr, *columns: str) -> Iterator[pl.DataFrame]:
         """The same of all shards, one by one."""

@@ -50,10 +50,10 @@ def record_draw(workspace: Workspace, rows: pl.DataFrame, workbook: Path) -> Non
         database.put("draws", (drawn | row for row in rows.select(DRAWS.names()[2:]).to_dicts()))
 
 
-def draws(workspace: Workspace) -> pl.DataFrame:
-    """A row for each article of each workbook."""
+def draws(workspace: Workspace, chosen: str | None = None) -> pl.DataFrame:
+    """A row for each article of each workbook, or only for those that were so `chosen`."""
     with workspace.database() as database:
-        rows = database.rows("draws")
+        rows = database.rows("draws", *(("chosen = ?", chosen) if chosen else ()))
     for row in rows:
         row |= {"drawn_at": datetime.fromisoformat(row["drawn_at"])}
     return pl.DataFrame(rows, {**DRAWS, "needs_review": pl.Int64}).cast(DRAWS)

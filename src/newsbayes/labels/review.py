@@ -40,7 +40,8 @@ def review_queue(workspace: Workspace, classes: ClassList) -> pl.DataFrame:
 
 def queue_size(catalogue: Catalogue) -> int:
     """How many stories wait for review."""
-    return len(united(part["story"].to_numpy() for part in catalogue.select(_IS_QUEUED, "story")))
+    stories = catalogue.scan(catalogue.shards(_IS_QUEUED)).select("story").collect().to_series()
+    return len(united([stories.drop_nulls().to_numpy()]))
 
 
 def _front(catalogue: Catalogue, limit: int | None = None) -> tuple[pl.DataFrame, int]:
