@@ -104,9 +104,10 @@ def test_nobody_answers_or_undoes_anothers_turn(desk):
 
 def test_an_editor_keeps_to_some_classes(desk):
     configure(desk.store.root, "[desk]\naudit_share = 0.5\n")
-    turns, fed = desk.work("甲", 20, classes=("体育",)), desk.fed()
+    own = ("体育", "军事", "科技")  # with one, the draws that wait for other editors may come first
+    turns, fed = desk.work("甲", 20, classes=own), desk.fed()
     assert {turn.chosen for turn in turns} == {"unsure", "audit"}
-    assert {fed[turn.article_id]["predicted"] for turn in turns} == {"体育"}
+    assert {fed[turn.article_id]["predicted"] for turn in turns} == set(own)
 
 
 def test_one_turn_in_ten_is_a_draw(desk):

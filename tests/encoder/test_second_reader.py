@@ -103,7 +103,7 @@ def test_it_reads_the_pool_and_teaches_the_counts(encoder, labels):
 
 def test_it_serves_several_classes_and_two_levels(encoder):
     def mixed(count, seed):
-        texts, labels = news(count, seed, noise=0.2)
+        texts, labels = news(count, seed, noise=0.35)
         names = {"汽车": "产业/汽车", "科技": "产业/科技"}
         sets = [[names.get(label, label)] for label in labels]
         for row in range(0, count - 1, 3):
@@ -115,7 +115,7 @@ def test_it_serves_several_classes_and_two_levels(encoder):
     reader = weights.Encoder.find(EncoderOptions(model="encoder"), encoder.folder.parent)
     model = fit_texts(texts, sets, Recipe(), TextSpec(), encoder=reader).model
     assert model.card.several and model.card.divider
-    fresh, truth = mixed(300, 4)
+    fresh, truth = mixed(900, 4)
     with_it, without = (
         np.mean(
             [
