@@ -108,8 +108,9 @@ def test_a_run_finishes_its_work_and_says_so_when_its_server_is_gone(server, tra
             eventually(lambda: "Waiting for another run" in log.read_text())
             relay.cut()
             held.close()
+            eventually(lambda: f"server at {relay.url} stopped answering" in log.read_text(), 120)
+            relay.mend()  # or Prefect may spend seconds on each event that it still holds
             assert command.wait(120) == 1
-    assert f"server at {relay.url} stopped answering" in log.read_text()
     assert "Traceback" not in log.read_text()
     assert sum(load_model(trained).card.class_sizes) == 230
 
