@@ -39,7 +39,7 @@ def editor(browser, served, name):
 def shown(tab, after=None):
     """The article on the page, once its turn is not `after`."""
     look = """after => {
-        const { article, turn } = document.querySelector("#card").dataset;
+        const { article, turn } = document.querySelector("#card")?.dataset ?? {};
         const buttons = [...document.querySelectorAll("#likeliest button")];
         const classes = buttons.map(button => button.dataset.class);
         return turn && turn !== after && { article, turn, classes };
@@ -157,14 +157,14 @@ def test_enter_confirms_a_guess_of_several_classes(browser, tmp_path):
     )
     desk.arrive([{"body": both["body"]}])
     desk.score()
+    guessed = set(desk.fed()[article_id("", both["body"])]["classes"])
+    assert guessed >= set(both["label"])
     with Served(desk.index()) as served, editor(browser, served, "小林") as tab:
         tab.goto(f"{served.url}/articles/{article_id('', both['body'])}")
         tab.keyboard.press("Enter")
         expect(tab.locator(".last")).to_have_text("Saved.")
     with desk.store.database() as database:
-        assert [set(answer["labels"]) for answer in database.rows("answers")] == [
-            set(both["label"])
-        ]
+        assert [set(answer["labels"]) for answer in database.rows("answers")] == [guessed]
 
 
 def test_the_forms(browser, desk):
