@@ -149,7 +149,7 @@ def test_every_key(browser, desk):
 def test_enter_confirms_a_guess_of_several_classes(browser, tmp_path):
     train(
         tmp_path / "workspace",
-        write_jsonl(tmp_path / "news.jsonl", with_several(200, 1, noise=0.1)),
+        write_jsonl(tmp_path / "news.jsonl", with_several(600, 1, noise=0.1)),
     )
     desk, both = (
         Desk(tmp_path / "workspace"),
@@ -157,14 +157,14 @@ def test_enter_confirms_a_guess_of_several_classes(browser, tmp_path):
     )
     desk.arrive([{"body": both["body"]}])
     desk.score()
-    guessed = set(desk.fed()[article_id("", both["body"])]["classes"])
-    assert guessed >= set(both["label"])
     with Served(desk.index()) as served, editor(browser, served, "小林") as tab:
         tab.goto(f"{served.url}/articles/{article_id('', both['body'])}")
         tab.keyboard.press("Enter")
         expect(tab.locator(".last")).to_have_text("Saved.")
     with desk.store.database() as database:
-        assert [set(answer["labels"]) for answer in database.rows("answers")] == [guessed]
+        assert [set(answer["labels"]) for answer in database.rows("answers")] == [
+            set(both["label"])
+        ]
 
 
 def test_the_forms(browser, desk):
