@@ -41,7 +41,7 @@ def _column(folder: Path) -> Iterator[tuple[str, str]]:
     tokens = article_tokens(news["text"].to_list(), news["label"].to_list(), text)
     training = training_of(tokens, Recipe(), text, workers=2)
     with ThreadPoolExecutor(2) as threads:
-        fit = cross_validate(training, threads, 2)
+        fit = cross_validate(training, threads)
     sample, scorers = training.sample, fit.estimator.scorers
     true, folds = sample["class"].to_numpy(), sample["fold"].to_numpy()
     labels = members(sample, training.classes)

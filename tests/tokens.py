@@ -37,4 +37,4 @@ def token_words(text, lengths):
 def cross_validated(tokens, recipe):
     """The out-of-fold results of these labelled tokens."""
     with threadpool_limits(1), ThreadPoolExecutor(1) as threads:
-        return cross_validate(training_of(tokens, recipe, TextSpec()), threads, 1)
+        return cross_validate(training_of(tokens, recipe, TextSpec()), threads)

@@ -70,9 +70,9 @@ def test_many_scores_are_never_held_and_every_article_is_still_scored_out_of_fol
     np.testing.assert_allclose(fit.logits[rows], logits, atol=2e-3)
 
 
-def test_the_svm_is_the_same_from_several_processes(monkeypatch):
-    monkeypatch.setattr("newsbayes.models.scorers.nbsvm._WORTH_PROCESSES", 0)
-    alone, shared = (fitted(invented(60, seed=0), "nbsvm", n).model.linear for n in (1, 2))
+def test_the_svm_is_the_same_on_any_number_of_cores(monkeypatch):
+    monkeypatch.setattr("newsbayes.models.scorers.nbsvm._BLOCK_ENTRIES", 200)
+    alone, shared = (fitted(invented(60, seed=0), "nbsvm", n).model.linear for n in (1, 3))
     assert all(map(np.array_equal, *([v.weights for v in m.views] for m in (alone, shared))))
 
 

@@ -57,9 +57,7 @@ def fit(training: Training, *, workers: int) -> Fit:
         space = Space.of(encoder.vectors(read), sample.height)
     # BLAS sums in an order that depends on its threads; the model must not.
     with threadpool_limits(1), ThreadPoolExecutor(workers) as threads:
-        validation = (
-            cross_validate(training, threads, workers) if len(training.classes) > 1 else None
-        )
+        validation = cross_validate(training, threads) if len(training.classes) > 1 else None
         model, result = counted_model(training, validation, space, threads)
         model, by_counts, divide = with_filing(model, training, result, threads)
         if model.card.several or model.card.divider:

@@ -86,13 +86,13 @@ class CrossValidation:
         )
 
 
-def cross_validate(training: Training, threads: Executor, workers: int) -> CrossValidation:
+def cross_validate(training: Training, threads: Executor) -> CrossValidation:
     """Estimators, then combiners, then calibrations; each leaves its own fold out."""
     true, fold_of = training.sample["class"].to_numpy(), training.sample["fold"].to_numpy()
     numbers, labels = range(FOLDS + 1), members(training.sample, training.classes)
     folds = list(threads.map(partial(_hold_out, training), numbers))
     if training.recipe.method.refinement:
-        folds = [_refined(training, folds, number, workers) for number in numbers]
+        folds = [_refined(training, folds, number, threads) for number in numbers]
     shares = folds[FOLDS].estimator.shares
     groups = floor_groups(folds[FOLDS].estimator.scorers, training.counts)
     # A fold stands in the order of its classes, so even steps through it keep their proportions.
@@ -135,7 +135,7 @@ def _hold_out(training: Training, fold: int) -> Fold:
     return Fold([part.bags[fold] for part in counts if fold < FOLDS], estimator, rest[0].articles)
 
 
-def _refined(training: Training, folds: Sequence[Fold], number: int, workers: int) -> Fold:
+def _refined(training: Training, folds: Sequence[Fold], number: int, threads: Executor) -> Fold:
     """The fold, with the scorers that the recipe learns from the other folds' articles."""
     others = [fold.bags for other, fold in enumerate(folds[:FOLDS]) if other != number]
     seen = replace(folds[number], bags=[Bags.stack(parts) for parts in zip(*others, strict=True)])
@@ -143,7 +143,7 @@ def _refined(training: Training, folds: Sequence[Fold], number: int, workers: in
     del seen
     labels = members(training.sample.filter(pl.col("fold") != number), training.classes)
     refine = resolve_name(str(training.recipe.method.refinement))
-    estimator = refine(folds[number].estimator, list(training.counts), vectors, labels, workers)
+    estimator = refine(folds[number].estimator, list(training.counts), vectors, labels, threads)
     return replace(folds[number], estimator=estimator)
 
 

@@ -3,9 +3,10 @@
 After Wang and Manning (2012). The combiner, not a fixed share, blends it with naive Bayes.
 """
 
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,13 @@ from newsbayes.features.views import View
 from newsbayes.features.weighting import Vectors
 from newsbayes.models.scorers.estimator import Estimator
 from newsbayes.models.scorers.naive_bayes import Floats, Margins, complement, multinomial
+from newsbayes.models.scorers.svm import Table, fit_svms
 
 _ALPHA = 0.1
 _COST = 0.3
-_WORTH_PROCESSES = 20_000_000  # entries times classes; less is done before they have started
+_TOLERANCE = 0.05  # a bound: the loss is then about a thousandth above its least
+_CLASSES_AT_ONCE = 16
+_BLOCK_ENTRIES = 1_000_000
 _WHOLE, _END = 0.7, 0.35  # the length of a view of the whole text, and of one of its ends
 
 
@@ -51,78 +55,83 @@ class SvmEstimator:
         yield len(self.base.scorers), self.weights[view][:, terms]
 
 
+@dataclass(frozen=True)
+class _Block:
+    """Some terms of one view."""
+
+    view: int
+    terms: NDArray[np.intp]
+    matrix: sparse.csr_array  # (n_terms, n_articles)
+
+    @property
+    def is_unshared(self) -> bool:
+        """Whether each term is in one article, and so bears on no other's score."""
+        return bool(self.matrix.nnz == len(self.terms))
+
+
 def with_svm(
     base: Estimator,
     views: Sequence[View],
     vectors: list[Vectors],
     members: NDArray[np.bool_],
-    workers: int,
+    threads: Executor,
 ) -> SvmEstimator:
     """The estimator, with an SVM that is fitted on these articles. It empties `vectors`."""
-    lengths = [_END if view.is_end else _WHOLE for view in views]
-    blocks = [v.matrix * length for v, length in zip(vectors, lengths, strict=True)]
-    vectors.clear()
-    ends = np.cumsum([block.shape[1] for block in blocks])
-    matrix = sparse.hstack(blocks, "csr")
-    del blocks
-    weights, intercepts = _fit(matrix, members, workers)
-    by_view = zip(np.split(weights, ends[:-1], axis=1), lengths, strict=True)
-    return SvmEstimator(base, [part * length for part, length in by_view], intercepts)
-
-
-def _fit(
-    matrix: sparse.csr_array, members: NDArray[np.bool_], workers: int
-) -> tuple[NDArray[np.float32], Floats]:
-    """Weights (n_classes, n_terms) and intercepts (n_classes,). The matrix is used up."""
-    from joblib import Parallel, delayed
-
-    matrix.eliminate_zeros()
     n_articles, n_classes = members.shape
-    weights = np.zeros((n_classes, matrix.shape[1]), np.float32)
-    intercepts = np.full(n_classes, -1.0)
-    sizes = members.sum(axis=0)
-    learned = np.flatnonzero((sizes > 0) & (sizes < n_articles)).tolist()
-    if not matrix.nnz or not learned:
-        return weights, intercepts
-    counts = np.ascontiguousarray((matrix.T @ members.astype(np.float32)).T)
-    margins = Margins(counts.sum(axis=1), int(np.count_nonzero(counts.sum(axis=0))))
-    ratios = multinomial(counts, margins, alpha=_ALPHA) + complement(counts, margins, alpha=_ALPHA)
-    del counts
-    # Keys scatter the common terms over memory. Side by side, their weights stay in the cache.
-    order = np.argsort(-np.bincount(matrix.indices, minlength=matrix.shape[1]), kind="stable")
-    ratios = np.sqrt(np.abs(ratios.take(order, axis=1)), dtype=np.float64)
-    matrix.indices = indices = np.argsort(order).astype(np.int32).take(matrix.indices)
-    indptr = matrix.indptr.astype(np.int32, copy=False)
-
-    # Processes, since threads would share liblinear's random numbers. They map the same arrays.
-    jobs = workers if matrix.nnz * len(learned) > _WORTH_PROCESSES else 1
-    fitted = Parallel(jobs, return_as="generator")(
-        delayed(_fit_class)(matrix.data, indices, indptr, ratios[index], members[:, index])
-        for index in learned
-    )
-    for index, found in zip(learned, fitted, strict=True):
-        weights[index, order], intercepts[index] = found
-    return weights, intercepts
+    lengths = [_END if view.is_end else _WHOLE for view in views]
+    weights = [np.zeros((n_classes, vector.matrix.shape[1]), np.float32) for vector in vectors]
+    blocks = list(chain(*threads.map(_blocks, range(len(views)), vectors, lengths)))
+    vectors.clear()
+    intercepts, sizes = np.full(n_classes, -1.0), members.sum(axis=0)
+    learned = np.flatnonzero((sizes > 0) & (sizes < n_articles)) if blocks else sizes[:0]
+    ratios = _ratios(blocks, members, threads)
+    for start in range(0, len(learned), _CLASSES_AT_ONCE):
+        classes = learned[start : start + _CLASSES_AT_ONCE]
+        scales = [np.ascontiguousarray(own[classes].T) for own in ratios]
+        kernel = _kernel(blocks, scales, threads)
+        shares, intercepts[classes] = fit_svms(kernel, members[:, classes], _COST, _TOLERANCE)
+        for block, scale in zip(blocks, scales, strict=True):
+            found = block.matrix @ (shares * lengths[block.view]) * scale
+            weights[block.view][np.ix_(classes, block.terms)] = found.T
+    return SvmEstimator(base, weights, intercepts)
 
 
-def _fit_class(
-    values: Floats,
-    indices: NDArray[np.int32],
-    indptr: NDArray[np.int32],
-    ratios: Floats,
-    is_member: NDArray[np.bool_],
-) -> tuple[NDArray[np.float32], float]:
-    """One class's weights and intercept, from a matrix whose columns `ratios` scale."""
-    from sklearn import config_context
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import LinearSVC
+def _blocks(view: int, vectors: Vectors, length: float) -> list[_Block]:
+    """The view's terms that occur. The data alone says where a block ends, and not the cores."""
+    matrix = vectors.matrix.T.tocsr()
+    matrix.eliminate_zeros()
+    matrix.data *= length
+    df = np.diff(matrix.indptr)
+    shared = np.flatnonzero(df > 1)
+    pieces = np.array_split(shared, 1 + matrix.nnz // _BLOCK_ENTRIES)
+    return [_Block(view, t, matrix[t]) for t in (*pieces, np.flatnonzero(df == 1)) if len(t)]
 
-    scaled = np.asarray(ratios).take(indices)
-    scaled *= values
-    features = sparse.csr_array((scaled, indices, indptr), (len(is_member), len(ratios)))
-    with (
-        config_context(assume_finite=True),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-    ):
-        svm = LinearSVC(C=_COST, tol=0.1, dual=True, random_state=0).fit(features, is_member)
-    return np.asarray(svm.coef_[0] * ratios, np.float32), float(svm.intercept_[0])
+
+def _ratios(blocks: Sequence[_Block], members: NDArray[np.bool_], threads: Executor) -> list[Table]:
+    """For each block (n_classes, n_terms), the square of what a term is scaled by."""
+    labels = members.astype(np.float32)
+    counts = list(threads.map(lambda b: np.ascontiguousarray((b.matrix @ labels).T), blocks))
+    totals = np.sum([part.sum(axis=1) for part in counts], axis=0)
+    margins = Margins(totals, sum(len(block.terms) for block in blocks))
+
+    def ratios(own: Table) -> Table:
+        odds = multinomial(own, margins, alpha=_ALPHA) + complement(own, margins, alpha=_ALPHA)
+        return np.abs(odds, out=own)
+
+    return list(threads.map(ratios, counts))
+
+
+def _kernel(
+    blocks: Sequence[_Block], scales: Sequence[Table], threads: Executor
+) -> Callable[[Table], Table]:
+    """What `fit_svms` needs. Each block's `scales` are (n_terms, n_classes)."""
+    pairs = list(zip(blocks, scales, strict=True))
+    shared = [(block.matrix, scale) for block, scale in pairs if not block.is_unshared]
+    own = sum(block.matrix.power(2).T @ scale for block, scale in pairs if block.is_unshared)
+
+    def scores(shares: Table) -> Table:
+        parts = threads.map(lambda pair: pair[0].T @ (pair[0] @ shares * pair[1]), shared)
+        total: Table = sum(parts, own * shares)
+        return total
+
+    return scores
