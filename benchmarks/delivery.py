@@ -8,7 +8,8 @@ from harness import benchmark, newsbayes, scratch, share, table
 
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
-from newsbayes.labels.audit import audit_population, draw_audit, production_accuracy
+from newsbayes.labels.accuracy import production_accuracy
+from newsbayes.labels.audit import audit_population, draw_audit
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import record_draw
 from newsbayes.settings import load_settings

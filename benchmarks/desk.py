@@ -22,7 +22,8 @@ import polars as pl
 from delivery import scored_crawls
 from harness import benchmark, newsbayes, scratch, share, table
 
-from newsbayes.labels.audit import audit_population, desk_accuracy
+from newsbayes.labels.accuracy import desk_accuracy
+from newsbayes.labels.audit import audit_population
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.desk.editors import add_editor
 from newsbayes.labels.desk.queue import Queue

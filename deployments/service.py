@@ -24,10 +24,9 @@ from newsbayes.deployments.client import is_answering, shown_url, without_retrie
 from newsbayes.deployments.desk import serving_desk
 from newsbayes.deployments.hosting import Hosting, hosting
 from newsbayes.deployments.schedules import coming_times, deployments, schedules
-from newsbayes.errors import UserError
+from newsbayes.errors import UserError, describe_failure
 from newsbayes.i18n import _
 from newsbayes.operations.alert import remember_urls
-from newsbayes.operations.conclude import describe_failure
 from newsbayes.operations.service import report_outage, report_recovery, report_stop, unmet_times
 from newsbayes.orchestration.history import (
     UNDER_WAY,

@@ -1,5 +1,6 @@
-"""The one exception that is shown to users without a traceback, and the system's errors."""
+"""The failures that are shown to users without a traceback, and their words."""
 
+import errno
 import re
 from pathlib import Path
 
@@ -30,3 +31,16 @@ def error_number(error: object) -> int | None:
         return error.errno
     found = re.search(r"\(os error (\d+)\)", str(error))
     return int(found[1]) if found else None
+
+
+def is_expected(error: BaseException) -> bool:
+    """Whether its message says all. Any other failure is a bug, and keeps its traceback."""
+    return isinstance(error, UserError | OSError) or bool(error_number(error))
+
+
+def describe_failure(error: BaseException) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if error_number(error) == errno.ENOSPC:
+        return _("The disk is full. Free some space; the workspace's cache/ is safe to delete.")
+    return f"{type(error).__name__}: {error}"

@@ -9,8 +9,8 @@ from scipy.stats import binomtest
 from support import command, configure, invented, problems, train, without_labels
 
 from newsbayes.fingerprint import article_id
+from newsbayes.labels.accuracy import desk_accuracy, production_accuracy
 from newsbayes.labels.answers import put_answer, save_group_answer
-from newsbayes.labels.audit import desk_accuracy, production_accuracy
 from newsbayes.labels.draws import chosen, record_draw
 from newsbayes.training.plan import Plan
 from newsbayes.workspace.cache.desk_index import drop_index

@@ -9,7 +9,8 @@ from support import configure, invented, without_labels
 
 from newsbayes import load_model
 from newsbayes.fingerprint import article_id
-from newsbayes.labels.audit import audit_population, draw_audit, production_accuracy
+from newsbayes.labels.accuracy import production_accuracy
+from newsbayes.labels.audit import audit_population, draw_audit
 from newsbayes.labels.draws import chosen, record_draw
 from newsbayes.reports.summaries.review_summary import accuracy_lines
 from newsbayes.workspace.predictions import predictions

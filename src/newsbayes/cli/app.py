@@ -32,7 +32,7 @@ from newsbayes.cli import (
     train,
 )
 from newsbayes.cli.launch import RunFailedError
-from newsbayes.errors import DamagedFileError, UserError
+from newsbayes.errors import DamagedFileError, UserError, describe_failure, is_expected
 from newsbayes.i18n import _
 from newsbayes.reports.escaping import terminal_text
 
@@ -133,8 +133,6 @@ def main() -> None:
     except typer.TyperException as error:
         _stop(2, "\n".join([error.format_message(), _("See `newsbayes --help`.")]).strip())
     except Exception as error:
-        from newsbayes.operations.conclude import describe_failure, is_expected
-
         if not is_expected(error):
             raise
         _stop(1, _("The run failed. {cause}").format(cause=describe_failure(error)))

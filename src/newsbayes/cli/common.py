@@ -18,7 +18,8 @@ from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import _, language_of, set_language
 from newsbayes.reports.escaping import terminal_text
 from newsbayes.reports.summary import Summary
-from newsbayes.settings import SETTINGS_FILE, describe_invalid
+from newsbayes.settings import SETTINGS_FILE
+from newsbayes.settings.mistakes import describe_invalid
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.report_folders import overview_file
 

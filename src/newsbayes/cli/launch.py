@@ -16,7 +16,7 @@ from typing import Any
 from newsbayes import atomic
 from newsbayes.deployments.addresses import bypass_proxies
 from newsbayes.deployments.server import Server
-from newsbayes.errors import UserError
+from newsbayes.errors import UserError, describe_failure, is_expected
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.service import running_service
@@ -98,7 +98,7 @@ def _without_prefect(name: str, store: Workspace, workers: int | None = None, **
     """What the flow's one task does. With no server there is no history to add it to."""
     with importing():
         from newsbayes.operations import given_files
-        from newsbayes.operations.conclude import conclude_failure, describe_failure, is_expected
+        from newsbayes.operations.conclude import conclude_failure
         from newsbayes.operations.workers import LocalWorkers
         from newsbayes.scoring.predict import label
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from newsbayes.desk.answering import checked
 from newsbayes.desk.context import Visiting
 from newsbayes.desk.pages import page
-from newsbayes.labels.audit import desk_accuracy
+from newsbayes.labels.accuracy import desk_accuracy
 from newsbayes.labels.channels import unknown_labels
 from newsbayes.labels.desk import search as index
 from newsbayes.labels.desk.team import disagreements, team

@@ -10,10 +10,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.middleware.base import RequestResponseEndpoint
 
 from newsbayes.desk.pages import policy, refusal
-from newsbayes.errors import DamagedFileError, UserError
+from newsbayes.errors import DamagedFileError, UserError, describe_failure
 from newsbayes.i18n import _
 from newsbayes.labels.desk.editors import signed_in
-from newsbayes.operations.conclude import describe_failure
 from newsbayes.settings.service import DeskOptions
 from newsbayes.workspace.folder import Workspace
 

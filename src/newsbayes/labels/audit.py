@@ -1,28 +1,19 @@
-"""Accuracy in production: predictions as they were made, against labels that came afterwards."""
-
-from datetime import date, timedelta
-from typing import Any
-from zoneinfo import ZoneInfo
+"""Audits: drawing recent predictions at random, and which of the answers are a fair sample."""
 
 import polars as pl
 
 from newsbayes.features.labels import agrees, label_lists, with_labels
-from newsbayes.labels.catalogue import open_catalogue
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import answers, desk_draws, draws
-from newsbayes.labels.effective import effective_labels
-from newsbayes.models.intervals import Estimate
-from newsbayes.results.audit import Accuracy, Audit, Measurement, ProductionAccuracy
 from newsbayes.settings import Settings
 from newsbayes.settings.service import AUDIT_DAYS
 from newsbayes.text.class_names import levels_of
 from newsbayes.workspace.folder import Workspace
-from newsbayes.workspace.predictions import all_predictions, latest_day
+from newsbayes.workspace.predictions import all_predictions
 from newsbayes.workspace.store import tables
 from newsbayes.workspace.store.manifest import Manifest
 
 _SKIPPED = 0.2  # the share of rows that an editor may pass over, as too hard or not to be read
-_JUDGED_DAYS = 60  # later labels are followed this far back, so that the cost stays level
 _ANSWERS = pl.Schema(
     {
         **dict.fromkeys(("article_id", "label", "predicted"), pl.String()),
@@ -38,7 +29,7 @@ def audit_population(workspace: Workspace, classes: ClassList) -> pl.DataFrame:
     Articles that have a label by now take part too. They are mostly the doubtful ones, and
     a sample without them would flatter the model.
     """
-    return _as_made(workspace, classes, AUDIT_DAYS).drop("by_source").sort("article_id")
+    return as_made(workspace, classes, AUDIT_DAYS).drop("by_source").sort("article_id")
 
 
 def draw_audit(population: pl.DataFrame, count: int, seed: int | None = None) -> pl.DataFrame:
@@ -47,30 +38,7 @@ def draw_audit(population: pl.DataFrame, count: int, seed: int | None = None) ->
     return sample.with_columns(chosen=pl.lit("audit"))
 
 
-def production_accuracy(
-    workspace: Workspace, settings: Settings, *, with_later_labels: bool = True
-) -> ProductionAccuracy:
-    """What the audits show and, apart from it, what the sources' later labels show.
-
-    Only the later labels need the stored predictions to be read.
-    """
-    counted, unconfirmed = _counted_audits(workspace, settings)
-    audits = [_audit(rows, settings) for rows in counted]
-    audits = _with_the_desks(audits, _desk_audits(workspace, settings))
-    accepted = audits[-1].accepted if audits else None
-    later = _later_labels(workspace, settings) if with_later_labels else pl.DataFrame()
-    days = later.sort("date").partition_by("date") if later.height else []
-    return ProductionAccuracy(
-        audit=audits[-1] if audits else None,
-        falls_short=accepted is not None and accepted.high < settings.targets.accuracy,
-        unconfirmed_audit=unconfirmed,
-        later_labels=Measurement(**_measure(_recent(later), days[-1]["date"][0])) if days else None,
-        audits=tuple(audits),
-        later_labels_by_day=tuple(Measurement(**_measure(day, day["date"][0])) for day in days),
-    )
-
-
-def _counted_audits(
+def counted_audits(
     workspace: Workspace, settings: Settings, manifest: Manifest | None = None
 ) -> tuple[list[pl.DataFrame], str | None]:
     """The answers of each audit that counts, and the workbook of a later one that does not.
@@ -85,7 +53,7 @@ def _counted_audits(
         return audits, unconfirmed
     classes = ClassList.of(workspace, settings)
     given = answers(workspace, manifest).filter(chosen="audit")
-    judged = _judge(given.unique(["drawn_at", "article_id"], keep="last"), classes)
+    judged = judge(given.unique(["drawn_at", "article_id"], keep="last"), classes)
     for rows in judged.sort("drawn_at").partition_by("drawn_at"):
         drawn_at = rows["drawn_at"][0]
         if not _is_fair(rows, drawn.filter(drawn_at=drawn_at)["article_id"]):
@@ -94,11 +62,6 @@ def _counted_audits(
             audits.append(rows.with_columns(drawn=sizes[drawn_at]))
             unconfirmed = None
     return audits, unconfirmed
-
-
-def _audit(rows: pl.DataFrame, settings: Settings) -> Audit:
-    day = rows["drawn_at"][0].astimezone(ZoneInfo(settings.schedule.timezone)).date()
-    return Audit(**_measure(rows, day), drawn=rows["drawn"][0])
 
 
 def _is_fair(answered: pl.DataFrame, drawn: pl.Series) -> bool:
@@ -120,11 +83,6 @@ def _returned_as(workspace: Workspace, answered: pl.DataFrame) -> str:
     return str(files.last().collect().item())
 
 
-def desk_accuracy(workspace: Workspace, settings: Settings) -> Audit | None:
-    """What the desk's draws from the latest week show."""
-    return next(reversed(_desk_audits(workspace, settings)), None)
-
-
 def desk_weeks(
     workspace: Workspace, settings: Settings, manifest: Manifest | None = None
 ) -> list[pl.DataFrame]:
@@ -138,7 +96,7 @@ def desk_weeks(
     latest = answers(workspace, manifest).unique("article_id", keep="last")
     latest = latest.select("article_id", "label", "labels", "recorded_at")
     given = drawn.filter(is_unread=False).join(latest, on="article_id")
-    judged = _judge(given, ClassList.of(workspace, settings))
+    judged = judge(given, ClassList.of(workspace, settings))
     judged = judged.select("article_id", "label", "recorded_at", "is_right", "is_parent_right")
     week = (pl.col("date") - pl.col("date").max()).dt.total_days().abs() // AUDIT_DAYS
     rows = drawn.with_columns(week=week).join(judged, on="article_id", how="left")
@@ -155,54 +113,13 @@ def random_answers(
         for rows in desk_weeks(workspace, settings, manifest)
         if rows["is_right"].null_count() <= _SKIPPED * rows.height
     ]
-    parts = (*_counted_audits(workspace, settings, manifest)[0], *weeks)
+    parts = (*counted_audits(workspace, settings, manifest)[0], *weeks)
     return pl.concat(
         [_ANSWERS.to_frame(), *(rows.select(_ANSWERS.names()).cast(_ANSWERS) for rows in parts)]
     )
 
 
-def _desk_audits(workspace: Workspace, settings: Settings) -> list[Audit]:
-    day = pl.col("drawn_at").dt.convert_time_zone(settings.schedule.timezone).dt.date().max()
-    return [
-        Audit(
-            **_measure(rows, rows.select(day).item()),
-            drawn=rows.height,
-            unanswered=rows["is_right"].null_count(),
-        )
-        for rows in desk_weeks(workspace, settings)
-        if rows["is_right"].count()
-    ]
-
-
-def _with_the_desks(workbooks: list[Audit], desks: list[Audit]) -> list[Audit]:
-    """All in order. The desk's first few draws do not displace a larger workbook of that week."""
-    if workbooks and desks and desks[-1].all.articles < workbooks[-1].all.articles:
-        is_same_week = abs((desks[-1].date - workbooks[-1].date).days) < AUDIT_DAYS
-        desks = desks[:-1] if is_same_week else desks
-    return sorted([*workbooks, *desks], key=lambda audit: audit.date)
-
-
-def _later_labels(workspace: Workspace, settings: Settings) -> pl.DataFrame:
-    """The judged predictions of the articles that a source labelled afterwards.
-
-    An article that only a person labelled is left out: it was chosen for being hard, or audited.
-    """
-    classes = ClassList.of(workspace, settings)
-    is_recent = pl.col("date") > latest_day(workspace) - timedelta(_JUDGED_DAYS)
-    ids = open_catalogue(workspace, classes).ids(is_recent & pl.col("label").is_not_null())
-    made = _as_made(workspace, classes, _JUDGED_DAYS, ids).filter("by_source")
-    if made.is_empty():
-        return made
-    labels = effective_labels(workspace, workspace.manifest(), classes, among=made["article_id"])
-    return _judge(
-        made.join(
-            labels.select("article_id", "label", labels=label_lists(labels)), on="article_id"
-        ),
-        classes,
-    )
-
-
-def _as_made(
+def as_made(
     workspace: Workspace, classes: ClassList, days: int, among: pl.Series | None = None
 ) -> pl.DataFrame:
     """Each article's last prediction before its first label. A later model may have learnt it."""
@@ -227,11 +144,7 @@ def _as_made(
     )
 
 
-def _recent(made: pl.DataFrame) -> pl.DataFrame:
-    return made.filter(pl.col("date") > pl.col("date").max() - timedelta(days=AUDIT_DAYS))
-
-
-def _judge(rows: pl.DataFrame, classes: ClassList) -> pl.DataFrame:
+def judge(rows: pl.DataFrame, classes: ClassList) -> pl.DataFrame:
     """The rows with `is_right`: whether the prediction is among the `labels`, or a child of one.
 
     A class that was renamed since is still that class. One that is gone, or was never on the list,
@@ -252,30 +165,3 @@ def _judge(rows: pl.DataFrame, classes: ClassList) -> pl.DataFrame:
     has_levels = any(name != top for name, top in tops.items())
     is_parent_right = agrees(parents, "predicted") if has_levels else pl.lit(None, pl.Boolean)
     return rows.with_columns(is_right=agrees(named, "predicted"), is_parent_right=is_parent_right)
-
-
-def _measure(judged: pl.DataFrame, day: date) -> dict[str, Any]:
-    """The fields of a `Measurement`."""
-    accepted = judged.filter(~pl.col("needs_review"))
-    return {
-        "date": day,
-        "model_versions": _by_count(judged["model_version"].drop_nulls()),
-        "all": _accuracy(judged),
-        "accepted": _accuracy(accepted) if accepted.height else None,
-        "parent": _accuracy(judged, "is_parent_right")
-        if judged["is_parent_right"].count()
-        else None,
-    }
-
-
-def _by_count(values: pl.Series) -> list[str]:
-    counts = values.value_counts().sort("count", values.name, descending=[True, False])
-    return counts[values.name].to_list()
-
-
-def _accuracy(judged: pl.DataFrame, column: str = "is_right") -> Accuracy:
-    """An unanswered draw counts as wrong, and for the interval's upper end as right."""
-    worst, best = (
-        Estimate.of_mask(judged[column].fill_null(guess).to_numpy()) for guess in (False, True)
-    )
-    return Accuracy(articles=judged.height, accuracy=worst.value, low=worst.low, high=best.high)

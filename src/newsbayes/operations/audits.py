@@ -8,7 +8,8 @@ import polars as pl
 
 from newsbayes.errors import UserError
 from newsbayes.evaluation.weakness import weakness
-from newsbayes.labels.audit import production_accuracy, random_answers
+from newsbayes.labels.accuracy import production_accuracy
+from newsbayes.labels.audit import random_answers
 from newsbayes.labels.classes import ClassList
 from newsbayes.models.card import SETTLING_ANSWERS, ModelCard
 from newsbayes.reports import problems as words

@@ -1,21 +1,16 @@
 """The end of every run: what needs a person goes into its summary and the alerts."""
 
-import errno
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from newsbayes.errors import UserError, error_number
-from newsbayes.formats.files import SourceFile
-from newsbayes.formats.records.options import ReadOptions
+from newsbayes.errors import UserError
 from newsbayes.i18n import _
-from newsbayes.intake.arrivals import find_arrivals
 from newsbayes.operations.alert import alert
 from newsbayes.operations.digest import send_digest
+from newsbayes.operations.findings import note_findings
 from newsbayes.operations.problems import (
-    file_instance,
     open_problems,
     readable_settings,
     refresh_problems,
@@ -24,10 +19,7 @@ from newsbayes.reports import problems as words
 from newsbayes.reports.in_force import differences, in_force_lines
 from newsbayes.reports.summary import Link, Step, Summary, command
 from newsbayes.results import Result
-from newsbayes.results.ingest import IngestResult
 from newsbayes.results.problems import Problem
-from newsbayes.results.score import ScoreResult
-from newsbayes.results.train import TrainResult
 from newsbayes.training.in_force import in_force
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.predictions import scoring_day
@@ -45,7 +37,7 @@ def conclude(flow: str, workspace: Workspace, result: Result, summary: Summary) 
     """The summary as the operator gets it. A problem alerts once, when it first appears."""
     if flow not in STORING:
         return complete(workspace, summary)
-    _note(flow, workspace, result)
+    note_findings(flow, workspace, result)
     problems = local_problems(workspace, refresh_problems(workspace))
     settings = readable_settings(workspace)
     refresh_overview(workspace, problems)
@@ -123,19 +115,6 @@ def conclude_failure(
     return summary
 
 
-def is_expected(error: BaseException) -> bool:
-    """Whether its message says all. Any other failure is a bug, and keeps its traceback."""
-    return isinstance(error, UserError | OSError) or bool(error_number(error))
-
-
-def describe_failure(error: BaseException) -> str:
-    if isinstance(error, UserError):
-        return str(error)
-    if error_number(error) == errno.ENOSPC:
-        return _("The disk is full. Free some space; the workspace's cache/ is safe to delete.")
-    return f"{type(error).__name__}: {error}"
-
-
 def _with_settings(flow: str, workspace: Workspace, summary: Summary) -> Summary:
     """A training says what is in force. A scoring does where newsbayes.toml says otherwise."""
     if flow not in _SCHEDULED or (found := in_force(workspace)) is None:
@@ -147,39 +126,6 @@ def _with_settings(flow: str, workspace: Workspace, summary: Summary) -> Summary
         sections=summary.sections | {title: [*lines, *summary.sections.get(title, ())]},
         steps=[*summary.steps, keep] if found.once else summary.steps,
     )
-
-
-def _note(flow: str, workspace: Workspace, result: Result) -> None:
-    """Stores what only this run could see."""
-    note_problems(workspace, "failed_run", [], checked=[flow])
-    ingest = result.ingest if isinstance(result, TrainResult | ScoreResult) else result
-    if isinstance(ingest, IngestResult):
-        unread = [
-            words.unread_file(fault).model_copy(update={"instance": file_instance(fault.file)})
-            for fault in ingest.files_failed
-        ]
-        checked = [*(problem.subject for problem in unread), *_restored_files(workspace)]
-        note_problems(workspace, "unread_file", unread, checked=checked)
-    if isinstance(result, ScoreResult):
-        silent = [words.silent_crawler(workspace.inbox)] if result.state == "Empty inbox" else []
-        note_problems(workspace, "silent_crawler", silent)
-        if result.scored:
-            alone = [words.no_encoder(flow, result.encoder_fault)] if result.encoder_fault else []
-            note_problems(workspace, "no_encoder", alone, checked=[flow])
-        if result.drift:
-            moved = words.drift(workspace.root, result.model_version, result.drift.alarms)
-            note_problems(workspace, "drift", [moved] if result.drift.alarms else [])
-
-
-def _restored_files(workspace: Workspace) -> Iterator[str]:
-    """The unread files that now hold bytes which were read before, and so get no new reading."""
-    for problem in read_problem_log(workspace).noted:
-        name = problem.subject
-        if problem.kind == "unread_file" and file_instance(name) not in ("", problem.instance):
-            files, settings = [SourceFile(Path(name))], readable_settings(workspace)
-            with suppress(OSError):
-                if find_arrivals(workspace, files, settings, ReadOptions(), are_named=True).known:
-                    yield name
 
 
 def _links(workspace: Workspace, summary: Summary) -> list[Link]:

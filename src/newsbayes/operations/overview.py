@@ -10,7 +10,7 @@ import polars as pl
 
 from newsbayes import atomic
 from newsbayes.errors import UserError
-from newsbayes.labels.audit import production_accuracy
+from newsbayes.labels.accuracy import production_accuracy
 from newsbayes.labels.groups import shown_groups
 from newsbayes.reports.classes import how_to_answer
 from newsbayes.reports.overview import ModelRow, Overview, overview_digest, overview_page

@@ -5,7 +5,7 @@ from contextlib import suppress
 import polars as pl
 
 from newsbayes.errors import UserError
-from newsbayes.labels.audit import production_accuracy
+from newsbayes.labels.accuracy import production_accuracy
 from newsbayes.labels.catalogue import IS_WAITING, open_catalogue
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.review import queue_size

@@ -18,9 +18,8 @@ from prefect.runtime import deployment, flow_run
 from prefect.states import Completed, Failed
 from pydantic import ValidationError, validate_call
 
-from newsbayes.errors import UserError
+from newsbayes.errors import UserError, describe_failure, is_expected
 from newsbayes.i18n import _, language_of, set_language
-from newsbayes.operations.conclude import describe_failure, is_expected
 from newsbayes.operations.problems import readable_settings
 from newsbayes.operations.service import note_run
 from newsbayes.orchestration.history import (
@@ -33,7 +32,7 @@ from newsbayes.orchestration.task_runner import Workers
 from newsbayes.reports.escaping import terminal_text
 from newsbayes.reports.summary import Summary
 from newsbayes.results import Result
-from newsbayes.settings import describe_invalid
+from newsbayes.settings.mistakes import describe_invalid
 from newsbayes.tasks import SECONDS
 from newsbayes.tasks.alert_failure import alert_failure
 from newsbayes.workspace.folder import Workspace

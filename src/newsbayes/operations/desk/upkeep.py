@@ -9,11 +9,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from newsbayes.errors import UserError
+from newsbayes.errors import UserError, describe_failure, is_expected
 from newsbayes.i18n import Language, _, language, set_language
 from newsbayes.labels.answers import answers_state
 from newsbayes.labels.desk.editors import has_editors
-from newsbayes.operations.conclude import describe_failure, is_expected
 from newsbayes.operations.desk.indexing import Indexer
 from newsbayes.scoring.delivery import deliver
 from newsbayes.settings import load_settings

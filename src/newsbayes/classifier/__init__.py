@@ -3,30 +3,39 @@
 # ruff: noqa: N803  (scikit-learn calls the input X)
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
-from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import joblib
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils import InputTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
+from newsbayes.classifier.inputs import (
+    InputError,
+    Label,
+    Words,
+    articles_of,
+    audit_mask,
+    label_of,
+    label_rows,
+    named_labels,
+    numbered_classes,
+    strings_of,
+    word_list,
+)
 from newsbayes.errors import UserError
 from newsbayes.features.labels import telling
 from newsbayes.fingerprint import article_id
-from newsbayes.formats.records.decoding import read_text
 from newsbayes.formats.records.options import Limits
-from newsbayes.formats.records.values import rejection, text_of
+from newsbayes.formats.records.values import rejection
 from newsbayes.i18n import _
 from newsbayes.models import portable
 from newsbayes.models.encoder.options import EncoderOptions
@@ -35,20 +44,11 @@ from newsbayes.models.in_memory import fit_texts
 from newsbayes.models.model import Explanation, Model
 from newsbayes.models.recipes import NONE, RECIPES, Recipe
 from newsbayes.models.thresholds import Decisions
-from newsbayes.text.class_names import class_key, class_names, levels_of
+from newsbayes.text.class_names import class_key, levels_of
 from newsbayes.text.normalise import article_text, normalise
 from newsbayes.text.spec import Engine, TextSpec
 from newsbayes.text.tokens import segment
 from newsbayes.text.word_lists import default_stop_words, parse_dictionary, parse_stop_words
-
-Label = str | int
-Form = Literal["single", "lists", "indicator"]
-Words = Iterable[str] | str | os.PathLike[str]
-"""The lines of a word list, or the path of its file."""
-
-
-class InputError(UserError, ValueError):
-    """A mistake in the data or the parameters. scikit-learn's users expect a ValueError."""
 
 
 @dataclass(eq=False, repr=False)
@@ -104,16 +104,16 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         stand for the crawl, on which the targets are to hold. `audited` is True for the labelled
         rows that were drawn from that crawl at random.
         """
-        articles, keywords = _articles(X), self._keywords()
+        articles, keywords = articles_of(X), self._keywords()
         if y is None and not keywords:
             raise InputError(_("NewsClassifier requires y to be passed, but the target y is None."))
-        labels, self._form = _label_rows([None] * len(articles) if y is None else y, len(articles))
-        numbered = _numbered(keywords, chain(*labels))
+        labels, self._form = label_rows([None] * len(articles) if y is None else y, len(articles))
+        numbered = numbered_classes(keywords, chain(*labels))
         labels = [[numbered.get(label, label) for label in row] for row in labels]
-        names, given = _class_names(chain(keywords, *labels))
+        names, given = named_labels(chain(keywords, *labels))
         given |= {names[name]: number for number, name in numbered.items() if number is not None}
         longest = Limits().article_chars
-        is_audited = _mask(audited, len(articles))
+        is_audited = audit_mask(audited, len(articles))
         usable = [
             row for row, parts in enumerate(articles) if not rejection("".join(parts), longest)
         ]
@@ -167,7 +167,7 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         A child is right for a label that names its parent.
         """
         predicted = self.predict(X)
-        guesses, labels = (_label_rows(rows, len(predicted))[0] for rows in (predicted, y))
+        guesses, labels = (label_rows(rows, len(predicted))[0] for rows in (predicted, y))
         weights = np.array([bool(row) for row in labels], np.float64)
         weights *= 1 if sample_weight is None else np.asarray(sample_weight)
         if not weights.any():
@@ -181,7 +181,7 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def explain(self, text: str, *, top: int = 10) -> Explanation:
         """The prediction for one text, with up to `top` terms for it and for the runner-up."""
-        return self._fitted().explain(article_text(*_articles([text])[0]), top=top)
+        return self._fitted().explain(article_text(*articles_of([text])[0]), top=top)
 
     def save(self, path: str | os.PathLike[str], *, exact: bool = True) -> None:
         """Writes one file that `load_model` opens. Without `exact` it is pruned and quantised."""
@@ -200,14 +200,14 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _classify(self, X: Any) -> Decisions:
         model = self._fitted()
-        texts = [article_text(*article) for article in _articles(X)]
+        texts = [article_text(*article) for article in articles_of(X)]
         return model.classify(segment(texts, model.card.text))
 
     def _keywords(self) -> dict[Label | None, list[str]]:
         listed = self.keywords or {}
         if not isinstance(listed, Mapping):
-            listed = dict.fromkeys(_strings(listed), ())
-        return {_label(name): _strings(words) for name, words in listed.items()}
+            listed = dict.fromkeys(strings_of(listed), ())
+        return {label_of(name): strings_of(words) for name, words in listed.items()}
 
     def _recipe(self) -> Recipe:
         """The recipe as a workspace's settings make it, without a table that it does not read."""
@@ -235,9 +235,9 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _text_spec(self) -> TextSpec:
         stop_words = default_stop_words()
         if self.stop_words is not None:
-            stop_words = parse_stop_words(_content(self.stop_words))
-        kept = set(map(normalise, _strings(self.keep_words)))
-        entries = "" if self.dictionary is None else _content(self.dictionary)
+            stop_words = parse_stop_words(word_list(self.stop_words))
+        kept = set(map(normalise, strings_of(self.keep_words)))
+        entries = "" if self.dictionary is None else word_list(self.dictionary)
         return TextSpec(
             engine=self.engine,
             dictionary=parse_dictionary(entries, "dictionary"),
@@ -247,123 +247,3 @@ class NewsClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def _is_right(guesses: Sequence[str], labels: Sequence[str]) -> bool:
     return {name if name in labels else levels_of(name)[0] for name in guesses} == set(labels)
-
-
-def _strings(given: Iterable[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or ())
-
-
-def _content(words: Words) -> str:
-    if isinstance(words, str | os.PathLike):
-        return read_text(Path(words).expanduser(), None)
-    return "\n".join(words)
-
-
-def _array(values: Any) -> NDArray[np.object_]:
-    """Any list, array, series or table as an array of its Python values."""
-    if hasattr(values, "to_list"):  # a series, whose gaps would turn its integers into floats
-        values = values.to_list()
-    elif (
-        isinstance(values, Iterable)
-        and not isinstance(values, str)
-        and not hasattr(values, "shape")
-    ):
-        values = list(values)
-    return np.asarray(values, dtype=object)
-
-
-def _is_missing(value: object) -> bool:
-    """None, NaN or pandas' NA, which is neither equal nor unequal to itself."""
-    return value is None or not isinstance(same := value == value, bool | np.bool_) or not same
-
-
-def _articles(X: Any) -> list[tuple[str, str]]:
-    """The title and body of each row, cleaned as an ingest cleans them."""
-    table = _array(X)
-    if table.ndim == 1:
-        table = table[:, None]
-    if isinstance(X, Mapping) or table.ndim != 2 or table.shape[1] not in (1, 2):
-        raise InputError(
-            _("X must be a list of texts, or two columns: title and body. For one, pass [text].")
-        )
-    rows = [[_text(cell) for cell in row] for row in table.tolist()]
-    return [(row[0] if len(row) == 2 else "", row[-1]) for row in rows]
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, str):
-        return text_of(cell)
-    if _is_missing(cell):
-        return ""
-    raise InputError(_("X must hold raw texts, and {value!r:.40} is none.").format(value=cell))
-
-
-def _label_rows(y: Any, count: int) -> tuple[list[list[Label]], Form]:
-    """Each row's labels, and the form in which they came."""
-    table = _array(y.toarray() if issparse(y) else y)
-    if table.ndim not in (1, 2) or len(table) != count:
-        message = _("y must hold one label for each of the {count:,} texts; its shape is {shape}.")
-        raise InputError(message.format(count=count, shape=table.shape))
-    is_wide = table.ndim == 2 and table.shape[1] > 1
-    if is_wide and all(cell in (0, 1) for cell in table.flat):
-        return [[int(place) for place in np.flatnonzero(row)] for row in table], "indicator"
-    is_list = [isinstance(row, list | tuple | set | np.ndarray) for row in table]
-    rows = (
-        (sorted(row) if isinstance(row, set) else row) if is_listed else [row]
-        for row, is_listed in zip(table, is_list, strict=True)
-    )
-    labels = [[label for label in map(_label, row) if label is not None] for row in rows]
-    return labels, "lists" if is_wide or (table.ndim == 1 and any(is_list)) else "single"
-
-
-def _mask(audited: Any, count: int) -> list[bool]:
-    column = np.zeros(count, np.bool_) if audited is None else np.array(_array(audited).tolist())
-    if column.shape != (count,) or (count and column.dtype != np.bool_):
-        message = _("`audited` must hold True or False for each of the {count:,} texts.")
-        raise InputError(message.format(count=count))
-    return list(column.tolist())
-
-
-def _label(value: object) -> Label | None:
-    if isinstance(value, str):
-        return str(value) if value.strip() else None
-    if _is_missing(value):
-        return None
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer()):
-        return int(value)  # type: ignore[call-overload,no-any-return]
-    message = _("Unknown label type: {value!r:.40}. A label is a string, an integer or None.")
-    raise InputError(message.format(value=value))
-
-
-def _numbered(
-    listed: Iterable[Label | None], labels: Iterable[Label | None]
-) -> dict[Label | None, Label]:
-    """The listed class for each label, where the classes have names and the labels are numbers.
-
-    `cross_val_predict` numbers the labels in sorted order before it calls `fit`.
-    """
-    names = sorted(name for name in listed if isinstance(name, str))
-    numbers = set(labels) - {None}
-    if not names or not numbers or any(isinstance(number, str) for number in numbers):
-        return {}
-    if numbers != set(range(len(names))):
-        message = _(
-            "The labels are numbers, as cross_val_predict makes them, and `keywords` has names. "
-            "They match only if `keywords` lists every class in y, and no other."
-        )
-        raise InputError(message)
-    return dict(enumerate(names))
-
-
-def _class_names(
-    labels: Iterable[Label | None],
-) -> tuple[dict[Label | None, str | None], dict[str | None, Label]]:
-    """The model's name for each label, and for each name the label that was given most."""
-    uses = Counter(label for label in labels if label is not None)
-    if len({isinstance(label, str) for label in uses}) > 1:
-        raise InputError(_("The labels mix strings and numbers. Use one kind, keywords included."))
-    spelled = class_names({str(label): count for label, count in uses.items()}, {})
-    names: dict[Label | None, str | None] = {label: spelled[str(label)] for label in uses}
-    return names, {names[label]: label for label, count in reversed(uses.most_common())}
