@@ -14,6 +14,7 @@ import psutil
 import pytest
 from operating import Relay, processes_at, running, stand_in
 from support import (
+    api,
     cli,
     cli_json,
     eventually,
@@ -102,15 +103,16 @@ def test_a_run_finishes_its_work_and_says_so_when_its_server_is_gone(server, tra
     log, workspace = trained.with_suffix(".log"), Workspace(trained)
     write_jsonl(trained / "inbox" / "more.jsonl", invented(30, seed=1))
     with Relay(server) as relay, ExitStack() as held:
-        held.enter_context(workspace.lock("train"))
+        held.enter_context(workspace.lock("store"))  # inside a task, whose events are under way
         env = {"PREFECT_API_URL": relay.url, "PREFECT_CLIENT_MAX_RETRIES": "0"}
         with running([*TRAIN, trained], log, env) as command:
             eventually(lambda: "Waiting for another run" in log.read_text())
+            running_now = {"task_runs": {"state": {"type": {"any_": ["RUNNING"]}}}}
+            eventually(lambda: api(server, "task_runs/filter", running_now))
             relay.cut()
             held.close()
             eventually(lambda: f"server at {relay.url} stopped answering" in log.read_text(), 120)
-            relay.mend()  # or Prefect may spend seconds on each event that it still holds
-            assert command.wait(120) == 1
+            assert command.wait(60) == 1
     assert "Traceback" not in log.read_text()
     assert sum(load_model(trained).card.class_sizes) == 230
 

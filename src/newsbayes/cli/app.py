@@ -5,8 +5,10 @@ Every start loads all the commands, so each imports the numerical libraries only
 
 import io
 import logging
+import os
 import signal
 import sys
+import threading
 from typing import Annotated, Any
 
 import typer
@@ -53,6 +55,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+_LAST_WAIT_SECONDS = 10
 
 _GROUPS = {
     "Start": ("demo", "init", "serve"),
@@ -135,7 +139,16 @@ def main() -> None:
     except Exception as error:
         if not is_expected(error):
             raise
+        if isinstance(error, ConnectionError):
+            _leave_soon(1)
         _stop(1, _("The run failed. {cause}").format(cause=describe_failure(error)))
+
+
+def _leave_soon(status: int) -> None:
+    """At exit, Prefect would spend seconds on each event for a server that is gone."""
+    timer = threading.Timer(_LAST_WAIT_SECONDS, os._exit, [status])
+    timer.daemon = True
+    timer.start()
 
 
 def _stop(status: int, message: str) -> None:
