@@ -56,6 +56,7 @@ def map_labels(
     from newsbayes.labels.editing import map_label, source_number
     from newsbayes.reports.classes import evidence, proposals_text
     from newsbayes.workspace.registry import open_model
+    from newsbayes.workspace.store.compaction import beside_compaction
 
     store = Workspace.at(workspace)
     store.require()
@@ -70,7 +71,8 @@ def map_labels(
         raise UserError(_("Every label is a class, until you list yours under [classes]."))
     open_model(store)  # the proposals need it
     only = None if source is None else settings.sources[source_number(settings, source)]
-    found = unknown_labels(store, ClassList.of(store, settings), only)
+    classes = ClassList.of(store, settings)
+    found = beside_compaction(store, lambda: unknown_labels(store, classes, only))
     for each in [] if dry_run else found:
         map_label(store, each.label, each.proposal or "", source, evidence(each))
     text = proposals_text(found, store.settings_file, is_written=not dry_run)
@@ -97,10 +99,11 @@ def groups(workspace: WorkspaceOption = DEFAULT_WORKSPACE, as_json: JsonOption =
     """Show the recent articles that fit no class, in groups."""
     from newsbayes.labels.groups import find_groups
     from newsbayes.reports.classes import groups_text
+    from newsbayes.workspace.store.compaction import beside_compaction
 
     store = Workspace.at(workspace)
     settings = load_settings(store.root)
-    found = find_groups(store, settings)
+    found = beside_compaction(store, lambda: find_groups(store, settings))
     text = groups_text(found, store.root, settings.labels.none)
     emit(as_json, {"groups": [group.model_dump() for group in found]}, text)
 

@@ -27,12 +27,13 @@ def explain(
     from newsbayes.reports.explanation import explanation_text
     from newsbayes.scoring.explain import find_article
     from newsbayes.workspace.registry import open_model
+    from newsbayes.workspace.store.compaction import beside_compaction
 
     if not any(map(str.isalnum, text)):
         raise UserError(_("The text has nothing but punctuation. Give the words of an article."))
     store = Workspace.at(workspace)
     model = open_model(store)
-    stored = find_article(store, load_settings(store.root), text)
+    stored = beside_compaction(store, lambda: find_article(store, load_settings(store.root), text))
     explanation = model.explain(article_text(stored.title, stored.body) if stored else text)
     data = {
         **asdict(explanation.prediction),

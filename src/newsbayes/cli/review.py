@@ -8,6 +8,7 @@ import typer
 from newsbayes.cli.common import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, emit
 from newsbayes.errors import UserError
 from newsbayes.i18n import _
+from newsbayes.results import Result
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
 
@@ -47,6 +48,7 @@ def review(
         learning_text,
         review_text,
     )
+    from newsbayes.workspace.store.compaction import beside_compaction
 
     if audit and (learn or limit):
         raise UserError(_("An audit is a random sample of N articles. Drop --learn and --limit."))
@@ -54,15 +56,18 @@ def review(
         raise UserError(_("--class chooses the articles itself. Drop --learn and --audit."))
     store = Workspace.at(workspace)
     settings = load_settings(store.root)
-    if audit:
-        result = steps.audit(store, settings, audit, output)
-        emit(as_json, result, audit_text(result, store.root))
-    elif of_class:
-        result = steps.review_class(store, settings, of_class, limit or 100, output)
-        emit(as_json, result, class_text(result, store.root, of_class))
-    elif learn:
-        result = steps.review_to_learn(store, settings, limit or 100, output)
-        emit(as_json, result, learning_text(result, store.root))
-    else:
+
+    def export() -> tuple[Result, str]:
+        if audit:
+            result = steps.audit(store, settings, audit, output)
+            return result, audit_text(result, store.root)
+        if of_class:
+            result = steps.review_class(store, settings, of_class, limit or 100, output)
+            return result, class_text(result, store.root, of_class)
+        if learn:
+            result = steps.review_to_learn(store, settings, limit or 100, output)
+            return result, learning_text(result, store.root)
         result = steps.review(store, settings, limit or 1000, output)
-        emit(as_json, result, review_text(result, store.root))
+        return result, review_text(result, store.root)
+
+    emit(as_json, *beside_compaction(store, export))

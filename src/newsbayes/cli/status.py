@@ -32,9 +32,11 @@ def status(
     with importing():
         from newsbayes.operations.status import read_status
         from newsbayes.reports.summaries.status_summary import narrate_status
+        from newsbayes.workspace.store.compaction import beside_compaction
 
     store = Workspace.at(workspace)
-    found = read_status(store, load_settings(store.root), must_exist=check)
+    settings = load_settings(store.root)
+    found = beside_compaction(store, lambda: read_status(store, settings, must_exist=check))
     emit(as_json, found, narrate_status(found, store.root))
     if is_outdated(store, (problem.id for problem in found.problems)):
         update_overview(store)  # a cause has come or gone without a command

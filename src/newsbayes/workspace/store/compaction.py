@@ -1,11 +1,14 @@
 """Merging small files, so that a scan's time follows the rows and not the number of nights.
 
-The old files are deleted, so no other run may be reading them.
+The old files are deleted, so no other run may be reading them. A command that should not wait for
+a lock reads again instead.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, takewhile
+from typing import TypeVar
 
+from newsbayes.errors import DamagedFileError
 from newsbayes.fingerprint import fingerprint
 from newsbayes.workspace.cache.token_cache import TokenCache
 from newsbayes.workspace.folder import Workspace
@@ -13,6 +16,8 @@ from newsbayes.workspace.store import parquet, tables
 from newsbayes.workspace.store.manifest import Manifest, Shard, Table
 from newsbayes.workspace.store.tables import BATCH_ROWS
 from newsbayes.workspace.store.writing import commit, writing
+
+_R = TypeVar("_R")
 
 _SMALL_FILES = 8  # how many may gather before they are merged
 _SMALL_BYTES = 250_000
@@ -29,6 +34,17 @@ def compact(workspace: Workspace, shard_chars: int, caches: Sequence[TokenCache]
         parts["articles"] = _merged_shards(workspace, before, shard_chars, caches)
         if (after := before.model_copy(update=parts)) != before:
             commit(workspace, before, after)
+
+
+def beside_compaction(workspace: Workspace, read: Callable[[], _R]) -> _R:
+    """What `read` returns. It starts over if it misses a file that was replaced meanwhile."""
+    while True:
+        before = workspace.manifest()
+        try:
+            return read()
+        except (DamagedFileError, FileNotFoundError):
+            if set(workspace.parts(before)) <= set(workspace.parts(workspace.manifest())):
+                raise
 
 
 def _merged_parts(workspace: Workspace, manifest: Manifest, table: Table) -> tuple[str, ...]:
