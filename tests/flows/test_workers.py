@@ -1,11 +1,13 @@
 """Mapped tasks in local processes."""
 
+import multiprocessing
 import os
 import signal
 import sys
 
 from prefect import flow, task
 
+from newsbayes.operations.workers import LocalWorkers, started_early
 from newsbayes.orchestration.task_runner import Workers, workers_for
 from newsbayes.settings import load_settings
 from newsbayes.tasks import TASK
@@ -28,3 +30,18 @@ def test_a_killed_worker_is_replaced_and_none_imports_prefect(server, tmp_path):
     results, processes, has_prefect = zip(*squares(), strict=True)
     assert results == (0, 1, 4, 9, 16, 25) and (tmp_path / "killed").exists()
     assert os.getpid() not in processes and not any(has_prefect)
+
+
+def test_large_files_start_the_processes_that_the_run_then_uses(tmp_path):
+    settings, store = load_settings(tmp_path, flags={"workers": 2}), Workspace(tmp_path)
+    (news := tmp_path / "news.txt").write_bytes(b"x" * 5_000_000)
+    before = set(multiprocessing.active_children())
+    with started_early(store, settings, [tmp_path, tmp_path / "missing"]):
+        assert set(multiprocessing.active_children()) == before
+    with started_early(store, settings, [news]):
+        early = {child.pid for child in set(multiprocessing.active_children()) - before}
+        used = LocalWorkers(settings).map(lambda _item: os.getpid(), range(6))
+    assert len(early) == 2 and set(used) <= early
+    with started_early(store, settings, [news]):  # and a run that is refused leaves none behind
+        pass
+    assert set(multiprocessing.active_children()) == before

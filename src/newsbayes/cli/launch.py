@@ -17,6 +17,7 @@ from newsbayes import atomic
 from newsbayes.deployments.addresses import bypass_proxies
 from newsbayes.deployments.server import Server
 from newsbayes.errors import UserError, describe_failure, is_expected
+from newsbayes.operations.workers import LocalWorkers, started_early
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.service import running_service
@@ -29,7 +30,10 @@ _PREFECT_DEFAULTS = {
     "PREFECT_LOGGING_LOGGERS_PREFECT_TASK_RUNS_LEVEL": "WARNING",
     # We print progress and errors ourselves. The server still gets every line of the log.
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+    "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
 }
+
+_STORING_NOTHING = ("score_files", "evaluate")
 
 
 class RunFailedError(Exception):
@@ -54,10 +58,19 @@ def has_server(workspace: Workspace) -> bool:
 def launch(name: str, workspace: Path, **parameters: Any) -> Any:
     """The result of the flow `newsbayes.flows.NAME.NAME`."""
     store = Workspace.at(workspace)
-    settings = load_settings(store.root, snippet=parameters.get("settings_file"))
-    if name in ("score_files", "evaluate") and not (has_server(store) or settings.dask.scheduler):
-        return _without_prefect(name, store, **parameters)
-    with _removed_after_a_mistake(store), any_server(store, f"newsbayes.flows.{name}") as is_ours:
+    flags = {"workers": parameters.get("workers")}
+    settings = load_settings(store.root, snippet=parameters.get("settings_file"), flags=flags)
+    paths, is_served = parameters.get("paths") or [], has_server(store)
+    if name in _STORING_NOTHING and not (is_served or settings.dask.scheduler):
+        with started_early(store, settings, paths):
+            return _without_prefect(name, store, **parameters)
+    # A temporary server needs the idle cores for its own start.
+    is_early = is_served and name in ("train", *_STORING_NOTHING)
+    with (
+        _removed_after_a_mistake(store),
+        started_early(store, settings, paths if is_early else []),
+        any_server(store, f"newsbayes.flows.{name}") as is_ours,
+    ):
         from newsbayes.deployments.commands import run_flow, wait_until_recorded
 
         flow = getattr(import_module(f"newsbayes.flows.{name}"), name)
@@ -99,7 +112,6 @@ def _without_prefect(name: str, store: Workspace, workers: int | None = None, **
     with importing():
         from newsbayes.operations import given_files
         from newsbayes.operations.conclude import conclude_failure
-        from newsbayes.operations.workers import LocalWorkers
         from newsbayes.scoring.predict import label
 
     settings = load_settings(store.root, flags={"workers": workers})

@@ -32,7 +32,10 @@ def changes(
     n_classes: int,
 ) -> list[Change]:
     """Macro F1 first, then each class's recall, with errors from a paired bootstrap."""
-    kinds, counts = np.unique(np.column_stack([true, before, after]), axis=0, return_counts=True)
+    shape = (n_classes,) * 3
+    each = np.ravel_multi_index((true, before, after), shape)
+    codes, counts = np.unique(each, return_counts=True)
+    kinds = np.column_stack(np.unravel_index(codes, shape))
     draws = np.random.default_rng(0).multinomial(len(true), counts / len(true), _RESAMPLES)
     draws = np.vstack([counts, draws]).astype(np.float64)  # the first is the data itself
     one_hot = np.eye(n_classes)

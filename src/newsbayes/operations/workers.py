@@ -8,10 +8,12 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import cloudpickle
@@ -20,6 +22,7 @@ from newsbayes.i18n import Language, _, language, set_language
 
 if TYPE_CHECKING:
     from newsbayes.settings import Settings
+    from newsbayes.workspace.folder import Workspace
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +34,32 @@ _START_CHARS = {"rjieba": 3_000_000, "jieba": 300_000}
 _THREADED_CORES = {"rjieba": 1.3, "jieba": 1}
 
 
+_EARLY_BYTES = 2_000_000  # of given files, for each process that starts early
+
+_early: list[ProcessPoolExecutor] = []
+
+
+@contextmanager
+def started_early(
+    workspace: "Workspace", settings: "Settings", paths: Sequence[Path]
+) -> Iterator[None]:
+    """If the files are large, the first `LocalWorkers` inside finds its processes running.
+
+    They start on the cores that are idle while a command imports its libraries.
+    """
+    size_bytes = sum(map(os.path.getsize, filter(os.path.isfile, paths)))
+    count = size_bytes // _EARLY_BYTES
+    if count > 1 and settings.worker_count() > 1 and not settings.dask.scheduler:
+        _early.append(processes := _new_processes(settings.worker_count()))
+        for _process in range(min(count, settings.worker_count())):
+            processes.submit(_warm_up, workspace, settings)
+    try:
+        yield
+    finally:
+        while _early:
+            _early.pop().shutdown()
+
+
 class LocalWorkers:
     """A setting for `workers` is followed as given; without one, the amount of text decides."""
 
@@ -38,7 +67,7 @@ class LocalWorkers:
         self.count, engine = settings.worker_count(), settings.text.engine
         self._start_chars = 0 if settings.workers > 1 else _START_CHARS[engine]
         self._saved_share = 1 - _THREADED_CORES[engine] / self.count
-        self._processes: ProcessPoolExecutor | None = None
+        self._processes = _early.pop() if _early else None
         self._restart = threading.Lock()
         self._chars = 0
 
@@ -46,7 +75,7 @@ class LocalWorkers:
         """Starts the processes, once the `chars` of all items so far make them worth it."""
         self._chars += sum(getattr(item, "chars", 0) for item in items)
         if items and self.count > 1 and self._chars * self._saved_share >= self._start_chars:
-            self._processes = self._processes or self._new_processes()
+            self._processes = self._processes or _new_processes(self.count)
 
     def call(self, function: Callable[..., _R], /, *args: Any, **kwargs: Any) -> _R:
         """What the function returns, from a process if there are any. It may be called twice."""
@@ -61,7 +90,7 @@ class LocalWorkers:
             with self._restart:
                 if self._processes is processes:
                     logger.warning(_("A worker process was killed; starting new ones."))
-                    self._processes = self._new_processes()
+                    self._processes = _new_processes(self.count)
             result = self._processes.submit(_do, work).result()
         return result
 
@@ -79,9 +108,18 @@ class LocalWorkers:
             self._processes.shutdown()
             self._processes = None
 
-    def _new_processes(self) -> ProcessPoolExecutor:
-        context = multiprocessing.get_context("spawn")  # Polars' threads would not survive a fork
-        return ProcessPoolExecutor(self.count, context, _prepare, (language(),))
+
+def _new_processes(count: int) -> ProcessPoolExecutor:
+    context = multiprocessing.get_context("spawn")  # Polars' threads would not survive a fork
+    return ProcessPoolExecutor(count, context, _prepare, (language(),))
+
+
+def _warm_up(workspace: "Workspace", settings: "Settings") -> None:
+    """Loads the libraries and the dictionary. The run itself will report a fault in either."""
+    from newsbayes.text.tokens import segment
+    from newsbayes.workspace.text_settings import text_spec
+
+    segment(["新闻"], text_spec(workspace, settings.text))
 
 
 def _do(work: bytes) -> Any:

@@ -16,7 +16,8 @@ _NULLS = frozenset(
     {"nan", "NaN", "None", "null", "NULL", "N/A", "n/a", "#N/A", "NA", "<NA>", "\\N"}
 )
 _NEEDS_CLEANING = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufeff<&]")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff](?:(?<=\x1b)\\[[0-9;]*m)?")
+_COLOUR = re.compile("\x1b\\[[0-9;]*m")
+_INVISIBLE = re.compile("{0}{0}*".format("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufeff]"))  # + is slower
 _LIST = re.compile(r"""\[\s*(?:[bu]?['"].*['"],?\s*)?\]""", re.S)
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _PRINTED = re.compile(r"""\s*[bu](['"]).*\1\s*""", re.S)
@@ -109,7 +110,7 @@ def _unescaped(text: str) -> str:
 def _without_controls(text: str) -> str:
     for line_end in ("\r\n", "\r", "\x0b", "\x0c"):
         text = text.replace(line_end, "\n") if line_end[0] in text else text
-    return _INVISIBLE.sub("", text)
+    return _INVISIBLE.sub("", _COLOUR.sub("", text) if "\x1b" in text else text)
 
 
 def _printed(cell: object) -> str:
