@@ -18,7 +18,7 @@ from newsbayes.features.counts import (
     count_cells,
     sum_runs,
 )
-from newsbayes.features.keys import KEY_MASK, LOW_MASK, Hashes, locate, run_bounds
+from newsbayes.features.keys import CACHED_ITEMS, KEY_MASK, LOW_MASK, Hashes, locate, run_bounds
 from newsbayes.features.labels import Pairs, other_classes
 from newsbayes.features.pruning import DfHistogram, Pruner
 from newsbayes.features.terms import TermFinder, Terms, batches
@@ -253,16 +253,26 @@ def _in_order(bags: Sequence[Bags], parts: Sequence[_Batch]) -> Bags:
 
 def _widespread(found: Sequence[Terms], limit: int) -> tuple[Hashes, DfHistogram]:
     """The keys of the terms to keep, and the document frequencies of all terms."""
-    packed = np.concatenate(
-        [t.keys | np.diff(t.frequencies.indptr).astype(np.uint64) for t in found]
-    )
-    packed.sort()
-    own_df = (packed & LOW_MASK).view(np.int64)
-    packed &= KEY_MASK
-    bounds = run_bounds(packed)
-    df, histogram = sum_runs(own_df, bounds), DfHistogram()
-    histogram.add(df)
-    return packed.take(bounds[:-1][df >= histogram.min_df(limit)]), histogram
+    count = 1 + sum(len(terms.keys) for terms in found) // CACHED_ITEMS
+    starts = np.array([(step << 64) // count for step in range(count)], np.uint64) & KEY_MASK
+    cuts = [np.append(terms.keys.searchsorted(starts), len(terms.keys)) for terms in found]
+    histogram, ranges = DfHistogram(), []
+    for step in range(count):  # keys are hashes, so equal ranges hold about as many
+        packed = np.concatenate(
+            [
+                terms.keys[low:high]
+                | np.diff(terms.frequencies.indptr[low : high + 1]).astype("u8")
+                for terms, (low, high) in zip(
+                    found, (c[step : step + 2] for c in cuts), strict=True
+                )
+            ]
+        )
+        packed.sort()
+        bounds = run_bounds(packed & KEY_MASK)
+        histogram.add(df := sum_runs((packed & LOW_MASK).view(np.int64), bounds))
+        ranges.append((packed.take(bounds[:-1]) & KEY_MASK, df))
+    min_df = histogram.min_df(limit)
+    return np.concatenate([keys[df >= min_df] for keys, df in ranges]), histogram
 
 
 def _summed(

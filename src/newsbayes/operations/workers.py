@@ -3,6 +3,7 @@
 A worker process imports this module first, so it imports nothing heavy.
 """
 
+import atexit
 import logging
 import multiprocessing
 import os
@@ -34,7 +35,7 @@ _START_CHARS = {"rjieba": 3_000_000, "jieba": 300_000}
 _THREADED_CORES = {"rjieba": 1.3, "jieba": 1}
 
 
-_EARLY_BYTES = 2_000_000  # of given files, for each process that starts early
+_EARLY_BYTES = 1_000_000  # of given files for each early process; less takes longer to hand over
 
 _early: list[ProcessPoolExecutor] = []
 
@@ -130,6 +131,7 @@ def _prepare(name: Language) -> None:
     # There is a process a core already. The libraries read these as they are imported.
     os.environ.update(POLARS_MAX_THREADS="1", OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     set_language(name)
+    atexit.register(os._exit, 0)  # the run need not wait while a dictionary is taken apart
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -46,9 +46,8 @@ def segment(texts: Iterable[str], spec: TextSpec) -> pl.DataFrame:
 
 def code_points(texts: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """The characters of these texts end to end, and the bounds of each text."""
-    strings = texts.to_list()
-    chars = np.frombuffer("".join(strings).encode("utf-32-le"), np.uint32)
-    return chars, bounds_of(np.fromiter(map(len, strings), np.int64, len(strings)))
+    chars = np.frombuffer(texts.str.join("").item().encode("utf-32-le"), np.uint32)
+    return chars, bounds_of(texts.str.len_chars().to_numpy())
 
 
 def flat(lists: pl.Series) -> tuple[NDArray[Any], NDArray[np.int64]]:

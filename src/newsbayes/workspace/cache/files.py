@@ -20,12 +20,14 @@ class DamagedCache(Exception):  # noqa: N818
 def write_table(table: pl.DataFrame, path: Path) -> None:
     import pyarrow.parquet as pq
 
+    # A token's length and its tag take few values.
+    lists = table.select(pl.selectors.list()).columns
     with atomic.publishing(path, flush=False) as draft, draft.open("wb") as file:
         pq.write_table(
             table.to_arrow(),
             file,
             compression="lz4",
-            use_dictionary=False,
+            use_dictionary=[f"{name}.list.element" for name in lists],
             write_statistics=False,
             write_page_checksum=True,
         )

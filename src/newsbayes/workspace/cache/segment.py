@@ -12,6 +12,7 @@ from newsbayes.workspace.store import parquet, tables
 from newsbayes.workspace.store.manifest import Shard
 
 _MOST_THREADS = 4  # each holds a shard
+_FEW_SHARDS = 8  # which are read again sooner than the whole sample is written
 _SKETCH_COLUMNS = ("article_id", "chars", "sketch")
 _NO_SKETCHES = pl.Schema({"chars": pl.UInt32(), "sketch": pl.Array(pl.UInt16, BINS)})
 _NO_TOKENS = pl.DataFrame(schema={"article_id": pl.String, **tokens.TOKENS})
@@ -63,7 +64,7 @@ def with_tokens(cache: TokenCache, wanted: pl.DataFrame, *, keep: bool = False) 
     with ThreadPoolExecutor(min(pl.thread_pool_size(), _MOST_THREADS)) as threads:
         parts += threads.map(read, missing.partition_by("shard"))
     found = pl.concat(parts)
-    if keep and missing.height:
+    if keep and (kept is None or missing["shard"].n_unique() > _FEW_SHARDS):
         cache.save(SAMPLE, found)
     return wanted.join(found, on="article_id", maintain_order="left")
 
