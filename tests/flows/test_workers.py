@@ -34,7 +34,7 @@ def test_a_killed_worker_is_replaced_and_none_imports_prefect(server, tmp_path):
 
 def test_large_files_start_the_processes_that_the_run_then_uses(tmp_path):
     settings, store = load_settings(tmp_path, flags={"workers": 2}), Workspace(tmp_path)
-    (news := tmp_path / "news.txt").write_bytes(b"x" * 5_000_000)
+    (news := tmp_path / "news.txt").write_bytes(b"x" * 9_000_000)
     before = set(multiprocessing.active_children())
     with started_early(store, settings, [tmp_path, tmp_path / "missing"]):
         assert set(multiprocessing.active_children()) == before

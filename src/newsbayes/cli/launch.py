@@ -33,8 +33,6 @@ _PREFECT_DEFAULTS = {
     "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
 }
 
-_STORING_NOTHING = ("score_files", "evaluate")
-
 
 class RunFailedError(Exception):
     """A run failed through no mistake of the user's."""
@@ -60,17 +58,16 @@ def launch(name: str, workspace: Path, **parameters: Any) -> Any:
     store = Workspace.at(workspace)
     flags = {"workers": parameters.get("workers")}
     settings = load_settings(store.root, snippet=parameters.get("settings_file"), flags=flags)
-    paths, is_served = parameters.get("paths") or [], has_server(store)
-    if name in _STORING_NOTHING and not (is_served or settings.dask.scheduler):
-        with started_early(store, settings, paths):
+    is_unstored = name in ("score_files", "evaluate")
+    paths = parameters.get("paths") if is_unstored or name == "train" else None
+    with started_early(store, settings, paths or []):
+        if is_unstored and not (has_server(store) or settings.dask.scheduler):
             return _without_prefect(name, store, **parameters)
-    # A temporary server needs the idle cores for its own start.
-    is_early = is_served and name in ("train", *_STORING_NOTHING)
-    with (
-        _removed_after_a_mistake(store),
-        started_early(store, settings, paths if is_early else []),
-        any_server(store, f"newsbayes.flows.{name}") as is_ours,
-    ):
+        return _with_prefect(name, store, **parameters)
+
+
+def _with_prefect(name: str, store: Workspace, **parameters: Any) -> Any:
+    with _removed_after_a_mistake(store), any_server(store, f"newsbayes.flows.{name}") as is_ours:
         from newsbayes.deployments.commands import run_flow, wait_until_recorded
 
         flow = getattr(import_module(f"newsbayes.flows.{name}"), name)

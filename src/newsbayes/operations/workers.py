@@ -35,7 +35,7 @@ _START_CHARS = {"rjieba": 3_000_000, "jieba": 300_000}
 _THREADED_CORES = {"rjieba": 1.3, "jieba": 1}
 
 
-_EARLY_BYTES = 1_000_000  # of given files for each early process; less takes longer to hand over
+_EARLY_BYTES = 4_000_000  # of given files for each early process; threads do less as quickly
 
 _early: list[ProcessPoolExecutor] = []
 
