@@ -336,10 +336,11 @@ def test_sogou_dump(before, after, save, read):
     assert (rows[1].source_id, rows[1].url) == ("001", "http://example.com/?a=1&b=2")
 
 
-def test_a_saved_page_loses_its_navigation(save, read, tmp_path):
+@pytest.mark.parametrize("suffix", ["html", "shtml", "XHTML"])
+def test_a_saved_page_loses_its_navigation(suffix, save, read, tmp_path):
     paragraphs = [body.replace("<", "&lt;") * 4 for _, body, _ in ARTICLES]
     save(
-        "体育/story.html",
+        f"体育/story.{suffix}",
         '<html><head><meta charset="gb2312"><title>主队加时险胜_某某网</title></head><body>'
         '<nav><h1><a href="/">新闻中心</a></h1></nav><article><h1>主队加时险胜</h1>'
         f"<p>{'</p><p>'.join(paragraphs)}</p></article><footer>版权所有</footer></body></html>",

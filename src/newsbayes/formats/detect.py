@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import IO, TextIO
 
 from newsbayes.formats import archives, delimited, plain, workbooks, xml_records
-from newsbayes.formats.files import folder_label, folder_labels
+from newsbayes.formats.files import PAGES, folder_label, folder_labels
 from newsbayes.formats.json_records import (
     DOCUMENT_START,
     has_a_value_a_line,
@@ -31,11 +31,10 @@ from newsbayes.i18n import _
 _JSON_LINES = {".jsonl", ".ndjson", ".jl", ".jsonlines"}
 _JSON = {".json", *_JSON_LINES}
 _DELIMITED = {".csv", ".tsv", ".tab", ".psv"}
-_PAGES = {".html", ".htm", ".shtml", ".xhtml"}
 _XML = {".xml", ".rss", ".atom", ".rdf"}
 _PLAIN = {".txt", ".text", ".dat", ".train", ".test", ".dev", ".valid", ""}
 _MAY_GROW = _JSON | _DELIMITED | _PLAIN
-_TEXT = _MAY_GROW | _PAGES | _XML | {".xls"}  # web back offices export text under that name
+_TEXT = _MAY_GROW | _XML | {*PAGES, ".xls"}  # web back offices export text under that name
 _BINARY = {".parquet", ".xlsx", ".xlsm", ".ods", ".zip", ".tar", ".db", ".sqlite", ".sqlite3"}
 _BINARY |= {".gz", ".tgz", ".bz2", ".xz"}
 _SOGOU_START = re.compile(r"(<\?xml[^>]*>\s*)?(<\w+>\s*)?<doc>")
@@ -243,7 +242,7 @@ class Opener:
             return plain.read_line_articles(read_lines(text), "text")
         if _SOGOU_START.match(start) and (suffix not in _XML or _SOGOU_FIELD.search(start)):
             return xml_records.read_sogou(read_lines(text), options)
-        if suffix in _PAGES or (suffix in _PLAIN and _PAGE_START.match(start)):
+        if suffix in PAGES or (suffix in _PLAIN and _PAGE_START.match(start)):
             return read_page(text, options)
         if (suffix in _XML and start[0] == "<") or (suffix in _PLAIN and _XML_START.match(start)):
             check_size(size_bytes, self.limits.document_bytes, "document_bytes")

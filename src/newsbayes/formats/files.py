@@ -14,6 +14,8 @@ from newsbayes.formats.records.decoding import decode
 from newsbayes.formats.records.looks import chinese_chars, is_section
 from newsbayes.i18n import _, os_error_text
 
+PAGES = (".html", ".htm", ".shtml", ".xhtml")
+
 _CLUTTER = re.compile(
     r"(\.|~\$).*|.*\.(part|partial|tmp|crdownload)|thumbs\.db|desktop\.ini|__macosx|_success"
     r"|.*\.(db3?|sqlite3?)-(wal|shm|journal)",
@@ -104,7 +106,7 @@ def is_clutter(name: str) -> bool:
 
 def asset_folders(names: Iterable[str]) -> set[str]:
     """The folders in which a browser saves the pages' pictures: story_files for story.html."""
-    pages = (name for name in names if name.lower().endswith((".html", ".htm")))
+    pages = (name for name in names if name.lower().endswith(PAGES))
     return {f"{Path(name).stem}_files" for name in pages}
 
 
