@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import time
 
 from prefect import flow, task
 
@@ -32,7 +33,7 @@ def test_a_killed_worker_is_replaced_and_none_imports_prefect(server, tmp_path):
     assert os.getpid() not in processes and not any(has_prefect)
 
 
-def test_large_files_start_the_processes_that_the_run_then_uses(tmp_path):
+def test_large_files_start_the_processes_that_the_run_then_uses(tmp_path, capfd):
     settings, store = load_settings(tmp_path, flags={"workers": 2}), Workspace(tmp_path)
     (news := tmp_path / "news.txt").write_bytes(b"x" * 9_000_000)
     before = set(multiprocessing.active_children())
@@ -40,8 +41,11 @@ def test_large_files_start_the_processes_that_the_run_then_uses(tmp_path):
         assert set(multiprocessing.active_children()) == before
     with started_early(store, settings, [news]):
         early = {child.pid for child in set(multiprocessing.active_children()) - before}
-        used = LocalWorkers(settings).map(lambda _item: os.getpid(), range(6))
-    assert len(early) == 2 and set(used) <= early
+        workers = LocalWorkers(settings)
+        os.kill(workers.call(os.getpid), signal.SIGINT)  # Ctrl-C is for the command to answer
+        time.sleep(1)
+        used = workers.map(lambda _item: os.getpid(), range(6))
+    assert len(early) == 2 and set(used) <= early and "Traceback" not in capfd.readouterr().err
     with started_early(store, settings, [news]):  # and a run that is refused leaves none behind
         pass
     assert set(multiprocessing.active_children()) == before

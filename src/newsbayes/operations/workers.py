@@ -124,13 +124,19 @@ def _warm_up(workspace: "Workspace", settings: "Settings") -> None:
 
 
 def _do(work: bytes) -> Any:
-    return cloudpickle.loads(work)()
+    """Ctrl-C ends the work. An idle process ignores it, or each would print a traceback."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return cloudpickle.loads(work)()
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _prepare(name: Language) -> None:
     # There is a process a core already. The libraries read these as they are imported.
     os.environ.update(POLARS_MAX_THREADS="1", OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
     set_language(name)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     atexit.register(os._exit, 0)  # the run need not wait while a dictionary is taken apart
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
