@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import statistics
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +13,7 @@ from harness import benchmark, repeats, scratch, table
 
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.intake.ingest import ingest
-from newsbayes.labels.answers import save_answer
+from newsbayes.labels.answers import put_answer
 from newsbayes.settings import load_settings
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.store import tables
@@ -104,7 +105,8 @@ def _answers_during_an_ingest(articles: pl.DataFrame) -> tuple[list[float], floa
         process.start()
         while process.is_alive():
             start = time.perf_counter()
-            save_answer(workspace, f"{len(waits):032x}", ["体育"], "editor")
+            with workspace.database(write=True) as database:
+                put_answer(database, f"{len(waits):032x}", ["体育"], "editor", datetime.now(UTC))
             waits.append(time.perf_counter() - start)
             process.join(0.1)
         if sum(shard.articles for shard in workspace.manifest().articles) != rows.height:

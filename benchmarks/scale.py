@@ -8,6 +8,7 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path
 
 import polars as pl
@@ -17,7 +18,7 @@ from released import RELEASED, released
 
 TIMES = 10
 HEADLINES, NEW_LABELS = 300_000, 100
-_NOW = "now"
+_NOW = version("newsbayes")
 _GOAL, _NIGHT = 10_000_000, 50_000  # articles, in the estimate
 _COMMON, _EVERYDAY = 600, 3_000  # ranks of characters
 _SENTENCE = re.compile(r"[^。！？]+[。！？]?")
@@ -92,7 +93,7 @@ def _tables(runs: Mapping[str, Mapping[str, Measured]]) -> list[str]:
     ]
     return [
         table(["Run", "Code", "Seconds", "Speed", "CPU seconds", "Peak MB"], rows),
-        f"The middle run of {repeats()}. The stages now, where ingest includes parse and plan:",
+        f"The middle run of {repeats()}. The stages of {_NOW}, with parse and plan in ingest:",
         table(["Seconds", *stages], by_stage),
     ]
 

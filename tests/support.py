@@ -11,6 +11,7 @@ import time
 import urllib.request
 from base64 import b64encode
 from contextvars import ContextVar, copy_context
+from datetime import UTC, datetime
 from importlib import import_module
 from importlib.resources import files
 from inspect import unwrap
@@ -22,6 +23,7 @@ from prefect import Task
 from prefect.utilities.annotations import quote
 
 from newsbayes.i18n import language_of, set_language
+from newsbayes.labels.answers import put_answer
 
 ROOT = Path(__file__).parent.parent
 
@@ -82,6 +84,11 @@ def write_jsonl(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
     return path
+
+
+def save_answer(workspace, article_id, labels, editor):
+    with workspace.database(write=True) as database:
+        put_answer(database, article_id, labels, editor, datetime.now(UTC))
 
 
 def configure(workspace, toml):

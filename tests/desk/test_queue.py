@@ -119,7 +119,10 @@ def test_an_empty_queue_gets_thirty_draws_a_day(desk):
     desk.arrive([{"article_id": id, "corrected_label": desk.truth[id]} for id in doubtful])
     assert {turn.chosen for turn in desk.index().work("甲", 100)} == {"audit"}
     with desk.store.database() as database:
-        assert 30 <= len(database.rows("desk_draws")) < 60
+        lots = database.connection.execute("SELECT article_id FROM desk_draws ORDER BY rowid")
+        drawn = [row[0] for row in lots]
+    # The last draw runs on over the articles that have an answer, to the first that has none.
+    assert len(drawn) >= 30 and set(drawn[29:-1]) <= set(doubtful)
 
 
 def test_second_opinions_give_the_agreement_and_what_to_settle(desk):

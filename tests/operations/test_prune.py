@@ -9,11 +9,10 @@ import polars as pl
 import pytest
 from desks import Desk
 from newsroom import Newsroom, crawl, publish_another
-from support import command, command_json, configure, run, snapshot, train, write_jsonl
+from support import command, command_json, configure, run, save_answer, snapshot, train, write_jsonl
 
 from newsbayes import UserError
 from newsbayes.fingerprint import article_id
-from newsbayes.labels.answers import save_answer
 from newsbayes.operations.check import check
 from newsbayes.operations.pruning import prune as pruning
 from newsbayes.results.score import Delivery

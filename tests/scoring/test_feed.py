@@ -16,6 +16,7 @@ from support import (
     configure,
     invented,
     run,
+    save_answer,
     shared,
     train,
     write_jsonl,
@@ -23,7 +24,6 @@ from support import (
 
 from newsbayes import UserError, load_model
 from newsbayes.fingerprint import article_id
-from newsbayes.labels.answers import save_answer
 from newsbayes.labels.catalogue import open_catalogue
 from newsbayes.labels.catalogue_lines import LINES, lines_of
 from newsbayes.labels.classes import ClassList

@@ -136,9 +136,9 @@ def test_damage_to_any_file_heals(cache, labels, harm):
         night(cache, labels.head(size))
 
     shard = labels["shard"][0]
-    whole = shard_tokens(cache.tokens, shard)
+    whole = cache.tokens.load(shard)
     harm(cache.tokens.file(shard))
-    assert shard_tokens(cache.tokens, shard).equals(whole)
+    assert shard_tokens(cache.tokens, shard, whole.columns).equals(whole)
     assert cache.tokens.load(shard) is not None
 
 

@@ -4,11 +4,11 @@ from datetime import date
 import polars as pl
 import pytest
 from newsroom import Newsroom, crawl, feed_table
+from support import save_answer
 from workspace.desk import Desk
 from workspace.test_migration import format_1
 
 from newsbayes.fingerprint import article_id
-from newsbayes.labels.answers import save_answer
 from newsbayes.labels.classes import ClassList
 from newsbayes.labels.draws import answers
 from newsbayes.labels.effective import effective_labels

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import configure, invented, snapshot, train, write_jsonl
+from support import configure, invented, save_answer, snapshot, train, write_jsonl
 from workspace.desk import A, B, C
 
 from newsbayes import UserError
@@ -11,7 +11,6 @@ from newsbayes.fingerprint import article_id
 from newsbayes.formats.records.options import ReadOptions
 from newsbayes.i18n import set_language
 from newsbayes.intake.ingest import ingest
-from newsbayes.labels.answers import save_answer
 from newsbayes.operations.retention import retain
 from newsbayes.reports.problems import thin_class
 from newsbayes.workspace.problems import note_problems, read_problem_log

@@ -22,12 +22,6 @@ WAS_READ = f"{STANDS} AND NOT in_group"
 """For those that were given about that very article. Only these can judge a prediction."""
 
 
-def save_answer(workspace: Workspace, article_id: str, labels: Sequence[str], editor: str) -> None:
-    """It counts like a review's from now on. It takes no lock, so it waits for no ingest."""
-    with workspace.database(write=True) as database:
-        put_answer(database, article_id, labels, editor, datetime.now(UTC))
-
-
 def save_group_answer(
     workspace: Workspace, articles: Sequence[str], label: str, editor: str, zone: tzinfo
 ) -> None:

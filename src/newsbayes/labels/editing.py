@@ -15,7 +15,7 @@ from newsbayes.settings import Settings, load_settings
 from newsbayes.text.class_names import class_key, levels_of
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import open_card, read_registry
-from newsbayes.workspace.settings_template import change_setting
+from newsbayes.workspace.settings_changes import change_setting
 
 
 def rename(workspace: Workspace, old: str, new: str) -> int:

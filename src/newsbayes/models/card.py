@@ -50,7 +50,6 @@ class LevelScores(_Part):
 
     parent_accuracy: float
     parent_macro_f1: float
-    parent_ece: float
     accepted: float
     """The share whose class needs no review."""
     filed: float

@@ -8,7 +8,7 @@ from newsbayes.settings import Settings, load_settings
 from newsbayes.settings.overrides import as_lines, flattened, merged, of_a_model
 from newsbayes.workspace.folder import Workspace
 from newsbayes.workspace.registry import live_version, open_card, read_registry
-from newsbayes.workspace.settings_template import change_setting
+from newsbayes.workspace.settings_changes import change_setting
 
 
 def model_settings(workspace: Workspace, version: str) -> Settings:

@@ -1,23 +1,19 @@
-"""Writing newsbayes.toml: the commented file of a new workspace, and changes that keep comments."""
+"""The newsbayes.toml of a new workspace, in which every line is a comment."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
 import tomlkit
 from pydantic import BaseModel
-from tomlkit.items import InlineTable
 
-from newsbayes import atomic
 from newsbayes.i18n import _, mark
 from newsbayes.models.encoder.options import SUGGESTED
 from newsbayes.settings import Settings
 
 _HEADER = mark(
-    "Settings of this workspace. Each line shows a default or, marked so, an example; remove its "
-    '"#"\n'
-    "to change it. A flag wins over the environment (NEWSBAYES_TEXT__ENGINE), and that over this "
-    "file."
+    "Settings of this workspace. Each line shows a default or, marked so, an example; "
+    "to change it,\n"
+    'remove its "#", and that of the [table] that it stands in.\n'
+    "A flag wins over the environment (NEWSBAYES_TEXT__ENGINE), and that over this file."
 )
 
 _EXAMPLES: dict[str, object] = {
@@ -61,24 +57,6 @@ def settings_template() -> str:
     for description, source in _SOURCES.items():
         lines += ["", _(description), *tomlkit.dumps({"sources": [source]}).splitlines()]
     return "".join(f"# {line}\n" if line else "\n" for line in lines)
-
-
-def change_setting(file: Path, keys: tuple[str | int, ...], value: object, note: str = "") -> None:
-    """Sets one key, given with the tables that it lies in. The rest of the file stays as it is.
-
-    The `note` becomes the line's comment, where the table is not written on one line.
-    """
-    file = file.resolve()
-    document = tomlkit.parse(file.read_text("utf-8-sig") if file.exists() else "")
-    table: Any = document
-    for key in keys[:-1]:
-        if isinstance(key, str) and key not in table:
-            table[key] = {}
-        table = table[key]
-    table[keys[-1]] = value
-    if note and not isinstance(table, InlineTable):
-        table[keys[-1]].comment(" ".join(note.split()))
-    atomic.write_text(file, tomlkit.dumps(document))
 
 
 def _lines(table: BaseModel) -> Iterator[str]:

@@ -132,9 +132,6 @@ class Judgement:
         return LevelScores(
             parent_accuracy=metrics.accuracy,
             parent_macro_f1=metrics.macro_f1,
-            parent_ece=calibration_error(
-                self.parents.confidence[rows], self._is_parent_right[rows]
-            ),
             accepted=accepted.mean(),
             filed=filed.mean(),
             filed_accuracy=is_right[rows][filed].sum() / max(filed.sum(), 1),

@@ -23,6 +23,7 @@ _COST = 0.3
 _TOLERANCE = 0.05  # a bound: the loss is then about a thousandth above its least
 _CLASSES_AT_ONCE = 16
 _BLOCK_ENTRIES = 1_000_000
+_BLOCKS_AT_ONCE = 32  # each gives a score for every article and class
 _WHOLE, _END = 0.7, 0.35  # the length of a view of the whole text, and of one of its ends
 
 
@@ -130,8 +131,11 @@ def _kernel(
     own = sum(block.matrix.power(2).T @ scale for block, scale in pairs if block.is_unshared)
 
     def scores(shares: Table) -> Table:
-        parts = threads.map(lambda pair: pair[0].T @ (pair[0] @ shares * pair[1]), shared)
-        total: Table = sum(parts, own * shares)
+        total: Table = own * shares
+        for start in range(0, len(shared), _BLOCKS_AT_ONCE):
+            some = shared[start : start + _BLOCKS_AT_ONCE]
+            for part in threads.map(lambda pair: pair[0].T @ (pair[0] @ shares * pair[1]), some):
+                total += part
         return total
 
     return scores

@@ -48,7 +48,7 @@ def with_tokens(cache: TokenCache, wanted: pl.DataFrame, *, keep: bool = False) 
     """`wanted`, which has `article_id` and `shard`, in its order, with `text`, `lengths`, `tags`.
 
     A sample that is less than the whole has articles in every shard. With `keep` its tokens are
-    kept in one file, and the next call with `keep` opens only the shards that bring new members.
+    kept in one file, and the next call with `keep` opens only the shards of members that it lacks.
     """
     kept = cache.load(SAMPLE, TOKEN_COLUMNS) if keep else None
     parts = [_NO_TOKENS if kept is None else kept.join(wanted, on="article_id", how="semi")]

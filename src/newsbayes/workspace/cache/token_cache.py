@@ -16,7 +16,7 @@ from newsbayes.workspace.cache.files import DamagedCache, read_table, write_tabl
 from newsbayes.workspace.folder import Workspace
 
 TOKEN_COLUMNS = ("article_id", "text", "lengths", "tags")
-SAMPLE = "sample"  # in place of a shard's name: the tokens of the last run's sample
+SAMPLE = "sample"  # in place of a shard's name: the tokens of a recent run's sample
 
 _LAYOUT = 2  # of the files here; a new number leaves the old ones to be cleared
 
