@@ -6,6 +6,7 @@ import sqlite3
 import statistics
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
@@ -118,43 +119,49 @@ class Archive:
     def deliver(self) -> Measured:
         return measure([sys.executable, "-c", _DELIVER, self.store.root])
 
-    def days(self, *, all_new: bool) -> dict[str, list[Measured]]:
+    def days(self, *, all_new: bool) -> Iterator[tuple[str, Measured]]:
         """Each command, after a day's rows. The feed and a delivery take turns at coming first."""
-        output, found = self.folder / "feed.parquet", defaultdict(list)
+        output = self.folder / "feed.parquet"
         cursor = advance(open_catalogue(self.store, ClassList()))  # where both consumers start
         outbox = load_settings(self.store.root, flags=_OUTBOX).feed.address(self.store.root)
         save_delivered_cursor(self.store, outbox.shown, cursor)
         for day in range(2 * repeats()):
             self.arrive(A_DAY, all_new=all_new)
-            found["`score`"].append(self.run("score"))
+            yield "`score`", self.run("score")
             if day % 2:
-                found["A delivery"].append(sent := self.deliver())
+                yield "A delivery", (sent := self.deliver())
             changes = self.run("feed", "-o", output, "--since", cursor)
             cursor = changes.output["cursor"]
             if not day % 2:
-                found["`feed --since`"].append(changes)
+                yield "`feed --since`", changes
                 sent = self.deliver()
-                found["`status`"].append(self.run("status"))
-                found["`explain`"].append(self.run("explain", self.rows // 2))
-                found["`review`"].append(self.run("review"))
+                yield "`status`", self.run("status")
+                yield "`explain`", self.run("explain", self.rows // 2)
+                yield "`review`", self.run("review")
             if {changes.output["rows"], sent.output["rows"]} != {A_DAY}:
                 raise RuntimeError(f"The feed had {changes.output} and {sent.output}.")
-        return found
 
-    def commands(self) -> dict[str, list[Measured]]:
-        found, repeating = self.days(all_new=True), self.days(all_new=False)
-        found |= {f"{name}, with repeats": repeating[name] for name in _FEEDS}
-        return found | {"A full `feed`": [self.run("feed", "-o", self.folder / "feed.parquet")]}
+    def commands(self) -> Iterator[tuple[str, Measured]]:
+        yield from self.days(all_new=True)
+        for name, done in self.days(all_new=False):
+            if name in _FEEDS:
+                yield f"{name}, with repeats", done
+        yield "A full `feed`", self.run("feed", "-o", self.folder / "feed.parquet")
 
 
 @benchmark(needs="thucnews_titles")
 def daily(corpora: Path) -> str:
     sizes = 30_000, int(os.environ.get("DAILY_ROWS", "3000000"))
     with scratch() as folder:
-        archive, runs = Archive(corpora, folder), []
-        for rows in sizes:
-            archive.grow(rows)
-            runs.append(archive.commands())
+        (small := Archive(corpora, folder / "small")).grow(sizes[0])
+        large = Archive(corpora, shutil.copytree(small.folder, folder / "large"))
+        large.grow(sizes[1])
+        runs = [defaultdict(list), defaultdict(list)]
+        # In turns, since a shared machine's speed drifts from minute to minute.
+        for pair in zip(small.commands(), large.commands(), strict=True):
+            for found, (name, done) in zip(runs, pair, strict=True):
+                found[name].append(done)
+            print(name, *(f"{done.cpu_seconds:.2f}" for _, done in pair), file=sys.stderr)
     return compared(sizes, runs)
 
 
